@@ -1,0 +1,47 @@
+import type { Action } from "@nightjar/policy";
+import type { Question, ToolDefinition, ToolDetails, ToolPreview } from "@nightjar/protocol";
+import type { Egress, Sandbox } from "@nightjar/sandbox/contract";
+
+export interface ToolContext {
+  sandbox: Sandbox;
+  egress: Egress;
+  /** The shell's folder, against which relative paths are resolved too. */
+  cwd: string;
+  /** The paths in the `read` and `edit` details of earlier results. */
+  knownFiles: ReadonlySet<string>;
+  mayRead(path: string): boolean;
+  signal: AbortSignal;
+}
+
+export interface ToolResult {
+  isError: boolean;
+  /** What the model reads. Bounded, and never blank. */
+  text: string;
+  image?: { mediaType: string; bytes: Uint8Array };
+  details?: ToolDetails;
+}
+
+export interface RunOptions {
+  onOutput(text: string): void;
+  /** A person's answers, for a call that has `questions`. */
+  answers?: Record<string, string>;
+}
+
+/** A call that is ready to be judged. Making one changes nothing, and tells the model nothing. */
+export interface PreparedCall {
+  action: Action;
+  /** Exactly what `run` would do. A call that cannot work gives its error instead, so nobody is asked in vain. */
+  preview(): Promise<ToolPreview | ToolResult>;
+  /** Set when a person has to answer before the call runs. */
+  questions?: Question[];
+  run(options: RunOptions): Promise<ToolResult>;
+}
+
+/** Expected failures are results. Only a lost sandbox rejects. */
+export interface Tool {
+  definition: ToolDefinition;
+  /** Whether a call can change the workspace, so that a checkpoint follows it. */
+  changesFiles: boolean;
+  /** Parses the model's JSON text. Input that is not valid gives an error result. */
+  prepare(input: string, context: ToolContext): Promise<PreparedCall | ToolResult>;
+}

@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { Name } from "./primitives.ts";
+
+export const Role = z.enum(["admin", "member"]);
+export type Role = z.infer<typeof Role>;
+
+export const Me = z.object({
+  id: z.string().nullable(),
+  name: z.string(),
+  email: z.string().nullable(),
+  role: Role,
+});
+export type Me = z.infer<typeof Me>;
+
+const Email = z.string().trim().max(254).pipe(z.email("is not an email address"));
+const Password = z.string().max(128, "must be at most 128 characters");
+
+export const SignInRequest = z.strictObject({ email: Email, password: Password });
+export type SignInRequest = z.infer<typeof SignInRequest>;
+
+export const FirstAdminRequest = z.strictObject({
+  /** From the one-time link that the service prints. */
+  token: z.string().max(200),
+  name: Name,
+  email: Email,
+  password: Password.min(10, "must be at least 10 characters"),
+});
+export type FirstAdminRequest = z.infer<typeof FirstAdminRequest>;
+
+export const SignInState = z.object({ needsFirstAdmin: z.boolean() });
+export type SignInState = z.infer<typeof SignInState>;

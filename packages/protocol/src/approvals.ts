@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { INPUT_LIMITS } from "./limits.ts";
+import { Actor, Id, PageQuery, storableText, Time } from "./primitives.ts";
+import { Mode } from "./tasks.ts";
+import { Question, ToolPreview } from "./tool-details.ts";
+
+export const RequestedHost = z.object({
+  host: z.string(),
+  port: z.int(),
+  /** It resolves to a private or reserved address, so only an admin can allow it. */
+  private: z.boolean(),
+});
+export type RequestedHost = z.infer<typeof RequestedHost>;
+
+const ToolRequest = z.object({
+  kind: z.literal("tool"),
+  callId: z.string(),
+  tool: z.string(),
+  input: z.string(),
+  preview: ToolPreview,
+  reason: z.string(),
+  /** The allow rules that scope `task` or `repo` adds. Empty when no rule could cover the call. */
+  rules: z.array(z.string()),
+});
+const HostRequest = z.object({
+  kind: z.literal("host"),
+  /** Null when it was the repo's setup that needed the hosts. */
+  callId: z.string().nullable(),
+  hosts: z.array(RequestedHost),
+  /** The command or URL that needed them. */
+  neededBy: z.string(),
+});
+const QuestionRequest = z.object({
+  kind: z.literal("question"),
+  callId: z.string(),
+  questions: z.array(Question),
+});
+
+export const ApprovalRequest = z.discriminatedUnion("kind", [ToolRequest, HostRequest, QuestionRequest]);
+export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
+
+export const ApprovalScope = z.enum(["once", "task", "repo"]);
+export const ApprovalStatus = z.enum(["pending", "allowed", "denied", "expired", "void"]);
+export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
+
+export const DecisionRequest = z.strictObject({
+  decision: z.enum(["allow", "deny"]),
+  scope: ApprovalScope.optional(),
+  note: storableText(INPUT_LIMITS.noteChars).optional(),
+  /** For a question: its text, mapped to the answer. */
+  answers: z.record(z.string(), storableText(INPUT_LIMITS.noteChars)).optional(),
+  /** For a plan: the mode to go on in. */
+  mode: Mode.optional(),
+});
+export type DecisionRequest = z.infer<typeof DecisionRequest>;
+
+export const Decision = z.object({
+  decision: z.enum(["allow", "deny"]),
+  scope: ApprovalScope,
+  note: z.string().optional(),
+  answers: z.record(z.string(), z.string()).optional(),
+  /** Nobody answered before the deadline. */
+  expired: z.boolean(),
+  by: Actor,
+});
+export type Decision = z.infer<typeof Decision>;
+
+const stored = {
+  id: Id,
+  taskId: Id,
+  taskTitle: z.string(),
+  status: ApprovalStatus,
+  createdAt: Time,
+  deadline: Time,
+  decision: Decision.nullable(),
+};
+export const Approval = z.discriminatedUnion("kind", [
+  ToolRequest.extend(stored),
+  HostRequest.extend(stored),
+  QuestionRequest.extend(stored),
+]);
+export type Approval = z.infer<typeof Approval>;
+
+export const ApprovalQuery = PageQuery.extend({ status: ApprovalStatus.optional(), taskId: Id.optional() });
+export type ApprovalQuery = z.infer<typeof ApprovalQuery>;

@@ -1,0 +1,146 @@
+import { z } from "zod";
+import { ApprovalRequest, Decision } from "./approvals.ts";
+import { Checkpoint, FileChange } from "./checkpoints.ts";
+import {
+  ModelFailureKind,
+  ReplyBlock,
+  ResultImage,
+  StopReason,
+  ToolDefinition,
+  Usage,
+} from "./conversation.ts";
+import { INPUT_LIMITS } from "./limits.ts";
+import { Actor, BlobId, GitObjectId, Id, Seq, Time } from "./primitives.ts";
+import { Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
+import { ToolDetails, ToolOutcome } from "./tool-details.ts";
+
+export const ROOT_AGENT = "root";
+export const EVENT_VERSION = 1;
+
+const NetworkDecision = z.object({ host: z.string(), port: z.int(), reason: z.string() });
+
+/** The `data` of each type of event. These are stored for good: add fields as optional, and change none. */
+export const EVENT_DATA = {
+  "task.created": TaskOptions.extend({ baseBranch: z.string().nullable(), by: Actor }),
+  "task.updated": TaskOptions.extend({ by: Actor }),
+  /** The events after `toSeq` and before this one no longer count, other than those of `survivesRewind`. */
+  "task.rewound": z.object({ toSeq: Seq, irreversible: z.array(z.string()), by: Actor }),
+  /** Follows the events that a fork copied from its source. */
+  "task.forked": z.object({ taskId: Id, toSeq: Seq, by: Actor }),
+  "message.sent": z.object({ text: z.string(), by: Actor }),
+  "cancel.requested": z.object({ by: Actor }),
+  "compaction.requested": z.object({ by: Actor }),
+  "status.changed": z.object({ status: TaskStatus, reason: Reason.nullable(), resumeAt: Time.optional() }),
+  notice: z.object({ level: z.enum(["info", "warning"]), message: z.string() }),
+
+  /** The commits are null for a repo that has none. Policy files are read from `settingsCommit`. */
+  "base.pinned": z.object({
+    baseBranch: z.string(),
+    baseCommit: GitObjectId.nullable(),
+    settingsCommit: GitObjectId.nullable(),
+  }),
+  "sandbox.started": z.object({ driver: z.string(), diskId: z.string(), freshDisk: z.boolean() }),
+  "setup.started": z.object({ command: z.string() }),
+  "setup.finished": z.object({
+    exitCode: z.int().nullable(),
+    timedOut: z.boolean(),
+    output: z.string(),
+    durationMs: z.number(),
+  }),
+  /** The first is the baseline, taken after setup. `files` and the patch compare it with the one before. */
+  "checkpoint.saved": Checkpoint.extend({
+    cause: z.enum(["baseline", "tool", "turn"]),
+    callId: z.string().optional(),
+    packBlobId: BlobId.nullable(),
+    patchBlobId: BlobId.nullable(),
+    files: z.array(FileChange),
+  }),
+  "network.allowed": NetworkDecision,
+  "network.denied": NetworkDecision,
+
+  /** Freezes the system prompt and the tool list. */
+  "agent.started": z.object({ system: z.string(), tools: z.array(ToolDefinition) }),
+  /** Text that the service itself gives the model. */
+  "context.added": z.object({ kind: z.enum(["briefing", "loss", "nudge", "hosts"]), text: z.string() }),
+  /** The summary stands for the steps up to `throughSeq`. People's messages are kept as they were. */
+  "context.compacted": z.object({
+    summary: z.string(),
+    throughSeq: Seq,
+    tokensBefore: z.int(),
+    tokensAfter: z.int(),
+    usage: Usage,
+  }),
+  /** `readSeq` is the last event that the request held: a later message is still unread. */
+  "model.replied": z.object({
+    model: z.string(),
+    readSeq: Seq,
+    blocks: z.array(ReplyBlock),
+    stopReason: StopReason,
+    usage: Usage,
+    durationMs: z.number(),
+  }),
+  "model.failed": z.object({
+    model: z.string(),
+    kind: ModelFailureKind,
+    message: z.string(),
+    usage: Usage,
+    /** Null when no further attempt follows. */
+    retryAt: Time.nullable(),
+  }),
+  "tool.started": z.object({
+    callId: z.string(),
+    name: z.string(),
+    input: z.string(),
+    allowedBy: z.string(),
+  }),
+  /** A call that was refused, or whose input was invalid, finishes without having started. */
+  "tool.finished": z.object({
+    callId: z.string(),
+    name: z.string(),
+    outcome: ToolOutcome,
+    text: z.string(),
+    image: ResultImage.optional(),
+    details: ToolDetails.optional(),
+    durationMs: z.number(),
+  }),
+  "approval.requested": z.object({ approvalId: Id, request: ApprovalRequest, deadline: Time }),
+  "approval.decided": Decision.extend({ approvalId: Id }),
+  "approval.voided": z.object({ approvalId: Id }),
+
+  "delivery.started": z.object({ branch: z.string() }),
+  "delivery.failed": z.object({ message: z.string(), retryAt: Time.nullable() }),
+  /** `commit` is null when there was nothing to push. `tree` is the task's own result, without people's commits. */
+  "delivery.finished": z.object({
+    branch: z.string(),
+    commit: GitObjectId.nullable(),
+    tree: GitObjectId,
+    files: z.array(FileChange),
+  }),
+  "turn.finished": z.object({ summary: z.string(), verdict: Verdict }),
+} as const;
+
+export type EventType = keyof typeof EVENT_DATA;
+export type EventData<Type extends EventType> = z.infer<(typeof EVENT_DATA)[Type]>;
+
+/** An event before the log has numbered it. */
+export type NewEvent = { [Type in EventType]: { type: Type; data: EventData<Type> } }[EventType];
+
+const envelope = { seq: Seq, at: Time, agentId: z.string(), turn: z.int(), version: z.int() };
+export type TaskEvent = NewEvent & z.infer<z.ZodObject<typeof envelope>>;
+export type EventOf<Type extends EventType> = Extract<TaskEvent, { type: Type }>;
+
+function eventSchema([type, data]: [string, z.ZodType]): z.ZodObject {
+  return z.object({ ...envelope, type: z.literal(type), data });
+}
+
+// Object.entries loses the pairing of type and data, which the annotation restores.
+export const TaskEvent = z.discriminatedUnion(
+  "type",
+  Object.entries(EVENT_DATA).map(eventSchema) as [z.ZodObject, ...z.ZodObject[]],
+) as unknown as z.ZodType<TaskEvent, TaskEvent>;
+
+export const EventQuery = z.strictObject({
+  after: z.coerce.number().pipe(Seq).default(0),
+  limit: z.coerce.number().int().min(1).max(INPUT_LIMITS.eventPageItems).default(INPUT_LIMITS.eventPageItems),
+});
+export type EventQuery = z.infer<typeof EventQuery>;

@@ -1,0 +1,20 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Sizes that the API refuses to go past. */
+export const INPUT_LIMITS = {
+  requestBytes: MIB,
+  messageChars: 100_000,
+  noteChars: 10_000,
+  nameChars: 100,
+  urlChars: 2000,
+  commandChars: 10_000,
+  checks: 20,
+  rulesPerList: 500,
+  ruleChars: 1000,
+  secretChars: 16 * KIB,
+  pageItems: 200,
+  eventPageItems: 1000,
+} as const;
+
+export const WORKSPACE_DIR = "/workspace";

@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { INPUT_LIMITS } from "./limits.ts";
+import { Id, Name, requiredText, storableText, Time } from "./primitives.ts";
+
+const RuleList = z.array(requiredText(INPUT_LIMITS.ruleChars)).max(INPUT_LIMITS.rulesPerList);
+
+/** The part of `.claude/settings.json` that Nightjar enforces. */
+export const RepoSettings = z.strictObject({
+  permissions: z.strictObject({ allow: RuleList, ask: RuleList, deny: RuleList }).partial().optional(),
+  sandbox: z
+    .strictObject({
+      network: z.strictObject({ allowedDomains: RuleList, deniedDomains: RuleList }).partial().optional(),
+    })
+    .optional(),
+});
+export type RepoSettings = z.infer<typeof RepoSettings>;
+
+const CredentialWord = z
+  .string()
+  .trim()
+  .regex(/^[!-~]+$/, "must be one word of printable ASCII");
+
+export const CredentialRequest = z.discriminatedUnion("type", [
+  z.strictObject({
+    type: z.literal("token"),
+    token: CredentialWord.max(INPUT_LIMITS.secretChars),
+    username: CredentialWord.max(INPUT_LIMITS.nameChars).optional(),
+  }),
+  /** Without a private key, the service makes a pair and returns the public half. */
+  z.strictObject({
+    type: z.literal("deployKey"),
+    privateKey: requiredText(INPUT_LIMITS.secretChars).optional(),
+  }),
+]);
+export type CredentialRequest = z.infer<typeof CredentialRequest>;
+
+/** A credential as it is stored, encrypted. It never leaves the server. */
+export const GitCredential = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("token"), token: z.string(), username: z.string().optional() }),
+  z.object({ type: z.literal("deployKey"), privateKey: z.string(), publicKey: z.string() }),
+]);
+export type GitCredential = z.infer<typeof GitCredential>;
+
+export const UpdateRepoRequest = z.strictObject({
+  url: requiredText(INPUT_LIMITS.urlChars).trim().optional(),
+  name: Name.optional(),
+  setup: storableText(INPUT_LIMITS.commandChars).nullable().optional(),
+  checks: z.array(requiredText(INPUT_LIMITS.commandChars)).max(INPUT_LIMITS.checks).optional(),
+  trusted: z.boolean().optional(),
+  settings: RepoSettings.optional(),
+  credential: CredentialRequest.nullable().optional(),
+});
+export type UpdateRepoRequest = z.infer<typeof UpdateRepoRequest>;
+
+export const CreateRepoRequest = UpdateRepoRequest.extend({
+  url: requiredText(INPUT_LIMITS.urlChars).trim(),
+  teamId: Id.optional(),
+});
+export type CreateRepoRequest = z.infer<typeof CreateRepoRequest>;
+
+export const Repo = z.object({
+  id: Id,
+  teamId: Id,
+  name: z.string(),
+  url: z.string(),
+  setup: z.string().nullable(),
+  checks: z.array(z.string()),
+  trusted: z.boolean(),
+  settings: RepoSettings,
+  credential: z.object({ type: z.enum(["token", "deployKey"]), publicKey: z.string().nullable() }).nullable(),
+  createdAt: Time,
+});
+export type Repo = z.infer<typeof Repo>;
+
+/** What came of trying a repo's URL and credential. */
+export const RepoAccess = z.discriminatedUnion("ok", [
+  z.object({ ok: z.literal(true), defaultBranch: z.string().nullable(), branches: z.array(z.string()) }),
+  z.object({ ok: z.literal(false), message: z.string() }),
+]);
+export type RepoAccess = z.infer<typeof RepoAccess>;

@@ -1,0 +1,31 @@
+import type { EventType, TaskEvent } from "./events.ts";
+
+/** Facts about the world outside the conversation, which a rewind cannot take back. */
+const SURVIVORS: ReadonlySet<EventType> = new Set<EventType>([
+  "task.updated",
+  "task.rewound",
+  "task.forked",
+  "status.changed",
+  "base.pinned",
+  "sandbox.started",
+  "delivery.finished",
+]);
+
+export function survivesRewind(event: TaskEvent): boolean {
+  return SURVIVORS.has(event.type) || (event.type === "checkpoint.saved" && event.data.cause === "baseline");
+}
+
+/**
+ * The events that still count. Reads backwards, so that a rewind to a step which an earlier rewind had
+ * dropped brings that step back.
+ */
+export function withoutRewound(events: readonly TaskEvent[]): TaskEvent[] {
+  const kept: TaskEvent[] = [];
+  let countsThrough = Number.POSITIVE_INFINITY;
+  for (const event of events.toReversed()) {
+    const counts = event.seq <= countsThrough;
+    if (counts && event.type === "task.rewound") countsThrough = event.data.toSeq;
+    if (counts || survivesRewind(event)) kept.push(event);
+  }
+  return kept.reverse();
+}

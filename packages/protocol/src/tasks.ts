@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { Usage } from "./conversation.ts";
+import { ModelName } from "./models.ts";
+import { Actor, BranchName, Id, MessageText, PageQuery, Seq, Time } from "./primitives.ts";
+
+export const Mode = z.enum(["default", "acceptEdits", "dontAsk"]);
+export type Mode = z.infer<typeof Mode>;
+
+export const TaskStatus = z.enum(["queued", "running", "waiting", "finished", "failed", "cancelled"]);
+export type TaskStatus = z.infer<typeof TaskStatus>;
+
+export function hasEnded(status: TaskStatus): boolean {
+  return status === "finished" || status === "failed" || status === "cancelled";
+}
+
+export const Verdict = z.enum(["verified", "noNewFailures", "review", "failing", "unchecked", "noChange"]);
+export type Verdict = z.infer<typeof Verdict>;
+
+/** Why a task waits or has stopped. Clients show the message of a code that they do not know. */
+export const Reason = z.object({ code: z.string(), message: z.string() });
+export type Reason = z.infer<typeof Reason>;
+
+const MINUTES_IN_30_DAYS = 43_200;
+const limitFields = {
+  maxSteps: z.int().min(1).max(1_000_000),
+  /** Time spent running. Waiting is free. */
+  maxMinutes: z.number().positive().max(MINUTES_IN_30_DAYS),
+  maxUsd: z.number().positive().max(1_000_000).nullable(),
+};
+export const TaskLimits = z.object(limitFields);
+export type TaskLimits = z.infer<typeof TaskLimits>;
+
+export const DEFAULT_TASK_LIMITS: TaskLimits = { maxSteps: 500, maxMinutes: 240, maxUsd: null };
+export const DEFAULT_APPROVAL_TIMEOUT_MINUTES = 720;
+
+export const TaskOptions = z.object({
+  mode: Mode,
+  model: z.string(),
+  limits: TaskLimits,
+  approvalTimeoutMinutes: z.number(),
+});
+export type TaskOptions = z.infer<typeof TaskOptions>;
+
+export const UpdateTaskRequest = z.strictObject({
+  mode: Mode.optional(),
+  model: ModelName.optional(),
+  limits: z.strictObject(limitFields).partial().optional(),
+  approvalTimeoutMinutes: z.number().positive().max(MINUTES_IN_30_DAYS).optional(),
+});
+export type UpdateTaskRequest = z.infer<typeof UpdateTaskRequest>;
+
+export const CreateTaskRequest = UpdateTaskRequest.extend({
+  repoId: Id,
+  prompt: MessageText,
+  baseBranch: BranchName.optional(),
+  teamId: Id.optional(),
+});
+export type CreateTaskRequest = z.infer<typeof CreateTaskRequest>;
+
+export const MessageRequest = z.strictObject({ text: MessageText });
+export type MessageRequest = z.infer<typeof MessageRequest>;
+
+/** The body of both rewind and fork. */
+export const RewindRequest = z.strictObject({ seq: Seq.min(1), text: MessageText.optional() });
+export type RewindRequest = z.infer<typeof RewindRequest>;
+
+/** The part of a task that is folded from its log. */
+export const TaskProgress = TaskOptions.extend({
+  status: TaskStatus,
+  reason: Reason.nullable(),
+  /** When a waiting task goes on by itself. */
+  resumeAt: Time.nullable(),
+  verdict: Verdict.nullable(),
+  /** The agent's own account of its latest turn. */
+  summary: z.string().nullable(),
+  /** Null until a worker has looked up the repo's default branch. */
+  baseBranch: z.string().nullable(),
+  baseCommit: z.string().nullable(),
+  /** The last commit delivered. The branch exists only once there is one. */
+  commit: z.string().nullable(),
+  usage: Usage,
+  steps: z.int(),
+  turn: z.int(),
+  lastSeq: Seq,
+  updatedAt: Time,
+});
+export type TaskProgress = z.infer<typeof TaskProgress>;
+
+export const Task = TaskProgress.extend({
+  id: Id,
+  teamId: Id,
+  repoId: Id,
+  repoName: z.string(),
+  title: z.string(),
+  branch: z.string(),
+  forkedFrom: Id.nullable(),
+  createdBy: Actor,
+  createdAt: Time,
+});
+export type Task = z.infer<typeof Task>;
+
+export const TaskQuery = PageQuery.extend({ status: TaskStatus.optional(), repoId: Id.optional() });
+export type TaskQuery = z.infer<typeof TaskQuery>;

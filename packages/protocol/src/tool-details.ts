@@ -1,0 +1,43 @@
+import { z } from "zod";
+
+export const Todo = z.object({
+  content: z.string(),
+  status: z.enum(["pending", "in_progress", "completed"]),
+  activeForm: z.string().optional(),
+});
+export type Todo = z.infer<typeof Todo>;
+
+export const Question = z.object({
+  question: z.string(),
+  header: z.string(),
+  options: z.array(z.object({ label: z.string(), description: z.string() })),
+  multiSelect: z.boolean(),
+});
+export type Question = z.infer<typeof Question>;
+
+/** What people and the loop need from a call, beside the text that the model reads. Paths are absolute. */
+export const ToolDetails = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("read"), path: z.string() }),
+  z.object({ kind: z.literal("edit"), path: z.string(), diff: z.string() }),
+  z.object({
+    kind: z.literal("shell"),
+    exitCode: z.int().nullable(),
+    timedOut: z.boolean(),
+    /** Where the next command starts. */
+    cwd: z.string(),
+  }),
+  z.object({ kind: z.literal("background"), processId: z.string(), running: z.boolean() }),
+  z.object({ kind: z.literal("todos"), todos: z.array(Todo) }),
+]);
+export type ToolDetails = z.infer<typeof ToolDetails>;
+
+/** Exactly what a person is asked to approve. */
+export const ToolPreview = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("command"), command: z.string(), cwd: z.string() }),
+  z.object({ kind: z.literal("diff"), path: z.string(), diff: z.string() }),
+  z.object({ kind: z.literal("text"), text: z.string() }),
+]);
+export type ToolPreview = z.infer<typeof ToolPreview>;
+
+export const ToolOutcome = z.enum(["ok", "error", "denied", "interrupted", "cancelled"]);
+export type ToolOutcome = z.infer<typeof ToolOutcome>;

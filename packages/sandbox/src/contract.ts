@@ -1,0 +1,161 @@
+import type { Duplex } from "node:stream";
+
+/** The home folder in every sandbox. It lives on the task's disk, outside the workspace. */
+export const HOME_DIR = "/home/agent";
+/** Nightjar's own files on the task's disk, such as the checkpoint index and spilled output. */
+export const STATE_DIR = "/var/nightjar";
+
+/** The link is gone, so nothing more can run in this sandbox. */
+export class SandboxLostError extends Error {}
+
+/** An expected failure of a file operation. `code` is an errno name, or `ETOOBIG` or `ENOTFILE`. */
+export class SandboxFileError extends Error {
+  readonly code: string;
+
+  constructor(code: string, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export interface ShellRequest {
+  command: string;
+  /** Falls back to the workspace when the folder is gone. */
+  cwd: string;
+  timeoutMs: number;
+  /** Aborting kills the process tree, and the call resolves with what was printed. */
+  signal?: AbortSignal;
+  /** Bounded: it stops being called when a command floods its output. */
+  onOutput?: (text: string) => void;
+}
+
+export interface ShellResult {
+  exitCode: number | null;
+  ending: "exited" | "timedOut" | "aborted" | "outputLimit";
+  /** Both streams in order. Long output keeps its head and tail, around a note that names the spill file. */
+  output: string;
+  /** The shell's folder when it exited. */
+  cwd: string;
+}
+
+export interface BackgroundState {
+  running: boolean;
+  exitCode: number | null;
+  /** What was printed since the last read, bounded like a foreground command's output. */
+  output: string;
+}
+
+/** A program run without a shell, for Nightjar's own use of git and ripgrep. */
+export interface ExecRequest {
+  argv: string[];
+  cwd?: string;
+  env?: Record<string, string>;
+  stdin?: Uint8Array | AsyncIterable<Uint8Array>;
+  /** The program is killed once it has printed this much. */
+  maxOutputBytes: number;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface ExecResult {
+  exitCode: number | null;
+  ending: ShellResult["ending"];
+  stdout: Buffer;
+  stderr: string;
+}
+
+export interface PathInfo {
+  /** Of the target, when the path is a link. */
+  type: "file" | "directory" | "other" | "missing";
+  /** With every link resolved. For a missing path, where a write to it would land. */
+  realPath: string;
+  size: number;
+}
+
+/** Every method rejects with `SandboxLostError` once the link is gone. */
+export interface Sandbox {
+  shell(request: ShellRequest): Promise<ShellResult>;
+  /** Resolves with the process's id. */
+  startBackground(request: { command: string; cwd: string }): Promise<string>;
+  /** Both resolve with null for an id that this sandbox does not know. */
+  readBackground(processId: string): Promise<BackgroundState | null>;
+  stopBackground(processId: string): Promise<BackgroundState | null>;
+  /** Ends every process that commands have left running. */
+  stopProcesses(): Promise<void>;
+  exec(request: ExecRequest): Promise<ExecResult>;
+  stat(path: string): Promise<PathInfo>;
+  /** Up to `length` bytes of a regular file. */
+  readFile(path: string, range: { offset: number; length: number }): Promise<Buffer>;
+  /** Makes parent folders, keeps the mode, and replaces a link's target and not the link. */
+  writeFile(path: string, bytes: Uint8Array): Promise<void>;
+  /** Resolves when the link is gone, for whatever reason. */
+  readonly closed: Promise<void>;
+  /** Ends the sandbox and all in it. Its disk stays. */
+  stop(): Promise<void>;
+}
+
+export interface Destination {
+  /** Lower case, with no trailing dot or brackets. */
+  host: string;
+  port: number;
+}
+
+export type HostRuling =
+  { allowed: true; allowPrivate: boolean; reason: string } | { allowed: false; reason: string };
+
+export interface EgressDecision extends Destination {
+  /** `refused` by the ruling, or `private` when an allowed name resolves to an address that is not public. */
+  outcome: "allowed" | "refused" | "private";
+  reason: string;
+}
+
+export class EgressRefusedError extends Error {}
+
+/** The one way out, for a sandbox's proxy and for WebFetch. */
+export interface Egress {
+  /** Rejects with `EgressRefusedError`, whose message names the host, or with the dial's own error. */
+  connect(destination: Destination, signal?: AbortSignal): Promise<Duplex>;
+}
+
+export interface EgressOptions {
+  /** Asked for each connection, before any lookup. */
+  rule(destination: Destination): HostRuling;
+  onDecision(decision: EgressDecision): void;
+  resolve?: (host: string) => Promise<string[]>;
+  dial?: (address: string, port: number) => Promise<Duplex>;
+}
+
+export interface SandboxLimits {
+  memoryMb: number;
+  cpus: number;
+  processes: number;
+}
+
+export interface SandboxSpec {
+  /** Names the disk that holds the workspace, home and state folders. It is made on first use. */
+  diskId: string;
+  limits: SandboxLimits;
+  egress: Egress;
+}
+
+export interface SandboxDriver {
+  readonly name: "docker" | "bubblewrap";
+  /** What this driver cannot enforce on this machine, a sentence each. */
+  readonly caveats: string[];
+  start(spec: SandboxSpec): Promise<Sandbox>;
+  /** The ids of this installation's disks. */
+  listDisks(): Promise<string[]>;
+  /** Also ends a sandbox that a dead worker left on it. Removing a missing disk is no error. */
+  removeDisk(diskId: string): Promise<void>;
+}
+
+export interface DriverOptions {
+  choice: "auto" | "docker" | "bubblewrap";
+  dataDir: string;
+  /** Labels what the driver makes, so that two services can share a Docker engine. */
+  installationId: string;
+  image: string | null;
+  /** Folders that a sandbox must not see even when they lie under a visible one. */
+  hiddenFolders: string[];
+  onProgress?: (message: string) => void;
+}

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["{apps,packages}/*/test/**/*.test.ts", "scripts/test/**/*.test.ts", "e2e/**/*.test.ts"],
+    // Generous on purpose: tests wait for conditions, and a busy machine must not fail them.
+    testTimeout: 120_000,
+    hookTimeout: 300_000,
+    expect: { poll: { timeout: 60_000, interval: 50 } },
+  },
+});
