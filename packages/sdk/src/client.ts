@@ -1,0 +1,209 @@
+import type {
+  Approval,
+  ApprovalQuery,
+  CreateModelRequest,
+  CreateRepoRequest,
+  CreateTaskRequest,
+  DecisionRequest,
+  EventQuery,
+  FirstAdminRequest,
+  Me,
+  MessageRequest,
+  Page,
+  PageQuery,
+  Repo,
+  RepoAccess,
+  RewindRequest,
+  SavedModel,
+  SignInRequest,
+  SignInState,
+  SystemInfo,
+  Task,
+  TaskEvent,
+  TaskQuery,
+  UpdateModelRequest,
+  UpdateRepoRequest,
+  UpdateTaskRequest,
+} from "@nightjar/protocol";
+import { followTask, type TaskFollower, type TaskWatcher, watchTasks } from "./follow.ts";
+import { type ClientOptions, type CreateOptions, Http, route } from "./http.ts";
+import type { Following } from "./socket.ts";
+
+/** One method for each route. A call rejects with `ApiError` or `UnreachableError`. */
+export class NightjarClient {
+  readonly #options: ClientOptions;
+  readonly #http: Http;
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+    this.#http = new Http(options);
+  }
+
+  signInState(): Promise<SignInState> {
+    return this.#http.get("/auth/state");
+  }
+
+  createFirstAdmin(request: FirstAdminRequest): Promise<Me> {
+    return this.#http.write("POST", "/auth/first-admin", request);
+  }
+
+  signIn(request: SignInRequest): Promise<Me> {
+    return this.#http.write("POST", "/auth/sign-in", request);
+  }
+
+  async signOut(): Promise<void> {
+    await this.#http.send("POST", this.#http.url("/auth/sign-out"));
+  }
+
+  me(): Promise<Me> {
+    return this.#http.get("/me");
+  }
+
+  system(): Promise<SystemInfo> {
+    return this.#http.get("/system");
+  }
+
+  listModels(query?: Partial<PageQuery>): Promise<Page<SavedModel>> {
+    return this.#http.get("/models", query);
+  }
+
+  /** The service tries one real tool call first, which can take minutes with a local model. */
+  createModel(request: CreateModelRequest, options?: CreateOptions): Promise<SavedModel> {
+    return this.#http.create("/models", request, options);
+  }
+
+  updateModel(id: string, request: UpdateModelRequest): Promise<SavedModel> {
+    return this.#http.write("PATCH", route`/models/${id}`, request);
+  }
+
+  async deleteModel(id: string): Promise<void> {
+    await this.#http.send("DELETE", this.#http.url(route`/models/${id}`));
+  }
+
+  listRepos(query?: Partial<PageQuery>): Promise<Page<Repo>> {
+    return this.#http.get("/repos", query);
+  }
+
+  createRepo(request: CreateRepoRequest, options?: CreateOptions): Promise<Repo> {
+    return this.#http.create("/repos", request, options);
+  }
+
+  getRepo(id: string): Promise<Repo> {
+    return this.#http.get(route`/repos/${id}`);
+  }
+
+  updateRepo(id: string, request: UpdateRepoRequest): Promise<Repo> {
+    return this.#http.write("PATCH", route`/repos/${id}`, request);
+  }
+
+  /** Deletes its tasks too. */
+  async deleteRepo(id: string): Promise<void> {
+    await this.#http.send("DELETE", this.#http.url(route`/repos/${id}`));
+  }
+
+  testRepoAccess(id: string): Promise<RepoAccess> {
+    return this.#http.write("POST", route`/repos/${id}/access`);
+  }
+
+  listTasks(query?: Partial<TaskQuery>): Promise<Page<Task>> {
+    return this.#http.get("/tasks", query);
+  }
+
+  createTask(request: CreateTaskRequest, options?: CreateOptions): Promise<Task> {
+    return this.#http.create("/tasks", request, options);
+  }
+
+  getTask(id: string): Promise<Task> {
+    return this.#http.get(route`/tasks/${id}`);
+  }
+
+  updateTask(id: string, request: UpdateTaskRequest): Promise<Task> {
+    return this.#http.write("PATCH", route`/tasks/${id}`, request);
+  }
+
+  listEvents(taskId: string, query?: Partial<EventQuery>): Promise<Page<TaskEvent>> {
+    return this.#http.get(route`/tasks/${taskId}/events`, query);
+  }
+
+  /** For reading. To apply it, save the bytes at `diffUrl`: a patch need not be UTF-8. */
+  async getDiff(taskId: string): Promise<string> {
+    return (await this.#http.send("GET", this.diffUrl(taskId))).text();
+  }
+
+  async getBlob(taskId: string, blobId: string): Promise<Blob> {
+    return (await this.#http.send("GET", this.blobUrl(taskId, blobId))).blob();
+  }
+
+  /** The task and its events, as JSONL. */
+  async exportTask(taskId: string): Promise<string> {
+    return (await this.#http.send("GET", this.exportUrl(taskId))).text();
+  }
+
+  diffUrl(taskId: string): string {
+    return this.#http.url(route`/tasks/${taskId}/diff`);
+  }
+
+  blobUrl(taskId: string, blobId: string): string {
+    return this.#http.url(route`/tasks/${taskId}/blobs/${blobId}`);
+  }
+
+  exportUrl(taskId: string): string {
+    return this.#http.url(route`/tasks/${taskId}/export`);
+  }
+
+  sendMessage(taskId: string, request: MessageRequest, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${taskId}/messages`, request, options);
+  }
+
+  cancelTask(id: string): Promise<Task> {
+    return this.#http.write("POST", route`/tasks/${id}/cancel`);
+  }
+
+  compactTask(id: string): Promise<Task> {
+    return this.#http.write("POST", route`/tasks/${id}/compact`);
+  }
+
+  retryTask(id: string): Promise<Task> {
+    return this.#http.write("POST", route`/tasks/${id}/retry`);
+  }
+
+  rewindTask(id: string, request: RewindRequest, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${id}/rewind`, request, options);
+  }
+
+  forkTask(id: string, request: RewindRequest, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${id}/fork`, request, options);
+  }
+
+  listApprovals(query?: Partial<ApprovalQuery>): Promise<Page<Approval>> {
+    return this.#http.get("/approvals", query);
+  }
+
+  getApproval(id: string): Promise<Approval> {
+    return this.#http.get(route`/approvals/${id}`);
+  }
+
+  decideApproval(id: string, request: DecisionRequest): Promise<Approval> {
+    return this.#http.write("POST", route`/approvals/${id}/decision`, request);
+  }
+
+  /** Delivers each of a task's events and each piece of its live text once, across dropped connections. */
+  followTask(taskId: string, follower: TaskFollower): Following {
+    return followTask(this.#options, taskId, follower);
+  }
+
+  watchTasks(watcher: TaskWatcher): Following {
+    return watchTasks(this.#options, watcher);
+  }
+}
+
+/** Reads a list to its end: `allItems((after) => client.listRepos({ after }))`. */
+export async function allItems<Item>(readPage: (after?: string) => Promise<Page<Item>>): Promise<Item[]> {
+  let page = await readPage();
+  const items = [...page.items];
+  while (page.next !== null) {
+    page = await readPage(page.next);
+    items.push(...page.items);
+  }
+  return items;
+}

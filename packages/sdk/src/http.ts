@@ -1,0 +1,70 @@
+import { v4 as uuid } from "uuid";
+import { ApiError, UnreachableError } from "./api-error.ts";
+
+export interface ClientOptions {
+  /** The service's address, such as `http://127.0.0.1:7470`. */
+  baseUrl: string;
+  /** A bearer token. Without one, a browser sends its session cookie. */
+  token?: string;
+  /** Sent with every request. In Node, this is where a session's `cookie` and `origin` go. */
+  headers?: Record<string, string>;
+}
+
+export interface CreateOptions {
+  /** Pass the same key when repeating a request whose answer was lost. By default each call has a new one. */
+  idempotencyKey?: string;
+}
+
+export type Query = Record<string, string | number | undefined>;
+
+export function newIdempotencyKey(): string {
+  // Browsers withhold crypto.randomUUID from pages served over plain HTTP.
+  return uuid();
+}
+
+/** A template tag that keeps each value within one segment of the path. */
+export function route(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+/** Replies are typed but not validated: a newer service may send fields and values that this client lacks. */
+export class Http {
+  readonly #options: ClientOptions;
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+  }
+
+  url(path: string, query: Query = {}): string {
+    const url = new URL(`/api/v1${path}`, this.#options.baseUrl);
+    for (const [name, value] of Object.entries(query)) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    return url.href;
+  }
+
+  async get<Reply>(path: string, query?: Query): Promise<Reply> {
+    return (await this.send("GET", this.url(path, query))).json() as Promise<Reply>;
+  }
+
+  async write<Reply>(method: "POST" | "PATCH", path: string, body?: object): Promise<Reply> {
+    return (await this.send(method, this.url(path), body)).json() as Promise<Reply>;
+  }
+
+  async create<Reply>(path: string, body: object, options: CreateOptions = {}): Promise<Reply> {
+    const headers = { "idempotency-key": options.idempotencyKey ?? newIdempotencyKey() };
+    return (await this.send("POST", this.url(path), body, headers)).json() as Promise<Reply>;
+  }
+
+  async send(method: string, url: string, body?: object, extra?: Record<string, string>): Promise<Response> {
+    const { baseUrl, token } = this.#options;
+    const headers = new Headers({ ...this.#options.headers, ...extra });
+    if (token) headers.set("authorization", `Bearer ${token}`);
+    if (body) headers.set("content-type", "application/json");
+    const response = await fetch(url, { method, headers, body: JSON.stringify(body) }).catch((cause) => {
+      throw new UnreachableError(baseUrl, cause);
+    });
+    if (!response.ok) throw await ApiError.from(response);
+    return response;
+  }
+}

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
+import { ApiError, allItems, NightjarClient, UnreachableError } from "../src/index.ts";
+
+interface Seen {
+  line: string;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+
+async function serve(answer: (url: string) => [status: number, body: string]) {
+  const seen: Seen[] = [];
+  const server = createServer(async (request, response) => {
+    seen.push({
+      line: `${request.method} ${request.url}`,
+      headers: request.headers,
+      body: await text(request),
+    });
+    const [status, body] = answer(request.url ?? "");
+    response.writeHead(status).end(body);
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { seen, server, client: new NightjarClient({ baseUrl, token: "secret" }) };
+}
+
+test("a POST that makes something carries a new idempotency key, or the caller's", async () => {
+  const { client, seen } = await serve(() => [201, "{}"]);
+  const request = { repoId: "r", prompt: "Fix it" };
+  await client.createTask(request);
+  await client.createTask(request);
+  await client.createTask(request, { idempotencyKey: "mine" });
+  const keys = seen.map(({ headers }) => headers["idempotency-key"]);
+  expect(keys).toEqual([expect.any(String), expect.any(String), "mine"]);
+  expect(keys[0]).not.toBe(keys[1]);
+  expect(seen[0]).toMatchObject({
+    body: JSON.stringify(request),
+    headers: { authorization: "Bearer secret" },
+  });
+});
+
+test("an id stays in its own path segment, and a POST without a body claims no JSON", async () => {
+  const { client, seen } = await serve(() => [202, "{}"]);
+  await client.cancelTask("a/b?c");
+  expect(seen[0]?.line).toBe("POST /api/v1/tasks/a%2Fb%3Fc/cancel");
+  expect(seen[0]?.headers["content-type"]).toBeUndefined();
+});
+
+test("a problem document becomes an error that names the field", async () => {
+  const errors = [{ field: "limits.maxUsd", message: "must be positive" }];
+  const problem = { type: "about:blank", title: "Bad Request", status: 400, detail: "Bad limit.", errors };
+  const { client } = await serve(() => [400, JSON.stringify(problem)]);
+  const error = await client.updateTask("t", {}).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(ApiError);
+  expect(error).toMatchObject({ status: 400, message: "Bad limit.", problem });
+});
+
+test("a proxy's error page and a dead service are told apart", async () => {
+  const { client, server } = await serve(() => [502, "<html>Bad gateway</html>"]);
+  await expect(client.me()).rejects.toMatchObject({ name: "ApiError", status: 502 });
+  await once(server.close(), "close");
+  await expect(client.me()).rejects.toBeInstanceOf(UnreachableError);
+});
+
+test("allItems reads every page", async () => {
+  const { client } = await serve((url) => [
+    200,
+    JSON.stringify(url.endsWith("?after=a") ? { items: ["b"], next: null } : { items: ["a"], next: "a" }),
+  ]);
+  expect(await allItems((after) => client.listRepos({ after }))).toEqual(["a", "b"]);
+});
