@@ -29,6 +29,7 @@ export const EVENT_DATA = {
   "task.forked": z.object({ taskId: Id, toSeq: Seq, by: Actor }),
   "message.sent": z.object({ text: z.string(), by: Actor }),
   "cancel.requested": z.object({ by: Actor }),
+  "retry.requested": z.object({ by: Actor }),
   "compaction.requested": z.object({ by: Actor }),
   "status.changed": z.object({ status: TaskStatus, reason: Reason.nullable(), resumeAt: Time.optional() }),
   notice: z.object({ level: z.enum(["info", "warning"]), message: z.string() }),

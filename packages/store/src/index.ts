@@ -1,0 +1,10 @@
+export type { Database } from "./database.ts";
+export * from "./errors.ts";
+export type { LogNotice } from "./feed/notices.ts";
+export type { Blob, Lease } from "./lease.ts";
+export type { StoredModel } from "./models.ts";
+export type { Consumer } from "./queue.ts";
+export type { Grants, RepoChanges } from "./repos.ts";
+export * from "./store.ts";
+export { cancelledBy } from "./task-commands.ts";
+export { WORKER_REPORT_MS } from "./workers.ts";

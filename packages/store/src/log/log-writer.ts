@@ -1,0 +1,36 @@
+import type { NewEvent } from "@nightjar/protocol";
+import type { Database, Transaction } from "../database.ts";
+import type { TaskQueue } from "../queue.ts";
+import { LockedLog } from "./locked-log.ts";
+
+export const QUEUED: NewEvent = { type: "status.changed", data: { status: "queued", reason: null } };
+
+/** Queues a task that no worker holds or is about to. */
+export function wake(log: LockedLog): void {
+  if (log.progress.status !== "running" && log.progress.status !== "queued") log.append(QUEUED);
+}
+
+/** Commits a change to a log, and then wakes a worker if the change queued the task. */
+export class LogWriter {
+  readonly #db: Database;
+  readonly #queue: TaskQueue;
+
+  constructor(db: Database, queue: TaskQueue) {
+    this.#db = db;
+    this.#queue = queue;
+  }
+
+  /** `prepare` runs first in the same transaction, to make the task's row. */
+  async change(
+    taskId: string,
+    change: (log: LockedLog) => void | Promise<void>,
+    prepare?: (tx: Transaction) => Promise<unknown>,
+  ): Promise<LockedLog> {
+    const log = await this.#db.$transaction(async (tx) => {
+      await prepare?.(tx);
+      return LockedLog.change(tx, taskId, change);
+    });
+    if (log.statusChanged && log.progress.status === "queued") await this.#queue.offer(taskId);
+    return log;
+  }
+}

@@ -1,0 +1,89 @@
+import {
+  addUsage,
+  type EventOf,
+  type EventType,
+  hasEnded,
+  NO_USAGE,
+  type TaskEvent,
+  type TaskProgress,
+} from "@nightjar/protocol";
+
+/** What people send. A worker cannot let go of a task while one of these is unread. */
+const INPUTS: ReadonlySet<EventType> = new Set<EventType>([
+  "message.sent",
+  "cancel.requested",
+  "retry.requested",
+  "compaction.requested",
+  "task.updated",
+  "approval.decided",
+]);
+
+export function isInput(type: EventType): boolean {
+  return INPUTS.has(type);
+}
+
+/** The progress is stored as jsonb, which refuses NUL and half a surrogate pair. */
+function storable(text: string): string {
+  return text.toWellFormed().replaceAll("\0", "\uFFFD");
+}
+
+export function initialProgress(created: Pick<EventOf<"task.created">, "data" | "at">): TaskProgress {
+  const { by: _, ...options } = created.data;
+  return {
+    ...options,
+    status: "queued",
+    reason: null,
+    resumeAt: null,
+    verdict: null,
+    summary: null,
+    baseCommit: null,
+    commit: null,
+    usage: NO_USAGE,
+    steps: 0,
+    turn: 1,
+    lastSeq: 0,
+    updatedAt: created.at,
+  };
+}
+
+function newTurn(progress: TaskProgress): Partial<TaskProgress> {
+  return { turn: progress.turn + 1, verdict: null, summary: null };
+}
+
+function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial<TaskProgress> {
+  switch (type) {
+    case "task.updated": {
+      const { by: _, ...options } = data;
+      return options;
+    }
+    case "message.sent":
+      return hasEnded(progress.status) ? newTurn(progress) : {};
+    case "task.rewound":
+      return newTurn(progress);
+    case "task.forked":
+      return { ...newTurn(progress), usage: NO_USAGE, steps: 0, commit: null };
+    case "status.changed":
+      return {
+        status: data.status,
+        reason: data.reason && { code: data.reason.code, message: storable(data.reason.message) },
+        resumeAt: data.resumeAt ?? null,
+      };
+    case "base.pinned":
+      return { baseBranch: data.baseBranch, baseCommit: data.baseCommit };
+    case "model.replied":
+      return { usage: addUsage(progress.usage, data.usage), steps: progress.steps + 1 };
+    case "model.failed":
+    case "context.compacted":
+      return { usage: addUsage(progress.usage, data.usage) };
+    case "delivery.finished":
+      return { commit: data.commit ?? progress.commit };
+    case "turn.finished":
+      return { verdict: data.verdict, summary: storable(data.summary) };
+    default:
+      return {};
+  }
+}
+
+export function advance(progress: TaskProgress, event: TaskEvent): TaskProgress {
+  return { ...progress, ...changesFrom(progress, event), lastSeq: event.seq, updatedAt: event.at };
+}

@@ -1,0 +1,46 @@
+import { type TaskEvent, withoutRewound } from "@nightjar/protocol";
+
+/** After one of these, no call of the step before it will run. */
+function abandonsStep(event: TaskEvent): boolean {
+  return (
+    event.type === "task.rewound" ||
+    event.type === "task.forked" ||
+    (event.type === "status.changed" && event.data.status === "cancelled")
+  );
+}
+
+function trackCalls(open: Set<string>, event: TaskEvent): void {
+  if (event.type === "model.replied" || abandonsStep(event)) open.clear();
+  if (event.type === "tool.finished") open.delete(event.data.callId);
+  if (event.type !== "model.replied") return;
+  for (const block of event.data.blocks) if (block.type === "toolCall") open.add(block.callId);
+}
+
+/**
+ * Where a rewind or fork to `seq` cuts: after the last result of the step that holds the event, and that
+ * result's checkpoint. `events` is the whole log.
+ */
+export function stepEnd(events: readonly TaskEvent[], seq: number): number {
+  // The first event alone would leave a task without its prompt.
+  let end = Math.max(seq, events.find(({ type }) => type === "message.sent")?.seq ?? 0);
+  const open = new Set<string>();
+  for (const event of withoutRewound(events.slice(0, end))) trackCalls(open, event);
+  for (const event of events.slice(end)) {
+    const isCheckpointOfResult = event.type === "checkpoint.saved" && event.data.cause === "tool";
+    if (abandonsStep(event) || (open.size === 0 && !isCheckpointOfResult)) break;
+    trackCalls(open, event);
+    end = event.seq;
+  }
+  return end;
+}
+
+/** What happened after the cut that no rewind can take back, in words. */
+export function irreversibleAfter(events: readonly TaskEvent[], toSeq: number): string[] {
+  const facts = events.slice(toSeq).flatMap(({ type, data }) => {
+    if (type === "delivery.finished" && data.commit) {
+      return `Commit ${data.commit.slice(0, 7)} was pushed to ${data.branch}. The next delivery adds a commit on top.`;
+    }
+    return type === "network.allowed" ? `${data.host}:${data.port} was contacted.` : [];
+  });
+  return [...new Set(facts)];
+}

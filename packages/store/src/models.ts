@@ -1,0 +1,116 @@
+import {
+  type CreateModelRequest,
+  type ModelConnection,
+  Prices,
+  type UpdateModelRequest,
+} from "@nightjar/protocol";
+import { v7 as newId } from "uuid";
+import { type Model as ModelRow, Prisma } from "../generated/client.ts";
+import type { Database, Transaction } from "./database.ts";
+import { ConflictError, NotFoundError } from "./errors.ts";
+import type { Secrets } from "./secrets.ts";
+
+/** It holds the key, so it never leaves the server. */
+export interface StoredModel extends ModelConnection {
+  id: string;
+  isDefault: boolean;
+  isFallback: boolean;
+  fromEnvironment: boolean;
+  createdAt: string;
+}
+
+export class Models {
+  readonly #db: Database;
+  readonly #secrets: Secrets;
+
+  constructor(db: Database, secrets: Secrets) {
+    this.#db = db;
+    this.#secrets = secrets;
+  }
+
+  async list(): Promise<StoredModel[]> {
+    return (await this.#db.model.findMany({ orderBy: { id: "asc" } })).map((row) => this.#toModel(row));
+  }
+
+  async get(id: string): Promise<StoredModel> {
+    const row = await this.#db.model.findUnique({ where: { id } });
+    if (!row) throw new NotFoundError("model", id);
+    return this.#toModel(row);
+  }
+
+  async create({ name, ...fields }: CreateModelRequest): Promise<StoredModel> {
+    const id = newId();
+    await this.#change(async (tx) => {
+      if (await tx.model.findUnique({ where: { name } }))
+        throw new ConflictError(`${name} is already saved.`);
+      await tx.model.create({ data: { id, name } });
+      await this.#apply(tx, id, fields);
+    });
+    return this.get(id);
+  }
+
+  async update(id: string, fields: UpdateModelRequest): Promise<StoredModel> {
+    await this.get(id);
+    await this.#change((tx) => this.#apply(tx, id, fields));
+    return this.get(id);
+  }
+
+  async remove(id: string): Promise<void> {
+    await this.get(id);
+    await this.#change((tx) => tx.model.deleteMany({ where: { id } }));
+  }
+
+  /** Makes the environment's model the default. Null drops one that the environment no longer names. */
+  async saveFromEnvironment(connection: ModelConnection | null): Promise<void> {
+    await this.#change(async (tx) => {
+      await tx.model.deleteMany({ where: { fromEnvironment: true, name: { not: connection?.name ?? "" } } });
+      if (!connection) return;
+      const { name, url, key, contextTokens, prices } = connection;
+      const { id } = await tx.model.upsert({
+        where: { name },
+        create: { id: newId(), name, fromEnvironment: true },
+        update: {},
+      });
+      await this.#apply(tx, id, {
+        url,
+        key,
+        isDefault: true,
+        contextTokens: contextTokens ?? undefined,
+        prices: prices ?? undefined,
+      });
+    });
+  }
+
+  /** One change at a time, after which exactly one model is the default. */
+  async #change(change: (tx: Transaction) => Promise<unknown>): Promise<void> {
+    await this.#db.$transaction(async (tx) => {
+      await tx.$executeRaw`LOCK TABLE models IN EXCLUSIVE MODE`;
+      await change(tx);
+      const chosen = await tx.model.findFirst({ orderBy: [{ isDefault: "desc" }, { id: "asc" }] });
+      if (chosen && !chosen.isDefault)
+        await tx.model.update({ where: { id: chosen.id }, data: { isDefault: true } });
+    });
+  }
+
+  async #apply(tx: Transaction, id: string, { key, prices, ...plain }: UpdateModelRequest): Promise<void> {
+    if (plain.isDefault) await tx.model.updateMany({ data: { isDefault: false } });
+    if (plain.isFallback) await tx.model.updateMany({ data: { isFallback: false } });
+    await tx.model.update({
+      where: { id },
+      data: {
+        ...plain,
+        sealedKey: key && this.#secrets.seal(key, id),
+        prices: prices === null ? Prisma.DbNull : prices,
+      },
+    });
+  }
+
+  #toModel({ sealedKey, prices, createdAt, ...plain }: ModelRow): StoredModel {
+    return {
+      ...plain,
+      key: sealedKey && this.#secrets.open(sealedKey, plain.id),
+      prices: Prices.nullable().parse(prices),
+      createdAt: createdAt.toISOString(),
+    };
+  }
+}

@@ -1,0 +1,135 @@
+import { GitCredential, type Page, type PageQuery, type Repo, type RepoSettings } from "@nightjar/protocol";
+import { v7 as newId } from "uuid";
+import type { Repo as RepoRow } from "../generated/client.ts";
+import { type Database, readPage, type Transaction } from "./database.ts";
+import { ConflictError, InvalidFieldError, NotFoundError } from "./errors.ts";
+import type { Secrets } from "./secrets.ts";
+
+export interface RepoChanges
+  extends Partial<Pick<Repo, "name" | "url" | "setup" | "checks" | "trusted" | "settings">> {
+  credential?: GitCredential | null;
+}
+
+export interface Grants {
+  rules: string[];
+  hostEntries: string[];
+}
+
+export class Repos {
+  readonly #db: Database;
+  readonly #secrets: Secrets;
+
+  constructor(db: Database, secrets: Secrets) {
+    this.#db = db;
+    this.#secrets = secrets;
+  }
+
+  list(query: PageQuery): Promise<Page<Repo>> {
+    return readPage(
+      query,
+      (page) => this.#db.repo.findMany(page),
+      (row) => this.#toRepo(row),
+    );
+  }
+
+  async get(id: string): Promise<Repo> {
+    return this.#toRepo(await this.#row(id));
+  }
+
+  /** For git only: the credential is in the clear. */
+  async remote(id: string): Promise<{ url: string; credential: GitCredential | null }> {
+    const row = await this.#row(id);
+    return { url: row.url, credential: this.#credential(row) };
+  }
+
+  async create(fields: RepoChanges & { name: string; url: string; teamId?: string }): Promise<Repo> {
+    const { teamId, credential, ...plain } = fields;
+    const team = await this.#db.team.findFirst({ where: { id: teamId }, orderBy: { id: "asc" } });
+    if (!team) throw new InvalidFieldError("teamId", "names no team");
+    const id = newId();
+    const data = {
+      ...plain,
+      id,
+      teamId: team.id,
+      settings: plain.settings ?? {},
+      checks: plain.checks ?? [],
+    };
+    return this.#toRepo(
+      await this.#db.repo.create({ data: { ...data, sealedCredential: this.#seal(credential, id) } }),
+    );
+  }
+
+  async update(id: string, { credential, ...plain }: RepoChanges): Promise<Repo> {
+    await this.#row(id);
+    const data = { ...plain, sealedCredential: this.#seal(credential, id) };
+    return this.#toRepo(await this.#db.repo.update({ where: { id }, data }));
+  }
+
+  /** Deletes its tasks too. */
+  async remove(id: string): Promise<void> {
+    await this.#row(id);
+    await this.#db.$transaction(async (tx) => {
+      await tx.$executeRaw`SELECT 1 FROM repos WHERE id = ${id} FOR UPDATE`;
+      const open = await tx.task.count({
+        where: { repoId: id, status: { in: ["queued", "running", "waiting"] } },
+      });
+      if (open > 0)
+        throw new ConflictError(`${open} of this repo's tasks have not ended. Cancel them first.`);
+      await tx.repo.deleteMany({ where: { id } });
+    });
+  }
+
+  async ids(): Promise<string[]> {
+    return (await this.#db.repo.findMany({ select: { id: true } })).map(({ id }) => id);
+  }
+
+  async #row(id: string): Promise<RepoRow> {
+    const row = await this.#db.repo.findUnique({ where: { id } });
+    if (!row) throw new NotFoundError("repo", id);
+    return row;
+  }
+
+  #seal(credential: GitCredential | null | undefined, id: string): string | null | undefined {
+    return credential && this.#secrets.seal(JSON.stringify(credential), id);
+  }
+
+  #credential({ id, sealedCredential }: RepoRow): GitCredential | null {
+    return sealedCredential
+      ? GitCredential.parse(JSON.parse(this.#secrets.open(sealedCredential, id)))
+      : null;
+  }
+
+  #toRepo(row: RepoRow): Repo {
+    const { sealedCredential: _, settings, createdAt, ...plain } = row;
+    const credential = this.#credential(row);
+    return {
+      ...plain,
+      // Not parsed: approvals may have grown a list past what one request is allowed to send.
+      settings: settings as RepoSettings,
+      credential: credential && {
+        type: credential.type,
+        publicKey: credential.type === "deployKey" ? credential.publicKey : null,
+      },
+      createdAt: createdAt.toISOString(),
+    };
+  }
+}
+
+/** Adds what a person allowed for the whole repo to its settings. */
+export async function addGrants(
+  tx: Transaction,
+  repoId: string,
+  { rules, hostEntries }: Grants,
+): Promise<void> {
+  const [{ settings }] = await tx.$queryRaw<[{ settings: RepoSettings }]>`
+    SELECT settings FROM repos WHERE id = ${repoId} FOR NO KEY UPDATE`;
+  const { permissions, sandbox } = settings;
+  if (rules.length > 0) {
+    settings.permissions = { ...permissions, allow: [...new Set([...(permissions?.allow ?? []), ...rules])] };
+  }
+  if (hostEntries.length > 0) {
+    const allowedDomains = [...new Set([...(sandbox?.network?.allowedDomains ?? []), ...hostEntries])];
+    settings.sandbox = { ...sandbox, network: { ...sandbox?.network, allowedDomains } };
+  }
+  await tx.repo.update({ where: { id: repoId }, data: { settings } });
+}

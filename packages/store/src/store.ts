@@ -1,0 +1,66 @@
+import type { Logger } from "pino";
+import { Approvals } from "./approvals.ts";
+import { connectDatabase, type Database } from "./database.ts";
+import { Feed } from "./feed/feed.ts";
+import { claimInstallation } from "./installation.ts";
+import { Lease } from "./lease.ts";
+import { LogWriter } from "./log/log-writer.ts";
+import { migrate } from "./migrate.ts";
+import { Models } from "./models.ts";
+import { TaskQueue } from "./queue.ts";
+import { Reconciler } from "./reconciler.ts";
+import { Repos } from "./repos.ts";
+import { Secrets } from "./secrets.ts";
+import { TaskCommands } from "./task-commands.ts";
+import { Tasks } from "./tasks.ts";
+import { Workers } from "./workers.ts";
+
+export interface StoreOptions {
+  databaseUrl: string;
+  redisUrl: string | null;
+  secretKey: string;
+  logger: Logger;
+}
+
+export interface Store {
+  installationId: string;
+  db: Database;
+  secrets: Secrets;
+  feed: Feed;
+  queue: TaskQueue;
+  models: Models;
+  repos: Repos;
+  tasks: Tasks;
+  commands: TaskCommands;
+  approvals: Approvals;
+  workers: Workers;
+  reconciler: Reconciler;
+  acquireLease(taskId: string, ttlMs: number): Promise<Lease | null>;
+  close(): Promise<void>;
+}
+
+/** Migrates the database and checks the secret key against it. */
+export async function openStore({ databaseUrl, redisUrl, secretKey, logger }: StoreOptions): Promise<Store> {
+  await migrate(databaseUrl);
+  await using opened = new AsyncDisposableStack();
+  const db = opened.adopt(connectDatabase(databaseUrl, logger), (db) => db.$disconnect());
+  const secrets = new Secrets(secretKey);
+  const installationId = await claimInstallation(db, secrets);
+  const connections = { databaseUrl, redisUrl, installationId, logger };
+  const queue = opened.adopt(await TaskQueue.open(connections), (queue) => queue.close());
+  const feed = opened.adopt(await Feed.open(connections), (feed) => feed.close());
+  const writer = new LogWriter(db, queue);
+  const tasks = new Tasks(db);
+  const approvals = new Approvals(db, writer);
+  const kept = opened.move();
+  return {
+    ...{ installationId, db, secrets, feed, queue, tasks, approvals },
+    models: new Models(db, secrets),
+    repos: new Repos(db, secrets),
+    commands: new TaskCommands(db, writer, tasks),
+    workers: new Workers(db),
+    reconciler: new Reconciler(db, writer, queue, approvals),
+    acquireLease: (taskId, ttlMs) => Lease.acquire({ db, writer, taskId, ttlMs }),
+    close: () => kept.disposeAsync(),
+  };
+}

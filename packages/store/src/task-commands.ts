@@ -1,0 +1,202 @@
+import {
+  type Actor,
+  type CreateTaskRequest,
+  DEFAULT_APPROVAL_TIMEOUT_MINUTES,
+  DEFAULT_TASK_LIMITS,
+  type EventOf,
+  hasEnded,
+  type NewEvent,
+  type RewindRequest,
+  type Task,
+  type TaskEvent,
+  type TaskOptions,
+  type TaskProgress,
+  type UpdateTaskRequest,
+} from "@nightjar/protocol";
+import { v7 as newId } from "uuid";
+import type { Database, Transaction } from "./database.ts";
+import { ConflictError, InvalidFieldError } from "./errors.ts";
+import type { LockedLog } from "./log/locked-log.ts";
+import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
+import { advance, initialProgress } from "./log/progress.ts";
+import { readEvents } from "./log/read.ts";
+import { irreversibleAfter, stepEnd } from "./log/step-end.ts";
+import { branchFor, titleFor } from "./task-names.ts";
+import type { Tasks } from "./tasks.ts";
+
+type TaskIdentity = Pick<Task, "id" | "teamId" | "repoId" | "title" | "forkedFrom" | "createdBy">;
+
+export function cancelledBy({ name }: Actor): NewEvent {
+  const reason = { code: "cancelled", message: `Cancelled by ${name}. The work so far is kept.` };
+  return { type: "status.changed", data: { status: "cancelled", reason } };
+}
+
+function withChanges(current: TaskOptions, changes: UpdateTaskRequest): TaskOptions {
+  return {
+    mode: changes.mode ?? current.mode,
+    model: changes.model ?? current.model,
+    limits: { ...current.limits, ...changes.limits },
+    approvalTimeoutMinutes: changes.approvalTimeoutMinutes ?? current.approvalTimeoutMinutes,
+  };
+}
+
+async function insertTask(tx: Transaction, task: TaskIdentity, progress: TaskProgress): Promise<void> {
+  const branch = branchFor(task.title, task.id);
+  await tx.task.create({
+    data: { ...task, branch, progress, status: progress.status, updatedAt: progress.updatedAt },
+  });
+}
+
+function cutFor(events: TaskEvent[], seq: number): number {
+  if (seq > events.length)
+    throw new InvalidFieldError("seq", `is past the task's last event, ${events.length}`);
+  return stepEnd(events, seq);
+}
+
+function goOnWith(log: LockedLog, text: string | undefined, by: Actor): void {
+  log.append(QUEUED);
+  if (text !== undefined) log.append({ type: "message.sent", data: { text, by } });
+}
+
+/** What people do to tasks. Each is an append to the log. */
+export class TaskCommands {
+  readonly #db: Database;
+  readonly #writer: LogWriter;
+  readonly #tasks: Tasks;
+
+  constructor(db: Database, writer: LogWriter, tasks: Tasks) {
+    this.#db = db;
+    this.#writer = writer;
+    this.#tasks = tasks;
+  }
+
+  async create(request: CreateTaskRequest, by: Actor): Promise<Task> {
+    const { repoId, prompt } = request;
+    const repo = await this.#db.repo.findUnique({ where: { id: repoId } });
+    if (!repo) throw new InvalidFieldError("repoId", "names no repo");
+    const { teamId = repo.teamId } = request;
+    if (teamId !== repo.teamId) throw new InvalidFieldError("teamId", "is not the team that owns the repo");
+    const defaults: TaskOptions = {
+      mode: "acceptEdits",
+      model: await this.#savedModel(request.model),
+      limits: DEFAULT_TASK_LIMITS,
+      approvalTimeoutMinutes: DEFAULT_APPROVAL_TIMEOUT_MINUTES,
+    };
+    const data = { ...withChanges(defaults, request), baseBranch: request.baseBranch ?? null, by };
+    const task = { id: newId(), teamId, repoId, title: titleFor(prompt), forkedFrom: null, createdBy: by };
+    await this.#writer.change(
+      task.id,
+      (log) =>
+        log.append(
+          { type: "task.created", data },
+          { type: "message.sent", data: { text: prompt, by } },
+          QUEUED,
+        ),
+      (tx) => insertTask(tx, task, initialProgress({ data, at: new Date().toISOString() })),
+    );
+    return this.#tasks.get(task.id);
+  }
+
+  async update(id: string, changes: UpdateTaskRequest, by: Actor): Promise<Task> {
+    if (changes.model) await this.#savedModel(changes.model);
+    return this.#change(id, async (log) => {
+      log.append({ type: "task.updated", data: { ...withChanges(log.progress, changes), by } });
+      if (changes.approvalTimeoutMinutes !== undefined) {
+        await log.tx.$executeRaw`
+          UPDATE approvals SET deadline = "createdAt" + ${changes.approvalTimeoutMinutes}::float8 * interval '1 minute'
+          WHERE "taskId" = ${id} AND status = 'pending'`;
+      }
+      if (log.progress.status === "waiting") wake(log);
+    });
+  }
+
+  message(id: string, text: string, by: Actor): Promise<Task> {
+    return this.#change(id, (log) => {
+      log.append({ type: "message.sent", data: { text, by } });
+      wake(log);
+    });
+  }
+
+  /** Cancelling a task that has ended changes nothing. */
+  cancel(id: string, by: Actor): Promise<Task> {
+    return this.#change(id, async (log) => {
+      if (hasEnded(log.progress.status)) return;
+      log.append({ type: "cancel.requested", data: { by } });
+      await log.voidApprovals();
+      // A running task's worker ends it, once it has saved the work so far.
+      if (log.progress.status !== "running") log.append(cancelledBy(by));
+    });
+  }
+
+  retry(id: string, by: Actor): Promise<Task> {
+    return this.#change(id, (log) => {
+      const { status } = log.progress;
+      if (status !== "waiting" && status !== "failed") {
+        throw new ConflictError(`Only a waiting or failed task can be retried, and this one is ${status}.`);
+      }
+      log.append({ type: "retry.requested", data: { by } }, QUEUED);
+    });
+  }
+
+  /** Takes effect before the task's next model call, whenever that is. */
+  compact(id: string, by: Actor): Promise<Task> {
+    return this.#change(id, (log) => log.append({ type: "compaction.requested", data: { by } }));
+  }
+
+  rewind(id: string, { seq, text }: RewindRequest, by: Actor): Promise<Task> {
+    return this.#change(id, async (log) => {
+      if (log.progress.status === "running")
+        throw new ConflictError("The task is running. Cancel it, then rewind.");
+      const events = await readEvents(log.tx, id, 0);
+      const toSeq = cutFor(events, seq);
+      await log.voidApprovals();
+      log.append({
+        type: "task.rewound",
+        data: { toSeq, irreversible: irreversibleAfter(events, toSeq), by },
+      });
+      goOnWith(log, text, by);
+    });
+  }
+
+  async fork(sourceId: string, { seq, text }: RewindRequest, by: Actor): Promise<Task> {
+    const source = await this.#tasks.get(sourceId);
+    const events = await readEvents(this.#db, sourceId, 0);
+    const toSeq = cutFor(events, seq);
+    const progress = events
+      .slice(0, toSeq)
+      .reduce(advance, initialProgress(events[0] as EventOf<"task.created">));
+    const { teamId, repoId } = source;
+    const title = text === undefined ? source.title : titleFor(text);
+    const id = newId();
+    await this.#writer.change(
+      id,
+      (log) => {
+        log.append({ type: "task.forked", data: { taskId: sourceId, toSeq, by } });
+        log.append({ type: "task.updated", data: { ...withChanges(source, {}), by } });
+        goOnWith(log, text, by);
+      },
+      async (tx) => {
+        await insertTask(tx, { id, teamId, repoId, title, forkedFrom: sourceId, createdBy: by }, progress);
+        await tx.$executeRaw`
+          INSERT INTO events ("taskId", seq, type, at, "agentId", turn, version, data)
+          SELECT ${id}, seq, type, at, "agentId", turn, version, data
+          FROM events WHERE "taskId" = ${sourceId} AND seq <= ${toSeq}`;
+        await tx.$executeRaw`
+          INSERT INTO blobs ("taskId", id, bytes) SELECT ${id}, id, bytes FROM blobs WHERE "taskId" = ${sourceId}`;
+      },
+    );
+    return this.#tasks.get(id);
+  }
+
+  async #change(id: string, change: (log: LockedLog) => void | Promise<void>): Promise<Task> {
+    await this.#writer.change(id, change);
+    return this.#tasks.get(id);
+  }
+
+  async #savedModel(name: string | undefined): Promise<string> {
+    const model = await this.#db.model.findFirst({ where: name ? { name } : { isDefault: true } });
+    if (model) return model.name;
+    const problem = name ? "is not a saved model" : "has no default, since no model is saved";
+    throw new InvalidFieldError("model", `${problem}. Add one on the Models page, or set NIGHTJAR_MODEL`);
+  }
+}

@@ -1,0 +1,78 @@
+import type {
+  Actor,
+  EventQuery,
+  Page,
+  Task,
+  TaskEvent,
+  TaskProgress,
+  TaskQuery,
+  TaskStatus,
+} from "@nightjar/protocol";
+import type { Task as TaskRow } from "../generated/client.ts";
+import { type Database, readPage } from "./database.ts";
+import { NotFoundError } from "./errors.ts";
+import { readEvents } from "./log/read.ts";
+
+const WITH_REPO = { repo: { select: { name: true } } } as const;
+
+function toTask(row: TaskRow & { repo: { name: string } }): Task {
+  const { id, teamId, repoId, title, branch, forkedFrom } = row;
+  return {
+    ...{ id, teamId, repoId, repoName: row.repo.name, title, branch, forkedFrom },
+    ...(row.progress as TaskProgress),
+    createdBy: row.createdBy as Actor,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+/** Reads tasks. `TaskCommands` and `Lease` change them. */
+export class Tasks {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  async get(id: string): Promise<Task> {
+    const row = await this.#db.task.findUnique({ where: { id }, include: WITH_REPO });
+    if (!row) throw new NotFoundError("task", id);
+    return toTask(row);
+  }
+
+  /** Ids that name no task are left out. */
+  async getMany(ids: string[]): Promise<Task[]> {
+    return (await this.#db.task.findMany({ where: { id: { in: ids } }, include: WITH_REPO })).map(toTask);
+  }
+
+  list({ status, repoId, ...query }: TaskQuery): Promise<Page<Task>> {
+    return readPage(
+      query,
+      (page) =>
+        this.#db.task.findMany({ ...page, where: { ...page.where, status, repoId }, include: WITH_REPO }),
+      toTask,
+    );
+  }
+
+  async countByStatus(): Promise<Partial<Record<TaskStatus, number>>> {
+    const groups = await this.#db.task.groupBy({ by: ["status"], _count: true });
+    return Object.fromEntries(groups.map(({ status, _count }) => [status, _count]));
+  }
+
+  /** An unknown task has no events. */
+  async events(id: string, { after, limit }: EventQuery): Promise<Page<TaskEvent>> {
+    const events = await readEvents(this.#db, id, after, limit + 1);
+    return { items: events.slice(0, limit), next: events.length > limit ? String(after + limit) : null };
+  }
+
+  async blob(taskId: string, id: string): Promise<Buffer> {
+    const row = await this.#db.blob.findUnique({ where: { taskId_id: { taskId, id } } });
+    if (!row) throw new NotFoundError("blob", id);
+    return Buffer.from(row.bytes);
+  }
+
+  async diff(taskId: string): Promise<Buffer> {
+    const row = await this.#db.task.findUnique({ where: { id: taskId }, select: { diff: true } });
+    if (!row) throw new NotFoundError("task", taskId);
+    return Buffer.from(row.diff?.bytes ?? []);
+  }
+}
