@@ -1,0 +1,99 @@
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Configuration } from "./wire.ts";
+
+const GIT_CONFIG = `[user]
+\tname = Nightjar
+\temail = nightjar@localhost
+[init]
+\tdefaultBranch = main
+`;
+
+const NO_SSH = "This sandbox has no SSH: only HTTP and HTTPS leave it. Use the remote's https:// URL.";
+
+const NON_INTERACTIVE = {
+  TERM: "dumb",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  EDITOR: "true",
+  VISUAL: "true",
+  GIT_EDITOR: "true",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_SSH_COMMAND: `echo "${NO_SSH}" >&2; false`,
+  DEBIAN_FRONTEND: "noninteractive",
+  PYTHONUNBUFFERED: "1",
+  // An update check would come up as a refused host that nobody asked for.
+  npm_config_update_notifier: "false",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+};
+
+const CA_BUNDLE_VARIABLES = [
+  "SSL_CERT_FILE",
+  "CURL_CA_BUNDLE",
+  "GIT_SSL_CAINFO",
+  "REQUESTS_CA_BUNDLE",
+  "PIP_CERT",
+  "CARGO_HTTP_CAINFO",
+];
+
+interface Environment {
+  workspaceDir: string;
+  stateDir: string;
+  variables: NodeJS.ProcessEnv;
+}
+
+let current: Environment | undefined;
+
+/** Where and with what variables every command runs. */
+export function environment(): Environment {
+  if (current === undefined) throw new Error("The guest is not configured yet.");
+  return current;
+}
+
+export async function configure(configuration: Configuration, proxy: URL): Promise<void> {
+  const { workspaceDir, homeDir, stateDir } = configuration;
+  const caBundleFile = join(stateDir, "ca-bundle.pem");
+  const extraCasFile = join(stateDir, "ca-extra.pem");
+  const gitConfigFile = join(homeDir, ".gitconfig");
+  // What an earlier command did to the disk, such as filling it, must not keep the sandbox from starting.
+  await Promise.allSettled([
+    writeFile(caBundleFile, configuration.caBundle),
+    writeFile(extraCasFile, configuration.extraCas),
+    existsSync(gitConfigFile) || writeFile(gitConfigFile, GIT_CONFIG),
+  ]);
+  const variables = {
+    LANG: "C.UTF-8",
+    // The driver has already cut these down to its allowlist, or to the image's own.
+    ...process.env,
+    HOME: homeDir,
+    USER: "agent",
+    LOGNAME: "agent",
+    SHELL: "/bin/bash",
+    ...NON_INTERACTIVE,
+    ...proxyVariables(proxy),
+    ...Object.fromEntries(CA_BUNDLE_VARIABLES.map((name) => [name, caBundleFile])),
+    NODE_EXTRA_CA_CERTS: configuration.extraCas === "" ? undefined : extraCasFile,
+  };
+  current = { workspaceDir, stateDir, variables };
+}
+
+/** Loopback is not exempt: a port there may be the worker's, and only the proxy can tell. */
+function proxyVariables({ origin, hostname, port }: URL): NodeJS.ProcessEnv {
+  const javaOptions = [
+    ...["http", "https"].map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`),
+    "-Dhttp.nonProxyHosts=",
+    "-Daether.connector.http.useSystemProperties=true",
+  ];
+  return {
+    HTTP_PROXY: origin,
+    http_proxy: origin,
+    HTTPS_PROXY: origin,
+    https_proxy: origin,
+    NO_PROXY: undefined,
+    no_proxy: undefined,
+    NODE_USE_ENV_PROXY: "1",
+    JAVA_TOOL_OPTIONS: [process.env.JAVA_TOOL_OPTIONS ?? "", ...javaOptions].join(" ").trim(),
+  };
+}

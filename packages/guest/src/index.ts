@@ -1,0 +1,4 @@
+// What both ends of the link share. The program itself starts at main.ts.
+export * from "./duplex.ts";
+export * from "./frames.ts";
+export * from "./wire.ts";

@@ -1,0 +1,71 @@
+import { dirname, join } from "node:path";
+import type { SandboxLimits } from "../contract.ts";
+import { DISK_ETC_FILES, DISK_FOLDERS, type SandboxUser } from "./disk.ts";
+import type { HostView, Mount } from "./host-view.ts";
+import { GUEST_COMMAND, RUNTIME_DIR, RUNTIME_PATH } from "./runtime.ts";
+
+/** bubblewrap's init keeps descriptors 0 to 2 open where commands could reach them, so the link is not there. */
+export const LINK_FD = 3;
+export const INFO_FD = 4;
+
+export interface Launch {
+  disk: string;
+  runtime: string;
+  view: HostView;
+  user: SandboxUser;
+  limits: SandboxLimits;
+}
+
+export function bubblewrapArguments(launch: Launch): string[] {
+  const { view, user, limits } = launch;
+  const variables = { ...view.variables, PATH: `${view.variables.PATH}:${RUNTIME_PATH}` };
+  return [
+    ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"],
+    ["--die-with-parent", "--new-session", "--hostname", "sandbox", "--info-fd", `${INFO_FD}`],
+    ["--cap-drop", "ALL"],
+    user.borrowed
+      ? ["SETUID", "SETGID", "SETPCAP"].flatMap((name) => ["--cap-add", `CAP_${name}`])
+      : ["--unshare-user", "--uid", `${user.uid}`, "--gid", `${user.gid}`],
+    fileSystem(launch),
+    ["--chdir", "/", "--clearenv"],
+    Object.entries(variables).flatMap(([name, value]) => ["--setenv", name, value]),
+    ["--"],
+    user.borrowed ? becomeUser(user) : [],
+    // Set inside, where the count of processes is the sandbox's own.
+    ["prlimit", `--nproc=${limits.processes}`, `--data=${limits.memoryMb * 1024 * 1024}`, "--core=0", "--"],
+    [...GUEST_COMMAND, `${LINK_FD}`],
+  ].flat();
+}
+
+/** Mapping root to another id in a user namespace would leave commands the owners of all of root's files. */
+function becomeUser({ uid, gid }: SandboxUser): string[] {
+  const dropped = ["--clear-groups", "--bounding-set=-all", "--inh-caps=-all", "--no-new-privs"];
+  return ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, ...dropped, "--"];
+}
+
+function fileSystem({ disk, runtime, view }: Launch): string[] {
+  const made = new Set(["/"]);
+  // Left to itself, bubblewrap makes some parents with mode 0700, which a borrowed user cannot pass.
+  const parentsOf = (target: string): string[] => {
+    const parent = dirname(target);
+    const missing = made.has(parent) ? [] : [...parentsOf(parent), "--dir", parent];
+    made.add(target);
+    return missing;
+  };
+  const readOnly: Mount[] = [
+    ...view.mounts,
+    ...DISK_ETC_FILES.map((name) => ({ source: join(disk, name), target: join("/etc", name) })),
+    { source: runtime, target: RUNTIME_DIR },
+  ];
+  const masks = view.mounts.filter(({ source }) => source === null);
+  return [
+    ["--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--tmpfs", "/dev/shm"],
+    ...Object.entries(DISK_FOLDERS).map(([name, at]) => [...parentsOf(at), "--bind", join(disk, name), at]),
+    ...readOnly.map(({ source, target }) => [
+      ...parentsOf(target),
+      ...(source === null ? ["--tmpfs", target] : ["--ro-bind", source, target]),
+    ]),
+    ...masks.map(({ target }) => ["--remount-ro", target]),
+    ["--remount-ro", "/"],
+  ].flat();
+}

@@ -1,0 +1,87 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdir, readdir } from "node:fs/promises";
+import type { Socket } from "node:net";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { json } from "node:stream/consumers";
+import { z } from "zod";
+import type { DriverOptions, Sandbox, SandboxDriver, SandboxSpec } from "../contract.ts";
+import { checkDiskId, isDiskId } from "../disk-id.ts";
+import { Diagnostics, type GuestProcess, linkSandbox } from "../link/linked-sandbox.ts";
+import { bubblewrapArguments, INFO_FD, type Launch, LINK_FD } from "./arguments.ts";
+import { endSandboxOn, prepareDisk, recordSandbox, removeTree, userFor } from "./disk.ts";
+import { planHostView } from "./host-view.ts";
+import { prepareRuntime } from "./runtime.ts";
+
+const CAVEATS = [
+  "The memory limit holds for each process, not for a sandbox as a whole.",
+  "CPU use is not limited.",
+  "System calls are not filtered.",
+];
+
+const SANDBOX_INFO = z.object({ "child-pid": z.int().min(2) });
+
+export async function createBubblewrapDriver(options: DriverOptions): Promise<SandboxDriver> {
+  if (process.platform !== "linux") throw new Error("It runs on Linux only.");
+  const root = resolve(options.dataDir, "sandboxes");
+  const disks = join(root, "disks");
+  const diskPath = (diskId: string): string => join(disks, checkDiskId(diskId));
+  await mkdir(disks, { recursive: true, mode: 0o700 });
+  return {
+    name: "bubblewrap",
+    caveats: CAVEATS,
+    async start({ diskId, limits, egress }: SandboxSpec): Promise<Sandbox> {
+      const disk = diskPath(diskId);
+      const user = userFor(diskId);
+      // Planned each time, since a folder to hide may not have existed before.
+      const hiddenFolders = [options.dataDir, ...options.hiddenFolders];
+      const view = planHostView({
+        home: homedir(),
+        nodePath: process.execPath,
+        env: process.env,
+        hiddenFolders,
+      });
+      const runtime = await prepareRuntime(join(root, "runtime"), view.nodePrefix);
+      await prepareDisk(disk, user);
+      return linkSandbox(await launchGuest({ disk, runtime, view, user, limits }), egress);
+    },
+    async listDisks(): Promise<string[]> {
+      return existsSync(disks) ? (await readdir(disks)).filter(isDiskId) : [];
+    },
+    async removeDisk(diskId: string): Promise<void> {
+      await endSandboxOn(diskPath(diskId));
+      await removeTree(diskPath(diskId));
+    },
+  };
+}
+
+async function launchGuest(launch: Launch): Promise<GuestProcess> {
+  const child = spawn("bwrap", bubblewrapArguments(launch), {
+    // Commands may be able to read the environment of bubblewrap's init.
+    env: { PATH: process.env.PATH },
+    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
+    // Ctrl-C is for the worker, which then stops its sandboxes in order.
+    detached: true,
+  });
+  await once(child, "spawn");
+  const closed = new Promise((done) => child.on("close", done));
+  const diagnostics = new Diagnostics();
+  child.stderr?.on("data", (chunk: Buffer) => diagnostics.add(chunk));
+  const transport = (child.stdio[LINK_FD] as Socket).on("error", () => {});
+  const kill = async (): Promise<void> => {
+    child.kill("SIGKILL");
+    transport.destroy();
+    await closed;
+  };
+  try {
+    const info = SANDBOX_INFO.parse(await json(child.stdio[INFO_FD] as Socket));
+    const endInit = await recordSandbox(launch.disk, info["child-pid"]);
+    if (transport.destroyed) throw new Error("bubblewrap exited.");
+    return { transport, diagnostics, end: () => endInit().finally(kill) };
+  } catch (error) {
+    await kill();
+    throw new Error(`The sandbox did not start: ${diagnostics.toString() || error}`);
+  }
+}

@@ -1,0 +1,55 @@
+import { type Announcement, type CallName, type Failure, GUEST_LIMITS, type ReplyOf } from "@nightjar/guest";
+import { z } from "zod";
+
+/** Room for both ends and the note between them. */
+const MAX_OUTPUT_CHARS = 2 * GUEST_LIMITS.outputEndBytes + 2000;
+const MAX_PATH_CHARS = 8192;
+const MAX_MESSAGE_CHARS = 2000;
+
+/** Postgres stores neither NUL nor half a surrogate pair, and model providers refuse the latter. */
+export function storableText(text: string): string {
+  return text.toWellFormed().replaceAll("\0", "\uFFFD");
+}
+
+const textUpTo = (chars: number): z.ZodType<string> =>
+  z.string().transform((text) => storableText(text.slice(0, chars)));
+const path = z.string().max(MAX_PATH_CHARS).transform(storableText);
+const exitCode = z.int().min(0).max(255).nullable();
+const outcome = { exitCode, ending: z.enum(["exited", "timedOut", "aborted", "outputLimit"]) };
+const output = textUpTo(MAX_OUTPUT_CHARS);
+const background = z.object({ running: z.boolean(), exitCode, output }).nullable();
+
+/** All that a guest may answer. */
+export const REPLIES: { [Name in CallName]: z.ZodType<ReplyOf<Name>> } = {
+  configure: z.null(),
+  abort: z.null(),
+  shell: z.object({ ...outcome, output, cwd: path }),
+  startBackground: z.string().regex(/^[\w-]{1,32}$/),
+  readBackground: background,
+  stopBackground: background,
+  stopProcesses: z.null(),
+  exec: z.object({ ...outcome, stderr: textUpTo(GUEST_LIMITS.stderrBytes) }),
+  stat: z.object({
+    type: z.enum(["file", "directory", "other", "missing"]),
+    realPath: path,
+    size: z.number().nonnegative(),
+  }),
+  readFile: z.null(),
+  writeFile: z.null(),
+  refuse: z.null(),
+};
+
+export const FAILURE: z.ZodType<Failure> = z.object({
+  code: z
+    .string()
+    .regex(/^E[A-Z0-9]{1,20}$/)
+    .nullable(),
+  message: textUpTo(MAX_MESSAGE_CHARS),
+});
+
+/** An honest guest passes on whatever a command asked for, so a bad host is refused later and is no offence. */
+export const ANNOUNCEMENT: z.ZodType<Announcement> = z.object({
+  id: z.int().positive(),
+  host: textUpTo(1024),
+  port: z.int(),
+});
