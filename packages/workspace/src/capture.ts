@@ -1,0 +1,203 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Checkpoint, LeftOut } from "@nightjar/protocol";
+import { type Capture, GitError } from "./contract.ts";
+import { GIT_LIMITS } from "./limits.ts";
+import type { FileOnDisk, Scan } from "./scan.ts";
+import { findFloods, leaveOut, selectBySize, shortList } from "./selection.ts";
+import { rootsOf, type TaskStore } from "./task-store.ts";
+import {
+  changesBetween,
+  filesBetween,
+  isRegularFile,
+  type RawPath,
+  readablePatch,
+  SUBMODULE_MODE,
+} from "./trees.ts";
+import type { WorkspaceGit } from "./workspace-git.ts";
+
+interface Plan {
+  removed: RawPath[];
+  added: RawPath[];
+  leftOut: LeftOut[];
+}
+
+const NOT_STORABLE = "Git cannot read it, or does not allow its name.";
+const COMMITS_LEFT_OUT: LeftOut = {
+  path: ".git",
+  reason: "The agent's latest commits are too large or not valid. Their files are kept.",
+};
+
+function isStorable(file: FileOnDisk | undefined): file is FileOnDisk {
+  return file?.type === "file" || file?.type === "link";
+}
+
+/** Takes a task's checkpoints. */
+export class Capturer {
+  private readonly task: TaskStore;
+  /** Remembered so that commits which cannot be stored are not packed again after every call. */
+  private refusedHead: string | null = null;
+
+  constructor(task: TaskStore) {
+    this.task = task;
+  }
+
+  /** Null when the workspace is still as `previous` has it. */
+  async capture(workspace: WorkspaceGit, previous: Checkpoint): Promise<Capture | null> {
+    const { objects, limits } = this.task;
+    const { scan, floods } = await this.scanAroundFloods(workspace, previous.tree);
+    const plan = await this.plan(workspace, scan, previous.tree);
+    const { tree, refused } = await this.stage(workspace, plan, previous.tree);
+    const { head, headBranch } = scan.position ?? previous;
+    const leftOut = [
+      ...floods,
+      ...plan.leftOut,
+      ...refused.map((path) => leaveOut(path, NOT_STORABLE)),
+      ...scan.filledSubmodules.map((path) =>
+        leaveOut(path, "It is a submodule, whose files belong to another repo."),
+      ),
+    ];
+    const { checkpoint, pack } = await this.save(workspace, { tree, head, headBranch, leftOut }, previous);
+    checkpoint.leftOut = shortList(checkpoint.leftOut, limits.listedPaths);
+    if (tree === previous.tree) {
+      const unchanged =
+        checkpoint.head === previous.head &&
+        checkpoint.headBranch === previous.headBranch &&
+        isDeepStrictEqual(checkpoint.leftOut, previous.leftOut);
+      return unchanged ? null : { checkpoint, pack, patch: null, files: [] };
+    }
+    const [patch, files] = await Promise.all([
+      readablePatch(objects, previous.tree, tree, limits.patchBytes),
+      filesBetween(objects, previous.tree, tree),
+    ]);
+    return { checkpoint, pack, patch, files: files.slice(0, limits.listedPaths) };
+  }
+
+  /** A flood that fills the listing hides the files after it, so the scan is repeated without it. */
+  private async scanAroundFloods(
+    workspace: WorkspaceGit,
+    tree: string,
+  ): Promise<{ scan: Scan; floods: LeftOut[] }> {
+    const { floodFiles, scannedFiles } = this.task.limits;
+    const folders: RawPath[] = [];
+    for (let attempt = 1; ; attempt++) {
+      const scan = await workspace.scan(tree, scannedFiles, folders);
+      // A moved folder is no flood: leaving it out would deliver its deletion alone.
+      const found = findFloods(
+        scan.untracked,
+        floodFiles + scan.changes.filter(({ after }) => !after).length,
+      );
+      folders.push(...found.map(({ folder }) => folder));
+      const isCut = scan.untracked.length >= scannedFiles;
+      if (isCut && found.length > 0 && !folders.includes("") && attempt < GIT_LIMITS.attempts) continue;
+      const flooded = new Set(found.flatMap(({ files }) => files));
+      const reason = `It has more than ${floodFiles} new files. Add it to .gitignore if they are generated.`;
+      return {
+        scan: { ...scan, untracked: scan.untracked.filter((file) => !flooded.has(file)) },
+        floods: [...new Set(isCut ? [...folders, ""] : folders)].map((folder) => leaveOut(folder, reason)),
+      };
+    }
+  }
+
+  private async plan(workspace: WorkspaceGit, scan: Scan, previousTree: string): Promise<Plan> {
+    const fresh = [...scan.untracked, ...scan.forced].filter(isStorable);
+    if (fresh.length + scan.changes.length + scan.ignored.length === 0)
+      return { removed: [], added: [], leftOut: [] };
+    const { objects, start, limits } = this.task;
+    const sinceBase = await changesBetween(objects, start.tree, previousTree);
+    const sizes = await objects.sizesOf([
+      ...sinceBase.flatMap(({ after }) => after?.id ?? []),
+      ...scan.changes.flatMap(({ before }) => before?.id ?? []),
+    ]);
+
+    // Files that the base tracks stay tracked. One that was captured before it came to be ignored does not.
+    const notInBase = new Set(sinceBase.filter(({ before }) => !before).map(({ path }) => path));
+    const removed = new Set(scan.ignored.filter((path) => notInBase.has(path)));
+    const movedSubmodules: RawPath[] = [];
+    const movedSizes = new Set<number>();
+    const edited: FileOnDisk[] = [];
+    const untouched = await this.findUntouched(workspace, scan, sizes);
+    for (const { path, before, after } of scan.changes) {
+      const file = scan.changedOnDisk.get(path);
+      if (removed.has(path) || untouched.has(path)) continue;
+      if (before?.mode === SUBMODULE_MODE && after?.mode === SUBMODULE_MODE) movedSubmodules.push(path);
+      else if (after && isStorable(file)) edited.push(file);
+      else {
+        removed.add(path);
+        movedSizes.add(sizes.get(before?.id ?? "") ?? 0);
+      }
+    }
+
+    const kept = sinceBase.filter(({ path, after }) => after && !removed.has(path));
+    const held = new Map(kept.map(({ path, after }) => [path, sizes.get(after?.id ?? "") ?? 0]));
+    const { taken, leftOut } = selectBySize([...edited, ...fresh], { held, movedSizes }, limits);
+    return { removed: [...removed], added: [...movedSubmodules, ...taken.map(({ path }) => path)], leftOut };
+  }
+
+  /** A file committed against its .gitattributes, say with CRLF, looks changed to git when it is not. */
+  private async findUntouched(
+    workspace: WorkspaceGit,
+    scan: Scan,
+    sizes: Map<string, number>,
+  ): Promise<Set<RawPath>> {
+    const suspects = scan.changes.filter(({ path, before, after }) => {
+      const bytes = scan.changedOnDisk.get(path)?.bytes ?? Number.POSITIVE_INFINITY;
+      const isAlike = isRegularFile(before) && before.mode === after?.mode && sizes.get(before.id) === bytes;
+      return isAlike && bytes <= this.task.limits.fileBytes;
+    });
+    if (suspects.length === 0) return new Set();
+    const ids = await workspace.hashUnconverted(suspects.map(({ path }) => path));
+    return new Set(suspects.filter(({ before }, index) => before?.id === ids[index]).map(({ path }) => path));
+  }
+
+  private async stage(
+    workspace: WorkspaceGit,
+    plan: Plan,
+    previousTree: string,
+  ): Promise<{ tree: string; refused: RawPath[] }> {
+    if (plan.removed.length + plan.added.length === 0) return { tree: previousTree, refused: [] };
+    const { tree, failed } = await workspace.stage(plan.removed, plan.added);
+    return { tree, refused: failed };
+  }
+
+  /** When the agent's commits cannot be stored, its files still are. */
+  private async save(
+    workspace: WorkspaceGit,
+    checkpoint: Checkpoint,
+    previous: Checkpoint,
+  ): Promise<Pick<Capture, "checkpoint" | "pack">> {
+    const hasNewCommits = checkpoint.head !== null && checkpoint.head !== previous.head;
+    if (!hasNewCommits || checkpoint.head !== this.refusedHead) {
+      try {
+        return { checkpoint, pack: await this.transfer(workspace, checkpoint, previous) };
+      } catch (error) {
+        if (!hasNewCommits || !(error instanceof GitError)) throw error;
+      }
+    }
+    const { head, headBranch } = previous;
+    const filesOnly = {
+      tree: checkpoint.tree,
+      head,
+      headBranch,
+      leftOut: [...checkpoint.leftOut, COMMITS_LEFT_OUT],
+    };
+    const pack = await this.transfer(workspace, filesOnly, previous);
+    this.refusedHead = checkpoint.head;
+    return { checkpoint: filesOnly, pack };
+  }
+
+  private async transfer(
+    workspace: WorkspaceGit,
+    next: Checkpoint,
+    previous: Checkpoint,
+  ): Promise<Buffer | null> {
+    if (next.tree === previous.tree && next.head === previous.head) return null;
+    const pack = await workspace.pack({
+      against: previous.tree,
+      withCommits: next.head !== previous.head,
+      revisions: [...rootsOf(next), "--not", ...rootsOf(previous, this.task.start)],
+      maxBytes: this.task.limits.packBytes,
+    });
+    await this.task.receive(pack, next, previous);
+    return pack;
+  }
+}

@@ -1,0 +1,148 @@
+import { hash } from "node:crypto";
+import { readdir, readFile, rm } from "node:fs/promises";
+import { join, posix } from "node:path";
+import pLimit, { type LimitFunction } from "p-limit";
+import { type Base, GitError, type Mirror, type Remote, type TaskRepository } from "./contract.ts";
+import { requireGit } from "./git.ts";
+import { CHECKPOINT_LIMITS, type CheckpointLimits, GIT_LIMITS } from "./limits.ts";
+import { ObjectStore } from "./object-store.ts";
+import { fetchObjects, listBranches } from "./remote-branches.ts";
+import { openTaskRepository } from "./task-repository.ts";
+import { Transport } from "./transport.ts";
+
+export interface MirrorOptions {
+  folder: string;
+  remote: Remote;
+  limits?: Partial<CheckpointLimits>;
+}
+
+/** Each branch's last fetched tip. They tell git what is whole here, and what a remote need not send. */
+const FETCHED_REFS = "refs/fetched";
+
+/** By folder, so that tasks which start together download once. Other processes are not waited for. */
+const fetchQueues = new Map<string, LimitFunction>();
+
+export async function openMirror({ folder, remote, limits }: MirrorOptions): Promise<Mirror> {
+  await requireGit();
+  const store = await ObjectStore.open(folder, [FETCHED_REFS]);
+  await removeBrokenRefs(store);
+  return new GitMirror(store, new Transport(remote, store), { ...CHECKPOINT_LIMITS, ...limits });
+}
+
+/** A ref whose commit is gone, as after a half-finished removal, would fail every fetch. */
+async function removeBrokenRefs(store: ObjectStore): Promise<void> {
+  const folder = join(store.folder, FETCHED_REFS);
+  const files = (await readdir(folder)).map((name) => join(folder, name));
+  const ids = await Promise.all(
+    files.map(async (file) => (await readFile(file, "utf8").catch(() => "")).trim()),
+  );
+  const present = await store.sizesOf(ids);
+  const broken = files.filter((_, index) => !present.has(ids[index] ?? ""));
+  await Promise.all(broken.map((file) => rm(file, { force: true })));
+}
+
+class GitMirror implements Mirror {
+  private readonly store: ObjectStore;
+  private readonly transport: Transport;
+  private readonly limits: CheckpointLimits;
+  private readonly queue: LimitFunction;
+
+  constructor(store: ObjectStore, transport: Transport, limits: CheckpointLimits) {
+    this.store = store;
+    this.transport = transport;
+    this.limits = limits;
+    this.queue = fetchQueues.get(store.folder) ?? pLimit(1);
+    fetchQueues.set(store.folder, this.queue);
+  }
+
+  async pin(requested: string | null): Promise<Base> {
+    for (let attempt = 0; attempt < GIT_LIMITS.attempts; attempt++) {
+      const { defaultBranch, tips } = await listBranches(this.transport, this.store);
+      const baseBranch = requested ?? defaultBranch ?? "main";
+      const baseCommit = tips.get(baseBranch) ?? null;
+      if (baseCommit === null && defaultBranch !== null) {
+        throw new GitError(
+          "noSuchBranch",
+          `The repo has no branch "${baseBranch}". Its default is "${defaultBranch}".`,
+        );
+      }
+      if (await this.fetchBranches(tips, [baseBranch, defaultBranch])) {
+        return { baseBranch, baseCommit, settingsCommit: tips.get(defaultBranch ?? "") ?? null };
+      }
+    }
+    throw new GitError(
+      "unreachable",
+      'The remote did not send the whole history. If it is a shallow clone, run "git fetch --unshallow" there.',
+    );
+  }
+
+  async ensure({ baseBranch, baseCommit, settingsCommit }: Base): Promise<void> {
+    const commits = [baseCommit, settingsCommit].filter((commit) => commit !== null);
+    if (await this.has(commits)) return;
+    const { defaultBranch, tips } = await listBranches(this.transport, this.store);
+    for (const names of [[baseBranch, defaultBranch], [...tips.keys()]]) {
+      await this.fetchBranches(tips, names);
+      if (await this.has(commits)) return;
+    }
+    // Many servers still hand out a commit that no branch leads to, when asked for it by id.
+    await fetchObjects(this.transport, this.store, commits).catch((error: unknown) => {
+      if (!(error instanceof GitError && /not our ref|unadvertised/.test(error.message))) throw error;
+    });
+    for (const commit of commits) {
+      if (await this.has([commit])) continue;
+      const role = commit === baseCommit ? "started from" : "read the repo's settings from";
+      throw new GitError(
+        "baseGone",
+        `The remote no longer has commit ${commit.slice(0, 12)}, which this task ${role}. A force-push may have removed it. Download the task's diff, or start a new task.`,
+      );
+    }
+  }
+
+  async readFile(commit: string, path: string, maxBytes: number): ReturnType<Mirror["readFile"]> {
+    const inside = posix.normalize(path);
+    if (/\p{Cc}|^\.{0,2}(\/|$)/u.test(inside)) return null;
+    const found = await this.store.gitLine(["cat-file", "--batch-check", "--follow-symlinks"], {
+      input: `${commit}:${inside}\n`,
+    });
+    const id = /^([\da-f]+) blob \d+$/.exec(found)?.[1];
+    if (!id && !(await this.has([commit])))
+      throw new GitError("baseGone", `The mirror lacks commit ${commit}.`);
+    if (!id) return null;
+    const read = await this.store.tryGit(["cat-file", "blob", id], { maxOutputBytes: maxBytes });
+    if (!read.ok && !read.truncated) throw new Error(`Could not read ${path}: ${read.complaint}`);
+    return { bytes: read.stdout, truncated: read.truncated };
+  }
+
+  openTask(options: { folder: string; base: Base; branch: string }): Promise<TaskRepository> {
+    return openTaskRepository({
+      ...options,
+      mirror: this.store,
+      transport: this.transport,
+      limits: this.limits,
+    });
+  }
+
+  private async has(commits: string[]): Promise<boolean> {
+    return commits.length === 0 || this.store.isComplete(commits, ["--all"]);
+  }
+
+  /** False when a listed tip did not arrive, as when its branch was rewritten meanwhile. */
+  private fetchBranches(tips: Map<string, string>, names: (string | null)[]): Promise<boolean> {
+    const wanted = [...tips].filter(([name]) => names.includes(name));
+    const commits = wanted.map(([, commit]) => commit);
+    return this.queue(async () => {
+      if (!(await this.has(commits))) {
+        await fetchObjects(
+          this.transport,
+          this.store,
+          wanted.map(([name]) => `refs/heads/${name}`),
+        );
+        if (!(await this.has(commits))) return false;
+      }
+      for (const [name, commit] of wanted) {
+        await this.store.writeFile(`${FETCHED_REFS}/${hash("sha256", name)}`, `${commit}\n`);
+      }
+      return true;
+    });
+  }
+}

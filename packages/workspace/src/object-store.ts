@@ -1,0 +1,104 @@
+import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { type GitOptions, type GitResult, git, gitLine, tryGit } from "./git.ts";
+import { GIT_LIMITS } from "./limits.ts";
+import { withTemporaryFolder } from "./temporary.ts";
+
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
+/**
+ * A bare repo that several processes share without a lock, so a killed or frozen one holds nobody up:
+ * every file appears by an atomic rename, and no object is ever dropped.
+ */
+export class ObjectStore {
+  readonly folder: string;
+  readonly scratchFolder: string;
+  private readonly packFolder: string;
+
+  private constructor(folder: string) {
+    this.folder = resolve(folder);
+    this.scratchFolder = join(this.folder, "scratch");
+    this.packFolder = join(this.folder, "objects", "pack");
+  }
+
+  /** Makes whatever is missing. `git init` is not used, since it takes locks and stops at a stale one. */
+  static async open(folder: string, subfolders: string[]): Promise<ObjectStore> {
+    const store = new ObjectStore(folder);
+    for (const name of ["objects/pack", "objects/info", "refs", "scratch", ...subfolders]) {
+      await mkdir(join(store.folder, name), { recursive: true, mode: 0o700 });
+    }
+    await store.writeFile("config", "[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
+    await store.writeFile("HEAD", "ref: refs/heads/unused\n");
+    await removeAbandoned(store.scratchFolder, "");
+    await removeAbandoned(store.packFolder, "tmp_");
+    return store;
+  }
+
+  writeFile(name: string, text: string): Promise<void> {
+    return withTemporaryFolder(this.scratchFolder, async (folder) => {
+      await writeFile(join(folder, "file"), text, { flush: true });
+      await rename(join(folder, "file"), join(this.folder, name));
+    });
+  }
+
+  tryGit(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    return tryGit(args, { ...options, gitDir: this.folder });
+  }
+
+  git(args: string[], options: GitOptions = {}): Promise<Buffer> {
+    return git(args, { ...options, gitDir: this.folder });
+  }
+
+  gitLine(args: string[], options: GitOptions = {}): Promise<string> {
+    return gitLine(args, { ...options, gitDir: this.folder });
+  }
+
+  /** Whether everything that `wanted` leads to is here, given that all of `known` is. */
+  async isComplete(wanted: string[], known: string[]): Promise<boolean> {
+    const args = ["rev-list", "--objects", "--quiet", ...wanted, "--not", ...known, "--"];
+    return (await this.tryGit(args, { timeoutMs: GIT_LIMITS.transferMs })).ok;
+  }
+
+  /** Bytes by object id. A missing object has no entry. */
+  async sizesOf(ids: string[]): Promise<Map<string, number>> {
+    if (ids.length === 0) return new Map();
+    const lines = await this.gitLine(["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` });
+    return new Map(lines.matchAll(/^(\w+) \w+ (\d+)$/gm).map(([, id = "", size]) => [id, Number(size)]));
+  }
+
+  /** Joins all packs but the oldest, which in a mirror is the big one. `git repack` would drop objects. */
+  async compact(): Promise<void> {
+    const indexes = (await readdir(this.packFolder)).filter((name) => /^pack-\w+\.idx$/.test(name));
+    if (indexes.length <= GIT_LIMITS.packs) return;
+    const packs = (await oldestFirst(this.packFolder, indexes)).slice(1).map(({ name }) => name.slice(0, -4));
+    const joined = await this.tryGit(
+      ["pack-objects", "--quiet", "--stdin-packs", join(this.packFolder, "pack")],
+      {
+        input: packs.map((pack) => `${pack}.pack\n`).join(""),
+      },
+    );
+    // It fails when another process joined them first.
+    if (!joined.ok) return;
+    for (const pack of packs.filter((name) => name !== `pack-${joined.stdout.toString().trim()}`)) {
+      for (const ending of ["idx", "pack", "rev", "keep"]) {
+        await rm(join(this.packFolder, `${pack}.${ending}`), { force: true });
+      }
+    }
+  }
+}
+
+async function oldestFirst(folder: string, names: string[]): Promise<{ name: string; changedMs: number }[]> {
+  const infos = await Promise.all(names.map((name) => stat(join(folder, name)).catch(() => null)));
+  return names
+    .flatMap((name, index) => (infos[index] ? [{ name, changedMs: infos[index].mtimeMs }] : []))
+    .sort((a, b) => a.changedMs - b.changedMs);
+}
+
+/** Removes what killed processes left, once no command could still be using it. */
+async function removeAbandoned(folder: string, prefix: string): Promise<void> {
+  const names = (await readdir(folder)).filter((name) => name.startsWith(prefix));
+  for (const { name, changedMs } of await oldestFirst(folder, names)) {
+    if (Date.now() - changedMs < 2 * GIT_LIMITS.transferMs) return;
+    await rm(join(folder, name), { recursive: true, force: true });
+  }
+}

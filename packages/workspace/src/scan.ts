@@ -1,0 +1,71 @@
+import { BranchName, GitObjectId } from "@nightjar/protocol";
+import { GitError } from "./contract.ts";
+import { asRecords, type Change, displayPath, fromRecords, parseChanges, type RawPath } from "./trees.ts";
+
+export interface FileOnDisk {
+  path: RawPath;
+  type: "file" | "link" | "folder" | "other";
+  bytes: number;
+}
+
+/** How a workspace differs from a tree. */
+export interface Scan {
+  /** Null when the workspace's own `.git` is gone or unreadable. */
+  position: { head: string | null; headBranch: string | null } | null;
+  /** The tree's files that changed or vanished, and what is now in their place. */
+  changes: Change[];
+  changedOnDisk: Map<RawPath, FileOnDisk>;
+  untracked: FileOnDisk[];
+  nestedRepos: RawPath[];
+  /** In the tree, though ignored and not in the agent's index. */
+  ignored: RawPath[];
+  /** Ignored and not in the tree, but added to the agent's index by force. */
+  forced: FileOnDisk[];
+  /** Submodules that hold files without being checked out. */
+  filledSubmodules: RawPath[];
+}
+
+const SECTIONS = 8;
+const TYPES: Record<string, FileOnDisk["type"]> = { "8": "file", a: "link", "4": "folder" };
+
+export function garbled(): GitError {
+  return new GitError("checkpoint", "Git in the sandbox gave an answer that makes no sense.");
+}
+
+function parseFile(record: string): FileOnDisk {
+  const [, type = "", bytes, path] = /^([\da-f])[\da-f]{3} (\d+) \.\/(.+)$/s.exec(record) ?? [];
+  if (path === undefined) throw garbled();
+  return { path, type: TYPES[type] ?? "other", bytes: Number(bytes) };
+}
+
+function parsePosition([branchRecord = "", headRecord = ""]: string[]): Scan["position"] {
+  const head = GitObjectId.length(40).safeParse(headRecord.replace("head ", "")).data ?? null;
+  const name = /^branch refs\/heads\/(.+)$/s.exec(branchRecord)?.[1] ?? "";
+  const headBranch = BranchName.safeParse(displayPath(name)).data ?? null;
+  return head === null && headBranch === null ? null : { head, headBranch };
+}
+
+/** Reads what scan.sh printed: sections of records, each ended by an empty record. */
+export function parseScan(output: Buffer): Scan {
+  const sections: string[][] = [[]];
+  for (const record of fromRecords(output)) {
+    if (record === "") sections.push([]);
+    else sections.at(-1)?.push(record);
+  }
+  if (sections.length !== SECTIONS + 1) throw garbled();
+  const next = (): string[] => sections.shift() ?? [];
+  return {
+    position: parsePosition(next()),
+    changes: parseChanges(asRecords(next()).toString("latin1")),
+    changedOnDisk: new Map(
+      next()
+        .map(parseFile)
+        .map((file) => [file.path, file]),
+    ),
+    nestedRepos: next(),
+    untracked: next().map(parseFile),
+    ignored: next(),
+    forced: next().map(parseFile),
+    filledSubmodules: next(),
+  };
+}

@@ -1,0 +1,44 @@
+# Arguments: tree, head, head's branch, base branch, base commit, author, email, file limit.
+# Input: files to spare.
+count=0
+tree=$1 head=$2 branch=$3 base_branch=$4 base=$5 name=$6 email=$7 file_bytes=$8
+
+point_head() {
+  [ -d "$own" ] && [ ! -L "$own" ] || return 1
+  find "$own" -name objects -prune -o -name '*.lock' -type f -exec rm -f {} +
+  rm -rf "$own"/{index,shallow,MERGE_*,AUTO_MERGE,SQUASH_MSG,CHERRY_PICK_HEAD,REVERT_HEAD,REBASE_HEAD,BISECT_*}
+  rm -rf "$own"/{rebase-merge,rebase-apply,sequencer}
+  agent_git init --quiet --template= && mkdir -p "$own"/{hooks,info} || return 1
+  agent_git config --unset-all core.worktree
+  agent_git config core.bare false || return 1
+  agent_git config user.name >/dev/null || agent_git config user.name "$name"
+  agent_git config user.email >/dev/null || agent_git config user.email "$email"
+  echo "$GIT_DIR/objects" >"$own/objects/info/alternates"
+  if [ -n "$base" ]; then agent_git update-ref "refs/heads/$base_branch" "$base"; fi
+  if [ -z "$branch" ]; then agent_git update-ref --no-deref HEAD "$head"; return; fi
+  agent_git symbolic-ref HEAD "refs/heads/$branch" || return 1
+  if [ -n "$head" ]; then agent_git update-ref HEAD "$head"; else agent_git update-ref -d "refs/heads/$branch"; fi
+}
+point_head 2>/dev/null || { rm -rf "$own"; mkdir "$own"; point_head; }
+
+# The checkpoint holds an older version of a large file, which must not replace the one that is here.
+spared=()
+while IFS= read -r -d '' path; do
+  if [ -f "./$path" ] && [ "$(stat -c %s "./$path")" -gt "$file_bytes" ]; then
+    mv "./$path" "$own/spared-$((count += 1))"
+    spared+=("$path")
+  fi
+done
+rm -f "$GIT_DIR/indexed-tree"
+git read-tree --reset -u "$tree"
+echo "$tree" >"$GIT_DIR/indexed-tree"
+count=0
+for path in "${spared[@]}"; do
+  mkdir -p "$(dirname "./$path")"
+  mv -T "$own/spared-$((count += 1))" "./$path"
+done
+
+# Starting from our index keeps the file times, so that the agent's first "git status" is quick.
+cp -p "$GIT_DIR/index" "$own/index"
+if [ -n "$head" ]; then agent_git read-tree --reset "$head"; else agent_git read-tree --empty; fi
+git ls-files -z -s -c -i --exclude-standard | GIT_INDEX_FILE="$own/index" git update-index -z --index-info

@@ -1,0 +1,150 @@
+import type { Checkpoint } from "@nightjar/protocol";
+import type { Sandbox } from "@nightjar/sandbox/contract";
+import { Capturer } from "./capture.ts";
+import {
+  type Base,
+  type Capture,
+  type Delivery,
+  type DeliveryRequest,
+  GitError,
+  type TaskRepository,
+} from "./contract.ts";
+import { DeliveryRun } from "./delivery.ts";
+import { AUTHOR, readable } from "./git.ts";
+import { GIT_LIMITS, inMib } from "./limits.ts";
+import { isLeftOut } from "./selection.ts";
+import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
+import type { Transport } from "./transport.ts";
+import { applicablePatch } from "./trees.ts";
+import { checkoutWarnings } from "./warnings.ts";
+import { WorkspaceGit } from "./workspace-git.ts";
+
+interface TaskOptions extends TaskStoreOptions {
+  branch: string;
+  transport: Transport;
+}
+
+/** Passes at removing files that a checkpoint lacks. Removing a .gitignore can uncover more. */
+const CLEANING_PASSES = 20;
+
+export async function openTaskRepository(options: TaskOptions): Promise<TaskRepository> {
+  return new GitTaskRepository(await TaskStore.open(options), options);
+}
+
+class GitTaskRepository implements TaskRepository {
+  private readonly task: TaskStore;
+  private readonly base: Base;
+  private readonly branch: string;
+  private readonly transport: Transport;
+  private readonly capturer: Capturer;
+  /** The workspace as `checkOut` leaves it. */
+  private readonly start: Checkpoint;
+
+  constructor(task: TaskStore, { base, branch, transport }: TaskOptions) {
+    this.task = task;
+    this.base = base;
+    this.branch = branch;
+    this.transport = transport;
+    this.capturer = new Capturer(task);
+    this.start = { ...task.start, headBranch: branch, leftOut: [] };
+  }
+
+  addPack(pack: Buffer): Promise<void> {
+    return this.task.addPack(pack);
+  }
+
+  async checkOut(sandbox: Sandbox): Promise<string[]> {
+    const workspace = new WorkspaceGit(sandbox);
+    await this.sendEverything(workspace, this.start);
+    await this.switchTo(workspace, this.start);
+    return checkoutWarnings(this.task);
+  }
+
+  async restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void> {
+    if (!(await this.task.objects.isComplete(rootsOf(checkpoint), rootsOf(this.start)))) {
+      throw new GitError(
+        "checkpoint",
+        "The checkpoint cannot be restored, because some of its objects are missing.",
+      );
+    }
+    const workspace = new WorkspaceGit(sandbox);
+    await this.mending(workspace, checkpoint, async () => {
+      await workspace.receive(this.task.streamPack(rootsOf(checkpoint), rootsOf(this.start)));
+      await this.switchTo(workspace, checkpoint);
+      await this.removeExtraFiles(workspace, checkpoint);
+    });
+  }
+
+  capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null> {
+    const workspace = new WorkspaceGit(sandbox);
+    const from = previous ?? this.start;
+    return this.mending(workspace, from, async () => {
+      const capture = await this.capturer.capture(workspace, from);
+      return capture || previous ? capture : { checkpoint: from, pack: null, patch: null, files: [] };
+    });
+  }
+
+  async diff(baseline: Checkpoint, checkpoint: Checkpoint): Promise<Buffer> {
+    const result = await this.task.resultOf(baseline.tree, checkpoint.tree);
+    const patch = await applicablePatch(this.task.objects, this.start.tree, result);
+    if (patch.ok) return patch.stdout;
+    const cause = patch.truncated
+      ? `it is larger than ${inMib(GIT_LIMITS.outputBytes)}`
+      : readable(patch.complaint);
+    throw new GitError("checkpoint", `The task's diff cannot be made: ${cause}`);
+  }
+
+  deliver(request: DeliveryRequest): Promise<Delivery> {
+    return new DeliveryRun(
+      { task: this.task, transport: this.transport, branch: this.branch },
+      request,
+    ).run();
+  }
+
+  /** Commands can damage the private git folder, and change files under us. One more try mends both. */
+  private async mending<Result>(
+    workspace: WorkspaceGit,
+    checkpoint: Checkpoint,
+    action: () => Promise<Result>,
+  ): Promise<Result> {
+    try {
+      return await action();
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      await this.sendEverything(workspace, checkpoint);
+      return action();
+    }
+  }
+
+  private sendEverything(workspace: WorkspaceGit, checkpoint: Checkpoint): Promise<void> {
+    return workspace.receive(this.task.streamPack(rootsOf(this.start, checkpoint), []));
+  }
+
+  private switchTo(workspace: WorkspaceGit, { tree, head, headBranch, leftOut }: Checkpoint): Promise<void> {
+    const { baseBranch, baseCommit } = this.base;
+    const fileBytes = String(this.task.limits.fileBytes);
+    return workspace.switchTo(
+      [tree, head, headBranch, baseBranch, baseCommit, AUTHOR.name, AUTHOR.email, fileBytes],
+      leftOut.map(({ path }) => Buffer.from(path).toString("latin1")),
+    );
+  }
+
+  /** What the checkpoint left out was there when it was taken, and stays. */
+  private async removeExtraFiles(workspace: WorkspaceGit, { tree, leftOut }: Checkpoint): Promise<void> {
+    const spared = new Set(leftOut.map(({ path }) => path));
+    const skipped = [...spared]
+      .filter((path) => path.endsWith("/"))
+      .map((path) => Buffer.from(path).toString("latin1"));
+    for (let pass = 0; pass < CLEANING_PASSES; pass++) {
+      const scan = await workspace.scan(tree, this.task.limits.scannedFiles, skipped);
+      const found = [
+        ...scan.untracked.map(({ path }) => path),
+        ...scan.nestedRepos.map((folder) => `${folder}.git`),
+      ];
+      const extra = found.filter((path) => !isLeftOut(path, spared));
+      if (extra.length === 0) return;
+      await workspace.remove(extra);
+    }
+    throw new GitError("checkpoint", "The checkpoint cannot be restored, because new files keep appearing.");
+  }
+}

@@ -1,0 +1,107 @@
+import { hash } from "node:crypto";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Checkpoint } from "@nightjar/protocol";
+import { type Base, GitError } from "./contract.ts";
+import { readable, streamGit } from "./git.ts";
+import { type CheckpointLimits, GIT_LIMITS, inMib } from "./limits.ts";
+import { carryChanges } from "./merge.ts";
+import { EMPTY_TREE, ObjectStore } from "./object-store.ts";
+
+export interface TaskStoreOptions {
+  folder: string;
+  mirror: ObjectStore;
+  base: Base;
+  limits: CheckpointLimits;
+}
+
+/** An empty file for each pack taken in, named `<hash>-<bytes>`. */
+const ADDED_PACKS = "added-packs";
+
+/** The task's own objects on the worker. It borrows the base from the mirror. */
+export class TaskStore {
+  readonly objects: ObjectStore;
+  readonly limits: CheckpointLimits;
+  /** The base, as the checkpoint before the first. */
+  readonly start: Pick<Checkpoint, "tree" | "head">;
+
+  private constructor(objects: ObjectStore, limits: CheckpointLimits, start: TaskStore["start"]) {
+    this.objects = objects;
+    this.limits = limits;
+    this.start = start;
+  }
+
+  static async open({ folder, mirror, base, limits }: TaskStoreOptions): Promise<TaskStore> {
+    const objects = await ObjectStore.open(folder, [ADDED_PACKS]);
+    await objects.writeFile("objects/info/alternates", `${join(mirror.folder, "objects")}\n`);
+    const head = base.baseCommit;
+    const tree = head ? await objects.gitLine(["rev-parse", "--verify", `${head}^{tree}`]) : EMPTY_TREE;
+    return new TaskStore(objects, limits, { tree, head });
+  }
+
+  /** Refuses malformed objects, unsafe paths and links to objects that are not here. */
+  async addPack(pack: Buffer): Promise<void> {
+    const name = `${hash("sha256", pack)}-${pack.length}`;
+    if ((await this.addedPacks()).includes(name)) return;
+    const indexed = await this.objects.tryGit(["index-pack", "--stdin", "--fix-thin", "--strict"], {
+      input: pack,
+      // A few bytes of delta can claim gigabytes of memory.
+      env: { GIT_ALLOC_LIMIT: String(GIT_LIMITS.outputBytes) },
+    });
+    if (!indexed.ok)
+      throw new GitError("checkpoint", `A checkpoint is not valid: ${readable(indexed.complaint)}`);
+    await this.objects.writeFile(`${ADDED_PACKS}/${name}`, "");
+    await this.objects.compact();
+  }
+
+  /** Takes in a pack from a sandbox, and checks that it makes `next` whole. */
+  async receive(pack: Buffer | null, next: TaskStore["start"], previous: TaskStore["start"]): Promise<void> {
+    if (pack) {
+      const storedBytes = (await this.addedPacks()).reduce(
+        (sum, name) => sum + Number(name.split("-")[1]),
+        0,
+      );
+      if (storedBytes + pack.length > this.limits.taskBytes) {
+        const limit = inMib(this.limits.taskBytes);
+        throw new GitError(
+          "checkpoint",
+          `The task's checkpoints have reached ${limit}. Go on in a new task.`,
+        );
+      }
+      await this.addPack(pack);
+    }
+    const claims = [`${next.tree}^{tree}`, ...(next.head ? [`${next.head}^{commit}`] : [])];
+    const peeled = await this.objects.tryGit(["rev-parse", ...claims]);
+    const isAsClaimed = peeled.stdout.toString() === `${rootsOf(next).join("\n")}\n`;
+    if (!isAsClaimed || !(await this.objects.isComplete(rootsOf(next), rootsOf(previous, this.start)))) {
+      throw new GitError("checkpoint", "The sandbox sent a checkpoint with objects missing.");
+    }
+    // A few trees that repeat each other can stand for billions of paths.
+    if (!(await this.objects.tryGit(["ls-tree", "-r", "-t", "-z", next.tree])).ok) {
+      throw new GitError("checkpoint", "The workspace holds too many files for a checkpoint.");
+    }
+  }
+
+  /** A pack of what `wanted` leads to and `known` does not. */
+  streamPack(wanted: string[], known: string[]): AsyncIterable<Uint8Array> {
+    return streamGit(["pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"], {
+      gitDir: this.objects.folder,
+      input: [...wanted, ...known.map((id) => `^${id}`)].map((line) => `${line}\n`).join(""),
+      timeoutMs: GIT_LIMITS.transferMs,
+    });
+  }
+
+  /** The base with the agent's changes since the baseline, and so without setup's. */
+  async resultOf(baselineTree: string, tree: string): Promise<string> {
+    return (await carryChanges(this.objects, { from: baselineTree, to: tree, onto: this.start.tree })).tree;
+  }
+
+  private addedPacks(): Promise<string[]> {
+    return readdir(join(this.objects.folder, ADDED_PACKS));
+  }
+}
+
+/** The ids from which all of these checkpoints' objects are reached. */
+export function rootsOf(...checkpoints: TaskStore["start"][]): string[] {
+  return checkpoints.flatMap(({ tree, head }) => (head ? [tree, head] : [tree]));
+}

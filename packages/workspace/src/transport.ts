@@ -1,0 +1,184 @@
+import { writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { GitError, type Remote } from "./contract.ts";
+import { type GitOptions, type GitResult, readable } from "./git.ts";
+import { GIT_LIMITS } from "./limits.ts";
+import { asOwnerOf, OTHER_OWNER_ADVICE } from "./local-repo.ts";
+import type { ObjectStore } from "./object-store.ts";
+import { kindOf } from "./remote-url.ts";
+import { withTemporaryFolder } from "./temporary.ts";
+
+export interface RemoteCommand {
+  name: "ls-remote" | "fetch" | "push";
+  flags: string[];
+  refs: string[];
+  /** Where git runs. */
+  store: ObjectStore;
+  options: GitOptions;
+}
+
+const NETWORK_VARIABLE = /^((https?|all|no)_proxy|GIT_(PROXY_)?SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
+const REDIRECTED = /returned error: 30\d/;
+const SSH_OPTIONS = [
+  "BatchMode=yes",
+  "IdentitiesOnly=yes",
+  "IdentityAgent=none",
+  "PreferredAuthentications=publickey",
+  "StrictHostKeyChecking=accept-new",
+  "UserKnownHostsFile=known_hosts",
+  "GlobalKnownHostsFile=/dev/null",
+  "UpdateHostKeys=no",
+  "LogLevel=ERROR",
+  `ConnectTimeout=${GIT_LIMITS.stallSeconds}`,
+  `ServerAliveInterval=${GIT_LIMITS.stallSeconds}`,
+];
+
+/** The first row that matches git's words explains them. */
+const FAILURES: [RegExp, GitError["code"], string][] = [
+  [
+    /checked out branch|currently checked out/,
+    "rejected",
+    "The task's branch is checked out in the repo, and Nightjar never changes a working tree. Switch to another branch there, then retry.",
+  ],
+  [/\[(remote )?rejected\]/, "rejected", "The remote refused the push."],
+  [/dubious ownership|unsafe repository/, "auth", OTHER_OWNER_ADVICE],
+  [
+    /Host key verification failed/,
+    "auth",
+    "The host's SSH key has changed. If that is expected, delete known_hosts in the repo's mirror folder.",
+  ],
+  [
+    /could not read (Username|Password)|Authentication failed|returned error: 40[13]|Permission denied \(|denied to|read.only/i,
+    "auth",
+    "The remote refused access. Check that the repo has a token or deploy key that may read and write it.",
+  ],
+  [
+    REDIRECTED,
+    "auth",
+    "The URL redirects, and a token is sent only to the URL that it was saved for. Register the repo's current URL.",
+  ],
+  [
+    /repository .*not found|does not appear to be a git repository/i,
+    "unreachable",
+    "No repo was found there. Check the URL, and that the credential may see it.",
+  ],
+];
+
+/** Runs git against one remote, with its credential and nothing else of this machine's. */
+export class Transport {
+  private readonly remote: Remote;
+  /** Holds the known SSH hosts. */
+  private readonly home: ObjectStore;
+
+  constructor(remote: Remote, home: ObjectStore) {
+    this.remote = remote;
+    this.home = home;
+  }
+
+  /** Resolves with what git printed, or rejects with a `GitError`. */
+  async run(command: RemoteCommand): Promise<string> {
+    const result = await this.dispatch(command);
+    const printed = result.stdout.toString();
+    if (result.ok) return printed;
+    // A push reports a refused ref on its standard output.
+    const words = this.redact(command.name === "push" ? `${result.complaint}\n${printed}` : result.complaint);
+    const [, code = "unreachable", advice = "The remote could not be reached."] =
+      FAILURES.find(([pattern]) => pattern.test(words)) ?? [];
+    throw new GitError(code, `${advice} Git said: ${readable(words)}`);
+  }
+
+  private dispatch(command: RemoteCommand): Promise<GitResult> {
+    switch (kindOf(this.remote.url)) {
+      case "http":
+        return this.overHttp(command);
+      case "ssh":
+        return this.overSsh(command);
+      case "path":
+        return this.overPath(command);
+    }
+  }
+
+  private async overHttp(command: RemoteCommand): Promise<GitResult> {
+    const basic = this.basicCredential();
+    const options: GitOptions = {
+      env: {
+        GIT_SSL_CAINFO: process.env.CURL_CA_BUNDLE ?? process.env.SSL_CERT_FILE,
+        ...Object.fromEntries(Object.entries(process.env).filter(([name]) => NETWORK_VARIABLE.test(name))),
+        GIT_ALLOW_PROTOCOL: "http:https",
+      },
+      config: {
+        "http.lowSpeedLimit": "1",
+        "http.lowSpeedTime": String(GIT_LIMITS.stallSeconds),
+        // After a redirect git would send the header to the new host.
+        ...(basic && {
+          "http.extraHeader": `Authorization: Basic ${basic}`,
+          "http.followRedirects": "false",
+        }),
+      },
+    };
+    const { url } = this.remote;
+    const result = await invoke(command, url, options);
+    // The usual redirect, GitLab's, only adds this ending.
+    if (result.ok || !REDIRECTED.test(result.complaint) || url.endsWith(".git")) return result;
+    return invoke(command, `${url}.git`, options);
+  }
+
+  private overSsh(command: RemoteCommand): Promise<GitResult> {
+    const { url, credential } = this.remote;
+    if (credential?.type !== "deployKey") {
+      throw new GitError("auth", "An SSH URL needs a deploy key. Add one to the repo, or use its HTTPS URL.");
+    }
+    return withTemporaryFolder(this.home.scratchFolder, async (folder) => {
+      const keyFile = join(folder, "key");
+      await writeFile(keyFile, credential.privateKey, { mode: 0o600 });
+      // Relative paths, because SSH would expand a space or a percent sign in the data folder's name.
+      const options = [...SSH_OPTIONS, `IdentityFile=${relative(this.home.folder, keyFile)}`];
+      const ssh = `ssh -F /dev/null ${options.map((option) => `-o ${option}`).join(" ")}`;
+      return invoke(command, url, {
+        cwd: this.home.folder,
+        env: { GIT_ALLOW_PROTOCOL: "ssh", GIT_SSH_COMMAND: ssh },
+      });
+    });
+  }
+
+  private async overPath(command: RemoteCommand): Promise<GitResult> {
+    const { url } = this.remote;
+    const asOwner = await asOwnerOf(url).catch(() => {
+      throw new GitError("unreachable", `This worker cannot see ${url}. Check that the repo is still there.`);
+    });
+    const service = command.name === "push" ? "receive-pack" : "upload-pack";
+    // The repo's own settings could have a push update its working tree, or leave a cleanup running.
+    const server = [
+      ...asOwner,
+      "git",
+      "-c",
+      "receive.denyCurrentBranch=refuse",
+      "-c",
+      "receive.autogc=false",
+      service,
+    ];
+    const flag = `--${service}=${server.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")}`;
+    return invoke({ ...command, flags: [...command.flags, flag] }, url, {
+      env: { GIT_ALLOW_PROTOCOL: "file" },
+    });
+  }
+
+  private basicCredential(): string | null {
+    const { credential } = this.remote;
+    if (credential?.type !== "token") return null;
+    return Buffer.from(`${credential.username ?? "x-access-token"}:${credential.token}`).toString("base64");
+  }
+
+  /** A server may quote the credential in its refusal. */
+  private redact(text: string): string {
+    const { credential } = this.remote;
+    if (credential?.type !== "token") return text;
+    return text.replaceAll(this.basicCredential() ?? "", "[token]").replaceAll(credential.token, "[token]");
+  }
+}
+
+function invoke(command: RemoteCommand, url: string, extra: GitOptions): Promise<GitResult> {
+  const { name, flags, refs, store, options } = command;
+  const config = { ...options.config, ...extra.config };
+  return store.tryGit([name, ...flags, "--", url, ...refs], { ...options, ...extra, config });
+}

@@ -1,0 +1,100 @@
+import type { FileChange } from "@nightjar/protocol";
+import type { GitResult } from "./git.ts";
+import type { ObjectStore } from "./object-store.ts";
+
+/** A path's bytes, one to a character, since a file's name need not be UTF-8. */
+export type RawPath = string;
+
+export interface Entry {
+  mode: string;
+  id: string;
+}
+
+export interface Change {
+  path: RawPath;
+  before: Entry | null;
+  after: Entry | null;
+}
+
+export const SUBMODULE_MODE = "160000";
+
+export function displayPath(path: RawPath): string {
+  return Buffer.from(path, "latin1").toString();
+}
+
+export function asRecords(records: RawPath[]): Buffer {
+  return Buffer.from(records.map((record) => `${record}\0`).join(""), "latin1");
+}
+
+export function fromRecords(bytes: Buffer): RawPath[] {
+  return bytes.toString("latin1").split("\0").slice(0, -1);
+}
+
+/** Outermost first, each with its final slash. */
+export function foldersOf(path: RawPath): RawPath[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
+}
+
+export function isRegularFile(entry: Entry | null): entry is Entry {
+  return entry?.mode.startsWith("100") ?? false;
+}
+
+/** Reads what git prints with `--raw -z`. */
+export function parseChanges(raw: string): Change[] {
+  const entry = (mode = "", id = ""): Entry | null => (mode === "000000" ? null : { mode, id });
+  const rows = raw.matchAll(/:(\d{6}) (\d{6}) ([\da-f]{40}) ([\da-f]{40}) [A-Z]\0([^\0]+)\0/gy);
+  return [...rows].map(([, oldMode, newMode, oldId, newId, path = ""]) => ({
+    path,
+    before: entry(oldMode, oldId),
+    after: entry(newMode, newId),
+  }));
+}
+
+async function diffTrees(store: ObjectStore, flags: string[], from: string, to: string): Promise<string> {
+  return (await store.git(["diff-tree", "-r", "-z", ...flags, from, to])).toString("latin1");
+}
+
+export async function changesBetween(store: ObjectStore, from: string, to: string): Promise<Change[]> {
+  return from === to ? [] : parseChanges(await diffTrees(store, ["--raw"], from, to));
+}
+
+/** New paths by old path. */
+export async function renamesBetween(
+  store: ObjectStore,
+  from: string,
+  to: string,
+): Promise<Map<RawPath, RawPath>> {
+  const listing = await diffTrees(store, ["--name-status", "--find-renames", "--diff-filter=R"], from, to);
+  const rows = listing.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/gy);
+  return new Map(rows.map(([, oldPath = "", newPath = ""]) => [oldPath, newPath]));
+}
+
+export async function filesBetween(store: ObjectStore, from: string, to: string): Promise<FileChange[]> {
+  const lines = (count = "-"): number | null => (count === "-" ? null : Number(count));
+  const rows = (await diffTrees(store, ["--numstat"], from, to)).matchAll(/(\d+|-)\t(\d+|-)\t([^\0]+)\0/gy);
+  return [...rows].map(([, added, removed, path = ""]) => ({
+    path: displayPath(path),
+    added: lines(added),
+    removed: lines(removed),
+  }));
+}
+
+/** Cut at a line's end, with a note, when longer than `maxBytes`. */
+export async function readablePatch(
+  store: ObjectStore,
+  from: string,
+  to: string,
+  maxBytes: number,
+): Promise<Buffer> {
+  const patch = await store.tryGit(["diff-tree", "--patch", "--find-renames", from, to], {
+    config: { "core.quotePath": "false" },
+    maxOutputBytes: maxBytes,
+  });
+  if (patch.ok) return patch.stdout;
+  const whole = patch.stdout.subarray(0, patch.stdout.lastIndexOf("\n") + 1);
+  return Buffer.concat([whole, Buffer.from("[The rest of this diff is not shown.]\n")]);
+}
+
+export function applicablePatch(store: ObjectStore, from: string, to: string): Promise<GitResult> {
+  return store.tryGit(["diff-tree", "--patch", "--binary", "--find-renames", from, to]);
+}
