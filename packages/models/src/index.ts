@@ -1,1 +1,6 @@
+export { createModel, type ModelOptions } from "./create-model.ts";
+export { describeModel, type ModelDescription } from "./describe.ts";
+export { estimateTokens } from "./estimate.ts";
 export type * from "./model.ts";
+export { PRICES_DATE } from "./model-table.ts";
+export { type ProbeResult, probeModel } from "./probe.ts";

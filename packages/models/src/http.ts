@@ -1,0 +1,22 @@
+import { Agent, type RequestInit, fetch as undiciFetch } from "undici";
+
+/** undici gives up after five silent minutes, which a slow local model needs. Each call has its own timers. */
+const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+
+/** The server answered 200 with a page or a document. */
+export class NotAStreamError extends Error {}
+
+export const fetchStream: typeof fetch = async (url, init) => {
+  // A followed redirect would carry Anthropic's key header to another host.
+  const response = await undiciFetch(String(url), {
+    ...(init as RequestInit),
+    dispatcher,
+    redirect: "manual",
+  });
+  const contentType = response.headers.get("content-type") ?? "";
+  if (response.ok && /html|json/.test(contentType)) {
+    await response.body?.cancel();
+    throw new NotAStreamError(`It sent ${contentType}.`);
+  }
+  return response as unknown as Response;
+};
