@@ -3,7 +3,7 @@ import type { Checkpoint, LeftOut } from "@nightjar/protocol";
 import { type Capture, GitError } from "./contract.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import type { FileOnDisk, Scan } from "./scan.ts";
-import { findFloods, leaveOut, selectBySize, shortList } from "./selection.ts";
+import { findFloods, isLeftOut, leaveOut, selectBySize, shortList } from "./selection.ts";
 import { rootsOf, type TaskStore } from "./task-store.ts";
 import {
   changesBetween,
@@ -44,7 +44,7 @@ export class Capturer {
   /** Null when the workspace is still as `previous` has it. */
   async capture(workspace: WorkspaceGit, previous: Checkpoint): Promise<Capture | null> {
     const { objects, limits } = this.task;
-    const { scan, floods } = await this.scanAroundFloods(workspace, previous.tree);
+    const { scan, floods } = await this.scanAroundFloods(workspace, previous);
     const plan = await this.plan(workspace, scan, previous.tree);
     const { tree, refused } = await this.stage(workspace, plan, previous.tree);
     const { head, headBranch } = scan.position ?? previous;
@@ -75,17 +75,19 @@ export class Capturer {
   /** A flood that fills the listing hides the files after it, so the scan is repeated without it. */
   private async scanAroundFloods(
     workspace: WorkspaceGit,
-    tree: string,
+    previous: Checkpoint,
   ): Promise<{ scan: Scan; floods: LeftOut[] }> {
     const { floodFiles, scannedFiles } = this.task.limits;
+    const leftOutBefore = new Set(previous.leftOut.map(({ path }) => path));
     const folders: RawPath[] = [];
     for (let attempt = 1; ; attempt++) {
-      const scan = await workspace.scan(tree, scannedFiles, folders);
+      const scan = await workspace.scan(previous.tree, scannedFiles, folders);
       // A moved folder is no flood: leaving it out would deliver its deletion alone.
-      const found = findFloods(
-        scan.untracked,
-        floodFiles + scan.changes.filter(({ after }) => !after).length,
+      const vanished = scan.changes.filter(({ after }) => !after).length;
+      const { old = [], fresh = [] } = Object.groupBy(scan.untracked, ({ path }) =>
+        vanished > 0 && isLeftOut(path, leftOutBefore) ? "old" : "fresh",
       );
+      const found = [...findFloods(old, floodFiles), ...findFloods(fresh, floodFiles + vanished)];
       folders.push(...found.map(({ folder }) => folder));
       const isCut = scan.untracked.length >= scannedFiles;
       if (isCut && found.length > 0 && !folders.includes("") && attempt < GIT_LIMITS.attempts) continue;

@@ -7,7 +7,7 @@ import { withTemporaryFolder } from "./temporary.ts";
 
 export type DeployKey = { ok: true; privateKey: string; publicKey: string } | { ok: false; message: string };
 
-const KEY_BLOCK = /-----BEGIN ((?:\w+ )?PRIVATE KEY)-----([^]*?)-----END \1-----/;
+const KEY_BLOCK = /-----BEGIN ((?:\w+ )?PRIVATE KEY)-----(.*?)-----END \1-----/s;
 const HAS_PASSPHRASE =
   'The key has a passphrase. Remove it from a copy with "ssh-keygen -p", or let Nightjar make a key.';
 const NOT_A_KEY =

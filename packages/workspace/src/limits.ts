@@ -12,8 +12,9 @@ export const GIT_LIMITS = {
   outputBytes: 128 * MIB,
   /** Tries at a fetch or a push whose branch moves meanwhile. */
   attempts: 4,
-  /** Packs in one store before they are joined. */
-  packs: 50,
+  /** Small packs in one store before they are joined. */
+  smallPacks: 16,
+  smallPackBytes: 16 * MIB,
   messageChars: 1000,
 } as const;
 

@@ -1,5 +1,6 @@
+import { existsSync, type Stats } from "node:fs";
 import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { type GitOptions, type GitResult, git, gitLine, tryGit } from "./git.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import { withTemporaryFolder } from "./temporary.ts";
@@ -29,8 +30,8 @@ export class ObjectStore {
     }
     await store.writeFile("config", "[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
     await store.writeFile("HEAD", "ref: refs/heads/unused\n");
-    await removeAbandoned(store.scratchFolder, "");
-    await removeAbandoned(store.packFolder, "tmp_");
+    await removeAbandoned(store.scratchFolder, /./);
+    await removeAbandoned(store.packFolder, /^tmp_/);
     return store;
   }
 
@@ -66,11 +67,14 @@ export class ObjectStore {
     return new Map(lines.matchAll(/^(\w+) \w+ (\d+)$/gm).map(([, id = "", size]) => [id, Number(size)]));
   }
 
-  /** Joins all packs but the oldest, which in a mirror is the big one. `git repack` would drop objects. */
+  /** Joins the small packs, which slow git down. `git repack` would drop objects that no ref leads to. */
   async compact(): Promise<void> {
-    const indexes = (await readdir(this.packFolder)).filter((name) => /^pack-\w+\.idx$/.test(name));
-    if (indexes.length <= GIT_LIMITS.packs) return;
-    const packs = (await oldestFirst(this.packFolder, indexes)).slice(1).map(({ name }) => name.slice(0, -4));
+    const packs = (await listFiles(this.packFolder, /^pack-\w+\.pack$/))
+      .filter(({ info }) => info.size < GIT_LIMITS.smallPackBytes)
+      .map(({ name }) => basename(name, ".pack"))
+      // Its index comes last, and never if the writer was killed.
+      .filter((pack) => existsSync(join(this.packFolder, `${pack}.idx`)));
+    if (packs.length <= GIT_LIMITS.smallPacks) return;
     const joined = await this.tryGit(
       ["pack-objects", "--quiet", "--stdin-packs", join(this.packFolder, "pack")],
       {
@@ -87,18 +91,16 @@ export class ObjectStore {
   }
 }
 
-async function oldestFirst(folder: string, names: string[]): Promise<{ name: string; changedMs: number }[]> {
+async function listFiles(folder: string, pattern: RegExp): Promise<{ name: string; info: Stats }[]> {
+  const names = (await readdir(folder)).filter((name) => pattern.test(name));
   const infos = await Promise.all(names.map((name) => stat(join(folder, name)).catch(() => null)));
-  return names
-    .flatMap((name, index) => (infos[index] ? [{ name, changedMs: infos[index].mtimeMs }] : []))
-    .sort((a, b) => a.changedMs - b.changedMs);
+  return names.flatMap((name, index) => (infos[index] ? [{ name, info: infos[index] }] : []));
 }
 
 /** Removes what killed processes left, once no command could still be using it. */
-async function removeAbandoned(folder: string, prefix: string): Promise<void> {
-  const names = (await readdir(folder)).filter((name) => name.startsWith(prefix));
-  for (const { name, changedMs } of await oldestFirst(folder, names)) {
-    if (Date.now() - changedMs < 2 * GIT_LIMITS.transferMs) return;
+async function removeAbandoned(folder: string, pattern: RegExp): Promise<void> {
+  for (const { name, info } of await listFiles(folder, pattern)) {
+    if (Date.now() - info.mtimeMs < 2 * GIT_LIMITS.transferMs) continue;
     await rm(join(folder, name), { recursive: true, force: true });
   }
 }

@@ -1,5 +1,6 @@
 import type { Checkpoint } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox/contract";
+import pLimit from "p-limit";
 import { Capturer } from "./capture.ts";
 import {
   type Base,
@@ -15,7 +16,7 @@ import { GIT_LIMITS, inMib } from "./limits.ts";
 import { isLeftOut } from "./selection.ts";
 import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
-import { applicablePatch } from "./trees.ts";
+import { applicablePatch, rawPath } from "./trees.ts";
 import { checkoutWarnings } from "./warnings.ts";
 import { WorkspaceGit } from "./workspace-git.ts";
 
@@ -37,6 +38,8 @@ class GitTaskRepository implements TaskRepository {
   private readonly branch: string;
   private readonly transport: Transport;
   private readonly capturer: Capturer;
+  /** Captures and restores share the private index. */
+  private readonly oneAtATime = pLimit(1);
   /** The workspace as `checkOut` leaves it. */
   private readonly start: Checkpoint;
 
@@ -102,18 +105,20 @@ class GitTaskRepository implements TaskRepository {
   }
 
   /** Commands can damage the private git folder, and change files under us. One more try mends both. */
-  private async mending<Result>(
+  private mending<Result>(
     workspace: WorkspaceGit,
     checkpoint: Checkpoint,
     action: () => Promise<Result>,
   ): Promise<Result> {
-    try {
-      return await action();
-    } catch (error) {
-      if (!(error instanceof GitError)) throw error;
-      await this.sendEverything(workspace, checkpoint);
-      return action();
-    }
+    return this.oneAtATime(async () => {
+      try {
+        return await action();
+      } catch (error) {
+        if (!(error instanceof GitError)) throw error;
+        await this.sendEverything(workspace, checkpoint);
+        return action();
+      }
+    });
   }
 
   private sendEverything(workspace: WorkspaceGit, checkpoint: Checkpoint): Promise<void> {
@@ -125,16 +130,14 @@ class GitTaskRepository implements TaskRepository {
     const fileBytes = String(this.task.limits.fileBytes);
     return workspace.switchTo(
       [tree, head, headBranch, baseBranch, baseCommit, AUTHOR.name, AUTHOR.email, fileBytes],
-      leftOut.map(({ path }) => Buffer.from(path).toString("latin1")),
+      leftOut.map(({ path }) => rawPath(path)),
     );
   }
 
   /** What the checkpoint left out was there when it was taken, and stays. */
   private async removeExtraFiles(workspace: WorkspaceGit, { tree, leftOut }: Checkpoint): Promise<void> {
     const spared = new Set(leftOut.map(({ path }) => path));
-    const skipped = [...spared]
-      .filter((path) => path.endsWith("/"))
-      .map((path) => Buffer.from(path).toString("latin1"));
+    const skipped = [...spared].filter((path) => path.endsWith("/")).map((path) => rawPath(path));
     for (let pass = 0; pass < CLEANING_PASSES; pass++) {
       const scan = await workspace.scan(tree, this.task.limits.scannedFiles, skipped);
       const found = [

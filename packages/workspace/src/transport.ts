@@ -150,6 +150,7 @@ export class Transport {
     // The repo's own settings could have a push update its working tree, or leave a cleanup running.
     const server = [
       ...asOwner,
+      "GIT_PROTOCOL=version=2",
       "git",
       "-c",
       "receive.denyCurrentBranch=refuse",

@@ -22,6 +22,10 @@ export function displayPath(path: RawPath): string {
   return Buffer.from(path, "latin1").toString();
 }
 
+export function rawPath(path: string): RawPath {
+  return Buffer.from(path).toString("latin1");
+}
+
 export function asRecords(records: RawPath[]): Buffer {
   return Buffer.from(records.map((record) => `${record}\0`).join(""), "latin1");
 }

@@ -103,7 +103,7 @@ export class WorkspaceGit {
     const result = await this.sandbox.exec(request);
     if (result.ending === "exited" && result.exitCode === 0) return result.stdout;
     const cause = {
-      exited: readable(result.stderr) || "it was stopped",
+      exited: readable(result.stderr) || `it ended with exit code ${result.exitCode}`,
       aborted: "it was stopped",
       timedOut: `it took more than ${request.timeoutMs / 1000} seconds`,
       outputLimit: `it gave more than ${inMib(request.maxOutputBytes)}`,

@@ -41,10 +41,12 @@ section
 if [ -s "$work.new" ]; then sed -z -n "s|^|./|p; $most q" "$work.new" | describe; fi
 section
 
-git ls-files -z -c -i --exclude-standard >"$work.ignored"
-forced_by_agent >"$work.forced"
-if ! cmp -s "$work.ignored" "$work.forced"; then
-  comm -z -23 "$work.ignored" <(sort -z "$work.forced")
+# Ignored files that only one of the two indexes tracks.
+ignored() { git ls-files -z -c -i --exclude-standard; }
+ignored >"$work.ignored"
+if [ -f "$own/index" ] && GIT_INDEX_FILE="$own/index" ignored >"$work.forced" 2>/dev/null &&
+  { [ -s "$work.ignored" ] || [ -s "$work.forced" ]; }; then
+  comm -z -23 "$work.ignored" <(sort -zu "$work.forced")
   section
   comm -z -13 "$work.ignored" <(sort -zu "$work.forced") | sed -z 's|^|./|' | describe
 else

@@ -9,7 +9,7 @@ point_head() {
   rm -rf "$own"/{index,shallow,MERGE_*,AUTO_MERGE,SQUASH_MSG,CHERRY_PICK_HEAD,REVERT_HEAD,REBASE_HEAD,BISECT_*}
   rm -rf "$own"/{rebase-merge,rebase-apply,sequencer}
   agent_git init --quiet --template= && mkdir -p "$own"/{hooks,info} || return 1
-  agent_git config --unset-all core.worktree
+  agent_git config --unset-all core.worktree || true
   agent_git config core.bare false || return 1
   agent_git config user.name >/dev/null || agent_git config user.name "$name"
   agent_git config user.email >/dev/null || agent_git config user.email "$email"

@@ -1,0 +1,147 @@
+import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Checkpoint } from "@nightjar/protocol";
+import { createRepo, type FixtureRepo } from "@nightjar/testing/git-fixtures";
+import { startTestSandbox, type TestSandbox } from "@nightjar/testing/sandbox";
+import { onTestFinished } from "vitest";
+import {
+  type Base,
+  type Capture,
+  type CheckpointLimits,
+  type Delivery,
+  type DeliveryRequest,
+  openMirror,
+  type Remote,
+  type TaskRepository,
+} from "../src/index.ts";
+
+export const BRANCH = "nightjar/fix-abc123";
+export const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
+
+export async function temporaryFolder(): Promise<string> {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "nightjar git 100% ")));
+  onTestFinished(() => rm(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export async function fixture(...args: Parameters<typeof createRepo>): Promise<FixtureRepo> {
+  const repo = await createRepo(...args);
+  onTestFinished(() => repo.remove());
+  return repo;
+}
+
+export function closing<Server extends { close(): Promise<void> }>(server: Server): Server {
+  onTestFinished(() => server.close());
+  return server;
+}
+
+interface TaskOptions {
+  setup?: string;
+  remote?: Remote;
+  baseBranch?: string;
+  limits?: Partial<CheckpointLimits>;
+}
+
+/** Plays the worker's part for one task, and keeps what its log would. */
+export class TestTask {
+  readonly packs: Buffer[] = [];
+  git!: TaskRepository;
+  sandbox!: TestSandbox;
+  base!: Base;
+  baseline!: Checkpoint;
+  checkpoint!: Checkpoint;
+  warnings: string[] = [];
+  delivered: DeliveryRequest["previous"] = null;
+  folder = "";
+  private readonly remote: Remote;
+  private readonly options: TaskOptions;
+
+  private constructor(repo: FixtureRepo, options: TaskOptions) {
+    this.remote = options.remote ?? { url: repo.path, credential: null };
+    this.options = options;
+  }
+
+  static async start(repo: FixtureRepo, options: TaskOptions = {}): Promise<TestTask> {
+    const task = new TestTask(repo, options);
+    await task.moveToNewWorker();
+    await task.prepareSandbox();
+    task.keep(await task.git.capture(task.sandbox, null));
+    task.baseline = task.checkpoint;
+    return task;
+  }
+
+  /** An empty disk: only the log and the remote are left. */
+  async moveToNewWorker(): Promise<void> {
+    this.folder = await temporaryFolder();
+    const { limits, baseBranch = null } = this.options;
+    const mirror = await openMirror({ folder: join(this.folder, "mirror"), remote: this.remote, limits });
+    this.base ??= await mirror.pin(baseBranch);
+    await mirror.ensure(this.base);
+    this.git = await mirror.openTask({ folder: join(this.folder, "task"), base: this.base, branch: BRANCH });
+    for (const pack of this.packs) await this.git.addPack(pack);
+  }
+
+  async rebuild(): Promise<void> {
+    await this.moveToNewWorker();
+    await this.prepareSandbox();
+    await this.rewind(this.checkpoint);
+  }
+
+  async rewind(checkpoint: Checkpoint): Promise<void> {
+    await this.git.restore(this.sandbox, checkpoint);
+    this.checkpoint = checkpoint;
+  }
+
+  async run(command: string): Promise<string> {
+    const result = await this.sandbox.shell({
+      command: `set -e; ${command}`,
+      cwd: "/workspace",
+      timeoutMs: 60_000,
+    });
+    if (result.exitCode !== 0) throw new Error(`${command}\n${result.output}`);
+    return result.output.trim();
+  }
+
+  /** A tool call, and the capture after it. */
+  async step(command: string): Promise<Capture | null> {
+    await this.run(command);
+    return this.keep(await this.git.capture(this.sandbox, this.checkpoint));
+  }
+
+  /** A delivery that the log never hears of. */
+  push(): Promise<Delivery> {
+    const { baseline, checkpoint, delivered: previous } = this;
+    return this.git.deliver({
+      baseline,
+      checkpoint,
+      previous,
+      message: "Fix it",
+      signal: new AbortController().signal,
+    });
+  }
+
+  async deliver(): Promise<Delivery> {
+    const delivery = await this.push();
+    this.delivered = { tree: delivery.tree, commit: delivery.commit ?? this.delivered?.commit ?? null };
+    return delivery;
+  }
+
+  private async prepareSandbox(): Promise<void> {
+    const sandbox = await startTestSandbox();
+    onTestFinished(() => sandbox.dispose());
+    this.sandbox = sandbox;
+    this.warnings = await this.git.checkOut(sandbox);
+    if (this.options.setup) await this.run(this.options.setup);
+  }
+
+  private keep(capture: Capture | null): Capture | null {
+    if (capture?.pack) this.packs.push(capture.pack);
+    if (capture) this.checkpoint = capture.checkpoint;
+    return capture;
+  }
+}
+
+export function pathsOf(listed: { path: string }[] | undefined): string[] | undefined {
+  return listed?.map(({ path }) => path);
+}

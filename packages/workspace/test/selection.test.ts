@@ -1,0 +1,49 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { CHECKPOINT_LIMITS, GitError } from "../src/index.ts";
+import { type FileOnDisk, parseScan } from "../src/scan.ts";
+import { findFloods, isLeftOut, leaveOut, selectBySize, shortList } from "../src/selection.ts";
+
+const files = fc.uniqueArray(
+  fc.record<FileOnDisk>({
+    path: fc.stringMatching(/^([ab]\/){0,3}[0-9]{1,2}$/),
+    type: fc.constant("file"),
+    bytes: fc.nat(30),
+  }),
+  { selector: ({ path }) => path, maxLength: 40, size: "max" },
+);
+
+test("every file is either taken within the limits or covered by the list of what is left out", () => {
+  const limits = { ...CHECKPOINT_LIMITS, fileBytes: 20, changedBytes: 60, changedFiles: 8 };
+  const accountsForAll = fc.property(files, fc.integer({ min: 2, max: 30 }), (all, most) => {
+    const floods = findFloods(all, most);
+    const rest = all.filter((file) => !floods.some((flood) => flood.files.includes(file)));
+    const { taken, leftOut } = selectBySize(rest, { held: new Map(), movedSizes: new Set() }, limits);
+    const listed = shortList([...leftOut, ...floods.map(({ folder }) => leaveOut(folder, "Flood"))], most);
+    const paths = new Set(listed.map(({ path }) => path));
+    expect(all.filter((file) => !taken.includes(file) && !isLeftOut(file.path, paths))).toEqual([]);
+    expect(floods.filter((flood) => flood.files.length <= most)).toEqual([]);
+    expect(listed.length).toBeLessThanOrEqual(most);
+    expect(taken.length).toBeLessThanOrEqual(limits.changedFiles);
+    expect(taken.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThanOrEqual(limits.changedBytes);
+  });
+  fc.assert(accountsForAll, { seed: 1 });
+});
+
+test("whatever a sandbox prints as a scan is refused, or names a valid branch", () => {
+  const record = fc.constantFrom(
+    "",
+    "",
+    "",
+    "junk",
+    "81a4 3 ./f",
+    "branch refs/heads/ok",
+    "branch refs/heads/-x",
+  );
+  const isChecked = fc.asyncProperty(fc.array(record, { maxLength: 14, size: "max" }), async (records) => {
+    const printed = Buffer.from(records.map((text) => `${text}\0`).join(""));
+    const outcome = await Promise.try(() => parseScan(printed).position?.headBranch).catch((error) => error);
+    if (!(outcome instanceof GitError)) expect([undefined, "ok"]).toContain(outcome);
+  });
+  return fc.assert(isChecked, { seed: 1, numRuns: 1000 });
+});
