@@ -21,7 +21,7 @@ export interface ServiceSettings {
   localRepoFolders: string[];
   /** How long a silent worker keeps its tasks. */
   leaseSeconds: number;
-  /** How long a waiting or ended task keeps its sandbox, and with it its background processes. */
+  /** How long a waiting task keeps its sandbox, and with it its background processes. */
   parkSeconds: number;
   /** How long an idle task's workspace stays on a worker's disk. */
   workspaceRetentionDays: number;

@@ -20,7 +20,7 @@ export class InvalidFieldError extends Error {
 }
 
 export class LeaseLostError extends Error {
-  constructor() {
-    super("This worker no longer holds the task.");
+  constructor(options?: ErrorOptions) {
+    super("This worker no longer holds the task.", options);
   }
 }

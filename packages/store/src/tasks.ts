@@ -1,5 +1,6 @@
 import type {
   Actor,
+  EventData,
   EventQuery,
   Page,
   Task,
@@ -62,6 +63,15 @@ export class Tasks {
   async events(id: string, { after, limit }: EventQuery): Promise<Page<TaskEvent>> {
     const events = await readEvents(this.#db, id, after, limit + 1);
     return { items: events.slice(0, limit), next: events.length > limit ? String(after + limit) : null };
+  }
+
+  /** The disk of the latest sandbox that the task started. */
+  async latestDiskId(taskId: string): Promise<string | null> {
+    const row = await this.#db.event.findFirst({
+      where: { taskId, type: "sandbox.started" },
+      orderBy: { seq: "desc" },
+    });
+    return row && (JSON.parse(row.data) as EventData<"sandbox.started">).diskId;
   }
 
   async blob(taskId: string, id: string): Promise<Buffer> {

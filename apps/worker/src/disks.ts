@@ -1,0 +1,165 @@
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import type { ServiceSettings } from "@nightjar/protocol";
+import { type Egress, EgressRefusedError, type Sandbox, type SandboxDriver } from "@nightjar/sandbox";
+import type { Logger } from "pino";
+import { v7 as newId } from "uuid";
+import type { Folders } from "./folders.ts";
+
+const PARKED_PER_SLOT = 2;
+
+const NO_NETWORK: Egress = {
+  connect: () => Promise.reject(new EgressRefusedError("The network is closed while the task waits.")),
+};
+
+export interface StartedDisk {
+  diskId: string;
+  sandbox: Sandbox;
+  /** A sandbox can outlive a lease, so its connections go to whichever holds it now. */
+  route: { egress: Egress };
+}
+
+/** A disk can be used again only if its files are those of the task's latest checkpoint. */
+export interface DiskState {
+  diskId: string;
+  checkpointSeq: number;
+}
+
+interface Parked {
+  started: StartedDisk;
+  checkpointSeq: number;
+  timer: NodeJS.Timeout;
+}
+
+export function taskOfDisk(diskId: string): string {
+  return diskId.replace(/\..*/, "");
+}
+
+function markerName({ diskId, checkpointSeq }: DiskState): string {
+  return `${diskId}@${checkpointSeq}`;
+}
+
+export function diskOfMarker(marker: string): string {
+  return marker.replace(/@.*/, "");
+}
+
+/**
+ * Starts sandboxes and keeps their disks between leases. A disk is marked idle only once its sandbox has
+ * stopped cleanly, so one that a dead or frozen worker had is never used again.
+ */
+export class Disks {
+  readonly driver: SandboxDriver;
+  readonly #settings: ServiceSettings;
+  readonly #folders: Folders;
+  readonly #logger: Logger;
+  readonly #parked = new Map<string, Parked>();
+  readonly #inUse = new Set<string>();
+  readonly #shelving = new Map<string, Promise<void>>();
+
+  constructor(driver: SandboxDriver, settings: ServiceSettings, folders: Folders, logger: Logger) {
+    this.driver = driver;
+    this.#settings = settings;
+    this.#folders = folders;
+    this.#logger = logger;
+  }
+
+  isInUse(diskId: string): boolean {
+    return this.#inUse.has(diskId);
+  }
+
+  startFresh(taskId: string): Promise<StartedDisk> {
+    return this.#start(`${taskId}.${newId().slice(-8)}`);
+  }
+
+  /** The sandbox that was left running for the task, with its processes. */
+  unpark({ diskId, checkpointSeq }: DiskState): StartedDisk | null {
+    const parked = this.#parked.get(diskId);
+    if (parked?.checkpointSeq !== checkpointSeq) return null;
+    clearTimeout(parked.timer);
+    this.#parked.delete(diskId);
+    return parked.started;
+  }
+
+  /** A new sandbox on the task's idle disk. */
+  async restart(state: DiskState): Promise<StartedDisk | null> {
+    await this.#shelving.get(state.diskId);
+    if (!(await this.claim(markerName(state)))) return null;
+    return (await this.driver.listDisks()).includes(state.diskId) ? this.#start(state.diskId) : null;
+  }
+
+  /** Removing a marker succeeds for one caller only, also among workers that share the data folder. */
+  claim(marker: string): Promise<boolean> {
+    return rm(this.#folders.path("idle-disks", marker)).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Leaves the sandbox running for a short grace, in case the wait is brief. */
+  park(started: StartedDisk, checkpointSeq: number): void {
+    const { diskId, sandbox, route } = started;
+    route.egress = NO_NETWORK;
+    const timer = setTimeout(() => void this.#shelveParked(diskId), this.#settings.parkSeconds * 1000);
+    this.#parked.set(diskId, { started, checkpointSeq, timer });
+    void sandbox.closed.then(() => this.#shelveParked(diskId));
+    const [oldest] = this.#parked.keys();
+    if (oldest && this.#parked.size > PARKED_PER_SLOT * this.#settings.concurrency)
+      void this.#shelveParked(oldest);
+  }
+
+  /** Stops the sandbox and keeps its disk for the task's next lease. */
+  shelve({ diskId, sandbox }: StartedDisk, checkpointSeq: number): Promise<void> {
+    const marker = this.#folders.path("idle-disks", markerName({ diskId, checkpointSeq }));
+    const shelving = this.#letGo(diskId, async () => {
+      await sandbox.stop();
+      await mkdir(dirname(marker), { recursive: true, mode: 0o700 });
+      await writeFile(marker, "");
+    }).finally(() => this.#shelving.delete(diskId));
+    this.#shelving.set(diskId, shelving);
+    return shelving;
+  }
+
+  discard({ diskId, sandbox }: StartedDisk): Promise<void> {
+    return this.#letGo(diskId, async () => {
+      await sandbox.stop();
+      await this.driver.removeDisk(diskId);
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#parked.keys()].map((diskId) => this.#shelveParked(diskId)));
+    await Promise.all(this.#shelving.values());
+  }
+
+  async #start(diskId: string): Promise<StartedDisk> {
+    const { sandboxMemoryMb: memoryMb, sandboxCpus: cpus, sandboxProcesses: processes } = this.#settings;
+    const route = { egress: NO_NETWORK };
+    const egress: Egress = { connect: (destination, signal) => route.egress.connect(destination, signal) };
+    this.#inUse.add(diskId);
+    try {
+      return {
+        diskId,
+        route,
+        sandbox: await this.driver.start({ diskId, egress, limits: { memoryMb, cpus, processes } }),
+      };
+    } catch (error) {
+      this.#inUse.delete(diskId);
+      throw error;
+    }
+  }
+
+  async #shelveParked(diskId: string): Promise<void> {
+    const parked = this.#parked.get(diskId);
+    if (!parked) return;
+    this.unpark({ diskId, checkpointSeq: parked.checkpointSeq });
+    await this.shelve(parked.started, parked.checkpointSeq);
+  }
+
+  /** Never rejects: the reaper removes what is left behind. */
+  async #letGo(diskId: string, cleanUp: () => Promise<void>): Promise<void> {
+    await cleanUp().catch((error: unknown) =>
+      this.#logger.warn({ err: error, diskId }, "could not put a disk away"),
+    );
+    this.#inUse.delete(diskId);
+  }
+}

@@ -1,0 +1,79 @@
+import { hash } from "node:crypto";
+import { hostname } from "node:os";
+import type { ServiceSettings } from "@nightjar/protocol";
+import { openDriver } from "@nightjar/sandbox";
+import { type Store, WORKER_REPORT_MS } from "@nightjar/store";
+import type { Logger } from "pino";
+import { v7 as newId } from "uuid";
+import { Disks } from "./disks.ts";
+import { Folders } from "./folders.ts";
+import { reap } from "./reaper.ts";
+import { repeat } from "./repeat.ts";
+import type { Services } from "./services.ts";
+import { Slots } from "./slots.ts";
+
+const DEADLINES_EVERY_MS = 1000;
+const JOBS_EVERY_MS = 3000;
+const REAP_EVERY_LEASES = 4;
+
+export interface WorkerOptions {
+  settings: ServiceSettings;
+  store: Store;
+  logger: Logger;
+  onProgress?: (message: string) => void;
+}
+
+export interface RunningWorker {
+  sandbox: string;
+  caveats: string[];
+  /** Hands the running tasks to other workers. */
+  stop(): Promise<void>;
+}
+
+async function openServices({ settings, store, logger, onProgress }: WorkerOptions): Promise<Services> {
+  const { dataDir } = settings;
+  const driver = await openDriver({
+    choice: settings.sandbox,
+    dataDir,
+    // Disks belong to a data folder, which holds their markers: workers on one engine must not reap each other's.
+    installationId: hash("sha256", [store.installationId, hostname(), dataDir].join("\n")).slice(0, 16),
+    image: settings.sandboxImage,
+    hiddenFolders: [dataDir],
+    onProgress,
+  });
+  const folders = new Folders(dataDir);
+  return { settings, store, logger, folders, disks: new Disks(driver, settings, folders, logger) };
+}
+
+export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
+  const services = await openServices(options);
+  const { settings, store, logger, disks } = services;
+  const { name: sandbox, caveats } = disks.driver;
+  const identity = { id: newId(), hostname: hostname(), sandbox, caveats, concurrency: settings.concurrency };
+  await store.workers.report({ ...identity, running: 0 });
+
+  const slots = new Slots(services);
+  const stopping = new AbortController();
+  const every = (pauseMs: number, what: string, chore: () => Promise<unknown>): Promise<void> =>
+    repeat(chore, {
+      pauseMs,
+      signal: stopping.signal,
+      onError: (err) => logger.warn({ err }, `could not ${what}`),
+    });
+  const chores = [
+    every(WORKER_REPORT_MS, "report", () => store.workers.report({ ...identity, running: slots.running })),
+    every(DEADLINES_EVERY_MS, "apply deadlines", () => store.reconciler.applyDeadlines()),
+    every(JOBS_EVERY_MS, "restore jobs", async () =>
+      slots.replaceIfStarved(await store.reconciler.restoreJobs()),
+    ),
+    every(REAP_EVERY_LEASES * settings.leaseSeconds * 1000, "reap", () => reap(services)),
+  ];
+
+  async function stop(): Promise<void> {
+    stopping.abort();
+    await slots.close();
+    await Promise.all([disks.close(), ...chores]);
+    await store.workers.leave(identity.id);
+  }
+  return { sandbox, caveats, stop };
+}

@@ -1,0 +1,14 @@
+import type { ServiceSettings } from "@nightjar/protocol";
+import type { Store } from "@nightjar/store";
+import type { Logger } from "pino";
+import type { Disks } from "./disks.ts";
+import type { Folders } from "./folders.ts";
+
+/** What all of a worker's tasks share. */
+export interface Services {
+  settings: ServiceSettings;
+  store: Store;
+  logger: Logger;
+  disks: Disks;
+  folders: Folders;
+}

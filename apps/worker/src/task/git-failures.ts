@@ -1,0 +1,27 @@
+import { failWith, type Pause, waitFor } from "@nightjar/agent";
+import type { GitError } from "@nightjar/workspace";
+
+const FIRST_DELAY_MS = 2000;
+const LONGEST_DELAY_MS = 30 * 60_000;
+/** They span about five hours. */
+const MAX_ATTEMPTS = 20;
+
+/** When to try a remote again after `failures` in a row. Null when it is left to a person. */
+export function nextAttemptAt(failures: number): string | null {
+  if (failures >= MAX_ATTEMPTS) return null;
+  return new Date(
+    Date.now() + Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS),
+  ).toISOString();
+}
+
+/** For a failure outside delivery. Only a repo that has been reached before is waited for: a new one is likelier mistyped. */
+export function pauseForGitError(
+  { code, message }: GitError,
+  earlierFailures: number,
+  wasReached: boolean,
+): Pause {
+  if (code === "baseGone") return failWith("baseGone", message);
+  const retryAt =
+    code === "unreachable" && (wasReached || earlierFailures < 2) && nextAttemptAt(earlierFailures + 1);
+  return retryAt ? waitFor("repoUnreachable", message, retryAt) : failWith("repo", message);
+}

@@ -1,0 +1,106 @@
+import {
+  type AgentLog,
+  AgentState,
+  Ledger,
+  type LiveStream,
+  type Pause,
+  type StoredBlob,
+} from "@nightjar/agent";
+import { type LiveChunk, type NewEvent, type TaskEvent, withoutRewound } from "@nightjar/protocol";
+import { type Lease, LeaseLostError, type Store } from "@nightjar/store";
+import pLimit from "p-limit";
+import { openLiveStream } from "./live-stream.ts";
+import { WorkState } from "./work-state.ts";
+
+/** A task's log as its lease holder sees it: read once, and folded as it grows. */
+export class Journal implements AgentLog {
+  readonly taskId: string;
+  readonly state: AgentState;
+  readonly ledger = new Ledger();
+  readonly work = new WorkState();
+  /** Rewound ones too, since a later checkpoint can build on any of them. */
+  readonly packs: { seq: number; blobId: string }[] = [];
+  lastSeq = 0;
+  readonly #store: Store;
+  readonly #lease: Lease;
+  readonly #onChange: () => void;
+  readonly #inTurn = pLimit(1);
+  readonly #images = new Map<string, Promise<Uint8Array>>();
+  #broken = false;
+
+  private constructor(store: Store, lease: Lease, events: TaskEvent[], onChange: () => void) {
+    const [created] = events;
+    if (created?.type !== "task.created") throw new LeaseLostError();
+    this.taskId = lease.taskId;
+    this.#store = store;
+    this.#lease = lease;
+    this.#onChange = onChange;
+    this.state = new AgentState(created);
+    this.#fold(events, withoutRewound(events));
+  }
+
+  static async open(store: Store, lease: Lease, onChange: () => void): Promise<Journal> {
+    return new Journal(store, lease, await lease.read(), onChange);
+  }
+
+  /** Takes in what people have sent. */
+  async refresh(): Promise<void> {
+    await this.#exchange(() => this.#lease.read());
+  }
+
+  async append(events: NewEvent[], blobs?: StoredBlob[]): Promise<void> {
+    await this.#exchange(() => this.#lease.append(events, blobs));
+  }
+
+  /** False when input has arrived since `decidedAtSeq`, and the lease is still held. */
+  async release(pause: Pause, decidedAtSeq: number): Promise<boolean> {
+    const events = await this.#exchange(() => this.#lease.release(pause, decidedAtSeq));
+    return events.some(({ type }) => type === "status.changed");
+  }
+
+  async handOver(): Promise<void> {
+    await this.#inTurn(() => this.#lease.handOver());
+  }
+
+  /** For images, which every later request holds again. */
+  readBlob(id: string): Promise<Uint8Array> {
+    const bytes =
+      this.#images.get(id) ?? this.#lease.withRetries(() => this.#store.tasks.blob(this.taskId, id));
+    this.#images.set(id, bytes);
+    return bytes;
+  }
+
+  stream(channel: LiveChunk["channel"], callId?: string): LiveStream {
+    const name = { taskId: this.taskId, channel, callId, afterSeq: this.lastSeq };
+    return openLiveStream(name, (chunk) => this.#store.feed.publishLive(chunk));
+  }
+
+  /** After a failed write nobody knows what the log holds, so this holder must decide nothing more. */
+  #exchange(call: () => Promise<TaskEvent[]>): Promise<TaskEvent[]> {
+    return this.#inTurn(async () => {
+      if (this.#broken) throw new LeaseLostError();
+      const events = await call().catch((cause: unknown) => {
+        this.#broken = true;
+        throw new LeaseLostError({ cause });
+      });
+      // A running task cannot be rewound, so all that arrives counts.
+      this.#fold(events, events);
+      this.#onChange();
+      return events;
+    });
+  }
+
+  #fold(all: TaskEvent[], counting: TaskEvent[]): void {
+    for (const event of all) {
+      this.ledger.apply(event);
+      this.lastSeq = event.seq;
+      if (event.type === "checkpoint.saved" && event.data.packBlobId) {
+        this.packs.push({ seq: event.seq, blobId: event.data.packBlobId });
+      }
+    }
+    for (const event of counting) {
+      this.state.apply(event);
+      this.work.apply(event);
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import { type PolicyLayer, readSettingsFile } from "@nightjar/policy";
+import type { Repo } from "@nightjar/protocol";
+import type { Mirror } from "@nightjar/workspace";
+
+const SETTINGS_FILES = [".claude/settings.json", ".claude/settings.local.json"];
+const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
+const SETTINGS_BYTES = 256 * 1024;
+const INSTRUCTION_BYTES = 40_000;
+
+export type RepoSettingsFiles =
+  { ok: true; settings: PolicyLayer["settings"][]; notices: string[] } | { ok: false; message: string };
+
+/** Read from the pinned commit of the default branch, so that no agent can rewrite its own rules. */
+export async function readSettingsFiles(mirror: Mirror, commit: string | null): Promise<RepoSettingsFiles> {
+  const found: RepoSettingsFiles = { ok: true, settings: [], notices: [] };
+  for (const path of SETTINGS_FILES) {
+    const file = commit && (await mirror.readFile(commit, path, SETTINGS_BYTES));
+    if (!file) continue;
+    if (file.truncated) return { ok: false, message: `${path} is larger than ${SETTINGS_BYTES / 1024} KiB.` };
+    const read = readSettingsFile(path, file.bytes);
+    if (!read.ok) return read;
+    found.settings.push(read.settings);
+    found.notices.push(...read.notices);
+  }
+  return found;
+}
+
+/** Both kinds are loaded, since a CLAUDE.md often only points at AGENTS.md. A link to the other counts once. */
+async function readInstructions(mirror: Mirror, commit: string | null, maxChars: number): Promise<string[]> {
+  const texts = new Map<string, string>();
+  let room = Math.min(maxChars, INSTRUCTION_BYTES);
+  for (const path of INSTRUCTION_FILES) {
+    const file = commit && (await mirror.readFile(commit, path, INSTRUCTION_BYTES));
+    const whole = file && new TextDecoder().decode(file.bytes).replaceAll("\r\n", "\n").trim();
+    if (!file || !whole || texts.has(whole)) continue;
+    const shown = whole.slice(0, room).toWellFormed();
+    const rest =
+      file.truncated || shown.length < whole.length ? `\n[Cut short: read ${path} for the rest.]` : "";
+    texts.set(whole, `The project's instructions, from ${path}:\n${shown}${rest}`);
+    room -= shown.length;
+  }
+  return [...texts.values()];
+}
+
+export async function writeBriefing(
+  mirror: Mirror,
+  { repo, branch, settingsCommit }: { repo: Repo; branch: string; settingsCommit: string | null },
+  maxChars: number,
+): Promise<string> {
+  const facts = [
+    `The repository ${repo.name} is in /workspace, on the branch ${branch}. Today is ${new Date().toISOString().slice(0, 10)}.`,
+    ...(repo.setup ? [`Its setup has been run: ${repo.setup}`] : []),
+    ...repo.checks.map((check) => `Run this check before you finish: ${check}`),
+  ];
+  return [facts.join("\n"), ...(await readInstructions(mirror, settingsCommit, maxChars))].join("\n\n");
+}

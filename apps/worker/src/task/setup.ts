@@ -1,0 +1,69 @@
+import { approvalEvent, failWith, hostKey, hostsRequest, type Pause } from "@nightjar/agent";
+import { WORKSPACE_DIR } from "@nightjar/protocol";
+import type { Destination, Sandbox, ShellResult } from "@nightjar/sandbox";
+import type { RunContext } from "./context.ts";
+import type { TaskNetwork } from "./task-network.ts";
+
+const SETUP_MINUTES = 30;
+
+async function runStreaming(
+  { journal, signal }: RunContext,
+  sandbox: Sandbox,
+  command: string,
+): Promise<ShellResult> {
+  using output = journal.stream("setup");
+  return await sandbox.shell({
+    // As in CI, a line that fails ends the setup, though later ones might succeed.
+    command: `set -e\n${command}`,
+    cwd: WORKSPACE_DIR,
+    timeoutMs: SETUP_MINUTES * 60_000,
+    signal,
+    onOutput: (text) => output.write(text),
+  });
+}
+
+function setupFailure({ ending, exitCode }: ShellResult, refused: Destination[]): Pause {
+  const how = {
+    timedOut: `did not finish in ${SETUP_MINUTES} minutes`,
+    outputLimit: "printed more than the output limit",
+    aborted: "was stopped",
+    exited: `failed with exit code ${exitCode}`,
+  }[ending];
+  const hosts = refused.length > 0 ? ` It was refused ${refused.map(hostKey).join(", ")}.` : "";
+  return failWith(
+    "setup",
+    `The repo's setup ${how}.${hosts} See its log, mend the repo's settings, and retry.`,
+  );
+}
+
+/** `again` means that setup has to run anew, after the approval that it asked for or on the next lease. */
+export async function runSetup(
+  run: RunContext,
+  sandbox: Sandbox,
+  network: TaskNetwork,
+): Promise<"done" | "again" | Pause> {
+  const { journal, signal } = run;
+  const command = run.repo.setup?.replaceAll("\r\n", "\n").trim();
+  if (!command) return "done";
+  await journal.append([{ type: "setup.started", data: { command } }]);
+  const startedAt = performance.now();
+  network.takeRefusals();
+  const result = await runStreaming(run, sandbox, command);
+  const { exitCode, ending, output } = result;
+  const durationMs = Math.round(performance.now() - startedAt);
+  await network.flush();
+  await journal.append([
+    { type: "setup.finished", data: { exitCode, timedOut: ending === "timedOut", output, durationMs } },
+  ]);
+  if (ending === "exited" && exitCode === 0) return "done";
+  if (signal.aborted) return "again";
+
+  const refused = network.takeRefusals();
+  const request = await hostsRequest({ network, state: journal.state }, refused, {
+    callId: null,
+    neededBy: command,
+  });
+  if (!request) return setupFailure(result, refused);
+  await journal.append([approvalEvent(request, journal.state)]);
+  return "again";
+}

@@ -1,0 +1,94 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type Entries, toBlob } from "@nightjar/agent";
+import type { EventData } from "@nightjar/protocol";
+import type { Sandbox } from "@nightjar/sandbox";
+import { type Base, type Mirror, openMirror, type TaskRepository } from "@nightjar/workspace";
+import pLimit from "p-limit";
+import type { RunContext } from "./context.ts";
+
+const DIFF_DELAY_MS = 1000;
+
+type Cause = Pick<EventData<"checkpoint.saved">, "cause" | "callId">;
+
+/** The worker's own git for one task. What this disk lacks is rebuilt from the remote and the log. */
+export class TaskGit {
+  readonly #run: RunContext;
+  readonly #diffInTurn = pLimit(1);
+  #mirror: Mirror | null = null;
+  #repository: TaskRepository | null = null;
+  #diffSeq = 0;
+  #diffTimer: NodeJS.Timeout | undefined;
+
+  constructor(run: RunContext) {
+    this.#run = run;
+  }
+
+  async mirror(): Promise<Mirror> {
+    const { store, lease, task, folders } = this.#run;
+    this.#mirror ??= await openMirror({
+      folder: folders.path("mirrors", task.repoId),
+      remote: await lease.withRetries(() => store.repos.remote(task.repoId)),
+    });
+    return this.#mirror;
+  }
+
+  async repository(): Promise<TaskRepository> {
+    const { base } = this.#run.journal.work;
+    if (!base) throw new Error("A task's repository needs its base.");
+    this.#repository ??= await this.#open(base);
+    return this.#repository;
+  }
+
+  /** The entries that store the workspace's changes. None when nothing has changed. */
+  async checkpoint(sandbox: Sandbox, cause: Cause): Promise<Entries> {
+    const capture = await (await this.repository()).capture(sandbox, this.#run.journal.work.checkpoint);
+    if (!capture) return { events: [], blobs: [] };
+    const pack = capture.pack && toBlob(capture.pack);
+    const patch = capture.patch && toBlob(capture.patch);
+    const blobIds = { packBlobId: pack?.id ?? null, patchBlobId: patch?.id ?? null };
+    this.#diffTimer ??= setTimeout(() => void this.saveDiff(), DIFF_DELAY_MS);
+    return {
+      events: [
+        {
+          type: "checkpoint.saved",
+          data: { ...capture.checkpoint, ...cause, ...blobIds, files: capture.files },
+        },
+      ],
+      blobs: [pack, patch].filter((blob) => blob !== null),
+    };
+  }
+
+  /** Never rejects. The stored diff stays as it was when it cannot be made, as when the base is gone. */
+  saveDiff(): Promise<void> {
+    this.close();
+    const { journal, lease, logger } = this.#run;
+    return this.#diffInTurn(async () => {
+      const { baseline, checkpoint } = journal.work;
+      if (!baseline || !checkpoint || checkpoint.seq === this.#diffSeq) return;
+      await lease.saveDiff(await (await this.repository()).diff(baseline, checkpoint));
+      this.#diffSeq = checkpoint.seq;
+    }).catch((error: unknown) => logger.warn({ err: error }, "could not save the task's diff"));
+  }
+
+  close(): void {
+    clearTimeout(this.#diffTimer);
+    this.#diffTimer = undefined;
+  }
+
+  async #open(base: Base): Promise<TaskRepository> {
+    const { store, lease, task, folders, journal } = this.#run;
+    const mirror = await this.mirror();
+    await mirror.ensure(base);
+    const folder = folders.path("tasks", task.id);
+    const repository = await mirror.openTask({ folder, base, branch: task.branch });
+    const marker = join(folder, "packs-through");
+    const heldThroughSeq = Number(await readFile(marker, "utf8").catch(() => "0"));
+    const missing = journal.packs.filter(({ seq }) => seq > heldThroughSeq);
+    for (const { blobId } of missing) {
+      await repository.addPack(await lease.withRetries(() => store.tasks.blob(task.id, blobId)));
+    }
+    if (missing.length > 0) await writeFile(marker, String(missing.at(-1)?.seq));
+    return repository;
+  }
+}

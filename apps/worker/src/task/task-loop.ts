@@ -1,0 +1,122 @@
+import {
+  BUILT_IN_TOOLS,
+  type Entries,
+  failWith,
+  type NextStep,
+  nextStep,
+  type Pause,
+  type Surroundings,
+  takeModelStep,
+  takeToolStep,
+} from "@nightjar/agent";
+import type { NewEvent } from "@nightjar/protocol";
+import type { Sandbox } from "@nightjar/sandbox";
+import { cancelledBy, QUEUED } from "@nightjar/store";
+import { GitError } from "@nightjar/workspace";
+import type { RunContext } from "./context.ts";
+import { deliver } from "./delivery.ts";
+import { readSettingsFiles, writeBriefing } from "./repo-files.ts";
+import type { TaskGit } from "./task-git.ts";
+import type { TaskModels } from "./task-models.ts";
+import { TaskNetwork } from "./task-network.ts";
+import { TaskPolicy } from "./task-policy.ts";
+import { type TaskWorkspace, unlessAborted } from "./task-workspace.ts";
+
+interface Parts {
+  git: TaskGit;
+  workspace: TaskWorkspace;
+  models: TaskModels;
+}
+
+/** Reads the log and does the next thing. */
+export class TaskLoop {
+  readonly #run: RunContext;
+  readonly #parts: Parts;
+  #rules: { policy: TaskPolicy; network: TaskNetwork } | null = null;
+
+  constructor(run: RunContext, parts: Parts) {
+    this.#run = run;
+    this.#parts = parts;
+  }
+
+  /** Null when there is more to do. */
+  async advance(): Promise<Pause | null> {
+    const { journal } = this.#run;
+    const step = nextStep(journal.state, journal.ledger);
+    switch (step.kind) {
+      case "cancel":
+        return step.thenContinued ? [cancelledBy(step.by), QUEUED] : [cancelledBy(step.by)];
+      case "pause":
+        return step.pause;
+      case "append":
+        await journal.append([step.event]);
+        return null;
+      case "done":
+        await this.#parts.workspace.settle();
+        return deliver(this.#run, this.#parts.git, step.summary);
+      case "model":
+      case "tool":
+        return this.#work(step);
+    }
+  }
+
+  async flush(): Promise<void> {
+    await this.#rules?.network.flush();
+  }
+
+  async #work(step: Extract<NextStep, { kind: "model" | "tool" }>): Promise<Pause | null> {
+    const { workspace } = this.#parts;
+    if (!this.#rules) return this.#loadRules();
+    const { policy, network } = this.#rules;
+    network.policy = await policy.current();
+    if (!workspace.sandbox) return workspace.prepare(network);
+    const around = this.#surroundings(workspace.sandbox, network);
+    if (step.kind === "model") return takeModelStep(around);
+    await takeToolStep(around, step.call);
+    return null;
+  }
+
+  /** The base is pinned only once its settings can be read, so that a retry sees a mended file. */
+  async #loadRules(): Promise<Pause | null> {
+    const { journal, signal } = this.#run;
+    const { work } = journal;
+    const mirror = await this.#parts.git.mirror();
+    const base = work.base ?? (await unlessAborted(mirror.pin(work.requestedBase), signal));
+    if (work.base) await unlessAborted(this.#parts.git.repository(), signal);
+    const files = await readSettingsFiles(mirror, base.settingsCommit);
+    if (!files.ok)
+      return failWith("settings", `${files.message} The task cannot run without that file's rules.`);
+    if (!work.base) {
+      const notices = files.notices.map(
+        (message): NewEvent => ({ type: "notice", data: { level: "info", message } }),
+      );
+      await journal.append([{ type: "base.pinned", data: base }, ...notices]);
+    }
+    const policy = new TaskPolicy(this.#run, files.settings);
+    this.#rules = { policy, network: new TaskNetwork(journal, await policy.current()) };
+    return null;
+  }
+
+  #surroundings(sandbox: Sandbox, network: TaskNetwork): Surroundings {
+    const { journal, signal, repo, task } = this.#run;
+    const { git, models } = this.#parts;
+    const facts = { repo, branch: task.branch, settingsCommit: journal.work.base?.settingsCommit ?? null };
+    return {
+      ...{ log: journal, tools: BUILT_IN_TOOLS, sandbox, network, signal, policy: network.policy },
+      models: models.for(journal.state.options.model),
+      briefing: async (maxChars) => writeBriefing(await git.mirror(), facts, maxChars),
+      checkpoint: (callId) => this.#checkpoint(sandbox, callId),
+    };
+  }
+
+  /** A call's result is kept even when its files cannot be. The next checkpoint takes them along. */
+  async #checkpoint(sandbox: Sandbox, callId: string): Promise<Entries> {
+    try {
+      await this.flush();
+      return await this.#parts.git.checkpoint(sandbox, { cause: "tool", callId });
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      return { events: [{ type: "notice", data: { level: "warning", message: error.message } }], blobs: [] };
+    }
+  }
+}

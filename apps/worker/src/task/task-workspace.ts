@@ -1,0 +1,140 @@
+import type { Pause } from "@nightjar/agent";
+import type { NewEvent } from "@nightjar/protocol";
+import type { Sandbox } from "@nightjar/sandbox";
+import pTimeout from "p-timeout";
+import type { StartedDisk } from "../disks.ts";
+import type { RunContext } from "./context.ts";
+import { watchDisk } from "./disk-watch.ts";
+import { runSetup } from "./setup.ts";
+import type { TaskGit } from "./task-git.ts";
+import type { TaskNetwork } from "./task-network.ts";
+import type { SavedCheckpoint } from "./work-state.ts";
+
+const RESTARTED =
+  "The sandbox was restarted. The workspace is as you left it, but background processes and /tmp are gone.";
+
+function rebuiltNotice({ leftOut }: SavedCheckpoint): string {
+  const alsoGone =
+    leftOut.length > 0
+      ? ` So are these, which were left out of it: ${leftOut.map(({ path }) => path).join(", ")}.`
+      : "";
+  return (
+    "The sandbox was rebuilt from the checkpoint of your last finished call, and the repo's setup was run again. " +
+    `Background processes, other files that git ignores, and all outside /workspace are gone.${alsoGone}`
+  );
+}
+
+/** Git's long transfers take no signal, and a cancel must not wait for them. */
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  work.catch(() => {});
+  return pTimeout(work, { milliseconds: Number.POSITIVE_INFINITY, signal });
+}
+
+/** The task's sandbox during one lease: kept from the lease before if it can be, else rebuilt from the log. */
+export class TaskWorkspace {
+  readonly #run: RunContext;
+  readonly #git: TaskGit;
+  readonly #onDiskFull: (usedMb: number) => void;
+  #started: StartedDisk | null = null;
+  #isReady = false;
+  #watching = new AbortController();
+
+  constructor(run: RunContext, git: TaskGit, onDiskFull: (usedMb: number) => void) {
+    this.#run = run;
+    this.#git = git;
+    this.#onDiskFull = onDiskFull;
+  }
+
+  /** Null until the workspace holds the task's latest checkpoint. */
+  get sandbox(): Sandbox | null {
+    return this.#isReady ? (this.#started?.sandbox ?? null) : null;
+  }
+
+  /** Afterwards the next step has to be derived again, since this takes time and may ask for an approval. */
+  async prepare(network: TaskNetwork): Promise<Pause | null> {
+    await unlessAborted(this.#git.repository(), this.#run.signal);
+    const outcome = (await this.#reuse(network)) ? "done" : await this.#rebuild(network);
+    this.#isReady = outcome === "done";
+    if (!this.#isReady) await this.putAway("discard");
+    return Array.isArray(outcome) ? outcome : null;
+  }
+
+  /** Stores what has changed since the last tool call, as by a background process. */
+  async settle(): Promise<void> {
+    if (!this.sandbox) return;
+    const { events, blobs } = await this.#git.checkpoint(this.sandbox, { cause: "turn" });
+    if (events.length > 0) await this.#run.journal.append(events, blobs);
+  }
+
+  async putAway(how: "park" | "shelve" | "discard"): Promise<void> {
+    const { disks, journal } = this.#run;
+    const started = this.#started;
+    const checkpointSeq = this.#isReady ? journal.work.checkpoint?.seq : undefined;
+    this.#started = null;
+    this.#isReady = false;
+    this.#watching.abort();
+    if (!started) return;
+    await (how === "discard" || checkpointSeq === undefined
+      ? disks.discard(started)
+      : disks[how](started, checkpointSeq));
+  }
+
+  #adopt(started: StartedDisk, network: TaskNetwork): void {
+    this.#started = started;
+    started.route.egress = network;
+    this.#watching = new AbortController();
+    void watchDisk(started.sandbox, this.#run.settings.taskDiskMb, this.#watching.signal).then(
+      (usedMb) => usedMb !== null && this.#onDiskFull(usedMb),
+    );
+  }
+
+  async #reuse(network: TaskNetwork): Promise<boolean> {
+    const { disks, journal } = this.#run;
+    const { diskId, checkpoint } = journal.work;
+    if (!diskId || !checkpoint) return false;
+    const state = { diskId, checkpointSeq: checkpoint.seq };
+    const parked = disks.unpark(state);
+    const started = parked ?? (await disks.restart(state));
+    if (!started) return false;
+    this.#adopt(started, network);
+    if (!parked) await journal.append([this.#startedEvent(diskId, false), ...this.#tellModel(RESTARTED)]);
+    return true;
+  }
+
+  async #rebuild(network: TaskNetwork): ReturnType<typeof runSetup> {
+    const { disks, journal, task, signal } = this.#run;
+    const repository = await this.#git.repository();
+    const started = await disks.startFresh(task.id);
+    const { diskId, sandbox } = started;
+    this.#adopt(started, network);
+    await journal.append([this.#startedEvent(diskId, true)]);
+    const warnings = await unlessAborted(repository.checkOut(sandbox), signal);
+    const unsaid = warnings.filter((message) => !journal.state.notices.has(message));
+    if (unsaid.length > 0)
+      await journal.append(
+        unsaid.map((message) => ({ type: "notice", data: { level: "warning", message } })),
+      );
+
+    const outcome = await runSetup(this.#run, sandbox, network);
+    if (outcome !== "done") return outcome;
+    const { checkpoint } = journal.work;
+    if (checkpoint) {
+      await unlessAborted(repository.restore(sandbox, checkpoint), signal);
+      await journal.append(this.#tellModel(rebuiltNotice(checkpoint)));
+    } else {
+      const { events, blobs } = await this.#git.checkpoint(sandbox, { cause: "baseline" });
+      await journal.append(events, blobs);
+    }
+    return "done";
+  }
+
+  #startedEvent(diskId: string, freshDisk: boolean): NewEvent {
+    return { type: "sandbox.started", data: { driver: this.#run.disks.driver.name, diskId, freshDisk } };
+  }
+
+  /** A model that has not taken a step has lost nothing. */
+  #tellModel(text: string): NewEvent[] {
+    const hasBegun = this.#run.journal.state.conversation.entries.some(({ kind }) => kind !== "person");
+    return hasBegun ? [{ type: "context.added", data: { kind: "loss", text } }] : [];
+  }
+}

@@ -1,0 +1,10 @@
+export { clipMiddle } from "./clip.ts";
+export { type NextStep, nextStep } from "./next-step.ts";
+export * from "./pause.ts";
+export { AgentState } from "./state/agent-state.ts";
+export { hostKey, Ledger } from "./state/ledger.ts";
+export { approvalEvent, hostsRequest } from "./steps/gate.ts";
+export { takeModelStep } from "./steps/model-step.ts";
+export { takeToolStep, toBlob } from "./steps/tool-step.ts";
+export type * from "./surroundings.ts";
+export { BUILT_IN_TOOLS } from "./tools/index.ts";

@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Model, ModelRequest } from "@nightjar/models";
+import type { NewEvent } from "@nightjar/protocol";
+import { failWith, PARK_AFTER_MS, type Pause, waitFor } from "../pause.ts";
+import type { Trouble } from "../state/agent-state.ts";
+import type { AgentLog, Surroundings } from "../surroundings.ts";
+import { SYSTEM_PROMPT, UNUSABLE_REPLY_NUDGE } from "../wording.ts";
+import { compactIfNeeded } from "./compaction.ts";
+import { buildRequest } from "./request.ts";
+import { chooseModel, failureEvent } from "./retries.ts";
+import { largestTextChars } from "./window.ts";
+
+async function startAgent({ log, tools, policy, briefing }: Surroundings, model: Model): Promise<void> {
+  const offered = tools.map(({ definition }) => definition).filter(({ name }) => policy.offers(name));
+  await log.append([
+    { type: "agent.started", data: { system: SYSTEM_PROMPT, tools: offered } },
+    { type: "context.added", data: { kind: "briefing", text: await briefing(largestTextChars(model)) } },
+  ]);
+}
+
+function pauseFor({ kind, message, retryAt }: Trouble): Pause {
+  if (retryAt === null) return failWith(kind === "contextOverflow" ? "contextTooSmall" : "model", message);
+  return waitFor(kind === "rateLimit" ? "rateLimit" : "modelUnavailable", message, retryAt);
+}
+
+function warnOnce({ state }: AgentLog, message: string): NewEvent[] {
+  return state.notices.has(message) ? [] : [{ type: "notice", data: { level: "warning", message } }];
+}
+
+async function callModel(
+  { log, signal }: Surroundings,
+  model: Model,
+  request: ModelRequest,
+  readSeq: number,
+): Promise<void> {
+  const startedAt = performance.now();
+  const outcome = await (async () => {
+    using text = log.stream("text");
+    using reasoning = log.stream("reasoning");
+    return await model.call(request, {
+      signal,
+      onDelta: (channel, delta) => ({ text, reasoning })[channel].write(delta),
+    });
+  })();
+  if (!outcome.ok) {
+    const events = [failureEvent(model, outcome, log.state)];
+    if (outcome.kind === "unusableReply") {
+      events.push({ type: "context.added", data: { kind: "nudge", text: UNUSABLE_REPLY_NUDGE } });
+    }
+    return log.append(events);
+  }
+  const { blocks, stopReason, usage } = outcome;
+  const durationMs = Math.round(performance.now() - startedAt);
+  const { limits, model: own } = log.state.options;
+  const spendIsUnknown = usage.usd === null && limits.maxUsd !== null;
+  await log.append([
+    ...(model.name === own ? [] : warnOnce(log, `${own} is down, so ${model.name} is standing in for it.`)),
+    ...(spendIsUnknown
+      ? warnOnce(log, `${model.name} has no price, so its calls do not count towards the spend limit.`)
+      : []),
+    { type: "model.replied", data: { model: model.name, readSeq, blocks, stopReason, usage, durationMs } },
+  ]);
+}
+
+/** Does one thing towards the model's next reply: the briefing, a wait, a compaction, or the call itself. */
+export async function takeModelStep(around: Surroundings): Promise<Pause | null> {
+  const { log, models, signal } = around;
+  if (!models.primary) {
+    return failWith(
+      "model",
+      `${log.state.options.model} is no longer saved. Choose another model, and retry.`,
+    );
+  }
+  if (!log.state.frozen) await startAgent(around, models.primary);
+
+  const { model, waitMs, trouble } = chooseModel(models.primary, models.fallback, log.state, Date.now());
+  if (trouble && waitMs > PARK_AFTER_MS) return pauseFor(trouble);
+  if (waitMs > 0) {
+    await sleep(waitMs, undefined, { signal }).catch(() => {});
+    return null;
+  }
+
+  // Taken together, before any await: a message that arrives later must count as unread.
+  const readSeq = log.lastSeq;
+  const request = await buildRequest(log, [...log.state.conversation.entries]);
+  const room = await compactIfNeeded(around, model, request);
+  if (room === "fits") await callModel(around, model, request, readSeq);
+  return Array.isArray(room) ? room : null;
+}

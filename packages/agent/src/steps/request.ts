@@ -1,0 +1,47 @@
+import type { Message, ModelRequest, ToolResultMessage } from "@nightjar/models";
+import { type CallState, type Entry, INTERRUPTED } from "../state/conversation.ts";
+import type { AgentLog } from "../surroundings.ts";
+
+async function resultMessage({ call, result }: CallState, log: AgentLog): Promise<ToolResultMessage> {
+  const { outcome, text, image } = result ?? INTERRUPTED;
+  const message: ToolResultMessage = {
+    role: "tool",
+    callId: call.callId,
+    name: call.name,
+    text,
+    isError: outcome !== "ok",
+  };
+  if (image) message.image = { mediaType: image.mediaType, bytes: await log.readBlob(image.blobId) };
+  return message;
+}
+
+function fromService(text: string): Message {
+  return { role: "user", text: `<nightjar>\n${text}\n</nightjar>` };
+}
+
+export async function toMessages(entries: readonly Entry[], log: AgentLog): Promise<Message[]> {
+  const messages: Message[] = [];
+  for (const entry of entries) {
+    if (entry.kind === "step") {
+      messages.push({ role: "assistant", model: entry.model, blocks: entry.blocks });
+      for (const call of entry.calls) messages.push(await resultMessage(call, log));
+    } else if (entry.kind === "service") {
+      messages.push(fromService(entry.text));
+    } else {
+      messages.push({ role: "user", text: entry.text });
+      if (entry.shownAsFinished)
+        messages.push(fromService("The request above is finished. Do not return to it."));
+    }
+  }
+  return messages;
+}
+
+export async function buildRequest(log: AgentLog, entries: readonly Entry[]): Promise<ModelRequest> {
+  const { frozen, briefing } = log.state;
+  if (!frozen) throw new Error("A request needs an agent that has started.");
+  return {
+    ...frozen,
+    messages: [fromService(briefing), ...(await toMessages(entries, log))],
+    cacheKey: log.taskId,
+  };
+}

@@ -1,0 +1,127 @@
+import { hash } from "node:crypto";
+import type { EventData, NewEvent, ToolCall, ToolOutcome } from "@nightjar/protocol";
+import { clipMiddle } from "../clip.ts";
+import type { CallResult, CallState } from "../state/conversation.ts";
+import { hostKey } from "../state/ledger.ts";
+import type { Entries, StoredBlob, Surroundings } from "../surroundings.ts";
+import type { PreparedCall, Tool, ToolResult } from "../tools/tool.ts";
+import { CUT_CALL } from "../wording.ts";
+import { approvalEvent, hostsRequest, judgeCall } from "./gate.ts";
+import { largestTextChars } from "./window.ts";
+
+const NOTHING: Entries = { events: [], blobs: [] };
+
+export function toBlob(bytes: Uint8Array): StoredBlob {
+  return { id: hash("sha256", bytes), bytes };
+}
+
+function finished(
+  { callId, name }: ToolCall,
+  result: CallResult & Partial<EventData<"tool.finished">>,
+): NewEvent {
+  return { type: "tool.finished", data: { callId, name, durationMs: 0, ...result } };
+}
+
+async function prepare(
+  around: Surroundings,
+  call: ToolCall,
+): Promise<{ tool: Tool; prepared: PreparedCall } | string> {
+  const { log, tools, sandbox, network, policy, signal } = around;
+  const { conversation, cwd, knownFiles, frozen } = log.state;
+  const step = conversation.lastStep;
+  if (step?.stopReason === "outputLimit" && step.blocks.at(-1) === call) return CUT_CALL;
+  const offered = frozen?.tools.map(({ name }) => name) ?? [];
+  const tool = tools.find(({ definition }) => definition.name === call.name);
+  if (!tool || !offered.includes(call.name))
+    return `There is no tool ${call.name}. The tools are ${offered.join(", ")}.`;
+  const mayRead = (path: string): boolean => policy.mayRead(path);
+  const prepared = await tool.prepare(call.input, {
+    sandbox,
+    egress: network,
+    cwd,
+    knownFiles,
+    mayRead,
+    signal,
+  });
+  return "isError" in prepared ? prepared.text : { tool, prepared };
+}
+
+async function runStreaming(
+  { log }: Surroundings,
+  prepared: PreparedCall,
+  state: CallState,
+): Promise<ToolResult> {
+  using output = log.stream("tool", state.call.callId);
+  return await prepared.run({
+    onOutput: (text) => output.write(text),
+    answers: state.decisions.question?.answers,
+  });
+}
+
+function outcomeOf(result: ToolResult, { signal, log }: Surroundings): ToolOutcome {
+  if (!result.isError) return "ok";
+  if (!signal.aborted) return "error";
+  return log.state.cancel ? "cancelled" : "interrupted";
+}
+
+function textForModel({ models }: Surroundings, text: string, remarks: string[]): string {
+  const maxChars = models.primary ? largestTextChars(models.primary) : text.length;
+  return [clipMiddle(text, maxChars, "ask for less at a time"), ...remarks].join("\n\n");
+}
+
+async function runCall(
+  around: Surroundings,
+  tool: Tool,
+  prepared: PreparedCall,
+  state: CallState,
+): Promise<void> {
+  const { log, network } = around;
+  const { call, decisions } = state;
+  const startedAt = performance.now();
+  network.takeRefusals();
+  const result = await runStreaming(around, prepared, state);
+  const durationMs = Math.round(performance.now() - startedAt);
+  const outcome = outcomeOf(result, around);
+  const refused = network.takeRefusals();
+
+  const note = decisions.tool?.note ?? decisions.question?.note;
+  const text = textForModel(around, result.text, [
+    ...(refused.length > 0 ? [`The network policy refused: ${refused.map(hostKey).join(", ")}.`] : []),
+    ...(outcome === "interrupted"
+      ? ["The service interrupted this call. Check what it had done before you repeat it."]
+      : []),
+    ...(note ? [`Note from the person who answered: ${note}`] : []),
+  ]);
+  const picture = result.image && { mediaType: result.image.mediaType, blob: toBlob(result.image.bytes) };
+  const image = picture && { mediaType: picture.mediaType, blobId: picture.blob.id };
+  const checkpoint = tool.changesFiles ? await around.checkpoint(call.callId) : NOTHING;
+  const events = [
+    finished(call, { outcome, text, image, details: result.details, durationMs }),
+    ...checkpoint.events,
+  ];
+
+  if (outcome === "error" && prepared.action.kind === "shell") {
+    const need = { callId: call.callId, neededBy: prepared.action.command };
+    const request = await hostsRequest({ network, state: log.state }, refused, need);
+    if (request) events.push(approvalEvent(request, log.state));
+  }
+  await log.append(events, [...checkpoint.blobs, ...(picture ? [picture.blob] : [])]);
+}
+
+/** Takes one call as far as it can go: to its result, or to an approval. */
+export async function takeToolStep(around: Surroundings, state: CallState): Promise<void> {
+  const { log, signal } = around;
+  const { call } = state;
+  const ready = await prepare(around, call);
+  if (typeof ready === "string") return log.append([finished(call, { outcome: "error", text: ready })]);
+
+  const verdict = await judgeCall(around, ready.prepared, state);
+  if (signal.aborted) return;
+  if (verdict.kind === "refuse") return log.append([finished(call, verdict.result)]);
+  if (verdict.kind === "ask") return log.append([approvalEvent(verdict.request, log.state)]);
+
+  const { callId, name, input } = call;
+  await log.append([{ type: "tool.started", data: { callId, name, input, allowedBy: verdict.allowedBy } }]);
+  // The append may have brought in a cancel.
+  if (!log.state.cancel) await runCall(around, ready.tool, ready.prepared, state);
+}

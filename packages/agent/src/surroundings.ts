@@ -1,0 +1,63 @@
+import type { Model } from "@nightjar/models";
+import type { Policy } from "@nightjar/policy";
+import type { LiveChunk, NewEvent, RequestedHost } from "@nightjar/protocol";
+import type { Destination, Egress, Sandbox } from "@nightjar/sandbox/contract";
+import type { AgentState } from "./state/agent-state.ts";
+import type { Ledger } from "./state/ledger.ts";
+import type { Tool } from "./tools/tool.ts";
+
+export interface StoredBlob {
+  id: string;
+  bytes: Uint8Array;
+}
+
+/** Events, and the bytes that they name. They become durable together. */
+export interface Entries {
+  events: NewEvent[];
+  blobs: StoredBlob[];
+}
+
+export interface LiveStream extends Disposable {
+  write(text: string): void;
+}
+
+/** The state and the ledger are always folded up to `lastSeq`. */
+export interface AgentLog {
+  readonly taskId: string;
+  readonly lastSeq: number;
+  readonly state: AgentState;
+  readonly ledger: Ledger;
+  append(events: NewEvent[], blobs?: StoredBlob[]): Promise<void>;
+  readBlob(id: string): Promise<Uint8Array>;
+  stream(channel: LiveChunk["channel"], callId?: string): LiveStream;
+}
+
+export interface Network extends Egress {
+  /** Whether a connection would be refused for want of an approval. */
+  needsApproval(destination: Destination): boolean;
+  /** The destinations refused for want of an approval since this was last called. */
+  takeRefusals(): Destination[];
+  describe(destinations: Destination[]): Promise<RequestedHost[]>;
+}
+
+export interface Models {
+  /** Null when the task's model is no longer saved. */
+  primary: Model | null;
+  fallback: Model | null;
+}
+
+/** All that the agent can reach. The worker provides it. */
+export interface Surroundings {
+  log: AgentLog;
+  tools: readonly Tool[];
+  models: Models;
+  policy: Policy;
+  sandbox: Sandbox;
+  network: Network;
+  /** Aborts on a cancel, a shutdown or a lost lease. */
+  signal: AbortSignal;
+  /** What the model is told about the repo, with the project's instructions cut to `maxChars`. */
+  briefing(maxChars: number): Promise<string>;
+  /** Nothing when no file has changed. */
+  checkpoint(callId: string): Promise<Entries>;
+}
