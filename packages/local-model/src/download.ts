@@ -4,7 +4,7 @@ import { appendFile, mkdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { downloadFile, fileDownloadInfo, HubApiError } from "@huggingface/hub";
+import { downloadFile } from "@huggingface/hub";
 import { lock } from "proper-lockfile";
 import type { HubFile } from "./choice.ts";
 
@@ -42,6 +42,25 @@ async function* reportProgress(
   }
 }
 
+/** By HEAD. The library asks with a ranged GET and needs an ETag on it, which mirrors leave out. */
+async function lookUp(
+  url: string,
+  signal: AbortSignal,
+): Promise<{ url: string; size: number; etag: string }> {
+  const { ok, status, headers } = await fetch(url, {
+    method: "HEAD",
+    headers: { "accept-encoding": "identity" },
+    signal,
+  });
+  if ([401, 403, 404].includes(status)) {
+    throw new Error(`HTTP ${status}: it does not exist, needs a sign-in, or is blocked on this network`);
+  }
+  if (!ok) throw new Error(`HTTP ${status}`);
+  const size = Number(headers.get("content-length"));
+  if (!size) throw new Error("the hub did not give its size");
+  return { url, size, etag: headers.get("etag") ?? `${size}` };
+}
+
 /** The file gets its real name only once it is whole. Until then it is a part, which a later start continues. */
 async function download(
   { repo, file }: HubFile,
@@ -49,10 +68,9 @@ async function download(
   { hubUrl, onProgress, signal }: DownloadOptions,
 ): Promise<void> {
   const abortableFetch: typeof fetch = (url, init) => fetch(url, { ...init, signal });
-  const source = { repo, path: file, hubUrl, fetch: abortableFetch };
-  const downloadInfo = await fileDownloadInfo(source);
-  const blob = downloadInfo && (await downloadFile({ ...source, downloadInfo, xet: false }));
-  if (!downloadInfo || !blob) throw new Error("the repository has no such file");
+  const downloadInfo = await lookUp(`${hubUrl}/${repo}/resolve/main/${file}`, signal);
+  const blob = await downloadFile({ repo, path: file, hubUrl, downloadInfo, fetch: abortableFetch });
+  if (!blob) throw new Error("the repository has no such file");
 
   // Named for the version, so that a file that was replaced on the hub is not joined to the old one.
   const part = `${path}.${createHash("sha256").update(downloadInfo.etag).digest("hex").slice(0, 16)}.part`;
@@ -74,9 +92,6 @@ async function download(
 }
 
 function explain(error: unknown): string {
-  if (error instanceof HubApiError && [401, 403, 404].includes(error.statusCode)) {
-    return `HTTP ${error.statusCode}: it does not exist, needs a sign-in, or is blocked on this network`;
-  }
   if (!(error instanceof Error)) return String(error);
   if ("code" in error && error.code === "ELOCKED")
     return "another process is downloading it, or was until a few seconds ago";

@@ -27,15 +27,16 @@ let lines: string[];
 
 async function startHub(): Promise<Hub> {
   const state: Hub = { url: "", content: WEIGHTS, etag: '"one"', downloads: [] };
-  const server = createServer(({ url = "", headers }, response) => {
+  const server = createServer(({ method, url = "", headers }, response) => {
     const { content, etag, fault } = state;
     if (fault === "forbids") return response.writeHead(403).end("No");
-    if (fault === "lacks the file") return response.writeHead(404, { "x-error-code": "EntryNotFound" }).end();
+    if (fault === "lacks the file") return response.writeHead(404).end();
+    if (method === "HEAD") return response.writeHead(200, { etag, "content-length": content.length }).end();
     const [start = 0, end = content.length - 1] = headers.range?.match(/\d+/g)?.map(Number) ?? [];
-    response.writeHead(206, { etag, "content-range": `bytes ${start}-${end}/${content.length}` });
-    if (end > 0) state.downloads.push([url, start]);
+    response.writeHead(206, { "content-range": `bytes ${start}-${end}/${content.length}` });
+    state.downloads.push([url, start]);
     response.write(content.slice(start, fault ? Math.min(end + 1, 1000) : end + 1));
-    return fault === "stalls" && end > 0 ? undefined : response.end();
+    return fault === "stalls" ? undefined : response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
@@ -130,7 +131,7 @@ describe("downloading", () => {
 
   test.each([
     [{ fault: "forbids" }, "HTTP 403"],
-    [{ fault: "lacks the file" }, "no such file"],
+    [{ fault: "lacks the file" }, "HTTP 404"],
     [{ content: "<html>Sign in to the network</html>" }, "not a whole GGUF file"],
   ])("a hub with %j is explained, and nothing is kept", async (trouble, message) => {
     Object.assign(hub, trouble);
