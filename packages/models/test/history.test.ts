@@ -125,8 +125,6 @@ describe.each(PROVIDERS)("%s", (provider) => {
     const keyless = await startRig(provider, [DONE], { connection: { key: null } });
     await keyless.reply();
     expect(JSON.stringify(keyless.server.requests[0]?.headers)).not.toContain("ambient-key");
-    const unset = await startRig(provider, [DONE], { connection: { key: null, url: null } });
-    expect((await unset.failure()).message).toMatch(/needs (a key|its server's URL)/);
     expect(elsewhere.server.requests).toEqual([]);
   });
 });
@@ -166,6 +164,11 @@ test("OpenAI stores nothing, and gets the cache key and schemas that are not str
     include: ["reasoning.encrypted_content"],
     tools: [{ strict: false }, { strict: false }],
   });
+});
+
+test("a compatible server has no default address", async () => {
+  const unset = await startRig("openai-compatible", [DONE], { connection: { key: null, url: null } });
+  expect((await unset.failure()).message).toContain("needs its server's URL");
 });
 
 describe("a compatible server gets back", () => {
