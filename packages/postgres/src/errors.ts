@@ -1,0 +1,2 @@
+/** The message tells a person what is wrong. */
+export class PostgresError extends Error {}

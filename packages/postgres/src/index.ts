@@ -1,0 +1,4 @@
+export { hasCluster } from "./cluster.ts";
+export { PostgresError } from "./errors.ts";
+export { queryOnce } from "./query.ts";
+export { type Postgres, type PostgresOptions, startPostgres } from "./server.ts";
