@@ -8,11 +8,16 @@ export interface PolicyLayer {
 }
 
 /** What a tool call is about to do. Paths are absolute; `realPath` has its links resolved. */
-export type Action =
+export type Action = (
   | { kind: "read" | "edit"; tool: string; path: string; realPath: string }
   | { kind: "shell"; tool: string; command: string; cwd: string }
   | { kind: "fetch"; tool: string; host: string; port: number }
-  | { kind: "other"; tool: string };
+  /** `subject` is what a rule's specifier names, such as a subagent's type. */
+  | { kind: "other"; tool: string; subject?: string }
+) & {
+  /** The call's parsed input, for rules such as `Bash(run_in_background:true)`. */
+  input?: Readonly<Record<string, unknown>>;
+};
 
 export interface Judgement {
   decision: "allow" | "ask" | "deny";

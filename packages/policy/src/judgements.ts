@@ -1,0 +1,41 @@
+import { type Mode, RepoSettings } from "@nightjar/protocol";
+import type { Judgement } from "./policy.ts";
+import { parseRule } from "./rule.ts";
+import { type LayerRule, nameRule } from "./rulebook.ts";
+
+const MAX_QUOTED_CHARS = 200;
+
+export function allow(reason: string): Judgement {
+  return { decision: "allow", reason, rules: [] };
+}
+
+export function deny(reason: string): Judgement {
+  return { decision: "deny", reason, rules: [] };
+}
+
+/** In `dontAsk`, nobody is there to answer. `rules` are offered only if all of them can be saved. */
+export function ask(mode: Mode, reason: string, rules: string[] = []): Judgement {
+  if (mode === "dontAsk") return deny(`${reason} This task runs in dontAsk mode, so it is refused.`);
+  const allowed = [...new Set(rules)];
+  const savable =
+    RepoSettings.safeParse({ permissions: { allow: allowed } }).success &&
+    allowed.every((rule) => typeof parseRule(rule, "allow") !== "string");
+  return { decision: "ask", reason, rules: savable ? allowed : [] };
+}
+
+/** `what` starts the sentence, as in "Reading `.env`". */
+export function byRule(rule: LayerRule, what: string, mode: Mode): Judgement {
+  if (rule.list === "ask") return ask(mode, `${what} needs approval under the rule ${nameRule(rule)}.`);
+  if (rule.list === "deny") return deny(`${what} is denied by the rule ${nameRule(rule)}.`);
+  return allow(`${what} is allowed by the rule ${nameRule(rule)}.`);
+}
+
+/** A command or a path inside a reason: one short line that can be stored. */
+export function quote(text: string): string {
+  const line = text.replace(/[\p{Cc}\uFFFF]+/gu, " ");
+  return `\`${line.length > MAX_QUOTED_CHARS ? `${line.slice(0, MAX_QUOTED_CHARS)}…` : line}\``.toWellFormed();
+}
+
+export function describeAccess(access: "read" | "edit", path: string): string {
+  return `${access === "read" ? "Reading" : "Changing"} ${quote(path)}`;
+}
