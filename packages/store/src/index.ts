@@ -1,6 +1,7 @@
 export type { Database } from "./database.ts";
 export * from "./errors.ts";
 export type { LogNotice } from "./feed/notices.ts";
+export type { IdempotentRequest, Makers, RecordedReply } from "./idempotency.ts";
 export type { Blob, Lease } from "./lease.ts";
 export { QUEUED } from "./log/log-writer.ts";
 export type { StoredModel } from "./models.ts";

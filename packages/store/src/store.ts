@@ -1,7 +1,9 @@
 import type { Logger } from "pino";
+import { Accounts } from "./accounts.ts";
 import { Approvals } from "./approvals.ts";
 import { connectDatabase, type Database } from "./database.ts";
 import { Feed } from "./feed/feed.ts";
+import { Idempotency } from "./idempotency.ts";
 import { claimInstallation } from "./installation.ts";
 import { Lease } from "./lease.ts";
 import { LogWriter } from "./log/log-writer.ts";
@@ -28,6 +30,8 @@ export interface Store {
   secrets: Secrets;
   feed: Feed;
   queue: TaskQueue;
+  accounts: Accounts;
+  idempotency: Idempotency;
   models: Models;
   repos: Repos;
   tasks: Tasks;
@@ -55,6 +59,8 @@ export async function openStore({ databaseUrl, redisUrl, secretKey, logger }: St
   const kept = opened.move();
   return {
     ...{ installationId, db, secrets, feed, queue, tasks, approvals },
+    accounts: new Accounts(db),
+    idempotency: new Idempotency(db, secrets, queue),
     models: new Models(db, secrets),
     repos: new Repos(db, secrets),
     commands: new TaskCommands(db, writer, tasks),

@@ -1,0 +1,120 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { type Actor, type Me, Role, type SignInRequest } from "@nightjar/protocol";
+import { type Auth, type BetterAuthOptions, betterAuth } from "better-auth";
+import { prismaAdapter } from "better-auth/adapters/prisma";
+import { isAPIError } from "better-auth/api";
+import { ProblemError } from "../problem.ts";
+import type { ApiOptions } from "../services.ts";
+import { listeningUrl, usesHttps } from "./addresses.ts";
+import { isSameSecret } from "./tokens.ts";
+
+const SESSION_SECONDS = 14 * 86_400;
+const ADMIN_TOKEN: Me = { id: null, name: "Admin token", email: null, role: "admin" };
+
+export interface Caller {
+  me: Me;
+  /** Null for the admin token. */
+  sessionId: string | null;
+}
+
+export interface Credentials {
+  token: string | undefined;
+  headers: IncomingHttpHeaders;
+  /** Another site's page can make a browser send the cookie, so a change or a socket must say where it is from. */
+  needsOrigin: boolean;
+  /** Receives the cookies of a renewed session. Without it, the session is not renewed. */
+  setCookies?(cookies: string[]): void;
+}
+
+export function actorOf({ me }: Caller): Actor {
+  return { id: me.id, name: me.name };
+}
+
+export function requireAdmin({ me }: Caller, action: string): void {
+  if (me.role !== "admin") throw new ProblemError(403, `Only an admin may ${action}.`);
+}
+
+function toMe({ id, name, email, role }: { id: string; name: string; email: string; role?: unknown }): Me {
+  return { id, name, email, role: Role.catch("member").parse(role) };
+}
+
+function cookieOnly({ cookie = "" }: IncomingHttpHeaders): Headers {
+  return new Headers({ cookie });
+}
+
+/** Each option that better-auth would otherwise take from the environment is set. */
+function authOptions({ settings, store, logger }: ApiOptions): BetterAuthOptions {
+  const secret = store.secrets.deriveKey("sessions").toString("base64url");
+  return {
+    baseURL: settings.publicUrl ?? listeningUrl(settings.host, settings.port),
+    secret,
+    secrets: [{ version: 1, value: secret }],
+    database: prismaAdapter(store.db, { provider: "postgresql" }),
+    emailAndPassword: { enabled: true, disableSignUp: true },
+    user: { additionalFields: { role: { type: "string", input: false } } },
+    session: { expiresIn: SESSION_SECONDS },
+    rateLimit: { enabled: false },
+    // An environment variable overrides `enabled`. With `debug`, it prints its report and sends nothing even then.
+    telemetry: { enabled: false, debug: true },
+    logger: { log: (_level, message) => logger.debug({ library: "better-auth" }, message) },
+    advanced: {
+      // Browsers share cookies between the ports of a host.
+      cookiePrefix: `nightjar-${store.installationId.slice(-12)}`,
+      useSecureCookies: usesHttps(settings),
+    },
+  };
+}
+
+/** Says who is calling. better-auth's own HTTP routes are never mounted. */
+export class Authenticator {
+  readonly #auth: Auth;
+  readonly #adminToken: string | null;
+
+  constructor(options: ApiOptions) {
+    this.#auth = betterAuth(authOptions(options));
+    this.#adminToken = options.settings.adminToken;
+  }
+
+  async identify({ token, headers, needsOrigin, setCookies }: Credentials): Promise<Caller> {
+    if (token !== undefined) {
+      if (this.#adminToken && isSameSecret(token, this.#adminToken))
+        return { me: ADMIN_TOKEN, sessionId: null };
+      throw new ProblemError(401, "The token is not valid.");
+    }
+    const { response, headers: replyHeaders } = await this.#auth.api.getSession({
+      headers: cookieOnly(headers),
+      query: { disableRefresh: !setCookies },
+      returnHeaders: true,
+    });
+    if (!response) throw new ProblemError(401, "Sign in, or send a bearer token.");
+    setCookies?.(replyHeaders.getSetCookie());
+    if (needsOrigin && headers.origin === undefined) {
+      throw new ProblemError(403, "With a session cookie, this request needs an Origin header.");
+    }
+    return { me: toMe(response.user), sessionId: response.session.id };
+  }
+
+  async signIn(body: SignInRequest): Promise<{ me: Me; cookies: string[] }> {
+    try {
+      const { response, headers } = await this.#auth.api.signInEmail({ body, returnHeaders: true });
+      return { me: toMe(response.user), cookies: headers.getSetCookie() };
+    } catch (error) {
+      if (isAPIError(error) && error.statusCode < 500)
+        throw new ProblemError(401, "The email or the password is wrong.");
+      throw error;
+    }
+  }
+
+  /** Resolves with the cookies that clear the browser's. */
+  async signOut(requestHeaders: IncomingHttpHeaders): Promise<string[]> {
+    const { headers } = await this.#auth.api.signOut({
+      headers: cookieOnly(requestHeaders),
+      returnHeaders: true,
+    });
+    return headers.getSetCookie();
+  }
+
+  async hashPassword(password: string): Promise<string> {
+    return (await this.#auth.$context).password.hash(password);
+  }
+}

@@ -1,0 +1,69 @@
+import { hostEntry } from "@nightjar/policy";
+import type { Approval, Decision, DecisionRequest, Question } from "@nightjar/protocol";
+import type { Grants } from "@nightjar/store";
+import { actorOf, type Caller, requireAdmin } from "./auth/authenticator.ts";
+import { type FieldError, invalidFields } from "./problem.ts";
+
+function answerErrors(questions: Question[], answers: Record<string, string>): FieldError[] {
+  const asked = new Set(questions.map(({ question }) => question));
+  const given = new Map(Object.entries(answers));
+  const unanswered = [...asked].filter((question) => !given.get(question)?.trim());
+  const unasked = [...given.keys()].filter((question) => !asked.has(question));
+  return [
+    ...unanswered.map((question) => ({
+      field: "answers",
+      message: `has no answer to ${JSON.stringify(question)}`,
+    })),
+    ...unasked.map((question) => ({
+      field: "answers",
+      message: `answers ${JSON.stringify(question)}, which was not asked`,
+    })),
+  ];
+}
+
+function scopeFault(approval: Approval, { decision, scope = "once" }: DecisionRequest): string | null {
+  if (scope === "once") return null;
+  if (decision === "deny") return "must be once for a denial. Add a deny rule to the repo to refuse for good";
+  if (approval.kind === "question") return "must be once for a question";
+  if (approval.kind === "tool" && approval.rules.length === 0)
+    return "must be once, since no rule could cover this call";
+  return null;
+}
+
+function decisionErrors(approval: Approval, request: DecisionRequest): FieldError[] {
+  const errors: FieldError[] = [];
+  const fault = scopeFault(approval, request);
+  if (fault) errors.push({ field: "scope", message: fault });
+  if (request.mode) errors.push({ field: "mode", message: "is only for a plan" });
+  if (approval.kind !== "question") {
+    if (request.answers) errors.push({ field: "answers", message: "is only for a question" });
+  } else if (request.decision === "allow")
+    errors.push(...answerErrors(approval.questions, request.answers ?? {}));
+  return errors;
+}
+
+function grantsOf(approval: Approval): Grants {
+  return {
+    rules: approval.kind === "tool" ? approval.rules : [],
+    hostEntries: approval.kind === "host" ? approval.hosts.map(hostEntry) : [],
+  };
+}
+
+/** Checks a request against the approval's kind and the caller's rights. */
+export function toDecision(
+  approval: Approval,
+  request: DecisionRequest,
+  caller: Caller,
+): { decision: Decision; repoGrants?: Grants } {
+  const errors = decisionErrors(approval, request);
+  if (errors.length > 0) throw invalidFields(422, errors);
+  const { decision, scope = "once", note, answers } = request;
+  if (scope === "repo") requireAdmin(caller, "allow something for the whole repo");
+  if (decision === "allow" && approval.kind === "host" && approval.hosts.some((host) => host.private)) {
+    requireAdmin(caller, "allow a host with a private address");
+  }
+  return {
+    decision: { decision, scope, note, answers, expired: false, by: actorOf(caller) },
+    repoGrants: scope === "repo" ? grantsOf(approval) : undefined,
+  };
+}

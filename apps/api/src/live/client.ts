@@ -1,0 +1,111 @@
+import {
+  type ClientMessages,
+  type ServerMessages,
+  Subscription,
+  type SubscriptionReply,
+} from "@nightjar/protocol";
+import type { Store } from "@nightjar/store";
+import type { Socket } from "socket.io";
+import type { Caller } from "../auth/authenticator.ts";
+import type { Hub } from "./hub.ts";
+import { LIVE_LIMITS } from "./limits.ts";
+import type { TaskChannel, Viewer } from "./task-channel.ts";
+
+export type ClientSocket = Socket<ClientMessages, ServerMessages, Record<string, never>, Caller>;
+
+interface View {
+  viewer: Viewer;
+  /** Missing while the task is being looked up. */
+  channel?: TaskChannel;
+}
+
+function refusal(message: string): SubscriptionReply {
+  return { ok: false, message };
+}
+
+/** A signed-in socket and its subscriptions. Nothing that it sends is assumed to have its declared type. */
+export class Client {
+  readonly #socket: ClientSocket;
+  readonly #hub: Hub;
+  readonly #store: Store;
+  readonly #views = new Map<unknown, View>();
+  /** What engine.io holds back because the network has not taken its last write. */
+  #unsentUnits = 0;
+
+  constructor(socket: ClientSocket, hub: Hub, store: Store) {
+    this.#socket = socket;
+    this.#hub = hub;
+    this.#store = store;
+    socket.conn.on("packetCreate", this.#onQueued).on("drain", this.#onDrained);
+    socket.on("subscribe", async (subscription: unknown, reply: unknown) => {
+      const result = await this.#subscribe(subscription);
+      if (typeof reply === "function") reply(result);
+    });
+    socket.on("unsubscribe", (taskId: unknown) => this.#unsubscribe(taskId));
+    socket.on("disconnect", () => {
+      socket.conn.off("packetCreate", this.#onQueued).off("drain", this.#onDrained);
+      for (const taskId of this.#views.keys()) this.#unsubscribe(taskId);
+    });
+  }
+
+  readonly #onQueued = ({ data }: { data?: string }): void => {
+    if (this.#unsentUnits > LIVE_LIMITS.closeUnits) this.#socket.conn.close(true);
+    this.#unsentUnits += data?.length ?? 0;
+  };
+
+  readonly #onDrained = (): void => {
+    const wasPaused = !this.#isReady();
+    this.#unsentUnits = 0;
+    if (wasPaused) for (const { channel } of this.#views.values()) channel?.wake();
+  };
+
+  #isReady(): boolean {
+    return this.#unsentUnits < LIVE_LIMITS.pauseUnits;
+  }
+
+  async #subscribe(subscription: unknown): Promise<SubscriptionReply> {
+    const parsed = Subscription.safeParse(subscription);
+    if (!parsed.success)
+      return refusal("A subscription is {taskId, after}, where after is the last seq seen, or 0.");
+    const { taskId, after } = parsed.data;
+    this.#unsubscribe(taskId);
+    if (this.#views.size >= LIVE_LIMITS.subscriptionsPerSocket) {
+      return refusal(`A socket can follow at most ${LIVE_LIMITS.subscriptionsPerSocket} tasks.`);
+    }
+    const view: View = { viewer: this.#viewer(taskId, after) };
+    this.#views.set(taskId, view);
+    const result = await this.#check(parsed.data);
+    // The socket may have closed, left or subscribed again meanwhile.
+    if (this.#views.get(taskId) !== view) return result;
+    if (result.ok) {
+      view.channel = this.#hub.channel(taskId);
+      view.channel.join(view.viewer);
+    } else this.#views.delete(taskId);
+    return result;
+  }
+
+  async #check({ taskId, after }: Subscription): Promise<SubscriptionReply> {
+    const found = await this.#store.tasks.getMany([taskId]).catch(() => null);
+    if (!found) return refusal("The task could not be read. Try again shortly.");
+    const [task] = found;
+    if (!task) return refusal(`There is no task with the id ${taskId}.`);
+    return after > task.lastSeq
+      ? refusal(`The task's last event is ${task.lastSeq}, not ${after}.`)
+      : { ok: true };
+  }
+
+  #viewer(taskId: string, cursor: number): Viewer {
+    return {
+      cursor,
+      isReady: () => this.#isReady(),
+      sendEvents: (events) => this.#socket.emit("events", taskId, events),
+      sendLive: (chunk) => this.#socket.emit("live", chunk),
+    };
+  }
+
+  #unsubscribe(taskId: unknown): void {
+    const view = this.#views.get(taskId);
+    this.#views.delete(taskId);
+    view?.channel?.leave(view.viewer);
+  }
+}

@@ -1,0 +1,158 @@
+import type { LiveChunk, TaskEvent } from "@nightjar/protocol";
+import type { Store } from "@nightjar/store";
+import type { Chore } from "./chore.ts";
+import { LIVE_LIMITS } from "./limits.ts";
+import { Stream, streamName } from "./stream.ts";
+
+/** One socket's view of one task. */
+export interface Viewer {
+  /** The last `seq` that it was sent. */
+  cursor: number;
+  /** False while its socket has too much unsent. It then only falls behind, which costs no memory. */
+  isReady(): boolean;
+  sendEvents(events: TaskEvent[]): void;
+  sendLive(chunk: LiveChunk): void;
+}
+
+export interface ChannelOwner {
+  tasks: Store["tasks"];
+  chore(work: () => Promise<void>): Chore;
+  onStreamEnded(stream: Stream): void;
+  onIdle(): void;
+}
+
+function withinBatchSize(events: TaskEvent[]): TaskEvent[] {
+  let units = 0;
+  return events.filter((event, index) => {
+    if (units <= LIVE_LIMITS.batchUnits) units += JSON.stringify(event).length;
+    return index === 0 || units <= LIVE_LIMITS.batchUnits;
+  });
+}
+
+/** Moves a task's viewers and streams along its log. Replay and following are the same loop. */
+export class TaskChannel {
+  readonly #taskId: string;
+  readonly #owner: ChannelOwner;
+  readonly #catchUp: Chore;
+  /** With how much of each stream each was sent. */
+  readonly #viewers = new Map<Viewer, WeakMap<Stream, number>>();
+  readonly #streams = new Map<string, Stream>();
+  #lastSeq = 0;
+  /** Notices that came before this channel existed, or in a gap, were not heard. */
+  #mayHaveMissedNotices = true;
+
+  constructor(taskId: string, owner: ChannelOwner) {
+    this.#taskId = taskId;
+    this.#owner = owner;
+    this.#catchUp = owner.chore(() => this.#advance());
+  }
+
+  join(viewer: Viewer): void {
+    this.#viewers.set(viewer, new WeakMap());
+    this.wake();
+  }
+
+  leave(viewer: Viewer): void {
+    this.#viewers.delete(viewer);
+    this.#closeIfIdle();
+  }
+
+  wake(): void {
+    this.#catchUp.request();
+  }
+
+  logGrew(lastSeq: number): void {
+    this.#lastSeq = Math.max(this.#lastSeq, lastSeq);
+    this.wake();
+  }
+
+  recheck(): void {
+    this.#mayHaveMissedNotices = true;
+    this.wake();
+  }
+
+  addChunk(chunk: LiveChunk): Stream {
+    const stream = this.#streams.get(streamName(chunk)) ?? new Stream(chunk);
+    this.#streams.set(streamName(chunk), stream);
+    stream.add(chunk);
+    this.#sendText();
+    this.logGrew(chunk.afterSeq);
+    return stream;
+  }
+
+  dropStream(dropped: Stream): void {
+    for (const [name, stream] of this.#streams) if (stream === dropped) this.#streams.delete(name);
+    this.#owner.onStreamEnded(dropped);
+    this.#closeIfIdle();
+  }
+
+  close(): void {
+    this.#catchUp.stop();
+  }
+
+  #closeIfIdle(): void {
+    if (this.#viewers.size === 0 && this.#streams.size === 0) this.#owner.onIdle();
+  }
+
+  #readyViewers(): Viewer[] {
+    return [...this.#viewers.keys()].filter((viewer) => viewer.isReady());
+  }
+
+  /** One batch for each group of readers that are near each other, so that a long replay holds up nobody. */
+  async #advance(): Promise<void> {
+    if (this.#mayHaveMissedNotices) await this.#readLastSeq();
+    const cursors = [...this.#readyViewers(), ...this.#streams.values()].map(({ cursor }) => cursor);
+    let readThrough = 0;
+    for (const after of cursors.sort((a, b) => a - b)) {
+      if (after < readThrough || after >= this.#lastSeq) continue;
+      const knownLastSeq = this.#lastSeq;
+      const { items } = await this.#owner.tasks.events(this.#taskId, {
+        after,
+        limit: LIVE_LIMITS.batchEvents,
+      });
+      const batch = withinBatchSize(items);
+      this.#deliver(after, batch);
+      readThrough = after + batch.length;
+      if (batch.length > 0) this.wake();
+      // The task was deleted.
+      else if (this.#lastSeq === knownLastSeq) this.#lastSeq = after;
+    }
+    this.#sendText();
+  }
+
+  async #readLastSeq(): Promise<void> {
+    this.#mayHaveMissedNotices = false;
+    const [task] = await this.#owner.tasks.getMany([this.#taskId]).catch((error: unknown) => {
+      this.#mayHaveMissedNotices = true;
+      throw error;
+    });
+    this.#lastSeq = Math.max(this.#lastSeq, task?.lastSeq ?? 0);
+  }
+
+  #deliver(after: number, batch: TaskEvent[]): void {
+    const take = (reader: Viewer | Stream): TaskEvent[] => {
+      const unseen = reader.cursor < after ? [] : batch.slice(reader.cursor - after);
+      reader.cursor += unseen.length;
+      return unseen;
+    };
+    for (const stream of this.#streams.values()) {
+      if (take(stream).some((event) => stream.isEndedBy(event))) this.dropStream(stream);
+    }
+    for (const viewer of this.#viewers.keys()) {
+      const unseen = viewer.isReady() ? take(viewer) : [];
+      if (unseen.length > 0) viewer.sendEvents(unseen);
+    }
+  }
+
+  /** A viewer gets a stream after the events before it, and only while none that it has seen could have ended it. */
+  #sendText(): void {
+    for (const [viewer, sentOffsets] of this.#viewers) {
+      for (const stream of this.#streams.values()) {
+        if (viewer.cursor < stream.afterSeq || viewer.cursor > stream.cursor || !viewer.isReady()) continue;
+        const unsent = stream.from(sentOffsets.get(stream) ?? 0);
+        sentOffsets.set(stream, stream.endOffset);
+        if (unsent) viewer.sendLive(unsent);
+      }
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { isUtf8 } from "node:buffer";
+import type { FastifyRequest, FastifySchemaCompiler } from "fastify";
+import { z } from "zod";
+import { type FieldError, invalidFields, ProblemError } from "../../problem.ts";
+import type { App } from "../../services.ts";
+
+export const NoFields = z.strictObject({});
+
+function fieldErrors(issue: z.core.$ZodIssue, part: string): FieldError[] {
+  if (issue.code === "unrecognized_keys") {
+    return issue.keys.map((key) => ({
+      field: [...issue.path, key].join("."),
+      message: "is not a known field",
+    }));
+  }
+  const field = issue.path.join(".");
+  return [{ field: field === "idempotency-key" ? "Idempotency-Key" : field || part, message: issue.message }];
+}
+
+function wordMissing(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== "invalid_type") return undefined;
+  return issue.input === undefined ? "is required" : undefined;
+}
+
+function validate(
+  schema: z.ZodType,
+  data: unknown,
+  part: string,
+): { value: unknown } | { error: ProblemError } {
+  const result = schema.safeParse(data, { error: wordMissing });
+  if (result.success) return { value: result.data };
+  return {
+    error: invalidFields(
+      400,
+      result.error.issues.flatMap((issue) => fieldErrors(issue, part)),
+    ),
+  };
+}
+
+const validatorCompiler: FastifySchemaCompiler<z.ZodType> =
+  ({ schema, httpPart = "request" }) =>
+  // Fastify passes null for a missing body.
+  (data) =>
+    validate(schema, data ?? undefined, httpPart);
+
+/** Clients set a content type out of habit, so an empty body counts as none whatever its type. */
+function parseBodies(app: App): void {
+  const parseJson = app.getDefaultJsonParser("error", "error");
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser<Buffer>("application/json", { parseAs: "buffer" }, (request, bytes, done) => {
+    if (bytes.length === 0) done(null, undefined);
+    else if (isUtf8(bytes)) parseJson(request, bytes.toString(), done);
+    else done(invalidFields(400, [{ field: "body", message: "is not valid UTF-8" }]));
+  });
+  app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, (request, bytes, done) => {
+    if (bytes.length === 0 || request.is404) done(null, undefined);
+    else done(new ProblemError(415, "Send the body as JSON, with Content-Type: application/json."));
+  });
+}
+
+export function strictInput(app: App): void {
+  app.setValidatorCompiler(validatorCompiler);
+  parseBodies(app);
+  app.addHook("preValidation", async ({ body, routeOptions, is404 }: FastifyRequest) => {
+    if (is404 || body === undefined || routeOptions.schema?.body) return;
+    const result = validate(NoFields, body, "body");
+    if ("error" in result) throw result.error;
+  });
+}

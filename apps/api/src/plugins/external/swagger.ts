@@ -1,0 +1,53 @@
+import swagger from "@fastify/swagger";
+import * as protocol from "@nightjar/protocol";
+import { createJsonSchemaTransform, createJsonSchemaTransformObject } from "fastify-type-provider-zod";
+import { z } from "zod";
+import type { App, Services } from "../../services.ts";
+
+const COMPONENTS = [
+  ...["Actor", "Approval", "ApprovalRequest", "CreateModelRequest", "CreateRepoRequest", "CreateTaskRequest"],
+  ...["CredentialRequest", "Decision", "DecisionRequest", "FileChange", "FirstAdminRequest", "Me"],
+  ...["MessageRequest", "Mode", "Prices", "Problem", "Reason", "Repo", "RepoAccess", "RepoSettings"],
+  ...["RewindRequest", "SavedModel", "SignInRequest", "SignInState", "SystemInfo", "Task", "TaskEvent"],
+  ...["TaskLimits", "TaskStatus", "UpdateModelRequest", "UpdateRepoRequest", "UpdateTaskRequest", "Usage"],
+  ...["Verdict", "WorkerInfo"],
+];
+
+/** The provider writes every component twice, as input and as output. Most are used only one way. */
+function usedSchemas<Schema>(paths: unknown, schemas: Record<string, Schema>): Record<string, Schema> {
+  const used: Record<string, Schema> = {};
+  const unread = [paths];
+  for (const part of unread) {
+    for (const [, name = ""] of JSON.stringify(part).matchAll(/"#\/components\/schemas\/(\w+)"/g)) {
+      const schema = schemas[name];
+      if (!schema || name in used) continue;
+      used[name] = schema;
+      unread.push(schema);
+    }
+  }
+  return used;
+}
+
+export async function openApi(app: App, { settings }: Services): Promise<void> {
+  const schemaRegistry = z.registry<{ id?: string }>();
+  for (const [id, schema] of Object.entries(protocol)) {
+    if (schema instanceof z.ZodType && COMPONENTS.includes(id)) schemaRegistry.add(schema, { id });
+  }
+  const withComponents = createJsonSchemaTransformObject({ schemaRegistry });
+  await app.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Nightjar", version: settings.version },
+      components: { securitySchemes: { bearer: { type: "http", scheme: "bearer" } } },
+      security: [{ bearer: [] }],
+    },
+    transform: createJsonSchemaTransform({ schemaRegistry }),
+    transformObject(input) {
+      const document = withComponents(input);
+      if ("components" in document && document.components?.schemas) {
+        document.components.schemas = usedSchemas<object>(document.paths, document.components.schemas);
+      }
+      return document;
+    },
+  });
+}

@@ -1,0 +1,45 @@
+import { Approval, ApprovalQuery, DecisionRequest, pageOf } from "@nightjar/protocol";
+import { toDecision } from "../../decisions.ts";
+import { ProblemError } from "../../problem.ts";
+import type { App, Services } from "../../services.ts";
+import { ById } from "./schemas.ts";
+
+export function approvalRoutes(app: App, { store }: Services): void {
+  app.get(
+    "/approvals",
+    {
+      schema: {
+        operationId: "listApprovals",
+        querystring: ApprovalQuery,
+        response: { 200: pageOf(Approval) },
+      },
+    },
+    ({ query }) => store.approvals.list(query),
+  );
+
+  app.get(
+    "/approvals/:id",
+    { schema: { operationId: "getApproval", params: ById, response: { 200: Approval } } },
+    ({ params }) => store.approvals.get(params.id),
+  );
+
+  app.post(
+    "/approvals/:id/decision",
+    {
+      schema: {
+        operationId: "decideApproval",
+        params: ById,
+        body: DecisionRequest,
+        response: { 200: Approval },
+      },
+    },
+    async ({ params, body, caller }) => {
+      const approval = await store.approvals.get(params.id);
+      // Said before any fault in the body, which no longer matters. The store settles a race.
+      if (approval.status !== "pending")
+        throw new ProblemError(409, `This approval is already ${approval.status}.`);
+      const { decision, repoGrants } = toDecision(approval, body, caller);
+      return store.approvals.decide(approval.id, decision, repoGrants);
+    },
+  );
+}

@@ -1,0 +1,67 @@
+import { FirstAdminRequest, Me, SignInRequest, SignInState } from "@nightjar/protocol";
+import type { FastifyReply } from "fastify";
+import { signInLimiter } from "../../auth/sign-in-limiter.ts";
+import { firstAdminToken, isSameSecret } from "../../auth/tokens.ts";
+import { PUBLIC } from "../../plugins/app/guard.ts";
+import { ProblemError } from "../../problem.ts";
+import type { App, Services } from "../../services.ts";
+import { NoContent } from "./schemas.ts";
+
+const WRONG_LINK = "This link is not valid. Open the one that Nightjar printed when it started.";
+
+export function authRoutes(app: App, { store, authenticator, sockets }: Services): void {
+  const limited = signInLimiter(app);
+
+  async function signIn({ email, password }: SignInRequest, reply: FastifyReply): Promise<Me> {
+    const { me, cookies } = await authenticator.signIn({ email, password });
+    reply.header("set-cookie", cookies);
+    return me;
+  }
+
+  app.get(
+    "/auth/state",
+    { config: PUBLIC, schema: { operationId: "signInState", response: { 200: SignInState } } },
+    async () => ({ needsFirstAdmin: await store.accounts.needsFirstAdmin() }),
+  );
+
+  app.post(
+    "/auth/first-admin",
+    {
+      config: PUBLIC,
+      schema: { operationId: "createFirstAdmin", body: FirstAdminRequest, response: { 201: Me } },
+    },
+    async ({ body }, reply) => {
+      if (!isSameSecret(body.token, firstAdminToken(store))) {
+        throw new ProblemError(403, WRONG_LINK, [{ field: "token", message: WRONG_LINK }]);
+      }
+      // Whoever kept the used link could otherwise have passwords hashed without limit.
+      if (!(await store.accounts.needsFirstAdmin()))
+        throw new ProblemError(409, "This link has been used. Sign in instead.");
+      const passwordHash = await authenticator.hashPassword(body.password);
+      await store.accounts.createFirstAdmin({ name: body.name, email: body.email, passwordHash });
+      return reply.code(201).send(await signIn(body, reply));
+    },
+  );
+
+  app.post(
+    "/auth/sign-in",
+    { config: PUBLIC, schema: { operationId: "signIn", body: SignInRequest, response: { 200: Me } } },
+    ({ body }, reply) => limited(reply, () => signIn(body, reply)),
+  );
+
+  app.post(
+    "/auth/sign-out",
+    { schema: { operationId: "signOut", response: { 204: NoContent } } },
+    async ({ caller: { sessionId }, headers }, reply) => {
+      if (sessionId !== null) {
+        // better-auth reports success even when it could not delete the session.
+        await store.accounts.endSession(sessionId);
+        sockets.endSession(sessionId);
+        reply.header("set-cookie", await authenticator.signOut(headers));
+      }
+      return reply.code(204).send();
+    },
+  );
+
+  app.get("/me", { schema: { operationId: "me", response: { 200: Me } } }, async ({ caller }) => caller.me);
+}

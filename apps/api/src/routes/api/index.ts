@@ -1,0 +1,37 @@
+import { Problem } from "@nightjar/protocol";
+import type { FastifySchema, RouteOptions } from "fastify";
+import { NoFields } from "../../plugins/app/input.ts";
+import { PROBLEM_TYPE } from "../../problem.ts";
+import type { App, Services } from "../../services.ts";
+import { approvalRoutes } from "./approvals.ts";
+import { authRoutes } from "./auth.ts";
+import { modelRoutes } from "./models.ts";
+import { repoRoutes } from "./repos.ts";
+import { systemRoutes } from "./system.ts";
+import { taskFileRoutes } from "./task-files.ts";
+import { taskRoutes } from "./tasks.ts";
+
+const REFUSAL = { description: "A refusal or a failure.", content: { [PROBLEM_TYPE]: { schema: Problem } } };
+
+function withCommonSchemas({ schema, config }: RouteOptions): FastifySchema {
+  return {
+    querystring: NoFields,
+    ...(config?.access === "public" && { security: [] }),
+    ...(config?.access === "admin" && { description: "Needs an admin." }),
+    ...schema,
+    response: { ...(schema?.response as object), default: REFUSAL },
+  };
+}
+
+export async function apiRoutes(app: App, { services }: { services: Services }): Promise<void> {
+  app.addHook("onRoute", (route) => {
+    route.schema = withCommonSchemas(route);
+  });
+  authRoutes(app, services);
+  systemRoutes(app, services);
+  modelRoutes(app, services);
+  repoRoutes(app, services);
+  taskRoutes(app, services);
+  taskFileRoutes(app, services);
+  approvalRoutes(app, services);
+}

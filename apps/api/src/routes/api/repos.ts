@@ -1,0 +1,79 @@
+import {
+  CreateRepoRequest,
+  PageQuery,
+  pageOf,
+  Repo,
+  RepoAccess,
+  UpdateRepoRequest,
+} from "@nightjar/protocol";
+import { checkAccess } from "@nightjar/workspace";
+import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
+import { ADMIN } from "../../plugins/app/guard.ts";
+import { newRepo, repoChanges } from "../../repo-changes.ts";
+import type { App, Services } from "../../services.ts";
+import { asStored, ById, NoContent } from "./schemas.ts";
+
+/** Approvals can grow a repo's rules past what one request may send. */
+const WITH_GRANTS = { serializerCompiler: asStored };
+
+export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: Services): void {
+  app.get(
+    "/repos",
+    {
+      ...WITH_GRANTS,
+      schema: { operationId: "listRepos", querystring: PageQuery, response: { 200: pageOf(Repo) } },
+    },
+    ({ query }) => store.repos.list(query),
+  );
+
+  app.post(
+    "/repos",
+    {
+      config: ADMIN,
+      schema: {
+        operationId: "createRepo",
+        headers: IdempotencyHeaders,
+        body: CreateRepoRequest,
+        response: { 201: Repo },
+      },
+    },
+    ({ body }, reply) =>
+      createOnce(store, reply, {
+        status: 201,
+        check: () => newRepo(body, localRepoFolders),
+        make: ({ repos }, fields) => repos.create(fields),
+      }),
+  );
+
+  app.get(
+    "/repos/:id",
+    { ...WITH_GRANTS, schema: { operationId: "getRepo", params: ById, response: { 200: Repo } } },
+    ({ params }) => store.repos.get(params.id),
+  );
+
+  app.patch(
+    "/repos/:id",
+    {
+      ...WITH_GRANTS,
+      config: ADMIN,
+      schema: { operationId: "updateRepo", params: ById, body: UpdateRepoRequest, response: { 200: Repo } },
+    },
+    async ({ params: { id }, body }) =>
+      store.repos.update(id, await repoChanges(await store.repos.remote(id), body, localRepoFolders)),
+  );
+
+  app.delete(
+    "/repos/:id",
+    { config: ADMIN, schema: { operationId: "deleteRepo", params: ById, response: { 204: NoContent } } },
+    async ({ params }, reply) => {
+      await store.repos.remove(params.id);
+      return reply.code(204).send();
+    },
+  );
+
+  app.post(
+    "/repos/:id/access",
+    { schema: { operationId: "testRepoAccess", params: ById, response: { 200: RepoAccess } } },
+    async ({ params }) => checkAccess(await store.repos.remote(params.id)),
+  );
+}

@@ -1,0 +1,18 @@
+import { Id } from "@nightjar/protocol";
+import { z } from "zod";
+
+export const ById = z.object({ id: Id });
+export const NoContent = z.undefined().describe("Done.");
+
+/** The reply schema of a route that sends bytes. */
+export function bytesOf(description: string, ...mediaTypes: string[]): object {
+  return {
+    description,
+    content: Object.fromEntries(mediaTypes.map((type) => [type, { schema: z.unknown() }])),
+  };
+}
+
+/** Sends a reply without checking it against its schema, for stored data that may have outgrown the schema. */
+export function asStored(): (data: unknown) => string {
+  return JSON.stringify;
+}

@@ -1,0 +1,74 @@
+import { isUtf8 } from "node:buffer";
+import { Readable } from "node:stream";
+import { BlobId, type Task } from "@nightjar/protocol";
+import type { Store } from "@nightjar/store";
+import { fileTypeFromBuffer } from "file-type";
+import type { App, Services } from "../../services.ts";
+import { ById, bytesOf } from "./schemas.ts";
+
+const EXPORT_BATCH_EVENTS = 100;
+/** No SVG, which can hold scripts. */
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const DIFF = "text/x-diff";
+const JSONL = "application/jsonl";
+const BYTES = "application/octet-stream";
+
+/** The bytes come from a sandbox, so the type that an event claims for them is not believed. */
+async function harmlessType(bytes: Buffer): Promise<string> {
+  const mime = (await fileTypeFromBuffer(bytes.subarray(0, 65_536)).catch(() => undefined))?.mime;
+  if (mime && IMAGE_TYPES.includes(mime)) return mime;
+  return isUtf8(bytes) && !bytes.includes(0) ? "text/plain; charset=utf-8" : BYTES;
+}
+
+/** Ends at the task's `lastSeq`, so that the first line describes exactly the events below it. */
+async function* exportLines(store: Store, task: Task): AsyncGenerator<string> {
+  yield `${JSON.stringify(task)}\n`;
+  for (let after = 0; after < task.lastSeq; after += EXPORT_BATCH_EVENTS) {
+    const limit = Math.min(EXPORT_BATCH_EVENTS, task.lastSeq - after);
+    const { items } = await store.tasks.events(task.id, { after, limit });
+    if (items.length < limit) throw new Error("The task was deleted during its export.");
+    yield items.map((event) => `${JSON.stringify(event)}\n`).join("");
+  }
+}
+
+export function taskFileRoutes(app: App, { store }: Services): void {
+  app.get(
+    "/tasks/:id/diff",
+    { schema: { operationId: "getDiff", params: ById, response: { 200: bytesOf("For git apply.", DIFF) } } },
+    async ({ params }, reply) => {
+      const diff = await store.tasks.diff(params.id);
+      return reply.type(isUtf8(diff) ? `${DIFF}; charset=utf-8` : DIFF).send(diff);
+    },
+  );
+
+  app.get(
+    "/tasks/:id/blobs/:blobId",
+    {
+      schema: {
+        operationId: "getBlob",
+        params: ById.extend({ blobId: BlobId }),
+        response: { 200: bytesOf("Bytes that an event names.", ...IMAGE_TYPES, "text/plain", BYTES) },
+      },
+    },
+    async ({ params }, reply) => {
+      const bytes = await store.tasks.blob(params.id, params.blobId);
+      return reply.type(await harmlessType(bytes)).send(bytes);
+    },
+  );
+
+  app.get(
+    "/tasks/:id/export",
+    {
+      schema: {
+        operationId: "exportTask",
+        params: ById,
+        response: { 200: bytesOf("The task, then each event, one a line.", JSONL) },
+      },
+    },
+    async ({ params }, reply) => {
+      const task = await store.tasks.get(params.id);
+      reply.type(JSONL).header("content-disposition", `attachment; filename="nightjar-${task.id}.jsonl"`);
+      return reply.send(Readable.from(exportLines(store, task), { objectMode: false }));
+    },
+  );
+}

@@ -1,0 +1,117 @@
+import {
+  CreateTaskRequest,
+  EventQuery,
+  MessageRequest,
+  pageOf,
+  RewindRequest,
+  Task,
+  TaskEvent,
+  TaskQuery,
+  UpdateTaskRequest,
+} from "@nightjar/protocol";
+import { actorOf } from "../../auth/authenticator.ts";
+import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
+import type { App, Services } from "../../services.ts";
+import { asStored, ById } from "./schemas.ts";
+
+function commandRoutes(app: App, { store }: Services): void {
+  const idempotent = { params: ById, headers: IdempotencyHeaders };
+
+  app.post(
+    "/tasks/:id/messages",
+    { schema: { operationId: "sendMessage", ...idempotent, body: MessageRequest, response: { 202: Task } } },
+    ({ params, body, caller }, reply) =>
+      createOnce(store, reply, {
+        status: 202,
+        make: ({ commands }) => commands.message(params.id, body.text, actorOf(caller)),
+      }),
+  );
+
+  for (const command of ["cancel", "compact", "retry"] as const) {
+    app.post(
+      `/tasks/:id/${command}`,
+      { schema: { operationId: `${command}Task`, ...idempotent, response: { 202: Task } } },
+      ({ params, caller }, reply) =>
+        createOnce(store, reply, {
+          status: 202,
+          make: ({ commands }) => commands[command](params.id, actorOf(caller)),
+        }),
+    );
+  }
+
+  for (const command of ["rewind", "fork"] as const) {
+    const status = command === "fork" ? 201 : 200;
+    app.post(
+      `/tasks/:id/${command}`,
+      {
+        schema: {
+          operationId: `${command}Task`,
+          ...idempotent,
+          body: RewindRequest,
+          response: { [status]: Task },
+        },
+      },
+      ({ params, body, caller }, reply) =>
+        createOnce(store, reply, {
+          status,
+          make: ({ commands }) => commands[command](params.id, body, actorOf(caller)),
+        }),
+    );
+  }
+}
+
+export function taskRoutes(app: App, services: Services): void {
+  const { store } = services;
+
+  app.get(
+    "/tasks",
+    { schema: { operationId: "listTasks", querystring: TaskQuery, response: { 200: pageOf(Task) } } },
+    ({ query }) => store.tasks.list(query),
+  );
+
+  app.post(
+    "/tasks",
+    {
+      schema: {
+        operationId: "createTask",
+        headers: IdempotencyHeaders,
+        body: CreateTaskRequest,
+        response: { 201: Task },
+      },
+    },
+    ({ body, caller }, reply) =>
+      createOnce(store, reply, {
+        status: 201,
+        make: ({ commands }) => commands.create(body, actorOf(caller)),
+      }),
+  );
+
+  app.get(
+    "/tasks/:id",
+    { schema: { operationId: "getTask", params: ById, response: { 200: Task } } },
+    ({ params }) => store.tasks.get(params.id),
+  );
+
+  app.patch(
+    "/tasks/:id",
+    { schema: { operationId: "updateTask", params: ById, body: UpdateTaskRequest, response: { 200: Task } } },
+    ({ params, body, caller }) => store.commands.update(params.id, body, actorOf(caller)),
+  );
+
+  app.get(
+    "/tasks/:id/events",
+    {
+      // A newer worker may write types and fields that this API does not know.
+      serializerCompiler: asStored,
+      schema: {
+        operationId: "listEvents",
+        params: ById,
+        querystring: EventQuery,
+        response: { 200: pageOf(TaskEvent) },
+      },
+    },
+    async ({ params, query }) => store.tasks.events((await store.tasks.get(params.id)).id, query),
+  );
+
+  commandRoutes(app, services);
+}

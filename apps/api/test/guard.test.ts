@@ -1,0 +1,177 @@
+import { SOCKET_PATH } from "@nightjar/protocol";
+import { afterAll, describe, expect, test } from "vitest";
+import { addRepo, BEARER, createInstallation, refusal, signInAs, TOKEN } from "./harness.ts";
+import { watch } from "./sockets.ts";
+
+interface OpenApi {
+  paths: Record<string, Record<string, { operationId: string; security?: []; responses: object }>>;
+  components: { schemas: Record<string, unknown> };
+}
+
+const installation = await createInstallation();
+afterAll(() => installation[Symbol.asyncDispose]());
+const api = await installation.addApi();
+const session = await signInAs(api, "admin");
+const { body: document, text: documentText } = await api.call<OpenApi>("GET openapi.json");
+const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+  Object.entries(methods).map(([method, operation]) => ({
+    ...operation,
+    route: `${method.toUpperCase()} ${path}`,
+  })),
+);
+
+describe("the OpenAPI document", () => {
+  test("names each operation, and gives its reply and its problem", () => {
+    expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(34);
+    for (const { responses } of operations) {
+      expect(Object.keys(responses)).toEqual([expect.stringMatching(/^20\d$/), "default"]);
+    }
+  });
+
+  test("has exactly the components that it refers to", () => {
+    const referred = [...documentText.matchAll(/"\$ref":"([^"]+)"/g)].map(([, target]) => target);
+    const components = Object.keys(document.components.schemas);
+    expect(new Set(referred)).toEqual(new Set(components.map((name) => `#/components/schemas/${name}`)));
+    expect(components).toEqual(
+      expect.arrayContaining(["Task", "TaskEvent", "Problem", "CreateTaskRequestInput"]),
+    );
+  });
+});
+
+describe("without credentials", () => {
+  test("every route of the OpenAPI document but the three for signing in answers 401", async () => {
+    const open: string[] = [];
+    for (const { route } of operations) {
+      const answer = await api.call(route.replaceAll(/\{\w+\}/g, "a".repeat(64)), undefined, {});
+      if (answer.status === 401) expect(refusal(answer)).toEqual([401]);
+      else open.push(route);
+    }
+    expect(open).toEqual([
+      "GET /api/v1/auth/state",
+      "POST /api/v1/auth/first-admin",
+      "POST /api/v1/auth/sign-in",
+    ]);
+    expect(operations.filter(({ security }) => security).map(({ route }) => route)).toEqual(open);
+  });
+
+  test.each([
+    "GET /metrics",
+    "GET /api",
+    "GET /api/v2/tasks",
+    "GET /%61pi/v1/tasks",
+    "GET /api/auth/get-session",
+    "POST /api/auth/sign-up/email",
+    "PUT /api/v1/tasks",
+    "OPTIONS /api/v1/tasks",
+    "HEAD /api/v1/tasks",
+    "POST /tasks",
+    `GET ${SOCKET_PATH}/?EIO=4&transport=polling`,
+  ])("%s answers 401", async (route) => {
+    const { status, headers } = await api.call(route, undefined, {});
+    expect([status, headers["www-authenticate"]]).toEqual([401, "Bearer"]);
+  });
+
+  test("a socket is refused", async () => {
+    await expect(watch(api, {})).rejects.toThrow("Sign in");
+    await expect(watch(api, { token: { length: 1 } })).rejects.toThrow("Sign in");
+  });
+});
+
+describe("tokens", () => {
+  test.each(["", "x", TOKEN.slice(1), `${TOKEN}x`, TOKEN.toUpperCase()])("%j is refused", async (token) => {
+    expect(refusal(await api.call("GET me", undefined, { authorization: `Bearer ${token}` }))).toEqual([401]);
+    await expect(watch(api, { token })).rejects.toThrow("not valid");
+  });
+
+  test("none is valid when no admin token is set", async () => {
+    const other = await installation.addApi({ settings: { adminToken: null } });
+    for (const authorization of ["Bearer ", "Bearer null", BEARER.authorization]) {
+      expect((await other.call("GET me", undefined, { authorization })).status).toBe(401);
+    }
+  });
+
+  test("the admin token is an admin, and an unknown path is then a 404", async () => {
+    expect((await api.call("GET me")).body).toEqual({
+      id: null,
+      name: "Admin token",
+      email: null,
+      role: "admin",
+    });
+    expect(refusal(await api.call("GET nothing"))).toEqual([404]);
+    expect(refusal(await api.call("POST /api/auth/sign-up/email", {}))).toEqual([404]);
+  });
+
+  test("a proxy's Basic header does not hide the session", async () => {
+    expect((await api.call("GET me", undefined, { ...session, authorization: "Basic eDp5" })).status).toBe(
+      200,
+    );
+  });
+});
+
+describe("Host", () => {
+  test.each(["rebound.example.test", "localhost.example.test:7470", "example.test@localhost", "192.0.2.7"])(
+    "%s is refused everywhere but at the health checks",
+    async (host) => {
+      for (const route of ["GET me", "GET auth/state", "GET /"]) {
+        expect(refusal(await api.call(route, undefined, { ...BEARER, host }))).toEqual([403]);
+      }
+      await expect(watch(api, { token: TOKEN, headers: { host } })).rejects.toThrow("websocket error");
+      expect((await api.call("GET /healthz", undefined, { host })).status).toBe(200);
+    },
+  );
+
+  test.each(["localhost", "LOCALHOST:8080", "[::1]:7470"])("%s is accepted", async (host) => {
+    expect((await api.call("GET me", undefined, { ...BEARER, host })).status).toBe(200);
+  });
+});
+
+describe("Origin", () => {
+  test.each(["https://other.example.test", "http://127.0.0.1:1", "null"])(
+    "%s cannot use the cookie",
+    async (origin) => {
+      const headers = { ...session, origin };
+      expect(refusal(await api.call("GET me", undefined, headers))).toEqual([403]);
+      expect(refusal(await api.call("POST auth/sign-out", undefined, headers))).toEqual([403]);
+      expect(refusal(await api.call("POST auth/sign-in", {}, { origin }))).toEqual([403]);
+      await expect(watch(api, { headers })).rejects.toThrow("websocket error");
+    },
+  );
+
+  test("a cookie alone can read, and can neither change anything nor open a socket", async () => {
+    const headers = { cookie: session.cookie };
+    expect((await api.call("GET me", undefined, headers)).status).toBe(200);
+    expect(refusal(await api.call("POST auth/sign-out", undefined, headers))).toEqual([403]);
+    await expect(watch(api, { headers })).rejects.toThrow("Origin");
+    expect((await watch(api, { headers: session })).socket.connected).toBe(true);
+  });
+
+  test("behind a proxy, the public URL is accepted and its plain-HTTP twin is not", async () => {
+    const origin = "https://agents.example.test";
+    const host = "agents.example.test";
+    const proxied = await installation.addApi({ settings: { publicUrl: origin } });
+    const { cookie } = await signInAs(proxied, "admin");
+    const statusWith = async (headers: object) =>
+      (await proxied.call("GET me", undefined, { cookie, ...headers })).status;
+    expect(cookie).toMatch(/^__Secure-/);
+    expect(await statusWith({ host, origin })).toBe(200);
+    expect(await statusWith({ origin })).toBe(200);
+    expect(await statusWith({ host, origin: `http://${host}` })).toBe(403);
+  });
+});
+
+test("a member runs tasks, and changes neither models nor repos", async () => {
+  const member = await signInAs(api, "member");
+  const { id } = await addRepo(api);
+  for (const kind of ["models", "repos"]) {
+    expect((await api.call(`GET ${kind}`, undefined, member)).status).toBe(200);
+    for (const route of [`POST ${kind}`, `PATCH ${kind}/${id}`, `DELETE ${kind}/${id}`]) {
+      expect(refusal(await api.call(route, undefined, member))).toEqual([403]);
+    }
+  }
+  const made = await api.call(
+    "POST tasks",
+    { repoId: id, prompt: "Fix it" },
+    { ...member, "idempotency-key": "1" },
+  );
+  expect(made).toMatchObject({ status: 201, body: { createdBy: { name: "member" } } });
+});

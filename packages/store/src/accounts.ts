@@ -1,0 +1,46 @@
+import { v7 as newId } from "uuid";
+import type { Database } from "./database.ts";
+import { ConflictError } from "./errors.ts";
+
+export interface NewAccount {
+  name: string;
+  email: string;
+  passwordHash: string;
+}
+
+/** What the sign-in library, which shares these tables, cannot do atomically or without hiding a failure. */
+export class Accounts {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  async needsFirstAdmin(): Promise<boolean> {
+    return (await this.#db.user.findFirst({ select: { id: true } })) === null;
+  }
+
+  /** Of any number of calls, at once or in turn, one succeeds. */
+  async createFirstAdmin({ name, email, passwordHash }: NewAccount): Promise<void> {
+    const id = newId();
+    const credential = { id: newId(), providerId: "credential", accountId: id, password: passwordHash };
+    await this.#db.$transaction(async (tx) => {
+      await tx.$executeRaw`LOCK TABLE users IN EXCLUSIVE MODE`;
+      if ((await tx.user.count()) > 0)
+        throw new ConflictError("The first admin exists already. Sign in instead.");
+      await tx.user.create({
+        data: { id, name, email: email.toLowerCase(), role: "admin", accounts: { create: credential } },
+      });
+    });
+  }
+
+  async endSession(id: string): Promise<void> {
+    await this.#db.session.deleteMany({ where: { id } });
+  }
+
+  /** Those of `ids` that have neither ended nor expired. */
+  async openSessions(ids: string[]): Promise<Set<string>> {
+    const where = { id: { in: ids }, expiresAt: { gt: new Date() } };
+    return new Set((await this.#db.session.findMany({ where, select: { id: true } })).map(({ id }) => id));
+  }
+}

@@ -1,0 +1,93 @@
+import type { Database } from "./database.ts";
+import { InvalidFieldError } from "./errors.ts";
+import { LogWriter } from "./log/log-writer.ts";
+import { Models } from "./models.ts";
+import type { TaskQueue } from "./queue.ts";
+import { Repos } from "./repos.ts";
+import type { Secrets } from "./secrets.ts";
+import { TaskCommands } from "./task-commands.ts";
+import { Tasks } from "./tasks.ts";
+
+const KEPT_MS = 24 * 3_600_000;
+
+export interface IdempotentRequest {
+  id: string;
+  requestHash: string;
+}
+
+export interface RecordedReply {
+  status: number;
+  body: string;
+}
+
+/** The parts of the store that make things. */
+export interface Makers {
+  models: Models;
+  repos: Repos;
+  commands: TaskCommands;
+}
+
+export class Idempotency {
+  readonly #db: Database;
+  readonly #secrets: Secrets;
+  readonly #queue: TaskQueue;
+
+  constructor(db: Database, secrets: Secrets, queue: TaskQueue) {
+    this.#db = db;
+    this.#secrets = secrets;
+    this.#queue = queue;
+  }
+
+  /** The reply that this request got before, if any. */
+  find(request: IdempotentRequest): Promise<RecordedReply | null> {
+    return findReply(this.#db, request);
+  }
+
+  /**
+   * The key, the reply and all that `make` writes commit together, so a crash at any point leaves the request
+   * either done and recorded, or free to be repeated. A concurrent repeat waits on the key's row.
+   */
+  async once(
+    request: IdempotentRequest,
+    make: (makers: Makers) => Promise<RecordedReply>,
+  ): Promise<RecordedReply> {
+    await this.#db.idempotencyKey.deleteMany({
+      where: { createdAt: { lt: new Date(Date.now() - KEPT_MS) } },
+    });
+    const queuedTaskIds: string[] = [];
+    const reply = await this.#db.$transaction(async (tx) => {
+      const claimed = await tx.idempotencyKey.createMany({ data: request, skipDuplicates: true });
+      // Prisma turns the makers' own transactions into savepoints of this one.
+      const db = tx as Database;
+      const earlier = claimed.count === 0 && (await findReply(db, request));
+      if (earlier) return earlier;
+      const made = await make(this.#makersOn(db, queuedTaskIds));
+      await tx.idempotencyKey.update({ where: { id: request.id }, data: made });
+      return made;
+    });
+    // Not sooner: a worker woken before the commit would find nothing to do.
+    for (const taskId of queuedTaskIds) await this.#queue.offer(taskId);
+    return reply;
+  }
+
+  #makersOn(db: Database, queuedTaskIds: string[]): Makers {
+    const heldOffers: Pick<TaskQueue, "offer"> = { offer: async (taskId) => void queuedTaskIds.push(taskId) };
+    return {
+      models: new Models(db, this.#secrets),
+      repos: new Repos(db, this.#secrets),
+      commands: new TaskCommands(db, new LogWriter(db, heldOffers as TaskQueue), new Tasks(db)),
+    };
+  }
+}
+
+async function findReply(
+  db: Database,
+  { id, requestHash }: IdempotentRequest,
+): Promise<RecordedReply | null> {
+  const row = await db.idempotencyKey.findUnique({ where: { id } });
+  if (!row || row.status === null || row.body === null) return null;
+  if (row.requestHash !== requestHash) {
+    throw new InvalidFieldError("Idempotency-Key", "was already used with another body. Send a new key");
+  }
+  return { status: row.status, body: row.body };
+}
