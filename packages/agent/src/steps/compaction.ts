@@ -95,11 +95,13 @@ export async function compactIfNeeded(
   const { log, signal } = around;
   const { state } = log;
   const tokensBefore = requestTokens(request, state);
-  const budget = state.overflowed
+  const limit = state.overflowed
     ? Math.min(inputBudget(model), tokensBefore * AFTER_OVERFLOW)
     : inputBudget(model);
-  if (tokensBefore <= budget * COMPACT_AT && state.compactionRequestedAt === null) return "fits";
+  if (tokensBefore <= limit * COMPACT_AT && state.compactionRequestedAt === null) return "fits";
 
+  // What follows goes by our estimate, which dense text can beat twice over, so the budget shrinks to match.
+  const budget = (limit * estimateTokens(request)) / tokensBefore;
   const entries = [...state.conversation.entries];
   const verbatim = entries.filter(({ kind }) => kind === "person");
   const fixedTokens = Math.ceil(estimateTokens(await buildRequest(log, verbatim)));
@@ -107,7 +109,7 @@ export async function compactIfNeeded(
   const cut = await findCut(log, Math.min(MAX_TAIL_TOKENS, budget * TAIL_SHARE, roomForTail));
   const throughSeq = entries[cut]?.seq;
   if (throughSeq === undefined || roomForTail < 0)
-    return tokensBefore <= budget ? "fits" : tooSmall(model, fixedTokens);
+    return tokensBefore <= limit ? "fits" : tooSmall(model, fixedTokens);
 
   const reply = await model.call(summaryRequest(log, entries.slice(0, cut + 1), budget), { signal });
   if (!reply.ok) {
