@@ -2,6 +2,7 @@ export * from "./accounts.ts";
 export * from "./approvals.ts";
 export * from "./checkpoints.ts";
 export * from "./conversation.ts";
+export * from "./environment.ts";
 export * from "./events.ts";
 export * from "./limits.ts";
 export * from "./live.ts";

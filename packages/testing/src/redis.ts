@@ -1,8 +1,7 @@
-import { randomInt } from "node:crypto";
 import { tmpdir } from "node:os";
 import { execa, type ResultPromise } from "execa";
-import getPort, { portNumbers } from "get-port";
 import which from "which";
+import { freePort } from "./stack-ports.ts";
 
 const serverPath =
   which.sync("redis-server", { nothrow: true }) ?? which.sync("valkey-server", { nothrow: true });
@@ -15,12 +14,6 @@ export interface TestRedis {
   stop(): Promise<void>;
   /** Starts it again, empty, on the same address. */
   start(): Promise<void>;
-}
-
-/** Below the range of outgoing connections, one of which could take the port during a restart. */
-export function freePort(): Promise<number> {
-  const first = randomInt(10_000, 30_000);
-  return getPort({ host: "127.0.0.1", port: portNumbers(first, first + 100) });
 }
 
 export async function startRedis(): Promise<TestRedis> {

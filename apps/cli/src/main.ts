@@ -1,0 +1,69 @@
+#!/usr/bin/env node
+import { resolve } from "node:path";
+import { Command } from "commander";
+import type { ServeOptions } from "./serve.ts";
+import { readSettings, type Settings, unknownVariables, VERSION } from "./settings.ts";
+import { watchForStop } from "./stopping.ts";
+import { messageOf, tell } from "./terminal.ts";
+
+const signal = watchForStop();
+
+function settingsFor(command: string): Settings {
+  for (const name of unknownVariables(process.env)) {
+    tell(`Warning: ${name} is not a setting, and is ignored. docs/running.md lists them.`);
+  }
+  return readSettings(process.env, command);
+}
+
+async function runService(command: ServeOptions["command"], localModel?: string | true): Promise<void> {
+  const settings = settingsFor(command);
+  const { serve } = await import("./serve.ts");
+  await serve({ command, localModel, settings, signal });
+}
+
+const program = new Command("nightjar")
+  .description("A self-hosted service for background coding agents")
+  .version(VERSION)
+  .showHelpAfterError()
+  .addHelpText("after", "\nSettings are NIGHTJAR_* variables, which docs/running.md lists.");
+
+program
+  .command("up")
+  .description("run the database, the API and a worker")
+  .option("--local-model [choice]", "download and serve a small open model, which needs no key")
+  .action(({ localModel }: Pick<ServeOptions, "localModel">) => runService("up", localModel));
+
+program
+  .command("api")
+  .description("run only the API and the web app")
+  .action(() => runService("api"));
+
+program
+  .command("worker")
+  .description("run only a worker")
+  .action(() => runService("worker"));
+
+program
+  .command("backup")
+  .description("save the database and the secret key")
+  .argument("<file>", "a new file")
+  .action(async (file: string) =>
+    (await import("./backup.ts")).backup(resolve(file), settingsFor("backup"), signal),
+  );
+
+program
+  .command("restore")
+  .description("load a backup into an empty data folder or database")
+  .argument("<file>", "a file that `backup` wrote")
+  .action(async (file: string) =>
+    (await import("./restore.ts")).restore(resolve(file), settingsFor("restore"), signal),
+  );
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  tell(messageOf(error));
+  process.exitCode = 1;
+}
+// A part that did not stop in its time must not keep the process alive.
+process.exit();

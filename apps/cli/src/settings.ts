@@ -1,0 +1,94 @@
+import { availableParallelism, homedir, totalmem } from "node:os";
+import { resolve } from "node:path";
+import {
+  ENVIRONMENT_NAMES,
+  Environment,
+  type ModelConnection,
+  type ServiceSettings,
+} from "@nightjar/protocol";
+import envPaths from "env-paths";
+import manifest from "../package.json" with { type: "json" };
+
+export const VERSION: string = manifest.version;
+export const USER_FOLDERS = envPaths("nightjar", { suffix: "" });
+
+/** Tasks mostly wait for the model, and few use all the memory that they may. */
+const TASKS_PER_CORE = 2;
+const BYTES_PER_TASK = 2 * 1024 ** 3;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
+
+/** Where the database's address or the secret key is null, the data folder supplies it. */
+export interface Settings extends Omit<ServiceSettings, "databaseUrl" | "secretKey"> {
+  databaseUrl: string | null;
+  secretKey: string | null;
+  logLevel: Environment["NIGHTJAR_LOG_LEVEL"];
+}
+
+export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
+  return Object.keys(env).filter((name) => name.startsWith("NIGHTJAR_") && !ENVIRONMENT_NAMES.includes(name));
+}
+
+function parseVariables(env: NodeJS.ProcessEnv): Environment {
+  // Files of variables bring stray spaces and CRs, and Compose passes an unset one as empty.
+  const given = ENVIRONMENT_NAMES.map((name) => [name, env[name]?.trim() || undefined]);
+  const { data, error } = Environment.safeParse(Object.fromEntries(given));
+  if (error)
+    throw new Error(error.issues.map(({ path, message }) => `${path.join()} ${message}.`).join("\n"));
+  return data;
+}
+
+/** Only a shell expands `~`, and a file of variables passes through none. */
+function absolutePath(path: string): string {
+  return resolve(path.replace(/^~(?=\/|$)/, homedir));
+}
+
+function defaultConcurrency(): number {
+  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return Math.max(
+    1,
+    Math.min(TASKS_PER_CORE * availableParallelism(), Math.floor(memoryBytes / BYTES_PER_TASK)),
+  );
+}
+
+function modelOf(given: Environment): ModelConnection | null {
+  if (given.NIGHTJAR_MODEL === undefined) return null;
+  return {
+    name: given.NIGHTJAR_MODEL,
+    url: given.NIGHTJAR_MODEL_URL ?? null,
+    key: given.NIGHTJAR_MODEL_KEY ?? null,
+    contextTokens: given.NIGHTJAR_MODEL_CONTEXT ?? null,
+    prices: null,
+  };
+}
+
+export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings {
+  const given = parseVariables(env);
+  const isPersonal = command === "up" && LOOPBACK.test(given.NIGHTJAR_HOST);
+  // Here an empty value counts: it is how to allow no folder at all.
+  const localRepos = env.NIGHTJAR_LOCAL_REPOS?.trim().split(":") ?? (isPersonal ? [homedir()] : []);
+  return {
+    version: VERSION,
+    dataDir: absolutePath(given.NIGHTJAR_DATA_DIR ?? USER_FOLDERS.data),
+    host: given.NIGHTJAR_HOST,
+    port: given.NIGHTJAR_PORT,
+    publicUrl: given.NIGHTJAR_PUBLIC_URL ?? null,
+    secretKey: given.NIGHTJAR_SECRET_KEY ?? null,
+    adminToken: given.NIGHTJAR_ADMIN_TOKEN ?? null,
+    databaseUrl: given.NIGHTJAR_DATABASE_URL ?? null,
+    redisUrl: given.NIGHTJAR_REDIS_URL ?? null,
+    sandbox: given.NIGHTJAR_SANDBOX,
+    sandboxImage: given.NIGHTJAR_SANDBOX_IMAGE ?? null,
+    concurrency: given.NIGHTJAR_CONCURRENCY ?? defaultConcurrency(),
+    model: modelOf(given),
+    localRepoFolders: localRepos.filter(Boolean).map(absolutePath),
+    leaseSeconds: given.NIGHTJAR_LEASE_SECONDS,
+    parkSeconds: given.NIGHTJAR_PARK_SECONDS,
+    workspaceRetentionDays: given.NIGHTJAR_WORKSPACE_RETENTION_DAYS,
+    taskRetentionDays: given.NIGHTJAR_TASK_RETENTION_DAYS ?? null,
+    taskDiskMb: given.NIGHTJAR_TASK_DISK_MB,
+    sandboxMemoryMb: given.NIGHTJAR_SANDBOX_MEMORY_MB,
+    sandboxCpus: given.NIGHTJAR_SANDBOX_CPUS,
+    sandboxProcesses: given.NIGHTJAR_SANDBOX_PROCESSES,
+    logLevel: given.NIGHTJAR_LOG_LEVEL,
+  };
+}

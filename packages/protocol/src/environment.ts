@@ -1,0 +1,113 @@
+import { z } from "zod";
+import { ContextTokens, ModelKey, ModelName, ModelUrl } from "./models.ts";
+
+const DAY_SECONDS = 86_400;
+const MAX_DAYS = 36_500;
+const MAX_MB = 2 ** 30;
+
+function decimal(min: number, max: number): z.ZodType<number, string> {
+  const error = `must be a number from ${min} to ${max}`;
+  return z
+    .string()
+    .regex(/^\d*\.?\d+$/, error)
+    .transform(Number)
+    .pipe(z.number(error).min(min, error).max(max, error));
+}
+
+function whole(min: number | null, max: number | null): z.ZodType<number, string> {
+  const error = `must be a whole number from ${min} to ${max}`;
+  const isInRange = (value: number): boolean => value >= (min ?? 0) && value <= (max ?? Infinity);
+  return z.string().regex(/^\d+$/, error).transform(Number).refine(isInRange, error);
+}
+
+function secret(minChars: number): z.ZodString {
+  return z
+    .string()
+    .min(minChars, `must be ${minChars} characters or more; \`openssl rand -hex 32\` makes one`)
+    .max(1000, "must be at most 1000 characters");
+}
+
+function oneOf<const Choice extends string>(...choices: Choice[]): z.ZodType<Choice, string> {
+  return z.enum(choices, `must be one of ${choices.join(", ")}`) as z.ZodType<Choice, string>;
+}
+
+const Host = z.union(
+  [z.ipv4(), z.ipv6(), z.hostname()],
+  "must be an IP address or a host name, without a port",
+);
+
+const PublicUrl = z
+  .url({ protocol: /^https?$/, error: "must be an http or https URL" })
+  .transform((text) => new URL(text))
+  .refine(
+    (url) => url.href === `${url.origin}/`,
+    "must be only a scheme, a host and a port: Nightjar is served at /",
+  )
+  .transform((url) => url.origin);
+
+const SandboxName = z
+  .string()
+  .refine(
+    (name) => name !== "microvm",
+    "is microvm, which is not available yet: use auto, docker or bubblewrap",
+  )
+  .pipe(oneOf("auto", "docker", "bubblewrap"));
+
+const Variables = z.object({
+  NIGHTJAR_DATA_DIR: z.string().optional(),
+  NIGHTJAR_HOST: Host.default("127.0.0.1"),
+  NIGHTJAR_PORT: whole(0, 65_535).default(7470),
+  NIGHTJAR_PUBLIC_URL: PublicUrl.optional(),
+  NIGHTJAR_SECRET_KEY: secret(16).optional(),
+  NIGHTJAR_ADMIN_TOKEN: secret(24)
+    .regex(/^[!-~]+$/, "must be one word of printable ASCII")
+    .optional(),
+  NIGHTJAR_DATABASE_URL: z
+    .url({ protocol: /^postgres(ql)?$/, error: "must be a postgresql:// URL" })
+    .optional(),
+  NIGHTJAR_REDIS_URL: z
+    .url({ protocol: /^rediss?$/, error: "must be a redis:// or rediss:// URL" })
+    .optional(),
+  NIGHTJAR_SANDBOX: SandboxName.default("auto"),
+  NIGHTJAR_SANDBOX_IMAGE: z
+    .string()
+    .regex(/^\w[\w./:@-]*$/, "is not the name of an image")
+    .optional(),
+  NIGHTJAR_CONCURRENCY: whole(1, 1000).optional(),
+  NIGHTJAR_MODEL: ModelName.optional(),
+  NIGHTJAR_MODEL_URL: ModelUrl.optional(),
+  NIGHTJAR_MODEL_KEY: ModelKey.optional(),
+  NIGHTJAR_MODEL_CONTEXT: whole(ContextTokens.minValue, ContextTokens.maxValue).optional(),
+  NIGHTJAR_LOCAL_REPOS: z.string().optional(),
+  NIGHTJAR_LEASE_SECONDS: whole(1, 3600).default(15),
+  NIGHTJAR_PARK_SECONDS: decimal(0, DAY_SECONDS).default(60),
+  NIGHTJAR_WORKSPACE_RETENTION_DAYS: decimal(0, MAX_DAYS).default(7),
+  NIGHTJAR_TASK_RETENTION_DAYS: decimal(0, MAX_DAYS)
+    .refine((days) => days > 0, "must be above 0; unset it to keep tasks for good")
+    .optional(),
+  NIGHTJAR_TASK_DISK_MB: whole(1, MAX_MB).default(10_240),
+  NIGHTJAR_SANDBOX_MEMORY_MB: whole(128, MAX_MB).default(4096),
+  NIGHTJAR_SANDBOX_CPUS: decimal(0.1, 1024).default(2),
+  NIGHTJAR_SANDBOX_PROCESSES: whole(32, 1_000_000).default(1024),
+  NIGHTJAR_LOG_LEVEL: oneOf("trace", "debug", "info", "warn", "error", "fatal", "silent").default("info"),
+});
+
+export const ENVIRONMENT_NAMES: string[] = Object.keys(Variables.shape);
+
+/** The `NIGHTJAR_*` variables. No message repeats a value, since many are secrets. */
+export const Environment = Variables.superRefine((given, context) => {
+  const need = (name: keyof typeof given, reason: string): void => {
+    if (given[name] === undefined)
+      context.addIssue({ code: "custom", path: [name], message: `is needed ${reason}` });
+  };
+  if (given.NIGHTJAR_MODEL === undefined) {
+    const details = ["NIGHTJAR_MODEL_URL", "NIGHTJAR_MODEL_KEY", "NIGHTJAR_MODEL_CONTEXT"] as const;
+    const stray = details.find((name) => given[name] !== undefined);
+    if (stray) need("NIGHTJAR_MODEL", `with ${stray}`);
+  } else if (given.NIGHTJAR_MODEL.startsWith("openai-compatible/")) {
+    need("NIGHTJAR_MODEL_URL", "for an openai-compatible model");
+  } else if (given.NIGHTJAR_MODEL_URL === undefined && ModelName.safeParse(given.NIGHTJAR_MODEL).success) {
+    need("NIGHTJAR_MODEL_KEY", "for this model: a provider's own variable is never read");
+  }
+});
+export type Environment = z.infer<typeof Environment>;
