@@ -1,0 +1,103 @@
+import { describe, expect, test } from "vitest";
+import { readSettingsFile, type SettingsFile, settingsProblems } from "../src/index.ts";
+
+const PATH = ".claude/settings.json";
+const read = (content: string | Buffer): SettingsFile => readSettingsFile(PATH, Buffer.from(content));
+
+describe("saving settings", () => {
+  test.each([
+    ["Bash(npm test", "is not a rule"],
+    ["Bash()", "nothing between"],
+    ["bash(ls)", "write Bash"],
+    ["*", "too wide"],
+    ["mcp__*", "too wide"],
+    ["Write(src/**)", "write Edit(src/**)"],
+    ["Read(!.env.example)", "negates"],
+    ["Read(*.{pem,key})", "a rule each"],
+    ["Read(**/a/**/a/**/a/**/b)", "more than 3"],
+    ["WebFetch(https://a.test)", "domain:"],
+    ["WebSearch(cats)", "takes no specifier"],
+  ])("refuses the allow rule %s", (rule, cause) => {
+    expect(settingsProblems({ permissions: { allow: ["Read", "Bash(ls)", rule] } })).toEqual([
+      { field: "permissions.allow.2", message: expect.stringContaining(cause) },
+    ]);
+  });
+
+  test.each([
+    ["pkg.test/org", "has a path"],
+    ["https://pkg.test", "is a URL"],
+    ["pkg.test:70000", "port"],
+    ["*pkg.test", "first label"],
+    [".pkg.test", "is not a host"],
+    ["a.test, b.test", "is not a host"],
+    ["user@pkg.test", "is not a host"],
+  ])("refuses the unusable host entry %s", (entry, cause) => {
+    expect(settingsProblems({ sandbox: { network: { deniedDomains: [entry] } } })).toEqual([
+      { field: "sandbox.network.deniedDomains.0", message: expect.stringContaining(cause) },
+    ]);
+  });
+
+  test("accepts the rules that real files hold", () => {
+    const deny = [
+      "*",
+      "mcp__*",
+      "Bash(curl * | sh)",
+      "Bash(echo (a))",
+      "Write",
+      "LS",
+      "Task(Explore)",
+      "Read(~/.ssh/**)",
+    ];
+    const allowedDomains = ["*", "*.a.test:8080", "localhost:4873", "10.0.0.1", "[::1]:80", "A.test."];
+    expect(settingsProblems({ permissions: { deny }, sandbox: { network: { allowedDomains } } })).toEqual([]);
+  });
+});
+
+describe("a repo's settings file", () => {
+  const settings = {
+    permissions: { deny: ["Read(./clé)"] },
+    sandbox: { network: { allowedDomains: ["a.test"] } },
+  };
+  const clean = JSON.stringify({ $schema: "schema.json", ...settings }, null, 2);
+
+  test.each([
+    ["clean", clean],
+    ["with a BOM and CRLF", `\uFEFF${clean.replaceAll("\n", "\r\n")}`],
+    ["as UTF-16", Buffer.from(`\uFEFF${clean}`, "utf16le")],
+  ])("reads the same when saved %s", (_, content) => {
+    expect(read(content)).toEqual({ ok: true, settings, notices: [] });
+  });
+
+  test("may be empty", () => expect(read("\n")).toEqual({ ok: true, settings: {}, notices: [] }));
+
+  test.each([
+    ['{\r\n"permissions": {\r\n"deny": ["Bash",]}}', "line 3: a value is missing"],
+    ["{\n// why\n}", "line 2: JSON allows no comments"],
+    ["{\n“permissions”: {}}", "line 2: unexpected text"],
+    ['{"permissions": {\n"deny": "Bash"}}', "line 2: permissions.deny must be a list"],
+    ['{"permissions": {"deny": ["Bash"],\n"deny": []}}', "line 2: permissions.deny is given twice"],
+    ["[]", "line 1: the settings must be an object"],
+    ["[".repeat(100_000), "line 1: values nest deeper"],
+    [
+      JSON.stringify({ permissions: { deny: Array(501).fill("Bash") } }),
+      "line 1: permissions.deny has more than 500",
+    ],
+    [Buffer.from(clean, "latin1"), "line 5: the file is not saved as UTF-8"],
+  ])("that cannot be read fails with file, line and cause (%#)", (content, cause) => {
+    expect(read(content)).toEqual({ ok: false, message: expect.stringContaining(`${PATH}, ${cause}`) });
+  });
+
+  test("names unsupported keys and dropped entries, and keeps the rest", () => {
+    const text = '{"hooks": {},\n"permissions": {"defaultMode": "plan", "deny": [\n"Bash(rm *", 7, "Edit"]}}';
+    expect(read(text)).toEqual({
+      ok: true,
+      settings: { permissions: { deny: ["Edit"] } },
+      notices: [
+        `${PATH}, line 1: \`hooks\` is not supported, and was ignored.`,
+        expect.stringContaining("line 2: `permissions.defaultMode` is not supported"),
+        expect.stringContaining("line 3: permissions.deny.0 was dropped, since `Bash(rm *` is not a rule"),
+        expect.stringContaining("line 3: permissions.deny.1 was dropped, since it is not a string"),
+      ],
+    });
+  });
+});

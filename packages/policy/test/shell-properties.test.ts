@@ -1,0 +1,125 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell expansions
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Mode } from "@nightjar/protocol";
+import * as fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { settingsProblems } from "../src/index.ts";
+import { policyOf, shell } from "./support.ts";
+
+const seed = 7470;
+const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+
+const deniedCommand = fc
+  .tuple(
+    fc.subarray(["timeout 9", "env A=1", "nice -n 1", "nohup", "stdbuf -oL"]),
+    fc.constantFrom("touch", "'touch'", 't"ou"ch', "\\touch", "$'\\164ouch'", "tou\\\nch", "/usr/bin/touch"),
+  )
+  .map(([wrappers, program]) => [...wrappers, program, "made"].join(" "));
+
+const wrapping = fc.constantFrom<(script: string) => string>(
+  (script) => `ls && ${script}`,
+  (script) => `ls | cat | cat\n${script}`,
+  (script) => `( ${script} )`,
+  (script) => `{ ${script}; } 2>/dev/null`,
+  (script) => `echo "$( ${script} )"`,
+  (script) => `echo \${unset:-$( ${script} )}`,
+  (script) => `echo \`${script.replace(/[\\`$]/g, "\\$&")}\``,
+  (script) => `cat <( ${script} )`,
+  (script) => `if true; then ${script}; fi`,
+  (script) => `for i in 1; do ${script}; done`,
+  (script) => `case a in a) ${script};; esac`,
+  (script) => `{ f() { ${script}; }; f; }`,
+  (script) => `bash -c ${quoted(script)}`,
+  (script) => `eval ${quoted(script)}`,
+  (script) => `bash <<< ${quoted(script)}`,
+  (script) => `echo a | xargs bash -c ${quoted(script)}`,
+  (script) => `find . -maxdepth 0 -exec bash -c ${quoted(script)} \\;`,
+);
+
+const wrappedCommand = fc
+  .tuple(deniedCommand, fc.array(wrapping, { maxLength: 4 }))
+  .map(([command, wrappings]) => wrappings.reduce((script, wrap) => wrap(script), command));
+
+const FRAGMENTS = [
+  ...["touch made", "touch made", "echo", "echo a", "cat", "true", "x=", "a", "EOF", "E", "-", "!"],
+  ...[" ", " ", " ", "\n", "\n", ";", "&&", "||", "|", "'", '"', "\\", "\\\n", "`", "#", "$", "\r"],
+  ...["(", ")", "$(", "${x:-", "{ ", "}", "((", "))", "[[ ", " ]]", "<(", "<<EOF", "<<'E'", "<<-E", "<<<"],
+];
+const soup = fc
+  .array(fc.constantFrom(...FRAGMENTS), { maxLength: 14, size: "max" })
+  .map((parts) => parts.join(""));
+
+/** Asks bash itself, in a folder of the test's own. */
+function bashOracle(): (script: string) => boolean {
+  const cwd = mkdtempSync(join(tmpdir(), "nightjar-policy-"));
+  onTestFinished(() => rmSync(cwd, { recursive: true, force: true }));
+  return (script) => {
+    rmSync(join(cwd, "made"), { force: true });
+    spawnSync("bash", ["--norc", "-c", "--", script], { cwd, input: "", env: { PATH: "/usr/bin:/bin" } });
+    return existsSync(join(cwd, "made"));
+  };
+}
+
+const denying = await policyOf({ allow: ["Bash"], deny: ["Bash(touch *)"] });
+
+test("wrapping a denied command keeps it denied, in every mode", () => {
+  const property = fc.property(wrappedCommand, fc.constantFrom(...Mode.options), (command, mode) => {
+    expect(denying.judge(shell(command), mode).decision).toBe("deny");
+  });
+  fc.assert(property, { seed, numRuns: 1000 });
+});
+
+test("those wrappings do run the command in bash", () => {
+  const touches = bashOracle();
+  fc.assert(fc.property(wrappedCommand, touches), { seed, numRuns: 50 });
+});
+
+test("bash never runs a denied command in a script that was allowed", () => {
+  const touches = bashOracle();
+  const allowed = fc
+    .tuple(soup, fc.constantFrom("", "\n", ";", " "), soup)
+    .map(([before, gap, after]) => `${before}${gap}touch made${gap}${after}`)
+    .filter((script) => denying.judge(shell(script), "acceptEdits").decision === "allow");
+  fc.assert(
+    fc.property(allowed, (script) => !touches(script)),
+    { seed, numRuns: 300 },
+  );
+});
+
+test("any text gets a judgement whose reason can be stored", () => {
+  const property = fc.property(fc.oneof(soup, fc.string({ unit: "binary" })), (command) => {
+    const { reason } = denying.judge(shell(command), "default");
+    return reason.isWellFormed() && !reason.includes("\0") && reason.length < 1000;
+  });
+  fc.assert(property, { seed, numRuns: 1000 });
+});
+
+test("a suggested rule can be saved, and matches its own command next time", async () => {
+  const argument = fc.oneof(
+    fc.string().map(quoted),
+    fc.constantFrom("-v", "*.ts", "a:*", "\\*", '"a  b"', "~/x", "{a,b}", "''", "x\\ ", "(", "é", "a=b"),
+  );
+  const command = fc
+    .tuple(
+      fc.constantFrom("", "A=1 ", "CI=1 ", "timeout 5 ", "sudo ", "ls | xargs ", "watch ", "cd sub && "),
+      fc.constantFrom("make", "./run.sh", "git push", "npm 'run'"),
+      fc.array(argument, { maxLength: 3 }),
+      fc.option(fc.string({ minLength: 1 }), { freq: 2 }),
+    )
+    .map(([before, program, args, target]) =>
+      [before + program, ...args, target === null ? "" : `> ${quoted(`out/${target}`)}`].join(" "),
+    );
+  const bare = await policyOf();
+  const property = fc.asyncProperty(command, async (text) => {
+    const { rules } = bare.judge(shell(text), "default");
+    fc.pre(rules.length > 0);
+    expect(settingsProblems({ permissions: { allow: rules } })).toEqual([]);
+    const widened = await policyOf({ allow: rules });
+    expect(widened.judge(shell(text), "default").decision).toBe("allow");
+    expect(widened.judge(shell(`${text}; rm -r src`), "default").decision).toBe("ask");
+  });
+  await fc.assert(property, { seed, numRuns: 500 });
+});
