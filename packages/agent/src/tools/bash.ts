@@ -1,0 +1,75 @@
+import type { ShellResult } from "@nightjar/sandbox/contract";
+import { z } from "zod";
+import { defineTool } from "./define.ts";
+import type { Tool, ToolContext, ToolResult } from "./tool.ts";
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+const MAX_TIMEOUT_MS = 600_000;
+const MAX_COMMAND_CHARS = 100_000;
+
+const Command = z
+  .string()
+  .refine((command) => command.trim() !== "", "Cannot be empty")
+  // Bash drops NUL, so it would run something other than what was judged.
+  .refine((command) => !command.includes("\0"), "Cannot hold a NUL character")
+  .refine((command) => command.length <= MAX_COMMAND_CHARS, "Too long: Write a script, and run that");
+
+function endingNote({ ending, exitCode }: ShellResult, timeoutMs: number): string | null {
+  switch (ending) {
+    case "exited":
+      return exitCode === 0 ? null : `Exit code ${exitCode}.`;
+    case "timedOut":
+      return `Stopped after ${timeoutMs} ms. Set a longer timeout (in milliseconds), or run_in_background.`;
+    case "aborted":
+      return "Stopped before it finished.";
+    case "outputLimit":
+      return "Stopped for printing too much. Filter the output, or send it to a file.";
+  }
+}
+
+function resultOf(result: ShellResult, startedIn: string, timeoutMs: number): ToolResult {
+  const { output, exitCode, ending, cwd } = result;
+  const failure = endingNote(result, timeoutMs);
+  const notes = [failure, cwd !== startedIn && `The folder is now ${cwd}.`].filter(Boolean);
+  return {
+    isError: failure !== null,
+    text: [output.trimEnd() || "(no output)", ...notes.map((note) => `[${note}]`)].join("\n"),
+    details: { kind: "shell", exitCode, timedOut: ending === "timedOut", cwd },
+  };
+}
+
+async function startInBackground(command: string, { sandbox, cwd }: ToolContext): Promise<ToolResult> {
+  const processId = await sandbox.startBackground({ command, cwd });
+  return {
+    isError: false,
+    text: `Started with the id ${processId}. BashOutput reads its output, and KillShell ends it.`,
+    details: { kind: "background", processId, running: true },
+  };
+}
+
+export const bashTool: Tool = defineTool({
+  name: "Bash",
+  description:
+    "Run a command in a fresh bash with no terminal or input. The folder carries over to the next call; " +
+    `variables do not. timeout is in milliseconds: ${DEFAULT_TIMEOUT_MS} by default, ${MAX_TIMEOUT_MS} at most. ` +
+    "Set run_in_background for servers and longer jobs. Prefer Read, Edit, Glob and Grep for files.",
+  input: z.object({
+    command: Command,
+    description: z.string().optional().describe("What it does, in a few words"),
+    timeout: z.number().min(0).optional(),
+    run_in_background: z.boolean().optional(),
+  }),
+  changesFiles: true,
+  async prepare({ command, timeout, run_in_background }, context) {
+    const { sandbox, cwd, signal } = context;
+    const timeoutMs = Math.min(Math.ceil(timeout || DEFAULT_TIMEOUT_MS), MAX_TIMEOUT_MS);
+    return {
+      action: { kind: "shell", tool: "Bash", command, cwd },
+      preview: async () => ({ kind: "command", command, cwd }),
+      async run({ onOutput }) {
+        if (run_in_background) return startInBackground(command, context);
+        return resultOf(await sandbox.shell({ command, cwd, timeoutMs, signal, onOutput }), cwd, timeoutMs);
+      },
+    };
+  },
+});

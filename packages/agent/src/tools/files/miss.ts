@@ -1,0 +1,51 @@
+import { numbered } from "./lines.ts";
+
+const MAX_SHOWN_LINES = 20;
+const MAX_COMPARED_LINES = 50;
+
+/** Ways in which a model's copy differs from the file. They explain a miss, and never make a match. */
+const SLIPS: { fold(line: string): string; advice: string }[] = [
+  { fold: (line) => line.trimEnd(), advice: "The spaces at the ends of lines differ." },
+  {
+    fold: (line) => line.replace(/\s+/g, ""),
+    advice: "The whitespace differs: check tabs against spaces, and how many.",
+  },
+  {
+    fold: (line) => line.replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/[–—]/g, "-").normalize(),
+    advice: "The style of quotes, dashes or accents differs.",
+  },
+  { fold: (line) => line.replace(/^\s*\d+\t/, ""), advice: "Leave out Read's line numbers." },
+];
+
+function nearestStart(lines: string[], wanted: string[]): number {
+  const compared = wanted.slice(0, MAX_COMPARED_LINES).map((line) => line.trim());
+  const trimmed = lines.map((line) => line.trim());
+  let best = { start: -1, score: 0 };
+  for (let start = 0; start < trimmed.length; start++) {
+    let score = 0;
+    for (const [index, line] of compared.entries()) if (trimmed[start + index] === line) score += line.length;
+    if (score > best.score) best = { start, score };
+  }
+  return best.start;
+}
+
+/** Tells the model why `search` is not in `text`, both with LF endings. */
+export function explainMiss(text: string, search: string): string {
+  const lines = text.split("\n");
+  const wanted = search.split("\n");
+  const excerpt = (start: number): string =>
+    lines
+      .slice(start, start + Math.min(wanted.length, MAX_SHOWN_LINES))
+      .map((line, index) => numbered(line, start + index + 1))
+      .join("\n");
+
+  for (const { fold, advice } of SLIPS) {
+    const folded = lines.map(fold).join("\n");
+    const foldedSearch = wanted.map(fold).join("\n");
+    const at = foldedSearch.trim() === "" ? -1 : folded.indexOf(foldedSearch);
+    if (at !== -1) return `${advice} The file has:\n${excerpt(folded.slice(0, at).split("\n").length - 1)}`;
+  }
+  const start = nearestStart(lines, wanted);
+  if (start === -1) return "Read the file, and copy the text exactly.";
+  return `The nearest lines are:\n${excerpt(start)}`;
+}
