@@ -1,0 +1,64 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Postgres, startPostgres } from "@nightjar/postgres";
+import { type Deployment, type DeploymentOptions, startDeployment } from "@nightjar/testing/deployment";
+import { descendantsOf, type LiveProcess } from "@nightjar/testing/process-tree";
+import { startRedis, type TestRedis } from "@nightjar/testing/redis";
+import type { StackProcess } from "@nightjar/testing/stack";
+import pRetry from "p-retry";
+
+/** A place for one process, which is filled again when the process ends. */
+export class Member {
+  process: StackProcess;
+  /** A fault has it now. */
+  isStruck = false;
+  /** All that ran under it when it was ended. */
+  readonly orphans: LiveProcess[] = [];
+
+  constructor(process: StackProcess) {
+    this.process = process;
+  }
+
+  end(signal: "SIGKILL" | "SIGTERM"): void {
+    this.orphans.push(...descendantsOf(this.process.pid));
+    this.process.kill(signal);
+  }
+
+  /** Like a service manager, it tries again: a start fails while Postgres is down. */
+  async restart(): Promise<void> {
+    await this.process.exited;
+    this.process = await pRetry(() => this.process.restart(), { retries: 5, factor: 1 });
+  }
+}
+
+export interface Cluster extends Deployment {
+  postgres: Postgres;
+  redis: TestRedis;
+  apis: Member[];
+  workers: Member[];
+}
+
+/** Real `nightjar` processes, each with its own data folder, on a Postgres and a Redis of their own. */
+export async function startCluster(
+  size: { apis: number; workers: number },
+  options: DeploymentOptions,
+): Promise<Cluster> {
+  await using parts = new AsyncDisposableStack();
+  const folder = parts.adopt(await mkdtemp(join(tmpdir(), "nightjar-chaos-")), (path) =>
+    rm(path, { recursive: true }),
+  );
+  const postgres = parts.adopt(await startPostgres({ folder }), (server) => server.stop());
+  const redis = parts.adopt(await startRedis(), (server) => server.stop());
+  const env = { NIGHTJAR_DATABASE_URL: postgres.url, NIGHTJAR_REDIS_URL: redis.url, ...options.env };
+  const deployment = parts.use(await startDeployment({ ...options, env }));
+  const start = (part: "api" | "worker", length: number): Promise<Member[]> =>
+    Promise.all(Array.from({ length }, async () => new Member(await deployment.start(part))));
+  const [apis, workers] = await Promise.all([start("api", size.apis - 1), start("worker", size.workers)]);
+  const kept = parts.move();
+  return {
+    ...{ ...deployment, postgres, redis, workers },
+    apis: [new Member(deployment.api), ...apis],
+    [Symbol.asyncDispose]: () => kept.disposeAsync(),
+  };
+}
