@@ -1,0 +1,97 @@
+import type { ModelScript, ScriptedReply, SeenRequest } from "@nightjar/testing/model-server";
+import { expect, test } from "vitest";
+import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
+
+const SMALL = { contextTokens: 16_000 };
+const isSummary = ({ tools }: SeenRequest) => tools.length === 0;
+
+/** Compaction takes replies out of the conversation, so this counts them itself. */
+function counting(total: number, reply: (step: number) => ScriptedReply): ModelScript {
+  let step = 0;
+  return (request) => {
+    if (isSummary(request)) return { text: `## Done\n${step} steps.` };
+    step += 1;
+    return step <= total ? reply(step) : DONE;
+  };
+}
+
+test("a task of 1,000 steps finishes on a 16,000-token window, with its prompt and instructions verbatim", async () => {
+  const prompt = "Read every line, and keep a tally.";
+  const lines = Array.from(
+    { length: 1100 },
+    (_, n) => `line ${n} of a file that is long enough to fill a window`,
+  );
+  const script = counting(999, (step) =>
+    step % 100 === 0
+      ? write(`${step}.txt`, "x")
+      : call("Read", { file_path: "long.txt", offset: step, limit: 10 }),
+  );
+  const lacking: string[] = [];
+  const rig = await startRig({
+    files: { "long.txt": lines.join("\n"), "CLAUDE.md": "Never guess." },
+    model: SMALL,
+    server: { ...SMALL, record: false },
+    script: (request) => {
+      const said = textsOf(request, "user");
+      if (!isSummary(request) && !(said.includes(prompt) && said[0]?.includes("Never guess.")))
+        lacking.push(said.join());
+      return script(request);
+    },
+  });
+  const task = await rig.submit({ prompt, limits: { maxSteps: 1000 } });
+  await expect
+    .poll(async () => (await task.get()).status, { timeout: 280_000, interval: 500 })
+    .not.toMatch(/queued|running/);
+  expect(Object.keys(await task.delivered())).toHaveLength(2 + 9);
+  expect([(await task.get()).steps, lacking, rig.model.refusals, await task.all("model.failed")]).toEqual([
+    1000,
+    [],
+    [],
+    [],
+  ]);
+  const compactions = await task.all("context.compacted");
+  expect(compactions.length).toBeGreaterThan(10);
+  expect(compactions.filter(({ data }) => data.tokensAfter >= data.tokensBefore)).toEqual([]);
+}, 300_000);
+
+test("a compaction asked for by hand marks the finished request as finished, and keeps the current one", async () => {
+  const rig = await startRig({ script: counting(3, (step) => bash(`echo ${step}`)) });
+  const task = await rig.submit({ prompt: "Request A" });
+  await task.settles("finished");
+  await rig.store.commands.compact(task.id, ADMIN);
+  await task.say("Request B");
+  await task.settles("finished");
+  expect(await task.all("context.compacted")).toHaveLength(1);
+  expect(textsOf(rig.model.requests.at(-1), "user").slice(1, 5)).toEqual([
+    "Request A",
+    expect.stringContaining("is finished"),
+    expect.stringContaining("4 steps"),
+    "Request B",
+  ]);
+});
+
+test("a window that is smaller than it was said to be is found out, and the task goes on", async () => {
+  const rig = await startRig({
+    server: SMALL,
+    script: counting(12, (step) => bash(`seq ${step}000 ${step + 1}200`)),
+  });
+  const task = await rig.submit();
+  await task.settles("finished");
+  expect(new Set((await task.all("model.failed")).map(({ data }) => data.kind))).toEqual(
+    new Set(["contextOverflow"]),
+  );
+});
+
+test("one result cannot fill a small window", async () => {
+  const rig = await startRig({ model: SMALL, server: SMALL, script: steps(bash("seq 100000")) });
+  await (await rig.submit()).settles("finished");
+  expect(textsOf(rig.model.requests.at(-1), "tool")[0]).toMatch(/^1\n.*left out.*100000/s);
+  expect(rig.model.refusals).toEqual([]);
+});
+
+test("a prompt that can never fit stops the task and names the cause", async () => {
+  const rig = await startRig({ model: SMALL, script: steps() });
+  const task = await rig.submit({ prompt: "word ".repeat(19_000) });
+  expect((await task.settles("failed", "contextTooSmall")).reason?.message).toContain("16000");
+  expect(rig.model.requests).toEqual([]);
+});

@@ -1,0 +1,117 @@
+import { type ScriptedReply, startModelServer } from "@nightjar/testing/model-server";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
+
+const DOLLAR_A_CALL = { prices: { input: 0, output: 1000, cacheRead: 0, cacheWrite: 0 } };
+const usage = { outputTokens: 1000 };
+
+function inOrder(...replies: ScriptedReply[]) {
+  return () => replies.shift() ?? DONE;
+}
+
+describe("a model call that fails", () => {
+  test.each<[string, ScriptedReply]>([
+    ["is cut in mid-call", { ...write("half.txt", "half"), cut: true }],
+    ["meets an overload inside a 200", { text: "Some text", errorEvent: true }],
+    ["is blank", { text: " " }],
+  ])("when it %s is logged and tried again, and none of it is kept", async (_, fault) => {
+    const rig = await startRig({ script: inOrder(fault) });
+    const task = await rig.submit();
+    expect(await task.settles("finished")).toMatchObject({
+      summary: DONE.text,
+      verdict: "noChange",
+      steps: 1,
+    });
+    expect(await task.all("model.failed")).toHaveLength(1);
+    expect(rig.model.requests[1]?.messages.filter(({ role }) => role !== "user")).toEqual([]);
+  });
+
+  test("with blank replies only fails the task, and is not called a success", async () => {
+    const rig = await startRig({ script: () => ({ text: "" }) });
+    await (await rig.submit()).settles("failed", "model");
+    expect(rig.model.requests).toHaveLength(4);
+  });
+
+  test("with a wrong key is not retried until a person has mended it", async () => {
+    const rig = await startRig({ server: { key: "right" }, script: steps() });
+    const task = await rig.submit();
+    await task.settles("failed", "model");
+    expect(await task.all("model.failed")).toHaveLength(1);
+    await rig.store.models.update((await rig.store.models.list())[0]?.id ?? "", { key: "right" });
+    await rig.store.commands.retry(task.id, ADMIN);
+    await task.settles("finished");
+  });
+
+  test("with a long rate limit parks the task until the stated time", async () => {
+    const rig = await startRig({ script: inOrder({ status: 429, headers: { "retry-after": "72000" } }) });
+    const task = await rig.submit();
+    const { resumeAt, updatedAt } = await task.settles("waiting", "rateLimit");
+    expect(Math.round((Date.parse(resumeAt ?? "") - Date.parse(updatedAt)) / 3_600_000)).toBe(20);
+  });
+
+  test("in an outage is taken over by the fallback", async () => {
+    const rig = await startRig({ script: () => ({ status: 529, headers: { "retry-after": "3600" } }) });
+    const spare = await startModelServer(steps(write("a.txt", "1")));
+    onTestFinished(() => spare.close());
+    await rig.store.models.create({ name: "anthropic/spare", url: spare.url, key: "key", isFallback: true });
+    const task = await rig.submit();
+    expect(await task.delivered()).toMatchObject({ "a.txt": "1" });
+    expect([rig.model.requests.length, spare.requests.length]).toEqual([1, 2]);
+    expect((await task.all("notice")).map(({ data }) => data.message)).toEqual([
+      expect.stringContaining("standing in"),
+    ]);
+  });
+});
+
+describe("limits", () => {
+  const script = steps(...[1, 2, 3].map((n) => ({ ...bash(`echo ${n}`), usage })), { ...DONE, usage });
+
+  test.each([
+    ["maxSteps", { maxSteps: 2 }, { maxSteps: 3 }],
+    ["maxUsd", { maxUsd: 1.5 }, { maxUsd: 2.5 }],
+  ])(
+    "%s makes the task wait, and the total carries on after a raise and a restart",
+    async (code, limits, raised) => {
+      const rig = await startRig({ model: DOLLAR_A_CALL, script });
+      const task = await rig.submit({ limits });
+      expect(await task.settles("waiting", code)).toMatchObject({ steps: 2, usage: { usd: 2 } });
+      await rig.worker.stop();
+      await rig.store.commands.update(task.id, { limits: raised }, ADMIN);
+      await rig.addWorker();
+      expect(await task.settles("waiting", code)).toMatchObject({ steps: 3, usage: { usd: 3 } });
+      await rig.store.commands.update(task.id, { limits: { maxSteps: 9, maxUsd: null } }, ADMIN);
+      await task.settles("finished");
+    },
+  );
+
+  test("maxMinutes makes the task wait until it is raised", async () => {
+    const rig = await startRig({ script });
+    const task = await rig.submit({ limits: { maxMinutes: 0.00001 } });
+    await task.settles("waiting", "maxMinutes");
+    await rig.store.commands.update(task.id, { limits: { maxMinutes: 60 } }, ADMIN);
+    await task.settles("finished");
+  });
+
+  test("a spend limit on a model without a price is said not to hold", async () => {
+    const rig = await startRig({ script });
+    const task = await rig.submit({ limits: { maxUsd: 1 } });
+    expect(await task.settles("finished")).toMatchObject({ usage: { usd: null } });
+    expect((await task.all("notice")).map(({ data }) => data.message)).toEqual([
+      expect.stringContaining("no price"),
+    ]);
+  });
+
+  test.each<[string, (step: number) => ScriptedReply]>([
+    ["the same call", () => bash("ls")],
+    ["two calls in turn", (step) => bash(step % 2 ? "ls" : "pwd")],
+    ["the same failure", (step) => call("Read", { file_path: "missing.txt", offset: step })],
+  ])("a model that repeats %s is nudged once, and then stopped", async (_, reply) => {
+    const rig = await startRig({
+      script: ({ messages }) => reply(messages.filter(({ role }) => role === "tool").length),
+    });
+    await (await rig.submit()).settles("failed", "repeating");
+    expect(
+      textsOf(rig.model.requests.at(-1), "user").filter((text) => text.includes("same call")),
+    ).toHaveLength(1);
+  });
+});

@@ -1,0 +1,192 @@
+import { describe, expect, test } from "vitest";
+import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
+
+const PNG = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
+  "base64",
+);
+
+describe("a turn", () => {
+  test.each(["anthropic", "openai", "openai-compatible"])(
+    "on %s delivers a branch, a follow-up moves it, and each request extends the one before",
+    async (provider) => {
+      const rig = await startRig({
+        model: { name: `${provider}/scripted` },
+        files: { "sum.js": "a - b\n", "dot.png": PNG, "AGENTS.md": "\uFEFFUse tabs.\r\n" },
+        script: steps(
+          {
+            reasoning: "Look first.",
+            calls: [
+              { name: "Read", input: { file_path: "sum.js" } },
+              { name: "Read", input: { file_path: "dot.png" } },
+            ],
+          },
+          call("Edit", { file_path: "sum.js", old_string: "-", new_string: "+" }),
+          { text: "Fixed the sign." },
+          bash("echo note > note.txt"),
+        ),
+      });
+      const task = await rig.submit({ prompt: "Fix sum" });
+      expect(await task.delivered()).toMatchObject({ "sum.js": "a + b\n" });
+      const first = await task.get();
+      expect(first).toMatchObject({ summary: "Fixed the sign.", verdict: "unchecked", steps: 3 });
+      expect(await task.diff()).toContain("+a + b");
+
+      await task.say("Add a note");
+      expect(await task.delivered()).toMatchObject({ "sum.js": "a + b\n", "note.txt": "note\n" });
+      expect(await rig.git.git("log", "--format=%s", first.branch)).toBe(
+        "Add a note\nFix sum\nAdd the first files",
+      );
+      expect(await rig.git.git("status", "--porcelain", "--branch")).toBe("## main");
+
+      const { requests, refusals } = rig.model;
+      expect(refusals).toEqual([]);
+      expect(textsOf(requests[0], "user").join()).toContain("AGENTS.md:\nUse tabs.\n");
+      expect(requests[1]?.messages.at(-1)).toMatchObject({ hasImage: true });
+      for (const [index, request] of requests.slice(1).entries()) {
+        const before = requests[index];
+        expect(request.messages.slice(0, before?.messages.length)).toEqual(before?.messages);
+        expect([request.system, request.body.tools]).toEqual([before?.system, before?.body.tools]);
+      }
+      expect(JSON.stringify(requests[0]?.body).length).toBeLessThan(12_000);
+    },
+  );
+
+  test("that changes nothing makes no branch, though setup wrote files", async () => {
+    const rig = await startRig({
+      repo: { setup: "echo new >> README.md\r\ntouch made" },
+      script: steps(bash("cat README.md; ls")),
+    });
+    const task = await rig.submit();
+    expect(await task.settles("finished")).toMatchObject({ verdict: "noChange", commit: null });
+    expect(textsOf(rig.model.requests.at(-1), "tool")[0]).toMatch(/^Hello\nnew\n(.*\n)*made$/m);
+    expect([await rig.git.branches(), await task.diff()]).toEqual([["main"], ""]);
+  });
+
+  test("goes on after calls that are unknown, malformed, cut off or print bytes that are not text", async () => {
+    const rig = await startRig({
+      script: steps(
+        call("Teleport", {}),
+        call("Write", '{"file_path": "a", "content": '),
+        { ...write("cut.txt", "half"), stop: "outputLimit" },
+        bash("printf 'a\\0b\\xff'"),
+        { text: "I was saying", stop: "outputLimit" },
+      ),
+    });
+    expect(await (await rig.submit()).settles("finished")).toMatchObject({
+      verdict: "noChange",
+      summary: DONE.text,
+    });
+    expect(textsOf(rig.model.requests.at(-1), "tool")).toEqual([
+      expect.stringContaining("There is no tool Teleport"),
+      expect.stringContaining("JSON"),
+      expect.stringContaining("output limit"),
+      expect.stringMatching(/^a.*b/),
+    ]);
+  });
+
+  test("reads a message sent during a model call at the next step, even after a final reply", async () => {
+    const sent = Promise.withResolvers<void>();
+    const rig = await startRig({
+      script: steps({ text: "Finished early.", hold: sent.promise }, write("late.txt", "yes")),
+    });
+    const task = await rig.submit();
+    await expect.poll(() => rig.model.requests.length).toBe(1);
+    await task.say("Also write late.txt");
+    sent.resolve();
+    expect(await task.delivered()).toMatchObject({ "late.txt": "yes" });
+    expect(rig.model.requests[1]?.messages.slice(-2).map(({ text }) => text)).toEqual([
+      "Finished early.",
+      "Also write late.txt",
+    ]);
+  });
+});
+
+describe("a cancel", () => {
+  test("ends the command, keeps its files, and a follow-up goes on from them", async () => {
+    const rig = await startRig({
+      script: steps(
+        {
+          calls: [
+            { name: "Bash", input: { command: "echo half > a.txt; echo going; sleep 600" } },
+            { name: "Bash", input: { command: "touch never" } },
+          ],
+        },
+        bash("ps -eo args | grep -c '^sleep' > sleeping.txt"),
+      ),
+    });
+    const printed = Promise.withResolvers();
+    rig.store.feed.on("live", ({ text }) => text.includes("going") && printed.resolve(null));
+    const task = await rig.submit();
+    await printed.promise;
+    await rig.store.commands.cancel(task.id, ADMIN);
+    await task.settles("cancelled");
+    expect(await task.diff()).toContain("+half");
+    expect(await rig.git.branches()).toEqual(["main"]);
+
+    await task.say("Go on");
+    expect(await task.delivered()).toEqual({
+      "README.md": "Hello\n",
+      "a.txt": "half\n",
+      "sleeping.txt": "0\n",
+    });
+    expect(textsOf(rig.model.requests[1], "tool")[1]).toContain("not run");
+  });
+
+  test("hangs up on the model, and still counts what was streamed", async () => {
+    const rig = await startRig({
+      script: () => ({ text: "word ".repeat(100), hold: new Promise(() => {}) }),
+    });
+    const streamed = Promise.withResolvers();
+    rig.store.feed.once("live", streamed.resolve);
+    const task = await rig.submit();
+    await streamed.promise;
+    await rig.store.commands.cancel(task.id, ADMIN);
+    const { usage } = await task.settles("cancelled");
+    await expect.poll(() => rig.model.requests[0]?.signal.aborted).toBe(true);
+    expect(usage).toMatchObject({ estimated: true });
+    expect(usage.outputTokens).toBeGreaterThan(0);
+  });
+
+  test("stops the repo's setup", async () => {
+    const rig = await startRig({ repo: { setup: "sleep 600" }, script: steps() });
+    const task = await rig.submit();
+    await task.logs("setup.started");
+    await rig.store.commands.cancel(task.id, ADMIN);
+    await task.settles("cancelled");
+    expect(rig.model.requests).toEqual([]);
+  });
+});
+
+describe("a task that cannot start says why, and a retry sees the mend", () => {
+  test("for a failing setup", async () => {
+    const rig = await startRig({ repo: { setup: "echo broken; false\ntrue" }, script: steps() });
+    const task = await rig.submit();
+    expect((await task.settles("failed", "setup")).reason?.message).toContain("exit code 1");
+    expect((await task.all("setup.finished"))[0]?.data.output).toContain("broken");
+    await rig.store.repos.update(rig.repo.id, { setup: "true" });
+    await rig.store.commands.retry(task.id, ADMIN);
+    await task.settles("finished");
+  });
+
+  test("for a settings file that cannot be read", async () => {
+    const rig = await startRig({
+      files: { ".claude/settings.json": '{\n"permissions": {,}}' },
+      script: steps(),
+    });
+    const task = await rig.submit();
+    expect((await task.settles("failed", "settings")).reason?.message).toMatch(/\.claude\/settings\.json.*2/);
+    await rig.git.commit({ ".claude/settings.json": "{}" });
+    await rig.store.commands.retry(task.id, ADMIN);
+    await task.settles("finished");
+  });
+
+  test("for a base branch that does not exist", async () => {
+    const rig = await startRig({ script: steps() });
+    const task = await rig.submit({ baseBranch: "later" });
+    expect((await task.settles("failed", "repo")).reason?.message).toContain('"later"');
+    await rig.git.git("branch", "later");
+    await rig.store.commands.retry(task.id, ADMIN);
+    await task.settles("finished");
+  });
+});
