@@ -1,12 +1,16 @@
 import {
   type Actor,
+  advance,
   type CreateTaskRequest,
   DEFAULT_APPROVAL_TIMEOUT_MINUTES,
   DEFAULT_TASK_LIMITS,
   type EventOf,
   hasEnded,
+  initialProgress,
+  irreversibleAfter,
   type NewEvent,
   type RewindRequest,
+  stepEnd,
   type Task,
   type TaskEvent,
   type TaskOptions,
@@ -18,9 +22,7 @@ import type { Database, Transaction } from "./database.ts";
 import { ConflictError, InvalidFieldError } from "./errors.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
-import { advance, initialProgress } from "./log/progress.ts";
 import { readEvents } from "./log/read.ts";
-import { irreversibleAfter, stepEnd } from "./log/step-end.ts";
 import { branchFor, titleFor } from "./task-names.ts";
 import type { Tasks } from "./tasks.ts";
 

@@ -1,5 +1,6 @@
 import {
   type ApprovalStatus,
+  advance,
   type Decision,
   EVENT_VERSION,
   type NewEvent,
@@ -11,7 +12,7 @@ import type { Task as TaskRow } from "../../generated/client.ts";
 import type { Transaction } from "../database.ts";
 import { NotFoundError } from "../errors.ts";
 import { LOG_CHANNEL, type LogNotice } from "../feed/notices.ts";
-import { advance, isInput } from "./progress.ts";
+import { isInput } from "./inputs.ts";
 import { toEventRow } from "./read.ts";
 
 type LeaseColumns = Pick<TaskRow, "leaseGeneration" | "leaseExpiresAt" | "lastAppendId" | "lostLeases">;

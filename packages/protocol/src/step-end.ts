@@ -1,4 +1,5 @@
-import { type TaskEvent, withoutRewound } from "@nightjar/protocol";
+import type { TaskEvent } from "./events.ts";
+import { withoutRewound } from "./rewinds.ts";
 
 /** After one of these, no call of the step before it will run. */
 function abandonsStep(event: TaskEvent): boolean {

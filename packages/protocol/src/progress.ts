@@ -1,26 +1,6 @@
-import {
-  addUsage,
-  type EventOf,
-  type EventType,
-  hasEnded,
-  NO_USAGE,
-  type TaskEvent,
-  type TaskProgress,
-} from "@nightjar/protocol";
-
-/** What people send. A worker cannot let go of a task while one of these is unread. */
-const INPUTS: ReadonlySet<EventType> = new Set<EventType>([
-  "message.sent",
-  "cancel.requested",
-  "retry.requested",
-  "compaction.requested",
-  "task.updated",
-  "approval.decided",
-]);
-
-export function isInput(type: EventType): boolean {
-  return INPUTS.has(type);
-}
+import { addUsage, NO_USAGE } from "./conversation.ts";
+import type { EventOf, TaskEvent } from "./events.ts";
+import { hasEnded, type TaskProgress } from "./tasks.ts";
 
 /** The progress is stored as jsonb, which refuses NUL and half a surrogate pair. */
 function storable(text: string): string {
