@@ -1,3 +1,4 @@
+import { maxHeaderSize } from "node:http";
 import rateLimit from "@fastify/rate-limit";
 import { INPUT_LIMITS } from "@nightjar/protocol";
 import fastify, { type FastifyBaseLogger, LogController } from "fastify";
@@ -29,6 +30,8 @@ export async function buildApp(options: ApiOptions): Promise<App> {
     logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: INPUT_LIMITS.requestBytes,
     requestTimeout: REQUEST_TIMEOUT_MS,
+    // The route's schema refuses an overlong id, and names it.
+    routerOptions: { maxParamLength: maxHeaderSize },
     return503OnClosing: false,
     frameworkErrors: errorHandler(options.store),
     clientErrorHandler: answerUnparsable,

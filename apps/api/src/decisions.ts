@@ -4,10 +4,12 @@ import type { Grants } from "@nightjar/store";
 import { actorOf, type Caller, requireAdmin } from "./auth/authenticator.ts";
 import { type FieldError, invalidFields } from "./problem.ts";
 
-function answerErrors(questions: Question[], answers: Record<string, string>): FieldError[] {
+const QUOTED_CHARS = 200;
+
+function answerErrors(questions: Question[], { decision, answers = {} }: DecisionRequest): FieldError[] {
   const asked = new Set(questions.map(({ question }) => question));
   const given = new Map(Object.entries(answers));
-  const unanswered = [...asked].filter((question) => !given.get(question)?.trim());
+  const unanswered = [...asked].filter((question) => decision === "allow" && !given.get(question)?.trim());
   const unasked = [...given.keys()].filter((question) => !asked.has(question));
   return [
     ...unanswered.map((question) => ({
@@ -16,7 +18,7 @@ function answerErrors(questions: Question[], answers: Record<string, string>): F
     })),
     ...unasked.map((question) => ({
       field: "answers",
-      message: `answers ${JSON.stringify(question)}, which was not asked`,
+      message: `answers ${JSON.stringify(question.slice(0, QUOTED_CHARS))}, which was not asked`,
     })),
   ];
 }
@@ -35,10 +37,8 @@ function decisionErrors(approval: Approval, request: DecisionRequest): FieldErro
   const fault = scopeFault(approval, request);
   if (fault) errors.push({ field: "scope", message: fault });
   if (request.mode) errors.push({ field: "mode", message: "is only for a plan" });
-  if (approval.kind !== "question") {
-    if (request.answers) errors.push({ field: "answers", message: "is only for a question" });
-  } else if (request.decision === "allow")
-    errors.push(...answerErrors(approval.questions, request.answers ?? {}));
+  if (approval.kind === "question") return [...errors, ...answerErrors(approval.questions, request)];
+  if (request.answers) errors.push({ field: "answers", message: "is only for a question" });
   return errors;
 }
 

@@ -3,6 +3,7 @@ import type { Problem } from "@nightjar/protocol";
 
 export const PROBLEM_TYPE = "application/problem+json";
 const MAX_FIELD_ERRORS = 20;
+const MAX_FIELD_CHARS = 200;
 
 export interface FieldError {
   field: string;
@@ -27,8 +28,15 @@ export class ProblemError extends Error {
 }
 
 /** 400 when the request does not fit its schema; 422 when it does, and still cannot be used. */
-export function invalidFields(status: 400 | 422, errors: FieldError[]): ProblemError {
-  const shown = errors.slice(0, MAX_FIELD_ERRORS);
+export function invalidFields(status: number, errors: FieldError[]): ProblemError {
+  // An unknown field's name is the caller's own text.
+  const shown = errors
+    .slice(0, MAX_FIELD_ERRORS)
+    .map(({ field, message }) => ({ field: field.slice(0, MAX_FIELD_CHARS).toWellFormed(), message }));
   const sentences = shown.map(({ field, message }) => `${field}: ${message.replace(/\.$/, "")}.`);
   return new ProblemError(status, sentences.join(" "), shown);
+}
+
+export function notJson(): ProblemError {
+  return invalidFields(415, [{ field: "Content-Type", message: "must be application/json" }]);
 }

@@ -1,45 +1,29 @@
 import { SOCKET_PATH } from "@nightjar/protocol";
 import { afterAll, describe, expect, test } from "vitest";
-import { addRepo, BEARER, createInstallation, refusal, signInAs, TOKEN } from "./harness.ts";
-import { watch } from "./sockets.ts";
-
-interface OpenApi {
-  paths: Record<string, Record<string, { operationId: string; security?: []; responses: object }>>;
-  components: { schemas: Record<string, unknown> };
-}
+import {
+  ADMIN,
+  type ApiNode,
+  addRepo,
+  BEARER,
+  createInstallation,
+  linkToken,
+  readOperations,
+  refusal,
+  sessionFrom,
+  signInAs,
+  storedRows,
+  TOKEN,
+} from "./harness.ts";
+import { upTo, watch } from "./sockets.ts";
 
 const installation = await createInstallation();
 afterAll(() => installation[Symbol.asyncDispose]());
 const api = await installation.addApi();
 const session = await signInAs(api, "admin");
-const { body: document, text: documentText } = await api.call<OpenApi>("GET openapi.json");
-const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
-  Object.entries(methods).map(([method, operation]) => ({
-    ...operation,
-    route: `${method.toUpperCase()} ${path}`,
-  })),
-);
-
-describe("the OpenAPI document", () => {
-  test("names each operation, and gives its reply and its problem", () => {
-    expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(34);
-    for (const { responses } of operations) {
-      expect(Object.keys(responses)).toEqual([expect.stringMatching(/^20\d$/), "default"]);
-    }
-  });
-
-  test("has exactly the components that it refers to", () => {
-    const referred = [...documentText.matchAll(/"\$ref":"([^"]+)"/g)].map(([, target]) => target);
-    const components = Object.keys(document.components.schemas);
-    expect(new Set(referred)).toEqual(new Set(components.map((name) => `#/components/schemas/${name}`)));
-    expect(components).toEqual(
-      expect.arrayContaining(["Task", "TaskEvent", "Problem", "CreateTaskRequestInput"]),
-    );
-  });
-});
+const operations = await readOperations(api);
 
 describe("without credentials", () => {
-  test("every route of the OpenAPI document but the three for signing in answers 401", async () => {
+  test("every route of the OpenAPI document but health and signing in answers 401", async () => {
     const open: string[] = [];
     for (const { route } of operations) {
       const answer = await api.call(route.replaceAll(/\{\w+\}/g, "a".repeat(64)), undefined, {});
@@ -47,6 +31,8 @@ describe("without credentials", () => {
       else open.push(route);
     }
     expect(open).toEqual([
+      "GET /healthz",
+      "GET /readyz",
       "GET /api/v1/auth/state",
       "POST /api/v1/auth/first-admin",
       "POST /api/v1/auth/sign-in",
@@ -55,7 +41,6 @@ describe("without credentials", () => {
   });
 
   test.each([
-    "GET /metrics",
     "GET /api",
     "GET /api/v2/tasks",
     "GET /%61pi/v1/tasks",
@@ -174,4 +159,79 @@ test("a member runs tasks, and changes neither models nor repos", async () => {
     { ...member, "idempotency-key": "1" },
   );
   expect(made).toMatchObject({ status: 201, body: { createdBy: { name: "member" } } });
+});
+
+describe("accounts", () => {
+  test("the printed link makes one admin, however many use it at once, and is then void", async () => {
+    await using fresh = await createInstallation();
+    const [one, two] = [await fresh.addApi(), await fresh.addApi()];
+    const token = linkToken(one);
+    const attempt = (node: ApiNode, body: object) =>
+      node.call("POST auth/first-admin", { ...ADMIN, ...body }, {});
+    expect(one.firstAdminLink).toBe(`${one.url}/welcome#token=${linkToken(two)}`);
+    expect(refusal(await attempt(one, { token: linkToken(api) }))).toEqual([403, "token"]);
+    expect(refusal(await attempt(one, { token, password: "short" }))).toEqual([400, "password"]);
+    expect((await one.call("GET auth/state", undefined, {})).body).toEqual({ needsFirstAdmin: true });
+
+    const answers = await Promise.all(
+      [one, two, one].map((node, index) => attempt(node, { token, email: `Admin${index}@example.test` })),
+    );
+    expect(answers.map(({ status }) => status).sort()).toEqual([201, 409, 409]);
+    for (const made of answers.filter(({ status }) => status === 201)) {
+      expect(made.headers["set-cookie"]?.[0]).toMatch(/HttpOnly; SameSite=Lax/);
+      expect((await two.call("GET me", undefined, sessionFrom(two, made))).body).toMatchObject({
+        role: "admin",
+      });
+    }
+    expect(refusal(await attempt(two, { token }))).toEqual([409]);
+    expect(await one.store.db.user.count()).toBe(1);
+    expect((await one.call("GET auth/state", undefined, {})).body).toEqual({ needsFirstAdmin: false });
+    expect((await fresh.addApi()).firstAdminLink).toBeNull();
+    for (const secret of [token, ADMIN.password]) {
+      expect([await storedRows(one), ...one.logLines, ...two.logLines].join()).not.toContain(secret);
+    }
+  });
+
+  test("a wrong password and an unknown email get one answer, and the eleventh failure is held off", async () => {
+    const signIn = (email: string, password: string) =>
+      api.call("POST auth/sign-in", { email, password }, {});
+    const { email } = (await api.call<{ email: string }>("GET me", undefined, session)).body;
+    const wrong = await signIn(email, "not the password");
+    expect(refusal(wrong)).toEqual([401]);
+    expect((await signIn(` ${email.toUpperCase()} `, ADMIN.password)).status).toBe(200);
+
+    const guesses = await Promise.all(upTo(11).map(() => signIn("nobody@example.test", "a guess")));
+    expect(guesses.filter(({ text }) => text === wrong.text)).toHaveLength(10);
+    expect(Number(guesses.find(({ status }) => status === 429)?.headers["retry-after"])).toBeGreaterThan(0);
+  });
+
+  test("signing out ends that session and its sockets on every API, and no other session", async () => {
+    const other = await installation.addApi();
+    const leaving = await signInAs(api, "admin");
+    const here = await watch(api, { headers: leaving });
+    const there = await watch(other, { headers: { ...leaving, origin: other.url } });
+    const staying = await watch(api, { headers: session });
+
+    const answer = await api.call("POST auth/sign-out", undefined, leaving);
+    expect([answer.status, answer.headers["set-cookie"]?.[0]]).toEqual([
+      204,
+      expect.stringContaining("Max-Age=0"),
+    ]);
+    await expect
+      .poll(() => [here, there, staying].map(({ socket }) => socket.connected))
+      .toEqual([false, false, true]);
+    expect(refusal(await api.call("GET me", undefined, leaving))).toEqual([401]);
+    await expect(watch(api, { headers: leaving })).rejects.toThrow("Sign in");
+  });
+
+  test("an expired session loses its sockets, and a cookie that was altered is refused", async () => {
+    const expiring = await signInAs(api, "member");
+    const altered = { cookie: expiring.cookie.replace("=", "=x") };
+    expect(refusal(await api.call("GET me", undefined, altered))).toEqual([401]);
+    const { socket } = await watch(api, { headers: expiring });
+    const { id } = (await api.call<{ id: string }>("GET me", undefined, expiring)).body;
+    await api.store.db.session.updateMany({ where: { userId: id }, data: { expiresAt: new Date(0) } });
+    await expect.poll(() => socket.connected).toBe(false);
+    expect(refusal(await api.call("GET me", undefined, expiring))).toEqual([401]);
+  });
 });

@@ -2,7 +2,14 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { request as httpRequest, type IncomingHttpHeaders } from "node:http";
 import { buffer } from "node:stream/consumers";
-import type { ApprovalRequest, NewEvent, Problem, Repo, Task } from "@nightjar/protocol";
+import {
+  type ApprovalRequest,
+  type NewEvent,
+  NO_USAGE,
+  type Problem,
+  type Repo,
+  type Task,
+} from "@nightjar/protocol";
 import { type Lease, openStore, type Store } from "@nightjar/store";
 import { createTestDatabase } from "@nightjar/testing/database";
 import { hashPassword } from "better-auth/crypto";
@@ -152,6 +159,26 @@ export function notices(count: number, message = "Working"): NewEvent[] {
   return Array.from({ length: count }, () => ({ type: "notice", data: { level: "info", message } }));
 }
 
+export const FINISHED: NewEvent = { type: "status.changed", data: { status: "finished", reason: null } };
+
+/** A model's reply, and the result of each of its calls. */
+export function step(callIds: string[] = []): NewEvent[] {
+  const blocks = callIds.map((callId) => ({ type: "toolCall" as const, callId, name: "Bash", input: "{}" }));
+  const usage = { ...NO_USAGE, inputTokens: 100, cacheReadTokens: 400, outputTokens: 10, usd: 0.25 };
+  return [
+    {
+      type: "model.replied",
+      data: { model: MODEL, readSeq: 0, blocks, stopReason: "end", usage, durationMs: 1 },
+    },
+    ...callIds.map(
+      (callId): NewEvent => ({
+        type: "tool.finished",
+        data: { callId, name: "Bash", outcome: "ok", text: "done", durationMs: 1 },
+      }),
+    ),
+  ];
+}
+
 export async function parkOn(
   api: ApiNode,
   request: ApprovalRequest,
@@ -183,6 +210,34 @@ export function refusal({ status, headers, body, text }: Answer<unknown>): (numb
     throw new Error(`Not a problem document: ${status} ${text.slice(0, 300)}`);
   }
   return [status, ...(problem.errors ?? []).map(({ field }) => field)];
+}
+
+export interface Operation {
+  route: string;
+  operationId: string;
+  summary?: string;
+  security?: [];
+  parameters?: { name: string }[];
+  requestBody?: object;
+  responses: object;
+}
+
+export async function readOperations(api: ApiNode): Promise<Operation[]> {
+  const { body } = await api.call<{ paths: Record<string, Record<string, Operation>> }>("GET openapi.json");
+  return Object.entries(body.paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, operation]) => ({
+      ...operation,
+      route: `${method.toUpperCase()} ${path}`,
+    })),
+  );
+}
+
+/** Every row of our tables as text, but for those that signing in touches. */
+export async function storedRows({ store: { db } }: ApiNode): Promise<string> {
+  const rows = await db.$queryRaw<{ xml: string }[]>`
+    SELECT query_to_xml(format('SELECT t::text FROM %I t ORDER BY 1', tablename), false, false, '')::text AS xml
+    FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'sessions' ORDER BY tablename`;
+  return rows.map(({ xml }) => xml).join("");
 }
 
 export async function metric(api: ApiNode, series: string): Promise<number> {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Name } from "./primitives.ts";
+import { Name, storableText } from "./primitives.ts";
 
 export const Role = z.enum(["admin", "member"]);
 export type Role = z.infer<typeof Role>;
@@ -13,14 +13,14 @@ export const Me = z.object({
 export type Me = z.infer<typeof Me>;
 
 const Email = z.string().trim().max(254).pipe(z.email("is not an email address"));
-const Password = z.string().max(128, "must be at most 128 characters");
+const Password = storableText(128);
 
 export const SignInRequest = z.strictObject({ email: Email, password: Password });
 export type SignInRequest = z.infer<typeof SignInRequest>;
 
 export const FirstAdminRequest = z.strictObject({
   /** From the one-time link that the service prints. */
-  token: z.string().max(200),
+  token: storableText(200),
   name: Name,
   email: Email,
   password: Password.min(10, "must be at least 10 characters"),

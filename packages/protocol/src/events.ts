@@ -10,7 +10,7 @@ import {
   Usage,
 } from "./conversation.ts";
 import { INPUT_LIMITS } from "./limits.ts";
-import { Actor, BlobId, GitObjectId, Id, Seq, Time } from "./primitives.ts";
+import { Actor, BlobId, GitObjectId, Id, inQuery, Seq, Time } from "./primitives.ts";
 import { Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
 import { ToolDetails, ToolOutcome } from "./tool-details.ts";
 
@@ -62,7 +62,7 @@ export const EVENT_DATA = {
   /** Freezes the system prompt and the tool list. */
   "agent.started": z.object({ system: z.string(), tools: z.array(ToolDefinition) }),
   /** Text that the service itself gives the model. */
-  "context.added": z.object({ kind: z.enum(["briefing", "loss", "nudge", "hosts"]), text: z.string() }),
+  "context.added": z.object({ kind: z.enum(["briefing", "loss", "nudge"]), text: z.string() }),
   /** The summary stands for the steps up to `throughSeq`. People's messages are kept as they were. */
   "context.compacted": z.object({
     summary: z.string(),
@@ -141,7 +141,7 @@ export const TaskEvent = z.discriminatedUnion(
 ) as unknown as z.ZodType<TaskEvent, TaskEvent>;
 
 export const EventQuery = z.strictObject({
-  after: z.coerce.number().pipe(Seq).default(0),
-  limit: z.coerce.number().int().min(1).max(INPUT_LIMITS.eventPageItems).default(INPUT_LIMITS.eventPageItems),
+  after: inQuery(Seq).default(0),
+  limit: inQuery(z.int().min(1).max(INPUT_LIMITS.eventPageItems)).default(INPUT_LIMITS.eventPageItems),
 });
 export type EventQuery = z.infer<typeof EventQuery>;

@@ -12,12 +12,14 @@ export const ModelName = storableText(200)
     "must be anthropic/ID, openai/ID or openai-compatible/ID",
   );
 
-export const ModelUrl = z
-  .url({ protocol: /^https?$/, error: "must be an http or https URL" })
-  .max(INPUT_LIMITS.urlChars)
+/** A saved URL is shown to everyone, so it may have no part that could hold a key. */
+export const ModelUrl = storableText(INPUT_LIMITS.urlChars)
+  .trim()
+  .regex(/^https?:\/\/[^\s/\\][^\s\\]*$/, { error: "must be an http or https URL", abort: true })
+  .refine((url) => URL.canParse(url) && !/\p{Cc}/u.test(url), "must be an http or https URL")
   .refine(
-    (url) => !/^[^/]*\/\/[^/]*@/.test(url),
-    "must not hold a user name or password: give the key separately",
+    (url) => !/^[^/]*\/\/[^/]*@|[?#]/.test(url),
+    "must not hold a user name, a password, ? or #: give the key separately",
   );
 
 export const ModelKey = z

@@ -49,9 +49,16 @@ export function pageOf<Item extends z.ZodType>(
   return z.object({ items: z.array(item), next: z.string().nullable() });
 }
 
+/** Coercion would also take "", " " and "0x10" for numbers. */
+export function inQuery(whole: z.ZodInt): z.ZodType<number> {
+  return z.preprocess((text) => (/^-?\d+$/.test(String(text)) ? Number(text) : text), whole);
+}
+
+const Cursor = z.string().regex(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "is not the `next` of a page");
+
 export const PageQuery = z.strictObject({
-  after: Id.optional(),
-  limit: z.coerce.number().int().min(1).max(INPUT_LIMITS.pageItems).default(50),
+  after: Cursor.optional(),
+  limit: inQuery(z.int().min(1).max(INPUT_LIMITS.pageItems)).default(50),
 });
 export type PageQuery = z.infer<typeof PageQuery>;
 

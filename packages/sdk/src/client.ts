@@ -127,16 +127,16 @@ export class NightjarClient {
 
   /** For reading. To apply it, save the bytes at `diffUrl`: a patch need not be UTF-8. */
   async getDiff(taskId: string): Promise<string> {
-    return (await this.#http.send("GET", this.diffUrl(taskId))).text();
+    return this.#http.read(await this.#http.send("GET", this.diffUrl(taskId)), "text");
   }
 
   async getBlob(taskId: string, blobId: string): Promise<Blob> {
-    return (await this.#http.send("GET", this.blobUrl(taskId, blobId))).blob();
+    return this.#http.read(await this.#http.send("GET", this.blobUrl(taskId, blobId)), "blob");
   }
 
   /** The task and its events, as JSONL. */
   async exportTask(taskId: string): Promise<string> {
-    return (await this.#http.send("GET", this.exportUrl(taskId))).text();
+    return this.#http.read(await this.#http.send("GET", this.exportUrl(taskId)), "text");
   }
 
   diffUrl(taskId: string): string {
@@ -155,16 +155,16 @@ export class NightjarClient {
     return this.#http.create(route`/tasks/${taskId}/messages`, request, options);
   }
 
-  cancelTask(id: string): Promise<Task> {
-    return this.#http.write("POST", route`/tasks/${id}/cancel`);
+  cancelTask(id: string, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${id}/cancel`, undefined, options);
   }
 
-  compactTask(id: string): Promise<Task> {
-    return this.#http.write("POST", route`/tasks/${id}/compact`);
+  compactTask(id: string, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${id}/compact`, undefined, options);
   }
 
-  retryTask(id: string): Promise<Task> {
-    return this.#http.write("POST", route`/tasks/${id}/retry`);
+  retryTask(id: string, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${id}/retry`, undefined, options);
   }
 
   rewindTask(id: string, request: RewindRequest, options?: CreateOptions): Promise<Task> {

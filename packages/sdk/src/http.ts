@@ -44,16 +44,28 @@ export class Http {
   }
 
   async get<Reply>(path: string, query?: Query): Promise<Reply> {
-    return (await this.send("GET", this.url(path, query))).json() as Promise<Reply>;
+    return this.read(await this.send("GET", this.url(path, query)), "json") as Promise<Reply>;
   }
 
   async write<Reply>(method: "POST" | "PATCH", path: string, body?: object): Promise<Reply> {
-    return (await this.send(method, this.url(path), body)).json() as Promise<Reply>;
+    return this.read(await this.send(method, this.url(path), body), "json") as Promise<Reply>;
   }
 
-  async create<Reply>(path: string, body: object, options: CreateOptions = {}): Promise<Reply> {
+  async create<Reply>(path: string, body: object | undefined, options: CreateOptions = {}): Promise<Reply> {
     const headers = { "idempotency-key": options.idempotencyKey ?? newIdempotencyKey() };
-    return (await this.send("POST", this.url(path), body, headers)).json() as Promise<Reply>;
+    return this.read(await this.send("POST", this.url(path), body, headers), "json") as Promise<Reply>;
+  }
+
+  /** A reply that breaks off, or a page that a proxy sent in its place, is no answer either. */
+  async read<Form extends "json" | "text" | "blob">(
+    response: Response,
+    form: Form,
+  ): Promise<Awaited<ReturnType<Response[Form]>>> {
+    try {
+      return (await response[form]()) as Awaited<ReturnType<Response[Form]>>;
+    } catch (cause) {
+      throw new UnreachableError(this.#options.baseUrl, cause);
+    }
   }
 
   async send(method: string, url: string, body?: object, extra?: Record<string, string>): Promise<Response> {

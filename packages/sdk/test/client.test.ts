@@ -66,6 +66,11 @@ test("a proxy's error page and a dead service are told apart", async () => {
   await expect(client.me()).rejects.toBeInstanceOf(UnreachableError);
 });
 
+test("a proxy's sign-in page under status 200 is no answer", async () => {
+  const { client } = await serve(() => [200, "<html>Sign in to the proxy</html>"]);
+  await expect(client.me()).rejects.toBeInstanceOf(UnreachableError);
+});
+
 test("allItems reads every page", async () => {
   const { client } = await serve((url) => [
     200,

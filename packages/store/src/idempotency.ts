@@ -40,7 +40,7 @@ export class Idempotency {
 
   /** The reply that this request got before, if any. */
   find(request: IdempotentRequest): Promise<RecordedReply | null> {
-    return findReply(this.#db, request);
+    return findReply(this.#db, request, oldestKept());
   }
 
   /**
@@ -52,7 +52,7 @@ export class Idempotency {
     make: (makers: Makers) => Promise<RecordedReply>,
   ): Promise<RecordedReply> {
     await this.#db.idempotencyKey.deleteMany({
-      where: { createdAt: { lt: new Date(Date.now() - KEPT_MS) } },
+      where: { createdAt: { lt: oldestKept() } },
     });
     const queuedTaskIds: string[] = [];
     const reply = await this.#db.$transaction(async (tx) => {
@@ -80,11 +80,16 @@ export class Idempotency {
   }
 }
 
+function oldestKept(): Date {
+  return new Date(Date.now() - KEPT_MS);
+}
+
 async function findReply(
   db: Database,
   { id, requestHash }: IdempotentRequest,
+  since?: Date,
 ): Promise<RecordedReply | null> {
-  const row = await db.idempotencyKey.findUnique({ where: { id } });
+  const row = await db.idempotencyKey.findUnique({ where: { id, createdAt: { gte: since } } });
   if (!row || row.status === null || row.body === null) return null;
   if (row.requestHash !== requestHash) {
     throw new InvalidFieldError("Idempotency-Key", "was already used with another body. Send a new key");

@@ -7,7 +7,6 @@ import type {
   TaskEvent,
   TaskProgress,
   TaskQuery,
-  TaskStatus,
 } from "@nightjar/protocol";
 import type { Task as TaskRow } from "../generated/client.ts";
 import { type Database, readPage } from "./database.ts";
@@ -52,11 +51,6 @@ export class Tasks {
         this.#db.task.findMany({ ...page, where: { ...page.where, status, repoId }, include: WITH_REPO }),
       toTask,
     );
-  }
-
-  async countByStatus(): Promise<Partial<Record<TaskStatus, number>>> {
-    const groups = await this.#db.task.groupBy({ by: ["status"], _count: true });
-    return Object.fromEntries(groups.map(({ status, _count }) => [status, _count]));
   }
 
   /** An unknown task has no events. */

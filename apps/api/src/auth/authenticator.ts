@@ -42,6 +42,15 @@ function cookieOnly({ cookie = "" }: IncomingHttpHeaders): Headers {
   return new Headers({ cookie });
 }
 
+/** Browsers share cookies between the ports of a host, so each installation has its own name. */
+function cookiePrefix({ installationId }: ApiOptions["store"]): string {
+  return `nightjar-${installationId.slice(-12)}`;
+}
+
+export function sessionCookieName({ settings, store }: ApiOptions): string {
+  return `${usesHttps(settings) ? "__Secure-" : ""}${cookiePrefix(store)}.session_token`;
+}
+
 /** Each option that better-auth would otherwise take from the environment is set. */
 function authOptions({ settings, store, logger }: ApiOptions): BetterAuthOptions {
   const secret = store.secrets.deriveKey("sessions").toString("base64url");
@@ -58,8 +67,7 @@ function authOptions({ settings, store, logger }: ApiOptions): BetterAuthOptions
     telemetry: { enabled: false, debug: true },
     logger: { log: (_level, message) => logger.debug({ library: "better-auth" }, message) },
     advanced: {
-      // Browsers share cookies between the ports of a host.
-      cookiePrefix: `nightjar-${store.installationId.slice(-12)}`,
+      cookiePrefix: cookiePrefix(store),
       useSecureCookies: usesHttps(settings),
     },
   };

@@ -2,6 +2,10 @@ import pg from "pg";
 import type { Logger } from "pino";
 
 const RECONNECT_MS = 500;
+const ANSWER_MS = 10_000;
+const PING_MS = 5000;
+/** About 8 MB at most. */
+const MAX_UNSENT = 1000;
 
 export interface ListenerOptions {
   databaseUrl: string;
@@ -10,6 +14,8 @@ export interface ListenerOptions {
   onMessage(channel: string, payload: string): void;
   /** Messages sent while the connection was down are gone. */
   onReconnect(): void;
+  /** A connection that answers nothing from one ping to the next is replaced. */
+  pingMs?: number;
 }
 
 /** One connection for LISTEN and NOTIFY, which reconnects by itself. */
@@ -18,6 +24,8 @@ export class PostgresListener {
   #client: pg.Client | null = null;
   #reconnect: NodeJS.Timeout | undefined;
   #sent: Promise<unknown> = Promise.resolve();
+  #unsent = 0;
+  #hasAnswered = true;
   #closed = false;
 
   constructor(options: ListenerOptions) {
@@ -29,7 +37,8 @@ export class PostgresListener {
     const client = new pg.Client({
       connectionString: databaseUrl,
       keepAlive: true,
-      connectionTimeoutMillis: 10_000,
+      connectionTimeoutMillis: ANSWER_MS,
+      query_timeout: ANSWER_MS,
     });
     client.on("error", (error) => logger.debug({ err: error }, "the listening connection broke"));
     client.on("notification", ({ channel, payload }) => onMessage(channel, payload ?? ""));
@@ -42,20 +51,41 @@ export class PostgresListener {
     }
     client.once("end", () => this.#reconnectSoon());
     this.#client = client;
+    this.#watch(client);
     if (this.#closed) await this.close();
   }
 
-  /** In order, and dropped while the connection is down. */
+  /** In order, and dropped while the connection is down or too far behind. */
   notify(channel: string, payload: string): void {
-    this.#sent = this.#sent
-      .then(() => this.#client?.query("SELECT pg_notify($1, $2)", [channel, payload]))
-      .catch(() => {});
+    if (this.#unsent < MAX_UNSENT) this.#send("SELECT pg_notify($1, $2)", [channel, payload]);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#reconnect);
     await this.#client?.end();
+  }
+
+  #send(sql: string, values: string[] = []): void {
+    this.#unsent += 1;
+    this.#sent = this.#sent
+      .then(async () => {
+        await this.#client?.query(sql, values);
+        this.#hasAnswered = true;
+      })
+      .catch(() => {})
+      .finally(() => this.#unsent--);
+  }
+
+  /** After a failover, or a firewall's time-out, a connection that only listens would stay silent for hours. */
+  #watch(client: pg.Client): void {
+    this.#hasAnswered = true;
+    const timer = setInterval(() => {
+      if (!this.#hasAnswered) client.connection.stream.destroy();
+      this.#hasAnswered = false;
+      this.#send("SELECT 1");
+    }, this.#options.pingMs ?? PING_MS).unref();
+    client.once("end", () => clearInterval(timer));
   }
 
   #reconnectSoon(): void {

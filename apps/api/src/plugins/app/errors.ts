@@ -1,10 +1,11 @@
 import type { Socket } from "node:net";
+import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { INPUT_LIMITS } from "@nightjar/protocol";
 import { ConflictError, InvalidFieldError, NotFoundError, type Store } from "@nightjar/store";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { DATABASE_DOWN, isDatabaseOutage } from "../../database-outage.ts";
-import { invalidFields, PROBLEM_TYPE, ProblemError } from "../../problem.ts";
+import { invalidFields, notJson, PROBLEM_TYPE, ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 
 const DRAIN_MS = 5000;
@@ -21,29 +22,41 @@ function refusalFor(error: FastifyError): ProblemError | null {
   const { code, statusCode = 500, message }: FastifyError = error;
   switch (code) {
     case "FST_ERR_CTP_BODY_TOO_LARGE":
-      return new ProblemError(413, `The body is over the limit of ${INPUT_LIMITS.requestBytes} bytes.`);
+      return invalidFields(413, [
+        { field: "body", message: `is over the limit of ${INPUT_LIMITS.requestBytes} bytes` },
+      ]);
+    case "FST_ERR_CTP_INVALID_MEDIA_TYPE":
+      return notJson();
+    // Prisma's codes for a row, or the row that it refers to, that is gone.
+    case "P2003":
+    case "P2025":
+      return new ProblemError(409, "Something that this request needs was deleted meanwhile.");
     case "FST_ERR_CTP_INVALID_JSON_BODY":
       return invalidFields(400, [{ field: "body", message: "is not valid JSON" }]);
     case "FST_ERR_BAD_URL":
       return invalidFields(400, [{ field: "path", message: "has a broken percent escape" }]);
     default:
-      return code?.startsWith("FST_") && statusCode < 500 ? new ProblemError(statusCode, message) : null;
+      // `expose` marks the refusals of the static file server, such as a range past the end.
+      if (!code?.startsWith("FST_") && !("expose" in error)) return null;
+      return statusCode < 500 ? new ProblemError(statusCode, message) : null;
   }
 }
 
 /** Closing on a client that is still sending resets the connection, and it would never read why. */
-async function drain({ raw }: FastifyRequest): Promise<void> {
+async function* thenDrain(document: Buffer, { raw }: FastifyRequest): AsyncGenerator<Buffer> {
+  yield document;
   await finished(raw.resume(), { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {});
 }
 
 export function sendProblem(reply: FastifyReply, problem: ProblemError, extensions: object = {}): void {
-  if (problem.status === 401) reply.header("www-authenticate", "Bearer");
-  if (problem.status === 503) reply.header("retry-after", OUTAGE_RETRY_SECONDS);
-  reply.removeHeader("content-disposition").header("cache-control", "no-store");
-  reply
-    .code(problem.status)
-    .type(PROBLEM_TYPE)
-    .send(JSON.stringify({ ...problem.toJSON(), ...extensions }));
+  const { status } = problem;
+  const document = Buffer.from(JSON.stringify({ ...problem.toJSON(), ...extensions }));
+  if (status === 401) reply.header("www-authenticate", "Bearer");
+  if (status === 503) reply.header("retry-after", OUTAGE_RETRY_SECONDS);
+  reply.removeHeader("content-disposition");
+  reply.code(status).type(PROBLEM_TYPE);
+  reply.headers({ "cache-control": "no-store", "content-length": document.length });
+  reply.send(status === 413 ? Readable.from(thenDrain(document, reply.request)) : document);
 }
 
 export function errorHandler(store: Store): ErrorHandler {
@@ -61,7 +74,6 @@ export function errorHandler(store: Store): ErrorHandler {
   }
   return async (error, request, reply) => {
     const problem = refusalFor(error) ?? (await failureFor(error, request));
-    if (problem.status === 413) await drain(request);
     sendProblem(reply, problem);
     await reply;
   };
@@ -80,10 +92,19 @@ export function answerUnparsable({ code }: NodeJS.ErrnoException, connection: So
   connection.destroy();
 }
 
+function methodsAt(app: App, url: string): string[] {
+  return (["GET", "POST", "PATCH", "DELETE"] as const).filter((method) => {
+    const params = app.findRoute({ method, url })?.params;
+    return params !== undefined && !("*" in params) && url !== "/api";
+  });
+}
+
 export function problemReplies(app: App, { store }: Services): void {
   app.setErrorHandler(errorHandler(store));
-  app.setNotFoundHandler(({ method }, reply) => {
+  app.setNotFoundHandler(({ method, url }, reply) => {
+    const allowed = methodsAt(app, url);
     const detail = `No route answers ${method} on this path. The routes are listed at /api/v1/openapi.json.`;
-    sendProblem(reply, new ProblemError(404, detail));
+    if (allowed.length > 0) reply.header("allow", allowed.join(", "));
+    sendProblem(reply, new ProblemError(allowed.length > 0 ? 405 : 404, detail));
   });
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { FastifyRequest, FastifySchemaCompiler } from "fastify";
 import { z } from "zod";
-import { type FieldError, invalidFields, ProblemError } from "../../problem.ts";
+import { type FieldError, invalidFields, notJson, type ProblemError } from "../../problem.ts";
 import type { App } from "../../services.ts";
 
 export const NoFields = z.strictObject({});
@@ -45,7 +45,8 @@ const validatorCompiler: FastifySchemaCompiler<z.ZodType> =
 
 /** Clients set a content type out of habit, so an empty body counts as none whatever its type. */
 function parseBodies(app: App): void {
-  const parseJson = app.getDefaultJsonParser("error", "error");
+  // Every body is a strict object, whose schema refuses `__proto__` by name.
+  const parseJson = app.getDefaultJsonParser("ignore", "ignore");
   app.removeAllContentTypeParsers();
   app.addContentTypeParser<Buffer>("application/json", { parseAs: "buffer" }, (request, bytes, done) => {
     if (bytes.length === 0) done(null, undefined);
@@ -54,7 +55,7 @@ function parseBodies(app: App): void {
   });
   app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, (request, bytes, done) => {
     if (bytes.length === 0 || request.is404) done(null, undefined);
-    else done(new ProblemError(415, "Send the body as JSON, with Content-Type: application/json."));
+    else done(notJson());
   });
 }
 

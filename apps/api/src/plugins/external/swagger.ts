@@ -2,7 +2,10 @@ import swagger from "@fastify/swagger";
 import * as protocol from "@nightjar/protocol";
 import { createJsonSchemaTransform, createJsonSchemaTransformObject } from "fastify-type-provider-zod";
 import { z } from "zod";
+import { sessionCookieName } from "../../auth/authenticator.ts";
 import type { App, Services } from "../../services.ts";
+
+const DESCRIPTION = `Ignore the event types and fields that you do not know. Live events come over socket.io, at ${protocol.SOCKET_PATH}.`;
 
 const COMPONENTS = [
   ...["Actor", "Approval", "ApprovalRequest", "CreateModelRequest", "CreateRepoRequest", "CreateTaskRequest"],
@@ -28,7 +31,7 @@ function usedSchemas<Schema>(paths: unknown, schemas: Record<string, Schema>): R
   return used;
 }
 
-export async function openApi(app: App, { settings }: Services): Promise<void> {
+export async function openApi(app: App, services: Services): Promise<void> {
   const schemaRegistry = z.registry<{ id?: string }>();
   for (const [id, schema] of Object.entries(protocol)) {
     if (schema instanceof z.ZodType && COMPONENTS.includes(id)) schemaRegistry.add(schema, { id });
@@ -37,9 +40,14 @@ export async function openApi(app: App, { settings }: Services): Promise<void> {
   await app.register(swagger, {
     openapi: {
       openapi: "3.1.0",
-      info: { title: "Nightjar", version: settings.version },
-      components: { securitySchemes: { bearer: { type: "http", scheme: "bearer" } } },
-      security: [{ bearer: [] }],
+      info: { title: "Nightjar", version: services.settings.version, description: DESCRIPTION },
+      components: {
+        securitySchemes: {
+          bearer: { type: "http", scheme: "bearer" },
+          session: { type: "apiKey", in: "cookie", name: sessionCookieName(services) },
+        },
+      },
+      security: [{ bearer: [] }, { session: [] }],
     },
     transform: createJsonSchemaTransform({ schemaRegistry }),
     transformObject(input) {

@@ -10,6 +10,7 @@ export function approvalRoutes(app: App, { store }: Services): void {
     {
       schema: {
         operationId: "listApprovals",
+        summary: "List approvals, newest first",
         querystring: ApprovalQuery,
         response: { 200: pageOf(Approval) },
       },
@@ -19,7 +20,14 @@ export function approvalRoutes(app: App, { store }: Services): void {
 
   app.get(
     "/approvals/:id",
-    { schema: { operationId: "getApproval", params: ById, response: { 200: Approval } } },
+    {
+      schema: {
+        operationId: "getApproval",
+        summary: "Read an approval",
+        params: ById,
+        response: { 200: Approval },
+      },
+    },
     ({ params }) => store.approvals.get(params.id),
   );
 
@@ -28,6 +36,7 @@ export function approvalRoutes(app: App, { store }: Services): void {
     {
       schema: {
         operationId: "decideApproval",
+        summary: "Decide an approval. The first decision wins",
         params: ById,
         body: DecisionRequest,
         response: { 200: Approval },

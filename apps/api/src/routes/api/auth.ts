@@ -20,7 +20,14 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
 
   app.get(
     "/auth/state",
-    { config: PUBLIC, schema: { operationId: "signInState", response: { 200: SignInState } } },
+    {
+      config: PUBLIC,
+      schema: {
+        operationId: "signInState",
+        summary: "Say whether the first admin is still to be made",
+        response: { 200: SignInState },
+      },
+    },
     async () => ({ needsFirstAdmin: await store.accounts.needsFirstAdmin() }),
   );
 
@@ -28,7 +35,12 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
     "/auth/first-admin",
     {
       config: PUBLIC,
-      schema: { operationId: "createFirstAdmin", body: FirstAdminRequest, response: { 201: Me } },
+      schema: {
+        operationId: "createFirstAdmin",
+        summary: "Make the first admin with the printed link, and sign in",
+        body: FirstAdminRequest,
+        response: { 201: Me },
+      },
     },
     async ({ body }, reply) => {
       if (!isSameSecret(body.token, firstAdminToken(store))) {
@@ -45,13 +57,27 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
 
   app.post(
     "/auth/sign-in",
-    { config: PUBLIC, schema: { operationId: "signIn", body: SignInRequest, response: { 200: Me } } },
+    {
+      config: PUBLIC,
+      schema: {
+        operationId: "signIn",
+        summary: "Start a session",
+        body: SignInRequest,
+        response: { 200: Me },
+      },
+    },
     ({ body }, reply) => limited(reply, () => signIn(body, reply)),
   );
 
   app.post(
     "/auth/sign-out",
-    { schema: { operationId: "signOut", response: { 204: NoContent } } },
+    {
+      schema: {
+        operationId: "signOut",
+        summary: "End the session and its websockets",
+        response: { 204: NoContent },
+      },
+    },
     async ({ caller: { sessionId }, headers }, reply) => {
       if (sessionId !== null) {
         // better-auth reports success even when it could not delete the session.
@@ -63,5 +89,9 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
     },
   );
 
-  app.get("/me", { schema: { operationId: "me", response: { 200: Me } } }, async ({ caller }) => caller.me);
+  app.get(
+    "/me",
+    { schema: { operationId: "me", summary: "Say who is calling", response: { 200: Me } } },
+    async ({ caller }) => caller.me,
+  );
 }

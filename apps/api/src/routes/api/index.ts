@@ -1,20 +1,18 @@
-import { Problem } from "@nightjar/protocol";
 import type { FastifySchema, RouteOptions } from "fastify";
 import { NoFields } from "../../plugins/app/input.ts";
-import { PROBLEM_TYPE } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { authRoutes } from "./auth.ts";
 import { modelRoutes } from "./models.ts";
 import { repoRoutes } from "./repos.ts";
+import { REFUSAL } from "./schemas.ts";
 import { systemRoutes } from "./system.ts";
 import { taskFileRoutes } from "./task-files.ts";
 import { taskRoutes } from "./tasks.ts";
 
-const REFUSAL = { description: "A refusal or a failure.", content: { [PROBLEM_TYPE]: { schema: Problem } } };
-
-function withCommonSchemas({ schema, config }: RouteOptions): FastifySchema {
+function withCommonSchemas({ schema, config, url }: RouteOptions): FastifySchema {
   return {
+    tags: [/^\/api\/v1\/(models|repos|tasks|approvals|auth)/.exec(url)?.[1] ?? "service"],
     querystring: NoFields,
     ...(config?.access === "public" && { security: [] }),
     ...(config?.access === "admin" && { description: "Needs an admin." }),

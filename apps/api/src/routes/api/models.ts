@@ -60,7 +60,14 @@ async function triedChanges(
 export function modelRoutes(app: App, { store, stopping }: Services): void {
   app.get(
     "/models",
-    { schema: { operationId: "listModels", querystring: PageQuery, response: { 200: pageOf(SavedModel) } } },
+    {
+      schema: {
+        operationId: "listModels",
+        summary: "List saved models, oldest first",
+        querystring: PageQuery,
+        response: { 200: pageOf(SavedModel) },
+      },
+    },
     async ({ query: { after = "", limit } }) => {
       const rest = (await store.models.list()).filter(({ id }) => id > after);
       const items = rest.slice(0, limit).map(toSavedModel);
@@ -74,6 +81,7 @@ export function modelRoutes(app: App, { store, stopping }: Services): void {
       config: ADMIN,
       schema: {
         operationId: "createModel",
+        summary: "Try one tool call on a model, then save it",
         headers: IdempotencyHeaders,
         body: CreateModelRequest,
         response: { 201: SavedModel },
@@ -97,6 +105,7 @@ export function modelRoutes(app: App, { store, stopping }: Services): void {
       config: ADMIN,
       schema: {
         operationId: "updateModel",
+        summary: "Change a model. A new URL or key is tried first",
         params: ById,
         body: UpdateModelRequest,
         response: { 200: SavedModel },
@@ -110,7 +119,15 @@ export function modelRoutes(app: App, { store, stopping }: Services): void {
 
   app.delete(
     "/models/:id",
-    { config: ADMIN, schema: { operationId: "deleteModel", params: ById, response: { 204: NoContent } } },
+    {
+      config: ADMIN,
+      schema: {
+        operationId: "deleteModel",
+        summary: "Delete a model",
+        params: ById,
+        response: { 204: NoContent },
+      },
+    },
     async ({ params }, reply) => {
       await store.models.remove(params.id);
       return reply.code(204).send();

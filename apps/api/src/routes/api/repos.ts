@@ -21,7 +21,12 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
     "/repos",
     {
       ...WITH_GRANTS,
-      schema: { operationId: "listRepos", querystring: PageQuery, response: { 200: pageOf(Repo) } },
+      schema: {
+        operationId: "listRepos",
+        summary: "List repos, newest first",
+        querystring: PageQuery,
+        response: { 200: pageOf(Repo) },
+      },
     },
     ({ query }) => store.repos.list(query),
   );
@@ -32,6 +37,7 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
       config: ADMIN,
       schema: {
         operationId: "createRepo",
+        summary: "Register a repo",
         headers: IdempotencyHeaders,
         body: CreateRepoRequest,
         response: { 201: Repo },
@@ -47,7 +53,10 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
 
   app.get(
     "/repos/:id",
-    { ...WITH_GRANTS, schema: { operationId: "getRepo", params: ById, response: { 200: Repo } } },
+    {
+      ...WITH_GRANTS,
+      schema: { operationId: "getRepo", summary: "Read a repo", params: ById, response: { 200: Repo } },
+    },
     ({ params }) => store.repos.get(params.id),
   );
 
@@ -56,7 +65,13 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
     {
       ...WITH_GRANTS,
       config: ADMIN,
-      schema: { operationId: "updateRepo", params: ById, body: UpdateRepoRequest, response: { 200: Repo } },
+      schema: {
+        operationId: "updateRepo",
+        summary: "Change a repo",
+        params: ById,
+        body: UpdateRepoRequest,
+        response: { 200: Repo },
+      },
     },
     async ({ params: { id }, body }) =>
       store.repos.update(id, await repoChanges(await store.repos.remote(id), body, localRepoFolders)),
@@ -64,7 +79,15 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
 
   app.delete(
     "/repos/:id",
-    { config: ADMIN, schema: { operationId: "deleteRepo", params: ById, response: { 204: NoContent } } },
+    {
+      config: ADMIN,
+      schema: {
+        operationId: "deleteRepo",
+        summary: "Delete a repo and its tasks, which must have ended",
+        params: ById,
+        response: { 204: NoContent },
+      },
+    },
     async ({ params }, reply) => {
       await store.repos.remove(params.id);
       return reply.code(204).send();
@@ -73,7 +96,14 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
 
   app.post(
     "/repos/:id/access",
-    { schema: { operationId: "testRepoAccess", params: ById, response: { 200: RepoAccess } } },
+    {
+      schema: {
+        operationId: "testRepoAccess",
+        summary: "Try a repo's URL and credential",
+        params: ById,
+        response: { 200: RepoAccess },
+      },
+    },
     async ({ params }) => checkAccess(await store.repos.remote(params.id)),
   );
 }

@@ -1,8 +1,13 @@
-import { Id } from "@nightjar/protocol";
+import { Id, Problem } from "@nightjar/protocol";
 import { z } from "zod";
+import { PROBLEM_TYPE } from "../../problem.ts";
 
 export const ById = z.object({ id: Id });
 export const NoContent = z.undefined().describe("Done.");
+export const REFUSAL = {
+  description: "A refusal or a failure.",
+  content: { [PROBLEM_TYPE]: { schema: Problem } },
+};
 
 /** The reply schema of a route that sends bytes. */
 export function bytesOf(description: string, ...mediaTypes: string[]): object {

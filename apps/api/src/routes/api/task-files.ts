@@ -34,7 +34,14 @@ async function* exportLines(store: Store, task: Task): AsyncGenerator<string> {
 export function taskFileRoutes(app: App, { store }: Services): void {
   app.get(
     "/tasks/:id/diff",
-    { schema: { operationId: "getDiff", params: ById, response: { 200: bytesOf("For git apply.", DIFF) } } },
+    {
+      schema: {
+        operationId: "getDiff",
+        summary: "Read a task's changes against its base",
+        params: ById,
+        response: { 200: bytesOf("For git apply.", DIFF) },
+      },
+    },
     async ({ params }, reply) => {
       const diff = await store.tasks.diff(params.id);
       return reply.type(isUtf8(diff) ? `${DIFF}; charset=utf-8` : DIFF).send(diff);
@@ -46,6 +53,7 @@ export function taskFileRoutes(app: App, { store }: Services): void {
     {
       schema: {
         operationId: "getBlob",
+        summary: "Read a patch, image or pack that an event names",
         params: ById.extend({ blobId: BlobId }),
         response: { 200: bytesOf("Bytes that an event names.", ...IMAGE_TYPES, "text/plain", BYTES) },
       },
@@ -61,6 +69,7 @@ export function taskFileRoutes(app: App, { store }: Services): void {
     {
       schema: {
         operationId: "exportTask",
+        summary: "Export a task as JSONL",
         params: ById,
         response: { 200: bytesOf("The task, then each event, one a line.", JSONL) },
       },

@@ -14,12 +14,28 @@ import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import type { App, Services } from "../../services.ts";
 import { asStored, ById } from "./schemas.ts";
 
+const SUMMARIES = {
+  cancel: "Stop a task and keep its work so far",
+  compact: "Summarise the conversation before the next model call",
+  retry: "Wake a waiting or failed task",
+  rewind: "Take files and conversation back to the step that holds an event",
+  fork: "Start a new task from the step that holds an event",
+};
+
 function commandRoutes(app: App, { store }: Services): void {
   const idempotent = { params: ById, headers: IdempotencyHeaders };
 
   app.post(
     "/tasks/:id/messages",
-    { schema: { operationId: "sendMessage", ...idempotent, body: MessageRequest, response: { 202: Task } } },
+    {
+      schema: {
+        operationId: "sendMessage",
+        summary: "Steer a running task, or continue one that has ended",
+        ...idempotent,
+        body: MessageRequest,
+        response: { 202: Task },
+      },
+    },
     ({ params, body, caller }, reply) =>
       createOnce(store, reply, {
         status: 202,
@@ -30,7 +46,14 @@ function commandRoutes(app: App, { store }: Services): void {
   for (const command of ["cancel", "compact", "retry"] as const) {
     app.post(
       `/tasks/:id/${command}`,
-      { schema: { operationId: `${command}Task`, ...idempotent, response: { 202: Task } } },
+      {
+        schema: {
+          operationId: `${command}Task`,
+          summary: SUMMARIES[command],
+          ...idempotent,
+          response: { 202: Task },
+        },
+      },
       ({ params, caller }, reply) =>
         createOnce(store, reply, {
           status: 202,
@@ -46,6 +69,7 @@ function commandRoutes(app: App, { store }: Services): void {
       {
         schema: {
           operationId: `${command}Task`,
+          summary: SUMMARIES[command],
           ...idempotent,
           body: RewindRequest,
           response: { [status]: Task },
@@ -65,7 +89,14 @@ export function taskRoutes(app: App, services: Services): void {
 
   app.get(
     "/tasks",
-    { schema: { operationId: "listTasks", querystring: TaskQuery, response: { 200: pageOf(Task) } } },
+    {
+      schema: {
+        operationId: "listTasks",
+        summary: "List tasks, newest first",
+        querystring: TaskQuery,
+        response: { 200: pageOf(Task) },
+      },
+    },
     ({ query }) => store.tasks.list(query),
   );
 
@@ -74,6 +105,7 @@ export function taskRoutes(app: App, services: Services): void {
     {
       schema: {
         operationId: "createTask",
+        summary: "Start a task",
         headers: IdempotencyHeaders,
         body: CreateTaskRequest,
         response: { 201: Task },
@@ -88,14 +120,26 @@ export function taskRoutes(app: App, services: Services): void {
 
   app.get(
     "/tasks/:id",
-    { schema: { operationId: "getTask", params: ById, response: { 200: Task } } },
+    { schema: { operationId: "getTask", summary: "Read a task", params: ById, response: { 200: Task } } },
     ({ params }) => store.tasks.get(params.id),
   );
 
   app.patch(
     "/tasks/:id",
-    { schema: { operationId: "updateTask", params: ById, body: UpdateTaskRequest, response: { 200: Task } } },
-    ({ params, body, caller }) => store.commands.update(params.id, body, actorOf(caller)),
+    {
+      schema: {
+        operationId: "updateTask",
+        summary: "Change a task's mode, model, limits or approval deadline",
+        params: ById,
+        body: UpdateTaskRequest,
+        response: { 200: Task },
+      },
+    },
+    // An update wakes a waiting task, which a request that names nothing should not.
+    ({ params, body, caller }) =>
+      Object.keys(body).length === 0
+        ? store.tasks.get(params.id)
+        : store.commands.update(params.id, body, actorOf(caller)),
   );
 
   app.get(
@@ -105,6 +149,7 @@ export function taskRoutes(app: App, services: Services): void {
       serializerCompiler: asStored,
       schema: {
         operationId: "listEvents",
+        summary: "Read a task's log",
         params: ById,
         querystring: EventQuery,
         response: { 200: pageOf(TaskEvent) },
