@@ -21,6 +21,8 @@ const REPORT_CWD = `builtin set +evx; builtin printf "\\0" >&250; builtin pwd -P
  * by its own `pkill -f`. The folder is reported by a trap, and again after a command that replaces the trap.
  */
 const RUN_COMMAND = [
+  // When memory runs out, the kernel is to kill a command and not the guest.
+  "{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null",
   "exec 250<&3 3<&-",
   "IFS= read -r -d '' -u 250 __command",
   `trap '{ ${REPORT_CWD}; } 2>/dev/null' EXIT`,

@@ -1,11 +1,15 @@
-import { Duplex, type Readable, type Writable } from "node:stream";
+import { addAbortSignal, Duplex, type Readable, type Writable } from "node:stream";
+
+const ABORTED = AbortSignal.abort();
+const ignore = (): void => {};
 
 /**
  * Joins two streams into one that only ever closes, and never fails.
  * Under HTTP/2, `Duplex.from` or a failed write throws an uncaught assertion when the other end exits early.
  */
-export function joinStreams(input: Readable, output: Writable): Duplex {
+export function joinStreams(input: Readable, output: Writable, readAheadBytes?: number): Duplex {
   const joined = new Duplex({
+    readableHighWaterMark: readAheadBytes,
     read: () => input.resume(),
     write: (chunk, _encoding, done) => output.write(chunk, () => done()),
     writev: (parts, done) => output.write(Buffer.concat(parts.map(({ chunk }) => chunk)), () => done()),
@@ -31,19 +35,19 @@ export function splice(left: Duplex, right: Duplex): void {
     [right, left],
   ] as const) {
     from.on("error", () => breakOff(to));
-    from.on("aborted", () => breakOff(from));
     from.on("close", () => {
-      if (!from.readableEnded) return breakOff(to);
-      // What was read is still delivered, but nothing can be sent back any more.
-      to.end(() => breakOff(to));
+      // After an orderly end, a reset would cost a slow reader what it has not read yet.
+      if (from.readableEnded) to.unpipe(from).resume();
+      else breakOff(to);
     });
     from.pipe(to);
   }
 }
 
-/** Ends a socket or an HTTP/2 stream at once. `destroy` alone would tell an HTTP/2 peer that all went well. */
+/**
+ * Ends a socket or an HTTP/2 stream at once. An abort reaches an HTTP/2 peer as CANCEL and nothing else:
+ * `destroy` would tell it that all went well, and `close` would first end the stream in order.
+ */
 export function breakOff(stream: Duplex): void {
-  const CANCEL = 8;
-  if ("rstCode" in stream && "close" in stream && typeof stream.close === "function") stream.close(CANCEL);
-  stream.destroy();
+  addAbortSignal(ABORTED, stream.on("error", ignore));
 }

@@ -33,7 +33,11 @@ export async function writeFile({ path, size }: RequestOf<"writeFile">, call: Ca
   const target = await resolveLinks(absolute(path));
   const existing = await fs.stat(target).catch(nullIfMissing);
   if (existing === null) {
-    await fs.mkdir(dirname(target), { recursive: true });
+    await fs.mkdir(dirname(target), { recursive: true }).catch((error: NodeJS.ErrnoException) => {
+      throw error.code === "EEXIST"
+        ? expectedFailure("ENOTDIR", `${dirname(target)} is not a folder.`)
+        : error;
+    });
   } else {
     requireFile(path, existing);
     // A rename would replace a read-only file without complaint.

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from "node:http";
-import type { Duplex } from "node:stream";
+import { Duplex } from "node:stream";
 import { type Connections, ProxyRefusal } from "./connections.ts";
 import { breakOff, splice } from "./duplex.ts";
 
@@ -33,7 +33,7 @@ export async function startProxy(connections: Connections): Promise<URL> {
       ([upstream, { path }]) => {
         if (client.destroyed) return breakOff(upstream);
         if (incoming.method === "CONNECT") client.write("HTTP/1.1 200 Connection established\r\n\r\n");
-        else upstream.write(upgradeRequest(incoming, path), "latin1");
+        else upstream.write(Buffer.from(upgradeRequest(incoming, path), "latin1"));
         if (head.length > 0) upstream.write(head);
         splice(client, upstream);
       },
@@ -65,10 +65,14 @@ function parseTarget({ method, url = "" }: IncomingMessage): Target {
 }
 
 function forward(incoming: IncomingMessage, response: ServerResponse, upstream: Duplex, path: string): void {
-  if (response.destroyed) return breakOff(upstream);
+  if (response.destroyed) {
+    breakOff(upstream);
+    return;
+  }
   response.on("close", () => breakOff(upstream));
   const outgoing = request({
-    createConnection: () => upstream,
+    // This turns text into bytes. Node 24 frees text too early when it shares a write to an HTTP/2 stream.
+    createConnection: () => Duplex.from({ readable: upstream, writable: upstream }),
     method: incoming.method,
     path,
     headers: [...endToEndHeaders(incoming), "Connection", "close"],
@@ -100,7 +104,10 @@ function upgradeRequest(incoming: IncomingMessage, path: string): string {
 }
 
 function fail(response: ServerResponse, error: Error): void {
-  if (response.headersSent) return void (response.writableEnded || response.destroy());
+  if (response.headersSent) {
+    if (!response.writableEnded) response.destroy();
+    return;
+  }
   const refusal = error instanceof ProxyRefusal ? error : new ProxyRefusal(502, error.message);
   response.writeHead(refusal.status, statusText(refusal), { "Content-Type": "text/plain; charset=utf-8" });
   response.end(`${refusal.message}\n`);

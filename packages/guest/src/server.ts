@@ -77,23 +77,27 @@ async function answer(name: CallName, callId: number, stream: ServerHttp2Stream)
     openCalls.delete(callId);
     controller.abort();
   });
-  const reply = await handle(name, stream, controller.signal).then(
+  const frames = readFrames(stream.iterator({ destroyOnReturn: false }), MAX_REQUEST_BYTES);
+  const call: CallContext = {
+    input: payloads(frames),
+    send: (bytes) => writeData(stream, bytes),
+    signal: controller.signal,
+  };
+  const reply = await handle(name, frames, call).then(
     (value) => jsonFrame(value ?? null),
     (error: NodeJS.ErrnoException) => jsonFrame(describeFailure(error), FRAME.failure),
   );
   if (stream.writable) stream.end(reply);
+  // Node keeps a stream until it has been read to its end.
+  await frames.return(undefined).catch(() => {});
+  stream.resume();
 }
 
-async function handle(name: CallName, stream: ServerHttp2Stream, signal: AbortSignal): Promise<unknown> {
-  const frames = readFrames(stream.iterator({ destroyOnReturn: false }), MAX_REQUEST_BYTES);
+async function handle(name: CallName, frames: AsyncIterator<Frame>, call: CallContext): Promise<unknown> {
   const first = await frames.next();
   if (first.done) throw new Error("The call has no request.");
   const handler = handlers[name] as (request: unknown, call: CallContext) => unknown;
-  return handler(JSON.parse(first.value.payload.toString()), {
-    input: payloads(frames),
-    send: (bytes) => writeData(stream, bytes),
-    signal,
-  });
+  return handler(JSON.parse(first.value.payload.toString()), call);
 }
 
 async function* payloads(frames: AsyncIterable<Frame>): AsyncGenerator<Buffer> {

@@ -1,6 +1,105 @@
+import { randomUUID } from "node:crypto";
+import { WORKSPACE_DIR } from "@nightjar/protocol";
 import { createBubblewrapDriver } from "./bubblewrap/driver.ts";
 import type { DriverOptions, SandboxDriver } from "./contract.ts";
+import { messageOf } from "./deadline.ts";
+import { createEgress } from "./egress.ts";
+import { guestBundlePath } from "./guest-bundle.ts";
 
-export function openDriver(options: DriverOptions): Promise<SandboxDriver> {
-  return createBubblewrapDriver(options);
+const CHECK_LIMITS = { memoryMb: 1024, cpus: 1, processes: 256 };
+const CHECK_COMMAND = "git --version && rg --version && touch written";
+const CHECK_TIMEOUT_MS = 60_000;
+const CHECK_DISK = /^check-(\d+)-/;
+/** Older than this, a check's disk was left by a worker that died. */
+const CHECK_DISK_LIFETIME_MS = 60 * 60_000;
+
+type DriverName = SandboxDriver["name"];
+
+const CREATE: Record<DriverName, (options: DriverOptions) => Promise<SandboxDriver>> = {
+  bubblewrap: createBubblewrapDriver,
+  // Loaded when needed: dockerode brings gRPC and SSH with it.
+  docker: async (options) => (await import("./docker/driver.ts")).createDockerDriver(options),
+};
+
+/** The first that matches a driver's failure is the advice given. */
+const FIXES: Record<DriverName, [RegExp, string][]> = {
+  docker: [
+    [/connect EACCES/, "Add this user to the docker group, or set DOCKER_HOST to an engine that it may use."],
+    [
+      /connect E[A-Z]+|ENOTFOUND|answer from the Docker engine/,
+      "Start Docker, or set DOCKER_HOST to a running engine.",
+    ],
+    [
+      /Building the sandbox image/,
+      "Let the engine download packages, or name an image in NIGHTJAR_SANDBOX_IMAGE.",
+    ],
+    [
+      /Pulling|Adding the guest/,
+      "NIGHTJAR_SANDBOX_IMAGE must name a Linux image with Node 24, bash, git and ripgrep.",
+    ],
+  ],
+  bubblewrap: [
+    [/spawn bwrap ENOENT/, "Install it, for example with `sudo apt-get install bubblewrap`."],
+    [/execvp (setpriv|prlimit)/, "Install util-linux, which has setpriv and prlimit."],
+    [
+      /bwrap:.*(permission|not permitted|namespace)/i,
+      "This system does not let bubblewrap make namespaces. On Ubuntu 24.04 and later, load an AppArmor profile " +
+        "that grants bwrap `userns`, or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. " +
+        "Elsewhere, `sysctl user.max_user_namespaces` must be above 0, and a container must be privileged.",
+    ],
+    [/git: command not found/, "Install git."],
+  ],
+};
+
+/** Resolves with a driver that has just run a command in a real sandbox. */
+export async function openDriver(options: DriverOptions): Promise<SandboxDriver> {
+  // Without the guest no driver can work, and neither's advice would apply.
+  guestBundlePath();
+  const names: DriverName[] = options.choice === "auto" ? ["docker", "bubblewrap"] : [options.choice];
+  const failures: string[] = [];
+  for (const name of names) {
+    try {
+      const driver = await CREATE[name](options);
+      await check(driver);
+      options.onProgress?.([`Sandboxes run on ${name}.`, ...failures].join(" "));
+      return withoutCheckDisks(driver);
+    } catch (error) {
+      const cause = messageOf(error).trim();
+      const fix = FIXES[name].find(([symptom]) => symptom.test(cause))?.[1] ?? "";
+      failures.push(`Cannot use ${name}: ${cause.replace(/\.?$/, ".")} ${fix}`.trim());
+    }
+  }
+  throw new Error(
+    ["Nightjar runs nothing outside a sandbox, and could not start one.", ...failures].join("\n"),
+  );
+}
+
+async function check(driver: SandboxDriver): Promise<void> {
+  const diskId = `check-${Date.now()}-${randomUUID()}`;
+  const egress = createEgress({
+    rule: () => ({ allowed: false, reason: "The start-up check has no network." }),
+    onDecision: () => {},
+  });
+  try {
+    const sandbox = await driver.start({ diskId, limits: CHECK_LIMITS, egress });
+    const { exitCode, output } = await sandbox
+      .shell({ command: CHECK_COMMAND, cwd: WORKSPACE_DIR, timeoutMs: CHECK_TIMEOUT_MS })
+      .finally(() => sandbox.stop());
+    if (exitCode !== 0) throw new Error(`A first command failed in the sandbox: ${output}`);
+  } finally {
+    await driver.removeDisk(diskId);
+  }
+}
+
+/** Another worker's housekeeping would take a check's disk for an orphan, and remove it in mid-check. */
+function withoutCheckDisks(driver: SandboxDriver): SandboxDriver {
+  const isBeingChecked = (diskId: string): boolean =>
+    Date.now() - Number(CHECK_DISK.exec(diskId)?.[1]) < CHECK_DISK_LIFETIME_MS;
+  return {
+    name: driver.name,
+    caveats: driver.caveats,
+    start: (spec) => driver.start(spec),
+    listDisks: async () => (await driver.listDisks()).filter((diskId) => !isBeingChecked(diskId)),
+    removeDisk: (diskId) => driver.removeDisk(diskId),
+  };
 }

@@ -7,6 +7,11 @@ import { GUEST_COMMAND, RUNTIME_DIR, RUNTIME_PATH } from "./runtime.ts";
 /** bubblewrap's init keeps descriptors 0 to 2 open where commands could reach them, so the link is not there. */
 export const LINK_FD = 3;
 export const INFO_FD = 4;
+/** As arguments, the options would show the machine's paths to every `ps` in the sandbox. */
+export const OPTIONS_FD = 5;
+
+/** Neither Node nor bubblewrap closes what the worker itself inherited, which could be any file of the host. */
+const CLOSE_INHERITED = `for path in /proc/self/fd/*; do fd=\${path##*/}; ((fd > ${LINK_FD})) && exec {fd}>&-; done`;
 
 export interface Launch {
   disk: string;
@@ -16,8 +21,8 @@ export interface Launch {
   limits: SandboxLimits;
 }
 
-export function bubblewrapArguments(launch: Launch): string[] {
-  const { view, user, limits } = launch;
+export function sandboxOptions(launch: Launch): string[] {
+  const { view, user } = launch;
   const variables = { ...view.variables, PATH: `${view.variables.PATH}:${RUNTIME_PATH}` };
   return [
     ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"],
@@ -29,10 +34,15 @@ export function bubblewrapArguments(launch: Launch): string[] {
     fileSystem(launch),
     ["--chdir", "/", "--clearenv"],
     Object.entries(variables).flatMap(([name, value]) => ["--setenv", name, value]),
-    ["--"],
+  ].flat();
+}
+
+export function sandboxCommand({ user, limits }: Launch): string[] {
+  return [
     user.borrowed ? becomeUser(user) : [],
     // Set inside, where the count of processes is the sandbox's own.
     ["prlimit", `--nproc=${limits.processes}`, `--data=${limits.memoryMb * 1024 * 1024}`, "--core=0", "--"],
+    ["bash", "--norc", "-c", `${CLOSE_INHERITED}; exec "$@"`, "bash"],
     [...GUEST_COMMAND, `${LINK_FD}`],
   ].flat();
 }

@@ -10,7 +10,7 @@ import { z } from "zod";
 import type { DriverOptions, Sandbox, SandboxDriver, SandboxSpec } from "../contract.ts";
 import { checkDiskId, isDiskId } from "../disk-id.ts";
 import { Diagnostics, type GuestProcess, linkSandbox } from "../link/linked-sandbox.ts";
-import { bubblewrapArguments, INFO_FD, type Launch, LINK_FD } from "./arguments.ts";
+import { INFO_FD, type Launch, LINK_FD, OPTIONS_FD, sandboxCommand, sandboxOptions } from "./arguments.ts";
 import { endSandboxOn, prepareDisk, recordSandbox, removeTree, userFor } from "./disk.ts";
 import { planHostView } from "./host-view.ts";
 import { prepareRuntime } from "./runtime.ts";
@@ -58,10 +58,10 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
 }
 
 async function launchGuest(launch: Launch): Promise<GuestProcess> {
-  const child = spawn("bwrap", bubblewrapArguments(launch), {
+  const child = spawn("bwrap", ["--args", `${OPTIONS_FD}`, "--", ...sandboxCommand(launch)], {
     // Commands may be able to read the environment of bubblewrap's init.
     env: { PATH: process.env.PATH },
-    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
+    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe"],
     // Ctrl-C is for the worker, which then stops its sandboxes in order.
     detached: true,
   });
@@ -70,6 +70,8 @@ async function launchGuest(launch: Launch): Promise<GuestProcess> {
   const diagnostics = new Diagnostics();
   child.stderr?.on("data", (chunk: Buffer) => diagnostics.add(chunk));
   const transport = (child.stdio[LINK_FD] as Socket).on("error", () => {});
+  const optionsPipe = (child.stdio.at(OPTIONS_FD) as Socket).on("error", () => {});
+  optionsPipe.resume().end(`${sandboxOptions(launch).join("\0")}\0`);
   const kill = async (): Promise<void> => {
     child.kill("SIGKILL");
     transport.destroy();
@@ -78,7 +80,7 @@ async function launchGuest(launch: Launch): Promise<GuestProcess> {
   try {
     const info = SANDBOX_INFO.parse(await json(child.stdio[INFO_FD] as Socket));
     const endInit = await recordSandbox(launch.disk, info["child-pid"]);
-    if (transport.destroyed) throw new Error("bubblewrap exited.");
+    if (!transport.writable) throw new Error("bubblewrap exited.");
     return { transport, diagnostics, end: () => endInit().finally(kill) };
   } catch (error) {
     await kill();

@@ -18,6 +18,7 @@ const CODE_FOLDERS = [
   "include",
   "plugins",
   "shims",
+  "version",
   "versions",
   "installs",
 ];
@@ -54,17 +55,19 @@ export function planHostView(host: Host): HostView {
 
   const nodeFolder = dirname(realpathSync(host.nodePath));
   const pathFolders = realPaths((host.env.PATH ?? "").split(delimiter).filter(isAbsolute))
-    // npm adds these for Nightjar's own scripts.
-    .filter((folder) => !folder.includes("/node_modules/") && isShowable(folder));
+    // npm adds the first kind for Nightjar's own scripts, and a folder such as /tmp is no toolchain.
+    .filter((folder) => !folder.includes("/node_modules/") && dirname(folder) !== "/" && isShowable(folder));
   const [rustupHome] = realPaths([host.env.RUSTUP_HOME ?? join(home, ".rustup")]).filter(isShowable);
   const toolchains = [
     // The guest runs on this Node, wherever it is.
-    ...toolchainOf(nodeFolder, home),
-    ...pathFolders.flatMap((folder) => toolchainOf(folder, home)).filter(isShowable),
+    ...toolchainOf(nodeFolder, home, hidden),
+    ...pathFolders.flatMap((folder) => toolchainOf(folder, home, hidden)).filter(isShowable),
     ...(rustupHome === undefined ? [] : [rustupHome]),
   ];
 
-  const mounts = arrange(systemMounts(), toolchains, [...hidden, ...realPaths([home])]);
+  // Some system accounts have /bin for a home.
+  const privateHome = realPaths([home]).filter((folder) => !realPaths(SYSTEM_FOLDERS).includes(folder));
+  const mounts = arrange(systemMounts(), toolchains, [...hidden, ...privateHome]);
   const path = [nodeFolder, ...pathFolders].map(placeOf).concat(SYSTEM_PATH);
   const variables: Record<string, string> = { PATH: [...new Set(path)].join(delimiter) };
   if (rustupHome !== undefined) variables.RUSTUP_HOME = placeOf(rustupHome);
@@ -81,11 +84,12 @@ function systemMounts(): Mount[] {
 }
 
 /** A folder of programs, and what those programs need from beside it. */
-function toolchainOf(folder: string, home: string): string[] {
+function toolchainOf(folder: string, home: string, hidden: string[]): string[] {
   const prefix = dirname(folder);
   const isInstallation = ["bin", "sbin", "shims"].includes(basename(folder));
-  if (!isInstallation || isWithin(home, prefix) || dirname(prefix) === "/") return [folder];
-  const isShared = dirname(prefix) === home || existsSync(join(prefix, ".git"));
+  if (!isInstallation || isWithin(home, prefix)) return [folder];
+  const isShared =
+    [home, "/"].includes(dirname(prefix)) || hidden.includes(prefix) || existsSync(join(prefix, ".git"));
   if (!isShared) return [prefix];
   // A link could lead anywhere in the home folder.
   const code = realPaths(CODE_FOLDERS.map((name) => join(prefix, name))).filter((p) => dirname(p) === prefix);

@@ -14,6 +14,9 @@ import { call } from "./call.ts";
 import type { Link } from "./link.ts";
 import { ANNOUNCEMENT } from "./replies.ts";
 
+/** A server that ignores a client's goodbye must not hold one of the tunnels for ever. */
+const HALF_CLOSED_IDLE_MS = 60_000;
+
 /** Carries the connections that the guest announces, until the link is gone. Never rejects. */
 export async function serveTunnels(link: Link, egress: Egress): Promise<void> {
   setMaxListeners(2 * GUEST_LIMITS.tunnels, link.lost);
@@ -60,11 +63,17 @@ async function carry(link: Link, egress: Egress, { id, port, ...announced }: Ann
   if (upstream === undefined) return;
   const drop = (): void => void upstream.destroy();
   link.lost.addEventListener("abort", drop);
+  let idleTimer: NodeJS.Timeout | undefined;
   try {
     const tunnel = link.open(TUNNEL_PATH, id);
     splice(upstream, tunnel);
+    tunnel.on("end", () => {
+      idleTimer = setTimeout(drop, HALF_CLOSED_IDLE_MS);
+    });
+    upstream.on("data", () => idleTimer?.refresh());
     await Promise.all([upstream, tunnel].map((side) => new Promise((done) => side.on("close", done))));
   } finally {
+    clearTimeout(idleTimer);
     link.lost.removeEventListener("abort", drop);
     drop();
   }

@@ -1,0 +1,31 @@
+# Adds the guest to a sandbox image. A worker builds this on whichever image it is given, with no network.
+ARG BASE_IMAGE
+FROM ${BASE_IMAGE}
+USER root
+
+RUN for program in bash git mkfifo node rg; do \
+      command -v "$program" >/dev/null || { echo "The image lacks $program."; exit 1; }; \
+    done \
+    && node -e 'if (parseInt(process.versions.node) < 22) { console.log("The image needs Node 22 or newer."); process.exit(1) }'
+
+# The guest and the init hold the link. Their programs are unreadable, so commands cannot trace them or take
+# their descriptors. The link to lib is for builds of Node that load shared libraries from there.
+RUN node="$(node -p process.execPath)" \
+    && mkdir -p /opt/nightjar/bin \
+    && cp "$node" /opt/nightjar/bin/guest \
+    && cp "$(command -v bash)" /opt/nightjar/bin/init \
+    && chmod 0711 /opt/nightjar/bin/guest /opt/nightjar/bin/init \
+    && ln -s "$(dirname "$node")/../lib" /opt/nightjar/lib
+
+# A new volume takes its owner and its first content from the folder that it is mounted on.
+RUN sed -i '/^agent:/d' /etc/passwd /etc/group \
+    && echo "agent:x:10001:10001:Nightjar:/home/agent:/bin/bash" >>/etc/passwd \
+    && echo "agent:x:10001:" >>/etc/group \
+    && cd / && rm -rf /workspace \
+    && mkdir -p /workspace /home/agent /var/nightjar \
+    && chown -R 10001:10001 /workspace /home/agent /var/nightjar
+
+COPY guest.cjs /opt/nightjar/guest.cjs
+HEALTHCHECK NONE
+WORKDIR /
+USER 10001:10001

@@ -1,0 +1,83 @@
+import { type Duplex, Readable } from "node:stream";
+import { joinStreams, readFrames } from "@nightjar/guest";
+import type Docker from "dockerode";
+import { GUEST_NODE_FLAGS } from "../guest-bundle.ts";
+import { Diagnostics, type GuestProcess } from "../link/linked-sandbox.ts";
+import { ask, unlessStatus } from "./engine.ts";
+
+const STDOUT = 1;
+const SHARED_MEMORY_BYTES = 512 * 1024 * 1024;
+/** Bash as the init reaps orphans. Docker's own init would hold the link where commands can open it. */
+const INIT = ["/opt/nightjar/bin/init", "-c", '"$@"; exit $?', "init"];
+const GUEST = ["/opt/nightjar/bin/guest", ...GUEST_NODE_FLAGS, "/opt/nightjar/guest.cjs"];
+
+export interface ContainerSpec {
+  image: string;
+  labels: Record<string, string>;
+  mounts: Docker.MountSettings[];
+  resources: Docker.HostConfig;
+}
+
+export async function launchContainer(docker: Docker, spec: ContainerSpec): Promise<GuestProcess> {
+  const container = await ask(docker.createContainer(createOptions(spec)));
+  const end = (): Promise<void> => removeContainer(container);
+  let socket: Duplex | undefined;
+  try {
+    // Without an empty body, dockerode sends these options as one, and they would arrive on the guest's stdin.
+    const attachment = { stream: true, stdin: true, stdout: true, stderr: true, hijack: true, _body: "" };
+    socket = (await ask(container.attach(attachment))) as Duplex;
+    socket.on("error", () => {});
+    await ask(container.start());
+    const diagnostics = new Diagnostics();
+    const stdout = Readable.from(demultiplex(socket, diagnostics), { objectMode: false });
+    return { transport: joinStreams(stdout, socket), diagnostics, end };
+  } catch (error) {
+    socket?.destroy();
+    await end().catch(() => {});
+    throw error;
+  }
+}
+
+export async function removeContainer(container: Docker.Container): Promise<void> {
+  // 409: the engine is removing it already, because its link has closed.
+  await ask(container.remove({ force: true, v: true })).catch(unlessStatus(404, 409));
+  await ask(container.wait({ condition: "removed" })).catch(unlessStatus(404));
+}
+
+/** dockerode's own `demuxStream` ignores backpressure, so a guest could fill the worker's memory through it. */
+async function* demultiplex(socket: Duplex, diagnostics: Diagnostics): AsyncGenerator<Buffer> {
+  for await (const { kind, payload } of readFrames(socket)) {
+    if (kind === STDOUT) yield payload;
+    else diagnostics.add(payload);
+  }
+}
+
+function createOptions({ image, labels, mounts, resources }: ContainerSpec): Docker.ContainerCreateOptions {
+  return {
+    Image: image,
+    Labels: labels,
+    Hostname: "sandbox",
+    Entrypoint: INIT,
+    Cmd: GUEST,
+    // With these and AutoRemove the container goes when the link closes, even if the worker was killed.
+    OpenStdin: true,
+    StdinOnce: true,
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
+    HostConfig: {
+      ...resources,
+      AutoRemove: true,
+      Init: false,
+      NetworkMode: "none",
+      ExtraHosts: ["sandbox:127.0.0.1"],
+      CapDrop: ["ALL"],
+      SecurityOpt: ["no-new-privileges"],
+      // Any other log driver would write the whole link to disk.
+      LogConfig: { Type: "none", Config: {} },
+      Mounts: mounts,
+      ShmSize: SHARED_MEMORY_BYTES,
+      Ulimits: [{ Name: "core", Soft: 0, Hard: 0 }],
+    },
+  };
+}

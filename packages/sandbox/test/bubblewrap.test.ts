@@ -1,0 +1,140 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmod, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:https";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { openDriver } from "../src/index.ts";
+import { describeContract } from "./contract/index.ts";
+import { driverOptions, outputOf, type Subject, serve, sh, startOwn, tempFolder } from "./support.ts";
+
+const subject = {} as Subject;
+
+beforeAll(async () => {
+  subject.options = driverOptions(await mkdtemp(join(tmpdir(), "nightjar data ")));
+  subject.driver = await openDriver(subject.options);
+});
+afterAll(() => rm(subject.options.dataDir, { recursive: true, force: true }));
+afterEach(() => void vi.unstubAllEnvs());
+
+async function writeTree(root: string, files: Record<string, string>): Promise<void> {
+  for (const [name, content] of Object.entries(files)) {
+    await mkdir(dirname(join(root, name)), { recursive: true });
+    await writeFile(join(root, name), content);
+  }
+  execFileSync("chmod", ["-R", "755", root]);
+  await chmod(root, 0o700);
+}
+
+describeContract(subject);
+
+describe("what is visible of the machine", () => {
+  test("toolchains on the path are read-only, and the rest of home and hidden folders are not there", async () => {
+    const home = await tempFolder();
+    const kit = join(home, ".kits/v1");
+    await writeTree(home, {
+      ".kits/v1/bin/kit": '#!/bin/sh\ncat "$(dirname "$0")/../share/word"',
+      ".kits/v1/share/word": "visible",
+      ".kits/v1/repos/file": "secret",
+      ".kits/v1/data/key": "secret",
+      ".cargo/bin/crate": "#!/bin/sh\necho crate",
+      ".cargo/credentials.toml": "secret",
+      "bin/own": "#!/bin/sh\necho own",
+      "hidden/tools/bin/tool": "secret",
+      ".ssh/key": "secret",
+    });
+    const folders = [
+      `${kit}/bin`,
+      `${home}/.cargo/bin`,
+      `${home}/bin`,
+      `${home}/hidden/tools/bin`,
+      home,
+      ".",
+    ];
+    vi.stubEnv("HOME", home);
+    vi.stubEnv("PATH", [...folders, process.env.PATH].join(":"));
+    await chmod(join(kit, "bin/kit"), 0o777);
+    const hiddenFolders = [join(kit, "repos"), join(home, "hidden"), join(home, "not there")];
+    const driver = await openDriver(driverOptions(join(kit, "data"), { hiddenFolders }));
+    await sh(await startOwn(driver), "echo secret >theirs");
+    const sandbox = await startOwn(driver);
+
+    expect(await outputOf(sandbox, "crate; own; kit")).toBe("crate\nown\nvisible");
+    expect(await outputOf(sandbox, `grep -rl -e secret -e visible '${home}'`)).toBe(`${kit}/share/word`);
+    expect(await outputOf(sandbox, `touch '${kit}/bin/kit'`)).toContain("Read-only file system");
+  });
+
+  test.runIf(process.geteuid?.() === 0)("under root, commands do not own root's files", async () => {
+    const root = await tempFolder();
+    await writeTree(root, { "kit/bin/private": "secret" });
+    await chmod(join(root, "kit/bin/private"), 0o640);
+    vi.stubEnv("PATH", `${root}/kit/bin:${process.env.PATH}`);
+    const sandbox = await startOwn(subject.driver);
+    expect(await outputOf(sandbox, `cat '${root}/kit/bin/private'`)).toContain("Permission denied");
+  });
+});
+
+test("a private CA that the worker trusts is trusted by curl, git and Node in the sandbox", async () => {
+  const folder = await tempFolder();
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert";
+  const names = "-subj /CN=localhost -addext subjectAltName=DNS:localhost";
+  execFileSync("openssl", `${request} ${names}`.split(" "), { cwd: folder, stdio: "ignore" });
+  const [key, cert] = await Promise.all(["key", "cert"].map((name) => readFile(join(folder, name))));
+  const server = createServer({ key, cert }, ({ url }, response) =>
+    response.end(url === "/" ? "trusted " : ""),
+  );
+  const { port } = await serve(server);
+  const url = `https://localhost:${port}/`;
+  const fetchIt = `fetch("${url}").then((r) => r.text()).then(console.log)`;
+  const command = `curl -sS ${url} && git ls-remote ${url}repo && node -e '${fetchIt}'`;
+  const task = JSON.stringify({ options: subject.options, command, localPort: port });
+  const worker = spawn(process.execPath, [join(import.meta.dirname, "other-worker.ts"), task], {
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: join(folder, "cert") },
+  });
+  onTestFinished(async () => {
+    worker.kill("SIGKILL");
+    await subject.driver.removeDisk("handed-over");
+  });
+  expect(String(await once(worker.stdout, "data")).trim()).toBe("trusted trusted");
+});
+
+describe("choosing a driver", () => {
+  async function withoutDocker(): Promise<string> {
+    const folder = await tempFolder();
+    vi.stubEnv("DOCKER_HOST", `unix://${folder}/no-engine.sock`);
+    return folder;
+  }
+
+  test("auto takes bubblewrap when Docker does not work, and says so", async () => {
+    const messages: string[] = [];
+    const onProgress = (message: string): void => void messages.push(message);
+    const driver = await openDriver(driverOptions(await withoutDocker(), { choice: "auto", onProgress }));
+    expect(driver.name).toBe("bubblewrap");
+    expect(driver.caveats).toContain("CPU use is not limited.");
+    expect(messages).toEqual([expect.stringMatching(/^Sandboxes run on bubblewrap\. Cannot use docker: /)]);
+  });
+
+  test("a driver that was asked for by name has no fallback", async () => {
+    const opening = openDriver(driverOptions(await withoutDocker(), { choice: "docker" }));
+    await expect(opening).rejects.toThrow("Start Docker, or set DOCKER_HOST");
+  });
+
+  test("a bubblewrap that may not make namespaces is explained, and nothing runs", async () => {
+    const folder = await withoutDocker();
+    await writeTree(folder, {
+      "stub/bwrap": "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
+    });
+    vi.stubEnv("PATH", `${folder}/stub:${process.env.PATH}`);
+    await expect(openDriver(driverOptions(folder, { choice: "auto" }))).rejects.toThrow(
+      /Cannot use docker.*uid map: Permission denied.*Ubuntu 24\.04/s,
+    );
+  });
+
+  test("a missing bubblewrap is explained", async () => {
+    const folder = await tempFolder();
+    await writeTree(folder, { "path/rm": '#!/bin/sh\nexec /bin/rm "$@"' });
+    vi.stubEnv("PATH", `${folder}/path`);
+    await expect(openDriver(driverOptions(folder))).rejects.toThrow("apt-get install bubblewrap");
+  });
+});

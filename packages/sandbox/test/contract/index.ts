@@ -1,0 +1,15 @@
+import type { Subject } from "../support.ts";
+import { describeFilesAndPrograms } from "./files.ts";
+import { describeLifecycle } from "./lifecycle.ts";
+import { describeLinkUnderLoad } from "./load.ts";
+import { describeProxy } from "./proxy.ts";
+import { describeShell } from "./shell.ts";
+
+/** What every driver must do. */
+export function describeContract(subject: Subject): void {
+  describeShell(subject);
+  describeFilesAndPrograms(subject);
+  describeProxy(subject);
+  describeLifecycle(subject);
+  describeLinkUnderLoad(subject);
+}

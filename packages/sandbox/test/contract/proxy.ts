@@ -1,0 +1,167 @@
+import { createHash, randomBytes } from "node:crypto";
+import { createServer } from "node:http";
+import { createServer as createTcpServer } from "node:net";
+import { text } from "node:stream/consumers";
+import { describe, expect, test } from "vitest";
+import { outputOf, type Subject, serve, sh, shareSandbox } from "../support.ts";
+
+const nodeFetch = (url: string): string =>
+  `node --input-type=module -e 'console.log(await (await fetch("${url}")).text())'`;
+
+export function describeProxy(subject: Subject): void {
+  describe("the proxy", () => {
+    const shared = shareSandbox(subject);
+    const run = (command: string): Promise<string> => outputOf(shared.sandbox, command);
+    const serveEcho = async (): Promise<number> => {
+      const server = createServer(async (request, response) => {
+        response.end(`${request.method} ${request.headers.host} ${request.url} ${await text(request)}`);
+      });
+      return (await serve(server, shared)).port;
+    };
+
+    test("curl and Node's fetch reach an allowed host, plainly and by CONNECT", async () => {
+      const port = await serveEcho();
+      const host = `allowed.test:${port}`;
+      expect(await run(`curl -sS --path-as-is -d body 'http://${host}/a/../b?c=%2f'`)).toBe(
+        `POST ${host} /a/../b?c=%2f body`,
+      );
+      expect(await run(`echo piped | curl -sS -T - http://${host}/up`)).toBe(`PUT ${host} /up piped`);
+      expect(await run(`curl -sS --proxytunnel http://${host}/`)).toBe(`GET ${host} /`);
+      expect(await run(nodeFetch(`http://${host}/node`))).toBe(`GET ${host} /node`);
+      expect(shared.decisions).toContainEqual({
+        host: "allowed.test",
+        port,
+        outcome: "allowed",
+        reason: "Listed.",
+      });
+    });
+
+    test("a refusal is a 403 that names the host", async () => {
+      expect(await run("curl -sS -w '%{http_code}' http://Unlisted.TEST./")).toBe(
+        "Nightjar refused unlisted.test:80: It is not listed.\n403",
+      );
+      expect(await run("curl -sv https://unlisted.test/")).toMatch(/403 Forbidden: .*unlisted\.test:443/);
+      expect(shared.decisions.at(-1)).toMatchObject({ host: "unlisted.test", port: 443, outcome: "refused" });
+    });
+
+    test("a redirect to an unlisted host names that host", async () => {
+      const redirect = createServer((_, response) =>
+        response.writeHead(302, { location: "http://cdn.test/" }).end(),
+      );
+      const { port } = await serve(redirect, shared);
+      expect(await run(`curl -sSL http://allowed.test:${port}/`)).toContain("refused cdn.test:80");
+    });
+
+    test("an allowed name with a private address is refused", async () => {
+      const port = await serveEcho();
+      expect(await run(`curl -sS http://rebound.test:${port}/`)).toContain("not a public address");
+    });
+
+    test("nothing leaves but through the proxy, and there only to listed ports", async () => {
+      let connections = 0;
+      const { port } = await serve(createServer().on("connection", () => connections++));
+      expect((await sh(shared.sandbox, `curl --noproxy '*' http://127.0.0.1:${port}/`)).exitCode).toBe(7);
+      expect(await run(`curl -sS http://allowed.test:${port}/`)).toContain(`refused allowed.test:${port}`);
+      expect(await run(`curl -sS http://localhost:${port}/`)).toContain("Nothing in the sandbox listens");
+      expect(connections).toBe(0);
+    });
+
+    test("an allowed host that is down is a 502", async () => {
+      const server = createServer();
+      const { port } = await serve(server, shared);
+      server.close();
+      expect(await run(`curl -sS -w '%{http_code}' http://allowed.test:${port}/`)).toMatch(
+        /ECONNREFUSED.*502$/s,
+      );
+    });
+
+    test("a server in the sandbox wins over the worker's on the same loopback port", async () => {
+      const port = await serveEcho();
+      expect(await run(`curl -sS http://localhost:${port}/`)).toBe(`GET localhost:${port} /`);
+      const server = `require("http").createServer((_, r) => r.end("inside")).listen(${port}, "127.0.0.1", () => console.log("up"))`;
+      const id = await shared.sandbox.startBackground({ command: `node -e '${server}'`, cwd: "/workspace" });
+      await expect.poll(async () => (await shared.sandbox.readBackground(id))?.output).toContain("up");
+      const decided = shared.decisions.length;
+      expect(await run(`curl -sS http://localhost:${port}/ http://127.0.0.1:${port}/`)).toBe("insideinside");
+      expect(await run(nodeFetch(`http://localhost:${port}/`))).toBe("inside");
+      expect(shared.decisions).toHaveLength(decided);
+      await shared.sandbox.stopBackground(id);
+    });
+
+    test("a protocol upgrade is passed on", async () => {
+      const server = createServer().on("upgrade", (request, socket) => {
+        socket.end(`HTTP/1.1 101 Go\r\nConnection: Upgrade\r\nUpgrade: talk\r\nPath: ${request.url}\r\n\r\n`);
+      });
+      const { port } = await serve(server, shared);
+      const upgrade = `curl -si -H 'Connection: Upgrade' -H 'Upgrade: talk' http://allowed.test:${port}/chat`;
+      expect(await run(upgrade)).toMatch(/101 Go.*Path: \/chat/s);
+    });
+
+    test.each(["", "--proxytunnel"])(
+      "a slow reader gets all of a reply that ends by closing %s",
+      async (flag) => {
+        const body = randomBytes(8_000_000);
+        const server = createTcpServer((socket) =>
+          socket.once("data", () =>
+            socket.end(Buffer.concat([Buffer.from("HTTP/1.0 200 OK\r\n\r\n"), body])),
+          ),
+        );
+        const { port } = await serve(server, shared);
+        expect(
+          await run(`curl -sS ${flag} --limit-rate 20M http://allowed.test:${port}/ | sha256sum`),
+        ).toContain(createHash("sha256").update(body).digest("hex"));
+      },
+    );
+
+    test("a server that talks nonsense, or a request that does, leaves the proxy working", async () => {
+      for (const reply of [
+        "nonsense\r\n\r\n",
+        "HTTP/1.1 000 Odd\r\n\r\n",
+        "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf",
+      ]) {
+        const { port } = await serve(
+          createTcpServer((socket) => socket.resume().end(reply)),
+          shared,
+        );
+        expect((await sh(shared.sandbox, `curl -sf http://allowed.test:${port}/`)).exitCode).not.toBe(0);
+      }
+      for (const line of [
+        "CONNECT a.test:99999",
+        "CONNECT a.test:0",
+        "CONNECT a!b:80",
+        "GET /",
+        "GET ftp://a.test/",
+      ]) {
+        const send = `exec 5<>/dev/tcp/127.0.0.1/\${http_proxy##*:}; printf '${line} HTTP/1.0\\r\\n\\r\\n' >&5; head -1 <&5`;
+        expect(await run(send)).toMatch(/^HTTP\/1.1 40[03] /);
+      }
+      expect(await run(`curl -sS http://allowed.test:${await serveEcho()}/`)).toContain("GET");
+    });
+
+    test("npm installs from a registry on the worker's localhost", async () => {
+      const manifest = { name: "greeting", version: "1.0.0" };
+      await shared.sandbox.writeFile("/tmp/package/package.json", Buffer.from(JSON.stringify(manifest)));
+      await shared.sandbox.writeFile("/tmp/package/index.js", Buffer.from('module.exports = "hello";'));
+      const argv = ["tar", "-C", "/tmp", "-cz", "package"];
+      const { stdout: tarball } = await shared.sandbox.exec({
+        argv,
+        maxOutputBytes: 100_000,
+        timeoutMs: 60_000,
+      });
+      const registry = createServer(({ url, headers }, response) => {
+        const versions = {
+          "1.0.0": { ...manifest, dist: { tarball: `http://${headers.host}/greeting.tgz` } },
+        };
+        const packument = JSON.stringify({ name: "greeting", "dist-tags": { latest: "1.0.0" }, versions });
+        response.end(url === "/greeting.tgz" ? tarball : packument);
+      });
+      const { port } = await serve(registry, shared);
+      const install = `npm install --silent --no-audit --registry http://localhost:${port} greeting`;
+      expect(await run(`${install} && node -p 'require("greeting")'`)).toBe("hello");
+    });
+
+    test("git over SSH fails with the cause", async () => {
+      expect(await run("git ls-remote git@git.test:team/repo.git")).toContain("This sandbox has no SSH");
+    });
+  });
+}
