@@ -1,0 +1,52 @@
+import { LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { useTheme } from "next-themes";
+import type { ReactNode } from "react";
+import { toast } from "sonner";
+import { api } from "../lib/api.ts";
+import { useMe, useSystem } from "../lib/queries.ts";
+import { Menu } from "../ui/menu.tsx";
+
+const THEMES = [
+  { name: "system", label: "System theme", icon: Monitor },
+  { name: "light", label: "Light", icon: Sun },
+  { name: "dark", label: "Dark", icon: Moon },
+];
+
+function signOut(): void {
+  api.signOut().then(
+    () => location.assign("/sign-in"),
+    (error: Error) => toast.error(error.message),
+  );
+}
+
+export function AccountMenu(): ReactNode {
+  const me = useMe().data;
+  const version = useSystem().data?.version;
+  const { theme, setTheme } = useTheme();
+  const themes = THEMES.map(({ name, ...look }) => ({
+    ...look,
+    checked: name === theme,
+    run: () => setTheme(name),
+  }));
+  return (
+    <Menu
+      trigger={
+        <button
+          type="button"
+          aria-label="Account and theme"
+          className="size-8 shrink-0 rounded-full border bg-accent-soft font-medium text-accent text-xs uppercase"
+        >
+          {[...(me?.name ?? "")][0]}
+        </button>
+      }
+      heading={
+        <>
+          <p className="font-medium">{me?.name}</p>
+          <p className="text-muted text-xs">{me?.email}</p>
+          {version && <p className="text-muted text-xs">Nightjar {version}</p>}
+        </>
+      }
+      actions={[...themes, { label: "Sign out", icon: LogOut, run: signOut }]}
+    />
+  );
+}

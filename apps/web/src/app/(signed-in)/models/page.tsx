@@ -1,0 +1,1 @@
+export { ModelList as default } from "../../../models/model-list.tsx";

@@ -1,0 +1,1 @@
+export { NewRepo as default } from "../../../repos/new-repo.tsx";

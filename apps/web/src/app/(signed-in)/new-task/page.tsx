@@ -1,0 +1,1 @@
+export { NewTask as default } from "../../../tasks/new-task.tsx";

@@ -1,0 +1,1 @@
+export { RepoList as default } from "../../../repos/repo-list.tsx";

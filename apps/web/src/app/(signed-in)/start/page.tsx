@@ -1,0 +1,1 @@
+export { FirstRun as default } from "../../../shell/first-run.tsx";

@@ -1,0 +1,1 @@
+export { SignIn as default } from "../../account/sign-in.tsx";

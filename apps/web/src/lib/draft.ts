@@ -1,0 +1,44 @@
+import { newIdempotencyKey } from "@nightjar/sdk";
+import { useState } from "react";
+import { z } from "zod";
+
+/** The key lasts as long as the text, so sending it again after a lost answer or a reload doubles nothing. */
+const Saved = z.object({ text: z.string(), idempotencyKey: z.string() });
+type Saved = z.infer<typeof Saved>;
+
+export interface Draft extends Saved {
+  setText(text: string): void;
+}
+
+function fresh(text: string): Saved {
+  return { text, idempotencyKey: newIdempotencyKey() };
+}
+
+function load(storageKey: string): Saved {
+  try {
+    return Saved.parse(JSON.parse(localStorage.getItem(storageKey) ?? ""));
+  } catch {
+    return fresh("");
+  }
+}
+
+function store(storageKey: string, draft: Saved): void {
+  try {
+    if (draft.text === "") localStorage.removeItem(storageKey);
+    else localStorage.setItem(storageKey, JSON.stringify(draft));
+  } catch {
+    // Storage is full or switched off. The text is still in its box.
+  }
+}
+
+/** Unsent text that survives a reload. */
+export function useDraft(name: string): Draft {
+  const storageKey = `nightjar.draft.${name}`;
+  const [draft, setDraft] = useState(() => load(storageKey));
+  function setText(text: string): void {
+    const next = fresh(text);
+    setDraft(next);
+    store(storageKey, next);
+  }
+  return { ...draft, setText };
+}

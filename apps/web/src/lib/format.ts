@@ -1,0 +1,63 @@
+import { type Usage, WORKSPACE_DIR } from "@nightjar/protocol";
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
+const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+const MINUTE_MS = 60_000;
+const UNITS_MS = [
+  ["day", 24 * 60 * MINUTE_MS],
+  ["hour", 60 * MINUTE_MS],
+  ["minute", MINUTE_MS],
+] as const;
+
+export function formatCount(count: number): string {
+  return compact.format(count);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatUsd(usd: number): string {
+  return usd > 0 && usd < 0.01 ? "<$0.01" : dollars.format(usd);
+}
+
+export function formatCost({ usd, estimated }: Usage): string {
+  if (usd === null) return "Unknown";
+  return estimated ? `${formatUsd(usd)} (estimated)` : formatUsd(usd);
+}
+
+export function totalTokens(usage: Usage): number {
+  return usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens + usage.outputTokens;
+}
+
+export function formatDuration(durationMs: number): string {
+  if (durationMs < 1000) return `${Math.round(durationMs)} ms`;
+  if (durationMs < MINUTE_MS) return `${(durationMs / 1000).toFixed(1)} s`;
+  const seconds = Math.round(durationMs / 1000);
+  return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
+export function formatRelative(time: string, nowMs: number, isDeadline = false): string {
+  const aheadMs = Date.parse(time) - nowMs;
+  const fitting = UNITS_MS.find(([, unitMs]) => Math.abs(aheadMs) >= unitMs);
+  if (fitting) return relative.format(Math.round(aheadMs / fitting[1]), fitting[0]);
+  return isDeadline ? "within a minute" : "just now";
+}
+
+export function formatMoment(time: string): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function shortCommit(commit: string): string {
+  return commit.slice(0, 7);
+}
+
+export function repoPath(path: string): string {
+  return path.startsWith(`${WORKSPACE_DIR}/`) ? path.slice(WORKSPACE_DIR.length + 1) : path;
+}
+
+/** A model's name without its provider. */
+export function modelId(name: string): string {
+  return name.slice(name.indexOf("/") + 1);
+}

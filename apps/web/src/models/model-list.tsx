@@ -1,0 +1,136 @@
+"use client";
+
+import type { SavedModel, UpdateModelRequest } from "@nightjar/protocol";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { Cpu, Ellipsis, LifeBuoy, Pencil, Plus, Star, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { toast } from "sonner";
+import { api } from "../lib/api.ts";
+import { formatCount, formatUsd } from "../lib/format.ts";
+import { useIsAdmin, useModels } from "../lib/queries.ts";
+import { Button } from "../ui/button.tsx";
+import { DeleteDialog, Dialog } from "../ui/dialog.tsx";
+import { Menu } from "../ui/menu.tsx";
+import { Badge } from "../ui/notice.tsx";
+import { Page } from "../ui/page.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { ModelForm } from "./model-form.tsx";
+
+function ModelActions({ model }: { model: SavedModel }): ReactNode {
+  const [dialog, setDialog] = useState<"edit" | "delete">();
+  const queryClient = useQueryClient();
+  const refresh = (): Promise<void> => queryClient.invalidateQueries();
+  const close = (): void => setDialog(undefined);
+  const update = useMutation({
+    mutationFn: (request: UpdateModelRequest) => api.updateModel(model.id, request).then(refresh),
+    onError: (error) => toast.error(error.message),
+  });
+  return (
+    <>
+      <Menu
+        trigger={
+          <Button
+            variant="quiet"
+            icon={Ellipsis}
+            aria-label={`Actions for ${model.name}`}
+            busy={update.isPending}
+          />
+        }
+        actions={[
+          { label: "Edit", icon: Pencil, run: () => setDialog("edit") },
+          !model.isDefault && {
+            label: "Make default",
+            icon: Star,
+            run: () => update.mutate({ isDefault: true }),
+          },
+          {
+            label: model.isFallback ? "Stop using as fallback" : "Use as fallback",
+            icon: LifeBuoy,
+            run: () => update.mutate({ isFallback: !model.isFallback }),
+          },
+          { label: "Delete", icon: Trash2, run: () => setDialog("delete") },
+        ]}
+      />
+      {dialog === "edit" && (
+        <Dialog title={model.name} lead="New prices apply to calls from now on." onClose={close}>
+          <ModelForm model={model} onSaved={close} />
+        </Dialog>
+      )}
+      {dialog === "delete" && (
+        <DeleteDialog
+          title={`Delete ${model.name}?`}
+          lead="Its key is erased. Tasks that use it will need another model to go on."
+          onClose={close}
+          onDelete={() => api.deleteModel(model.id).then(refresh)}
+        />
+      )}
+    </>
+  );
+}
+
+function ModelRow({ model }: { model: SavedModel }): ReactNode {
+  const { prices } = model;
+  const facts = [
+    `${formatCount(model.contextTokens)} context`,
+    prices
+      ? `${formatUsd(prices.input)} in, ${formatUsd(prices.output)} out per million tokens`
+      : "Price unknown",
+    model.url,
+  ];
+  return (
+    <li className="flex items-center gap-3 px-4 py-3">
+      <Cpu className="size-4 shrink-0 text-muted max-sm:hidden" />
+      <div className="wrap-anywhere min-w-0 flex-1">
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+          <span className="font-medium">{model.name}</span>
+          {model.isDefault && <Badge tone="accent">Default</Badge>}
+          {model.isFallback && <Badge>Fallback</Badge>}
+          {model.fromEnvironment && <Badge>From NIGHTJAR_MODEL</Badge>}
+        </div>
+        <p className="mt-0.5 text-muted text-xs">{facts.filter(Boolean).join(" · ")}</p>
+      </div>
+      {useIsAdmin() && <ModelActions model={model} />}
+    </li>
+  );
+}
+
+export function ModelList(): ReactNode {
+  const [adding, setAdding] = useState(false);
+  const add = useIsAdmin() && (
+    <Button icon={Plus} onClick={() => setAdding(true)}>
+      Add model
+    </Button>
+  );
+  return (
+    <Page
+      title="Models"
+      lead="New tasks get the default. The fallback takes over while a task's own model is down."
+      actions={add}
+    >
+      <Loaded query={useModels()}>
+        {(models) =>
+          models.length === 0 ? (
+            <Empty icon={Cpu} title="No model yet">
+              An admin can add one from Anthropic or OpenAI, or a server of your own.
+            </Empty>
+          ) : (
+            <ul className="card divide-y">
+              {models.map((model) => (
+                <ModelRow key={model.id} model={model} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      {adding && (
+        <Dialog
+          title="Add a model"
+          lead="Its key stays with the service, and never enters a sandbox."
+          onClose={() => setAdding(false)}
+        >
+          <ModelForm onSaved={() => setAdding(false)} />
+        </Dialog>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,166 @@
+import type { Repo } from "@nightjar/protocol";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { api } from "../lib/api.ts";
+import type { FormValues } from "../lib/form-values.ts";
+import { useIdempotency } from "../lib/hooks.ts";
+import { useSystem } from "../lib/queries.ts";
+import { Button } from "../ui/button.tsx";
+import { Choice, Input, Radios, TextArea } from "../ui/fields.tsx";
+import { FieldRow, Form, MoreFields } from "../ui/form.tsx";
+import { repoChanges, settingsLists } from "./repo-request.ts";
+
+const CREDENTIALS = {
+  none: { label: "None", hint: "For a local path" },
+  token: { label: "Token", hint: "For an HTTPS URL" },
+  deployKey: { label: "Deploy key", hint: "For an SSH URL" },
+};
+
+function CredentialFields({ saved }: { saved: Repo["credential"] }): ReactNode {
+  const [type, setType] = useState<keyof typeof CREDENTIALS>(saved?.type ?? "none");
+  const isSaved = type === saved?.type;
+  return (
+    <>
+      <Radios
+        legend="Credential"
+        name="credentialType"
+        options={CREDENTIALS}
+        value={type}
+        onChange={setType}
+      />
+      {type === "token" && (
+        <FieldRow>
+          <Input
+            code
+            name="credential.token"
+            label="Access token"
+            type="password"
+            autoComplete="new-password"
+            required={!isSaved}
+            hint={
+              isSaved
+                ? "Leave it blank to keep the saved token."
+                : "It must be able to push. Stored encrypted."
+            }
+          />
+          <Input
+            code
+            name="credential.username"
+            label="User name"
+            hint="Only if your forge wants one. Saved along with a new token."
+          />
+        </FieldRow>
+      )}
+      {type === "deployKey" && (
+        <TextArea
+          code
+          name="credential.privateKey"
+          label="Private key"
+          hint={
+            isSaved
+              ? "Leave it blank to keep the saved key."
+              : "Leave it blank, and Nightjar makes a pair and shows you the public half."
+          }
+        />
+      )}
+      {type === "deployKey" && isSaved && (
+        <Choice name="newKeyPair" label="Replace the saved key with a new pair" />
+      )}
+    </>
+  );
+}
+
+function RuleFields({ repo }: { repo?: Repo }): ReactNode {
+  const lists = settingsLists(repo?.settings ?? {});
+  const list = (name: string, label: string, hint: string): ReactNode => (
+    <TextArea code rows={3} name={name} label={label} hint={hint} defaultValue={lists[name]?.join("\n")} />
+  );
+  return (
+    <MoreFields title="Trust, rules and hosts" fields={["settings", "trusted"]} open={repo !== undefined}>
+      <Choice
+        name="trusted"
+        label="Trust this repo's own settings"
+        hint="Lets .claude/settings.json on its default branch allow commands and hosts. Otherwise it can only restrict them."
+        defaultChecked={repo?.trusted}
+      />
+      {list(
+        "settings.permissions.allow",
+        "Allow rules",
+        "One a line, such as Bash(npm test *). These run without asking.",
+      )}
+      <FieldRow>
+        {list("settings.permissions.ask", "Ask rules", "Such as Edit(migrations/**).")}
+        {list("settings.permissions.deny", "Deny rules", "Such as Read(.env). A deny always wins.")}
+        {list(
+          "settings.sandbox.network.allowedDomains",
+          "Allowed hosts",
+          "Such as *.example.com. A host with a port may be private.",
+        )}
+        {list("settings.sandbox.network.deniedDomains", "Denied hosts", "Refused without asking.")}
+      </FieldRow>
+    </MoreFields>
+  );
+}
+
+export function RepoForm({ repo, onSaved }: { repo?: Repo; onSaved?(repo: Repo): void }): ReactNode {
+  const folders = useSystem().data?.localRepoFolders ?? [];
+  const queryClient = useQueryClient();
+  const once = useIdempotency();
+  const save = useMutation({
+    async mutationFn(values: FormValues): Promise<Repo> {
+      const changes = repoChanges(values, repo);
+      const request = { ...changes, url: values.raw("url") };
+      const saved = await (repo ? api.updateRepo(repo.id, changes) : api.createRepo(request, once(request)));
+      void queryClient.resetQueries({ queryKey: ["access", saved.id] });
+      await queryClient.invalidateQueries({ queryKey: ["repos"] });
+      return saved;
+    },
+    onSuccess: (saved) => onSaved?.(saved),
+  });
+  const where =
+    folders.length > 0 ? `, or a path under ${folders.join(" or ")}. Its working tree is never touched` : "";
+  return (
+    <Form
+      request={save}
+      onSubmit={save.mutate}
+      actions={
+        <Button type="submit" variant="primary" busy={save.isPending}>
+          {repo ? "Save changes" : "Register repo"}
+        </Button>
+      }
+    >
+      <FieldRow>
+        <Input
+          code
+          name="url"
+          label="URL or path"
+          hint={`An HTTPS or SSH URL${where}.`}
+          placeholder="git@example.com:team/app.git"
+          required
+          defaultValue={repo?.url}
+        />
+        <Input name="name" label="Name" hint="Taken from the URL if blank." defaultValue={repo?.name} />
+      </FieldRow>
+      <CredentialFields saved={repo?.credential ?? null} />
+      <FieldRow>
+        <TextArea
+          code
+          name="setup"
+          label="Setup command"
+          hint="Runs in the sandbox before the agent starts. You approve the hosts that it needs."
+          placeholder="npm install"
+          defaultValue={repo?.setup ?? ""}
+        />
+        <TextArea
+          code
+          name="checks"
+          label="Checks"
+          hint="One command a line. The agent is told to run them; Nightjar does not run them itself yet."
+          placeholder="npm test"
+          defaultValue={repo?.checks.join("\n")}
+        />
+      </FieldRow>
+      <RuleFields repo={repo} />
+    </Form>
+  );
+}

@@ -1,0 +1,54 @@
+"use client";
+
+import type { Repo } from "@nightjar/protocol";
+import { ChevronRight, FolderGit2, Plus } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { useIsAdmin, useRepos } from "../lib/queries.ts";
+import { ButtonLink } from "../ui/button.tsx";
+import { Badge } from "../ui/notice.tsx";
+import { Page } from "../ui/page.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+
+function RepoRow({ repo }: { repo: Repo }): ReactNode {
+  return (
+    <li>
+      <Link href={`/repos/${repo.id}`} prefetch={false} className="row-link">
+        <FolderGit2 className="size-4 shrink-0 text-muted" />
+        <div className="min-w-0 flex-1">
+          <p className="truncate font-medium">{repo.name}</p>
+          <p className="mt-0.5 truncate font-mono text-muted text-xs">{repo.url}</p>
+        </div>
+        {repo.trusted && <Badge>Trusted</Badge>}
+        <ChevronRight className="size-4 shrink-0 text-muted" />
+      </Link>
+    </li>
+  );
+}
+
+export function RepoList(): ReactNode {
+  const register = useIsAdmin() && (
+    <ButtonLink href="/new-repo" icon={Plus}>
+      Register repo
+    </ButtonLink>
+  );
+  return (
+    <Page title="Repos" lead="Where tasks start from, and where their branches go." actions={register}>
+      <Loaded query={useRepos()}>
+        {(repos) =>
+          repos.length === 0 ? (
+            <Empty icon={FolderGit2} title="No repo yet">
+              An admin can register one by its URL, or by its path on the server.
+            </Empty>
+          ) : (
+            <ul className="card divide-y overflow-hidden">
+              {repos.map((repo) => (
+                <RepoRow key={repo.id} repo={repo} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,90 @@
+"use client";
+
+import type { Repo } from "@nightjar/protocol";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { Plus, Trash2 } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { toast } from "sonner";
+import { api } from "../lib/api.ts";
+import { usePathId } from "../lib/hooks.ts";
+import { useIsAdmin } from "../lib/queries.ts";
+import { Button, ButtonLink } from "../ui/button.tsx";
+import { DeleteDialog } from "../ui/dialog.tsx";
+import { Page } from "../ui/page.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { AccessTest } from "./access-test.tsx";
+import { RepoForm } from "./repo-form.tsx";
+
+function DeleteRepo({ repo }: { repo: Repo }): ReactNode {
+  const [asking, setAsking] = useState(false);
+  const queryClient = useQueryClient();
+  const router = useRouter();
+  async function remove(): Promise<void> {
+    await api.deleteRepo(repo.id);
+    await queryClient.invalidateQueries({ refetchType: "none" });
+    router.replace("/repos");
+  }
+  const lead =
+    "Its tasks and their logs are deleted from Nightjar for good. The git repository and its branches stay.";
+  return (
+    <div className="card flex flex-wrap items-center justify-between gap-3 p-4 sm:px-6">
+      <p className="min-w-48 flex-1 text-muted">{lead}</p>
+      <Button variant="danger" icon={Trash2} onClick={() => setAsking(true)}>
+        Delete repo
+      </Button>
+      {asking && (
+        <DeleteDialog
+          title={`Delete ${repo.name}?`}
+          lead={lead}
+          onDelete={remove}
+          onClose={() => setAsking(false)}
+        />
+      )}
+    </div>
+  );
+}
+
+function RepoEditor({ repo }: { repo: Repo }): ReactNode {
+  // The form compares with the repo as it was shown, and starts afresh after each save.
+  const [shown, setShown] = useState({ repo, saves: 0 });
+  function onSaved(saved: Repo): void {
+    setShown({ repo: saved, saves: shown.saves + 1 });
+    toast("Saved");
+    document.querySelector("h1")?.scrollIntoView({ block: "center" });
+  }
+  return (
+    <>
+      <fieldset disabled={!useIsAdmin()} className="card min-w-0 p-4 sm:p-6">
+        <RepoForm key={shown.saves} repo={shown.repo} onSaved={onSaved} />
+      </fieldset>
+      {useIsAdmin() && <DeleteRepo repo={repo} />}
+    </>
+  );
+}
+
+export function RepoPage(): ReactNode {
+  const id = usePathId();
+  const query = useQuery({
+    queryKey: ["repos", id],
+    queryFn: () => api.getRepo(id ?? ""),
+    enabled: id !== undefined,
+    gcTime: 0,
+  });
+  return (
+    <Page narrow title={query.data?.name ?? "Repo"} lead={query.data?.url}>
+      <Loaded query={query}>
+        {(repo) => (
+          <>
+            <AccessTest repo={repo}>
+              <ButtonLink href={`/new-task?repo=${repo.id}`} icon={Plus}>
+                New task here
+              </ButtonLink>
+            </AccessTest>
+            <RepoEditor key={repo.id} repo={repo} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

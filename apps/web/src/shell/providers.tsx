@@ -1,0 +1,43 @@
+"use client";
+
+import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { ThemeProvider } from "next-themes";
+import type { ReactNode } from "react";
+import { Toaster } from "sonner";
+import { hasStatus, wasRefused } from "../lib/api.ts";
+import { signInPath } from "../lib/return-path.ts";
+
+const PUBLIC_PATHS = ["/sign-in", "/welcome"];
+const READ_RETRIES = 2;
+
+function leaveIfSignedOut(error: Error): void {
+  if (hasStatus(error, 401) && !PUBLIC_PATHS.includes(location.pathname))
+    location.replace(signInPath(location));
+}
+
+const queryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: leaveIfSignedOut }),
+  mutationCache: new MutationCache({ onError: leaveIfSignedOut }),
+  // A service on this machine answers even while the browser calls itself offline.
+  defaultOptions: {
+    queries: {
+      networkMode: "always",
+      retry: (failures, error) => !wasRefused(error) && failures < READ_RETRIES,
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+const TOAST = {
+  unstyled: true,
+  className: "card flex w-full items-center gap-2 px-4 py-3 font-sans shadow-lg",
+};
+
+export function Providers({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <ThemeProvider attribute="class" storageKey="nightjar.theme">
+      <QueryClientProvider client={queryClient}>{children}</QueryClientProvider>
+      <Toaster position="top-center" toastOptions={TOAST} />
+    </ThemeProvider>
+  );
+}

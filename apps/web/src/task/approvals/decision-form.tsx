@@ -1,0 +1,114 @@
+import type { ApprovalRequest, Decision, DecisionRequest } from "@nightjar/protocol";
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { api } from "../../lib/api.ts";
+import type { FormValues } from "../../lib/form-values.ts";
+import { useIsAdmin } from "../../lib/queries.ts";
+import { Exact } from "../../text/exact.tsx";
+import { Button } from "../../ui/button.tsx";
+import { Input, Select } from "../../ui/fields.tsx";
+import { FieldRow, Form } from "../../ui/form.tsx";
+import type { ApprovalView } from "../log/entries.ts";
+import { QuestionFields, readAnswers } from "./questions.tsx";
+
+type Scope = Decision["scope"];
+
+const SCOPE_LABELS: Record<Scope, string> = {
+  once: "This call only",
+  task: "This task",
+  repo: "Every task in this repo",
+};
+
+/** A host is never allowed for one connection alone: what needed it has to run again. */
+function scopesFor(request: ApprovalRequest, isAdmin: boolean): Scope[] {
+  const lasting: Scope[] = isAdmin ? ["task", "repo"] : ["task"];
+  if (request.kind === "host") return lasting;
+  return request.kind === "tool" && request.rules.length > 0 ? ["once", ...lasting] : ["once"];
+}
+
+function ScopeField({ request }: { request: ApprovalRequest }): ReactNode {
+  const scopes = scopesFor(request, useIsAdmin());
+  const [scope, setScope] = useState(scopes[0]);
+  const rules = request.kind === "tool" && scope !== "once" && (
+    <>
+      Always allows{" "}
+      <code className="text-ink">
+        <Exact text={request.rules.join(", ")} />
+      </code>
+    </>
+  );
+  return (
+    <Select
+      name="scope"
+      label="Allow for"
+      hint={rules}
+      value={scope}
+      onChange={({ target }) => setScope(target.value as Scope)}
+    >
+      {scopes.map((option) => (
+        <option key={option} value={option}>
+          {SCOPE_LABELS[option]}
+        </option>
+      ))}
+    </Select>
+  );
+}
+
+function readDecision(request: ApprovalRequest, values: FormValues): DecisionRequest {
+  const note = values.text("note");
+  if (values.raw("decision") !== "allow") return { decision: "deny", note };
+  if (request.kind === "question")
+    return { decision: "allow", answers: readAnswers(request.questions, values) };
+  return { decision: "allow", scope: values.raw("scope") as Scope, note };
+}
+
+export function DecisionForm({
+  approval: { id, request },
+  onDecided,
+}: {
+  approval: ApprovalView;
+  onDecided(): void;
+}): ReactNode {
+  const decide = useMutation({
+    mutationFn: (values: FormValues) => api.decideApproval(id, readDecision(request, values)),
+    onSuccess: onDecided,
+  });
+  const isQuestion = request.kind === "question";
+  const button = (decision: Decision["decision"], label: string): ReactNode => (
+    <Button
+      type="submit"
+      name="decision"
+      value={decision}
+      variant={decision === "allow" ? "primary" : "plain"}
+      className="min-w-20"
+      disabled={decide.isPending || decide.isSuccess}
+    >
+      {label}
+    </Button>
+  );
+  const actions = (
+    <>
+      {button("allow", isQuestion ? "Answer" : "Allow")}
+      {button("deny", isQuestion ? "Skip" : "Refuse")}
+    </>
+  );
+  return (
+    <Form request={decide} onSubmit={decide.mutate} actions={actions}>
+      {isQuestion ? (
+        <QuestionFields questions={request.questions} />
+      ) : (
+        <FieldRow>
+          <ScopeField request={request} />
+          <Input
+            name="note"
+            label="Note for the agent"
+            placeholder="Optional"
+            autoComplete="off"
+            // Enter would allow the call, even after typing why it is refused.
+            onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+          />
+        </FieldRow>
+      )}
+    </Form>
+  );
+}

@@ -1,0 +1,15 @@
+import { type UseMutationResult, useMutation } from "@tanstack/react-query";
+import { toast } from "sonner";
+import { api } from "../lib/api.ts";
+import { useFeed } from "./feed-context.ts";
+
+/** What comes of a command shows through the log. Only a refusal needs saying. */
+export function useCommand(
+  command: "cancelTask" | "compactTask" | "retryTask",
+): UseMutationResult<unknown, Error, void> {
+  const { taskId } = useFeed();
+  return useMutation({
+    mutationFn: () => api[command](taskId),
+    onError: (error) => toast.error(error.message),
+  });
+}

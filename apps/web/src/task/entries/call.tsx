@@ -1,0 +1,133 @@
+import type { EventData, ResultImage } from "@nightjar/protocol";
+import { streamSlot } from "@nightjar/sdk";
+import {
+  FilePen,
+  FilePlus2,
+  FileSearch,
+  FileText,
+  Globe,
+  ListChecks,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Search,
+  SquareTerminal,
+  Wrench,
+} from "lucide-react";
+import Image from "next/image";
+import { memo, type ReactNode } from "react";
+import { api } from "../../lib/api.ts";
+import { formatDuration } from "../../lib/format.ts";
+import { Diff, LineCounts } from "../../text/diff.tsx";
+import { Output } from "../../text/output.tsx";
+import { Badge } from "../../ui/notice.tsx";
+import { Approval } from "../approvals/approval.tsx";
+import { useFeed } from "../feed-context.ts";
+import type { CallView } from "../log/entries.ts";
+import { callSubject, knownInput } from "./call-subject.ts";
+import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
+
+type Result = EventData<"tool.finished">;
+
+/** A longer edit stays folded until someone opens it. */
+const OPEN_DIFF_CHARS = 2000;
+/** A command as short as this fits in its card's heading, even on a phone. */
+const SHORT_COMMAND = /^.{0,20}$/;
+const ICONS = new Map<string, LucideIcon>([
+  ["Read", FileText],
+  ["Edit", FilePen],
+  ["Write", FilePlus2],
+  ["Glob", FileSearch],
+  ["Grep", Search],
+  ["Bash", SquareTerminal],
+  ["WebFetch", Globe],
+  ["TodoWrite", ListChecks],
+  ["AskUserQuestion", MessageCircleQuestion],
+]);
+const OUTCOMES = { error: "Failed", denied: "Refused", interrupted: "Interrupted", cancelled: "Cancelled" };
+
+function Ending({ view: { result, checkpoint, allowedBy } }: { view: CallView }): ReactNode {
+  if (!result) return allowedBy === undefined ? "Not run" : <Badge>Interrupted</Badge>;
+  const { outcome, details, durationMs } = result;
+  const shell = details?.kind === "shell" ? details : undefined;
+  const failure = shell?.timedOut ? "Timed out" : shell?.exitCode ? `Exit ${shell.exitCode}` : OUTCOMES.error;
+  return (
+    <>
+      {checkpoint && checkpoint.files.length > 0 && <LineCounts files={checkpoint.files} />}
+      {details?.kind === "background" && details.running && <Badge>In the background</Badge>}
+      {outcome === "ok" ? (
+        shell && formatDuration(durationMs)
+      ) : outcome === "error" ? (
+        <Badge tone="bad">{failure}</Badge>
+      ) : (
+        <Badge>{OUTCOMES[outcome]}</Badge>
+      )}
+    </>
+  );
+}
+
+function Picture({ image, path }: { image: ResultImage; path: string }): ReactNode {
+  const src = api.blobUrl(useFeed().taskId, image.blobId);
+  return (
+    <div className="p-3">
+      <Image
+        src={src}
+        alt={`The image ${path}`}
+        width={640}
+        height={320}
+        unoptimized
+        className="size-auto max-h-80 max-w-full rounded border"
+      />
+    </div>
+  );
+}
+
+function ResultView({
+  result: { text, image, details },
+  subject,
+}: {
+  result: Result;
+  subject: string;
+}): ReactNode {
+  if (image) return <Picture image={image} path={subject} />;
+  if (details?.kind === "edit" && details.diff !== "") return <Diff bare diff={details.diff} />;
+  return <Output label="Output" text={text} tail={details?.kind === "shell"} />;
+}
+
+function startsOpen({ running, result }: CallView, isCommand: boolean): boolean {
+  if (!result) return running && isCommand;
+  const { outcome, image, details } = result;
+  if (details?.kind === "edit") return details.diff.length <= OPEN_DIFF_CHARS;
+  return isCommand || image !== undefined || outcome === "error" || outcome === "denied";
+}
+
+export const Call = memo(function Call({ view }: { view: CallView }): ReactNode {
+  const { call, running, result, approvals } = view;
+  const { command } = knownInput(call);
+  const subject = callSubject(call);
+  const isAsking = approvals.some(({ outcome }) => outcome === "pending");
+  const showsInput = command === undefined && result?.outcome !== "ok";
+  return (
+    <>
+      {approvals.map((approval) => (
+        <Approval key={approval.id} approval={approval} />
+      ))}
+      {!isAsking && (
+        <RunCard
+          icon={ICONS.get(call.name) ?? Wrench}
+          name={call.name}
+          subject={subject}
+          running={running}
+          ending={<Ending view={view} />}
+          open={startsOpen(view, command !== undefined)}
+        >
+          {command !== undefined && !(SHORT_COMMAND.test(command) && (running || result)) && (
+            <CommandLine command={command} />
+          )}
+          {showsInput && <Output label="Input" text={call.input} />}
+          {running && <LiveOutput slot={streamSlot({ channel: "tool", callId: call.callId })} />}
+          {result && <ResultView result={result} subject={subject} />}
+        </RunCard>
+      )}
+    </>
+  );
+});

@@ -1,0 +1,35 @@
+import type { EventData } from "@nightjar/protocol";
+import { Package } from "lucide-react";
+import type { ReactNode } from "react";
+import { formatDuration } from "../../lib/format.ts";
+import { Output } from "../../text/output.tsx";
+import { Badge } from "../../ui/notice.tsx";
+import type { EntryOf } from "../log/entries.ts";
+import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
+
+function Ending({ result }: { result?: EventData<"setup.finished"> }): ReactNode {
+  if (result?.timedOut) return <Badge tone="bad">Timed out</Badge>;
+  if (!result || result.exitCode === null) return <Badge>Stopped</Badge>;
+  return result.exitCode === 0 ? (
+    formatDuration(result.durationMs)
+  ) : (
+    <Badge tone="bad">Exit {result.exitCode}</Badge>
+  );
+}
+
+export function Setup({ entry: { command, running, result } }: { entry: EntryOf<"setup"> }): ReactNode {
+  return (
+    <RunCard
+      icon={Package}
+      name="Setup"
+      subject={command}
+      running={running}
+      ending={<Ending result={result} />}
+      open={running || Boolean(result?.exitCode)}
+    >
+      <CommandLine command={command} />
+      {running && <LiveOutput slot="setup" />}
+      {result?.output && <Output tail label="Output" text={result.output} />}
+    </RunCard>
+  );
+}

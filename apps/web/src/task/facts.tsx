@@ -1,0 +1,74 @@
+import type { Task } from "@nightjar/protocol";
+import { clsx } from "clsx";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { formatCost, formatCount, formatUsd, modelId, shortCommit } from "../lib/format.ts";
+import { modeLabel } from "../tasks/modes.ts";
+import { Copyable } from "../ui/copyable.tsx";
+
+function Fact({
+  name,
+  note,
+  wide,
+  children,
+}: {
+  name: string;
+  note?: ReactNode;
+  wide?: boolean;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className={clsx("wrap-anywhere min-w-0", wide && "col-span-full")}>
+      <dt className="mb-0.5 text-muted text-xs">{name}</dt>
+      <dd>
+        <div className="font-medium text-[0.8125rem] tabular-nums">{children}</div>
+        {note && <div className="mt-0.5 text-muted text-xs">{note}</div>}
+      </dd>
+    </div>
+  );
+}
+
+function costNote({ usage, limits }: Task): ReactNode {
+  if (usage.usd === null)
+    return (
+      <Link href="/models" className="link">
+        A model has no price
+      </Link>
+    );
+  return limits.maxUsd === null ? "No limit" : `of ${formatUsd(limits.maxUsd)}`;
+}
+
+export function Facts({ task, hostsContacted }: { task: Task; hostsContacted: string[] }): ReactNode {
+  const { usage, commit, baseBranch } = task;
+  const inputTokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
+  const delivery = commit ? `Pushed, at ${shortCommit(commit)}.` : "Not pushed yet.";
+  return (
+    <section aria-label="Details" className="px-4 py-4 sm:px-5">
+      <dl className="grid grid-cols-2 gap-x-4 gap-y-3 sm:grid-cols-[repeat(4,auto)]">
+        <Fact name="Cost" note={costNote(task)}>
+          {formatCost(usage)}
+        </Fact>
+        <Fact
+          name={usage.estimated ? "Tokens (estimated)" : "Tokens"}
+          note={`${formatCount(usage.cacheReadTokens)} from the cache`}
+        >
+          {formatCount(inputTokens)} in, {formatCount(usage.outputTokens)} out
+        </Fact>
+        <Fact name="Steps" note={`of ${task.limits.maxSteps}`}>
+          {task.steps}
+        </Fact>
+        <Fact name="Model" note={`${modeLabel(task.mode)} mode`}>
+          <span title={task.model}>{modelId(task.model)}</span>
+        </Fact>
+        <Fact wide name="Branch" note={baseBranch ? `${delivery} Based on ${baseBranch}.` : delivery}>
+          <Copyable what="branch name" text={task.branch} />
+        </Fact>
+        {hostsContacted.length > 0 && (
+          <Fact wide name="Hosts contacted">
+            <span className="font-mono font-normal text-xs">{hostsContacted.join(", ")}</span>
+          </Fact>
+        )}
+      </dl>
+    </section>
+  );
+}

@@ -1,0 +1,70 @@
+import { hasEnded, type Task } from "@nightjar/protocol";
+import type { ConnectionState } from "@nightjar/sdk";
+import { Download, Ellipsis, FoldVertical, Settings2, Square } from "lucide-react";
+import Link from "next/link";
+import { type ReactNode, useState } from "react";
+import { api } from "../lib/api.ts";
+import { ConnectionBadge } from "../tasks/connection-badge.tsx";
+import { StatusBadge } from "../tasks/status.tsx";
+import { Button } from "../ui/button.tsx";
+import { Menu } from "../ui/menu.tsx";
+import { DocumentTitle } from "../ui/page.tsx";
+import { Ago } from "../ui/time.tsx";
+import { useCommand } from "./commands.ts";
+import { OptionsDialog } from "./options-dialog.tsx";
+
+interface TaskHeaderProps {
+  task: Task;
+  isCancelling: boolean;
+  connection: ConnectionState;
+}
+
+function download(url: string): void {
+  Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+}
+
+export function TaskHeader({ task, isCancelling, connection }: TaskHeaderProps): ReactNode {
+  const [editing, setEditing] = useState(false);
+  const cancel = useCommand("cancelTask");
+  const compact = useCommand("compactTask");
+  return (
+    <div className="flex shrink-0 items-center gap-2 bg-surface px-4 py-3 sm:px-6 lg:border-b">
+      <DocumentTitle>{task.title}</DocumentTitle>
+      <div className="min-w-0 flex-1">
+        <h1 title={task.title} className="truncate font-semibold text-base tracking-tight">
+          {task.title}
+        </h1>
+        <div className="mt-1 flex items-center gap-2 text-muted text-xs">
+          <span role="status" aria-label="Status" className="flex">
+            <StatusBadge task={task} />
+          </span>
+          <ConnectionBadge state={connection} />
+          <Link
+            href={`/repos/${task.repoId}`}
+            prefetch={false}
+            className="truncate py-1 font-medium hover:text-ink"
+          >
+            {task.repoName}
+          </Link>
+          <span className="truncate max-sm:hidden">
+            Started by {task.createdBy.name}, <Ago time={task.createdAt} />
+          </span>
+        </div>
+      </div>
+      {!hasEnded(task.status) && (
+        <Button icon={Square} busy={cancel.isPending || isCancelling} onClick={() => cancel.mutate()}>
+          Cancel
+        </Button>
+      )}
+      <Menu
+        trigger={<Button icon={Ellipsis} aria-label="Task actions" />}
+        actions={[
+          { label: "Mode, model and limits", icon: Settings2, run: () => setEditing(true) },
+          { label: "Compact the context", icon: FoldVertical, run: () => compact.mutate() },
+          { label: "Export as JSONL", icon: Download, run: () => download(api.exportUrl(task.id)) },
+        ]}
+      />
+      {editing && <OptionsDialog task={task} onClose={() => setEditing(false)} />}
+    </div>
+  );
+}

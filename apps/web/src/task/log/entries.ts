@@ -1,0 +1,52 @@
+import type { ApprovalRequest, Decision, EventData, EventOf, ToolCall } from "@nightjar/protocol";
+
+export interface ApprovalView {
+  id: string;
+  request: ApprovalRequest;
+  requestedAt: string;
+  deadline: string;
+  outcome: Decision | "pending" | "void";
+}
+
+export interface CallView {
+  call: ToolCall;
+  running: boolean;
+  allowedBy?: string;
+  result?: EventData<"tool.finished">;
+  checkpoint?: EventData<"checkpoint.saved">;
+  approvals: ApprovalView[];
+}
+
+/** The events that are each shown as one line. */
+export type NoteEvent = EventOf<
+  | "notice"
+  | "status.changed"
+  | "task.rewound"
+  | "task.forked"
+  | "retry.requested"
+  | "compaction.requested"
+  | "context.added"
+  | "context.compacted"
+  | "checkpoint.saved"
+  | "delivery.failed"
+  | "turn.finished"
+>;
+
+export type EntryContent =
+  | ({ kind: "message" } & EventData<"message.sent">)
+  | { kind: "setup"; command: string; running: boolean; result?: EventData<"setup.finished"> }
+  | { kind: "step"; number: number; reply: EventData<"model.replied">; calls: CallView[]; isSummary: boolean }
+  | { kind: "approval"; approval: ApprovalView }
+  | { kind: "refusals"; reasonsByHost: ReadonlyMap<string, string> }
+  | { kind: "modelFailures"; count: number; last: EventData<"model.failed"> }
+  | { kind: "options"; by: string; changes: string[] }
+  | ({ kind: "delivery"; commit: string } & Pick<EventData<"delivery.finished">, "branch" | "files">)
+  | { kind: "note"; event: NoteEvent };
+
+/** One item of the timeline. It is replaced, never changed, so that only what differs is drawn again. */
+export type Entry = EntryContent & { seq: number; at: string; rewound: boolean };
+export type EntryOf<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
+
+export function hostKey({ host, port }: { host: string; port: number }): string {
+  return `${host}:${port}`;
+}

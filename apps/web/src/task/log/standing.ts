@@ -1,0 +1,58 @@
+import { type LeftOut, type TaskEvent, type Todo, withoutRewound } from "@nightjar/protocol";
+import { hostKey } from "./entries.ts";
+
+/** Where things stand at the end of the log. */
+export interface Standing {
+  todos: Todo[];
+  leftOut: LeftOut[];
+  hostsContacted: string[];
+  checkpointSeq: number;
+  statusSeq: number;
+  /** Someone has cancelled, and the worker has not stopped yet. */
+  isCancelling: boolean;
+  /** What a running task is doing, when no entry shows it. */
+  activity: string | null;
+}
+
+function activityAfter({ type, data }: TaskEvent): string | null | undefined {
+  switch (type) {
+    case "status.changed":
+      return data.status === "running" ? "Preparing the sandbox" : null;
+    case "setup.started":
+    case "tool.started":
+    case "approval.requested":
+      return null;
+    case "sandbox.started":
+    case "setup.finished":
+    case "model.replied":
+    case "tool.finished":
+      return "Working";
+    case "delivery.started":
+      return "Pushing the branch";
+    default:
+      return undefined;
+  }
+}
+
+export function standingOf(events: readonly TaskEvent[]): Standing {
+  const standing: Standing = {
+    todos: [],
+    leftOut: [],
+    hostsContacted: [],
+    checkpointSeq: 0,
+    statusSeq: 0,
+    isCancelling: false,
+    activity: null,
+  };
+  for (const event of withoutRewound(events)) {
+    const { type, data, seq } = event;
+    if (type === "tool.finished" && data.details?.kind === "todos") standing.todos = data.details.todos;
+    if (type === "checkpoint.saved") Object.assign(standing, { leftOut: data.leftOut, checkpointSeq: seq });
+    if (type === "status.changed") Object.assign(standing, { isCancelling: false, statusSeq: seq });
+    if (type === "cancel.requested") standing.isCancelling = true;
+    const activity = activityAfter(event);
+    if (activity !== undefined) standing.activity = activity;
+  }
+  const contacted = events.flatMap(({ type, data }) => (type === "network.allowed" ? hostKey(data) : []));
+  return { ...standing, hostsContacted: [...new Set(contacted)] };
+}

@@ -1,0 +1,70 @@
+import type { TaskEvent, TaskProgress } from "@nightjar/protocol";
+import type { ConnectionState, Following } from "@nightjar/sdk";
+import { api } from "../../lib/api.ts";
+import type { Entry } from "./entries.ts";
+import { LiveTexts } from "./live-texts.ts";
+import { type Standing, standingOf } from "./standing.ts";
+import { Timeline } from "./timeline.ts";
+
+/** What arrives within this time is drawn together. */
+const DRAW_DELAY_MS = 50;
+
+export interface TaskLog extends Standing {
+  progress: TaskProgress;
+  entries: readonly Entry[];
+}
+
+/** Follows one task. Its parts change apart, so that streamed text does not draw the timeline again. */
+export class TaskFeed {
+  readonly taskId: string;
+  log: TaskLog | undefined;
+  live: ReadonlyMap<string, string> = new Map();
+  connection: ConnectionState = "connecting";
+  readonly #timeline = new Timeline();
+  readonly #liveTexts = new LiveTexts();
+  readonly #listeners = new Set<() => void>();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(taskId: string) {
+    this.taskId = taskId;
+  }
+
+  get events(): readonly TaskEvent[] {
+    return this.#timeline.events;
+  }
+
+  follow(): Following {
+    return api.followTask(this.taskId, {
+      after: this.events.length,
+      onEvents: (events) => {
+        this.#timeline.add(events);
+        for (const event of events) this.#liveTexts.see(event);
+        this.#drawSoon();
+      },
+      onLive: (chunk) => {
+        this.#liveTexts.add(chunk);
+        this.#drawSoon();
+      },
+      onState: (state) => {
+        this.connection = state;
+        this.#drawSoon();
+      },
+    });
+  }
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  #drawSoon(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      const { progress, entries, events } = this.#timeline;
+      if (progress && progress !== this.log?.progress)
+        this.log = { ...standingOf(events), progress, entries };
+      this.live = this.#liveTexts.copy();
+      for (const listener of this.#listeners) listener();
+    }, DRAW_DELAY_MS);
+  }
+}

@@ -1,0 +1,216 @@
+import {
+  advance,
+  type EventOf,
+  initialProgress,
+  type TaskEvent,
+  type TaskProgress,
+  withoutRewound,
+} from "@nightjar/protocol";
+import { type ApprovalView, type CallView, type Entry, type EntryContent, hostKey } from "./entries.ts";
+import { optionChanges } from "./option-changes.ts";
+
+/** Folds a task's log into what its page shows. Events of unknown types change nothing. */
+export class Timeline {
+  readonly events: TaskEvent[] = [];
+  progress: TaskProgress | undefined;
+  entries: Entry[] = [];
+  /** Of the steps that still count. */
+  #steps = 0;
+  /** Indexes into `entries`. Some providers reuse call ids, so the latest call takes the id over. */
+  readonly #stepOfCall = new Map<string, number>();
+  readonly #pendingApprovals = new Map<string, number>();
+  #running: number | undefined;
+
+  add(events: TaskEvent[]): void {
+    this.entries = [...this.entries];
+    for (const event of events) {
+      this.events.push(event);
+      this.#apply(event);
+      if (event.type === "task.created") this.progress = initialProgress(event);
+      this.progress &&= advance(this.progress, event);
+    }
+  }
+
+  #apply(event: TaskEvent): void {
+    const { type, data } = event;
+    switch (type) {
+      case "message.sent":
+        this.#push(event, { kind: "message", ...data });
+        break;
+      case "task.updated":
+        this.#changeOptions(event);
+        break;
+      case "setup.started":
+        this.#stopRunning();
+        this.#running = this.#push(event, { kind: "setup", command: data.command, running: true });
+        break;
+      case "setup.finished":
+        this.#change(this.#running, (entry) =>
+          entry.kind === "setup" ? { ...entry, running: false, result: data } : entry,
+        );
+        break;
+      case "model.replied":
+        this.#addStep(event);
+        break;
+      case "model.failed":
+        if (data.kind !== "aborted") this.#addModelFailure(event);
+        break;
+      case "tool.started":
+        this.#running = this.#stepOfCall.get(data.callId);
+        this.#changeCall(data.callId, () => ({ running: true, allowedBy: data.allowedBy }));
+        break;
+      case "tool.finished":
+        this.#changeCall(data.callId, () => ({ running: false, result: data }));
+        break;
+      case "checkpoint.saved":
+        if (data.callId !== undefined) this.#changeCall(data.callId, () => ({ checkpoint: data }));
+        else if (data.cause === "turn" && data.files.length > 0) this.#push(event, { kind: "note", event });
+        break;
+      case "network.denied":
+        this.#addRefusal(event);
+        break;
+      case "approval.requested":
+        this.#addApproval(event);
+        break;
+      case "approval.decided":
+      case "approval.voided":
+        this.#changeApproval(data.approvalId, () => ({
+          outcome: type === "approval.voided" ? "void" : data,
+        }));
+        this.#pendingApprovals.delete(data.approvalId);
+        break;
+      case "delivery.finished":
+        if (data.commit) this.#push(event, { kind: "delivery", ...data, commit: data.commit });
+        break;
+      case "turn.finished":
+        this.#change(
+          this.entries.findLastIndex(({ kind, rewound }) => kind === "step" && !rewound),
+          (entry) => ({ ...entry, isSummary: true }),
+        );
+        this.#push(event, { kind: "note", event });
+        break;
+      case "status.changed":
+        if (data.status !== "running") this.#stopRunning();
+        if (data.reason && !["approval", "rewound"].includes(data.reason.code))
+          this.#push(event, { kind: "note", event });
+        break;
+      case "task.rewound":
+      case "task.forked":
+        this.#cut();
+        this.#push(event, { kind: "note", event });
+        break;
+      case "context.added":
+        if (data.kind === "loss" || data.kind === "nudge") this.#push(event, { kind: "note", event });
+        break;
+      case "notice":
+      case "retry.requested":
+      case "compaction.requested":
+      case "context.compacted":
+      case "delivery.failed":
+        this.#push(event, { kind: "note", event });
+        break;
+    }
+  }
+
+  #push({ seq, at }: TaskEvent, content: EntryContent): number {
+    return this.entries.push({ ...content, seq, at, rewound: false }) - 1;
+  }
+
+  #change(index: number | undefined, change: (entry: Entry) => Entry): void {
+    const entry = this.entries[index ?? -1];
+    if (index !== undefined && entry) this.entries[index] = change(entry);
+  }
+
+  #changeCalls(index: number | undefined, change: (view: CallView) => CallView): void {
+    this.#change(index, (entry) =>
+      entry.kind === "step" ? { ...entry, calls: entry.calls.map(change) } : entry,
+    );
+  }
+
+  #changeCall(callId: string, changes: (view: CallView) => Partial<CallView>): void {
+    this.#changeCalls(this.#stepOfCall.get(callId), (view) =>
+      view.call.callId === callId ? { ...view, ...changes(view) } : view,
+    );
+  }
+
+  #changeApproval(id: string, changes: (view: ApprovalView) => Partial<ApprovalView>): void {
+    const index = this.#pendingApprovals.get(id);
+    const change = (view: ApprovalView): ApprovalView =>
+      view.id === id ? { ...view, ...changes(view) } : view;
+    this.#change(index, (entry) =>
+      entry.kind === "approval" ? { ...entry, approval: change(entry.approval) } : entry,
+    );
+    this.#changeCalls(index, (view) => ({ ...view, approvals: view.approvals.map(change) }));
+  }
+
+  #stopRunning(): void {
+    this.#change(this.#running, (entry) => (entry.kind === "setup" ? { ...entry, running: false } : entry));
+    this.#changeCalls(this.#running, (view) => ({ ...view, running: false }));
+    this.#running = undefined;
+  }
+
+  #addStep(event: EventOf<"model.replied">): void {
+    const calls = event.data.blocks
+      .filter((block) => block.type === "toolCall")
+      .map((call) => ({ call, running: false, approvals: [] }));
+    this.#steps += 1;
+    const index = this.#push(event, {
+      kind: "step",
+      number: this.#steps,
+      reply: event.data,
+      calls,
+      isSummary: false,
+    });
+    for (const { call } of calls) this.#stepOfCall.set(call.callId, index);
+  }
+
+  #addModelFailure(event: EventOf<"model.failed">): void {
+    const last = this.entries.at(-1);
+    if (last?.kind !== "modelFailures")
+      this.#push(event, { kind: "modelFailures", count: 1, last: event.data });
+    else this.entries.splice(-1, 1, { ...last, count: last.count + 1, last: event.data });
+  }
+
+  #addRefusal(event: EventOf<"network.denied">): void {
+    const last = this.entries.at(-1);
+    const reasonsByHost = new Map(last?.kind === "refusals" ? last.reasonsByHost : []).set(
+      hostKey(event.data),
+      event.data.reason,
+    );
+    if (last?.kind === "refusals") this.entries.splice(-1, 1, { ...last, reasonsByHost });
+    else this.#push(event, { kind: "refusals", reasonsByHost });
+  }
+
+  /** A call's approval is shown with the call. Hosts are asked for after the command that needed them. */
+  #addApproval(event: EventOf<"approval.requested">): void {
+    const { approvalId: id, request, deadline } = event.data;
+    const approval: ApprovalView = { id, request, deadline, requestedAt: event.at, outcome: "pending" };
+    const step = request.kind === "host" ? undefined : this.#stepOfCall.get(request.callId);
+    this.#pendingApprovals.set(id, step ?? this.#push(event, { kind: "approval", approval }));
+    if (step !== undefined)
+      this.#changeCall(request.callId ?? "", ({ approvals }) => ({ approvals: [...approvals, approval] }));
+  }
+
+  #changeOptions(event: EventOf<"task.updated">): void {
+    const changes = this.progress ? optionChanges(this.progress, event.data) : [];
+    if (changes.length > 0) this.#push(event, { kind: "options", by: event.data.by.name, changes });
+    const timeoutMs = event.data.approvalTimeoutMinutes * 60_000;
+    for (const id of this.#pendingApprovals.keys()) {
+      this.#changeApproval(id, ({ requestedAt }) => ({
+        deadline: new Date(Date.parse(requestedAt) + timeoutMs).toISOString(),
+      }));
+    }
+  }
+
+  /** A fork's copy of the log can end in the middle of things, which then belong to its source. */
+  #cut(): void {
+    this.#stopRunning();
+    for (const id of this.#pendingApprovals.keys()) this.#changeApproval(id, () => ({ outcome: "void" }));
+    this.#pendingApprovals.clear();
+    const counting = new Set(withoutRewound(this.events).map(({ seq }) => seq));
+    this.entries = this.entries.map((entry) =>
+      entry.rewound === counting.has(entry.seq) ? { ...entry, rewound: !entry.rewound } : entry,
+    );
+    this.#steps = this.entries.filter(({ kind, rewound }) => kind === "step" && !rewound).length;
+  }
+}

@@ -1,0 +1,43 @@
+import type { Task } from "@nightjar/protocol";
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api } from "../lib/api.ts";
+import type { FormValues } from "../lib/form-values.ts";
+import { useModels } from "../lib/queries.ts";
+import { LimitFields, ModeField, ModelField, readOptions } from "../tasks/option-fields.tsx";
+import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Form } from "../ui/form.tsx";
+import { Loaded } from "../ui/states.tsx";
+
+export function OptionsDialog({ task, onClose }: { task: Task; onClose(): void }): ReactNode {
+  const save = useMutation({
+    mutationFn(values: FormValues) {
+      const { model, ...options } = readOptions(values);
+      // The task's own model may have been deleted, and naming it would be refused.
+      return api.updateTask(task.id, { ...options, ...(model !== task.model && { model }) });
+    },
+    onSuccess: onClose,
+  });
+  return (
+    <Dialog title="Mode, model and limits" lead="Changes apply from the next step." onClose={onClose}>
+      <Loaded query={useModels()}>
+        {(models) => (
+          <Form
+            request={save}
+            onSubmit={save.mutate}
+            actions={
+              <Button type="submit" variant="primary" busy={save.isPending}>
+                Save changes
+              </Button>
+            }
+          >
+            <ModeField initial={task.mode} />
+            <ModelField models={models} current={task.model} />
+            <LimitFields options={task} />
+          </Form>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}

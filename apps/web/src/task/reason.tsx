@@ -1,0 +1,115 @@
+import type { Task, TaskLimits } from "@nightjar/protocol";
+import { useMutation } from "@tanstack/react-query";
+import { RotateCw, Settings2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "../lib/api.ts";
+import type { FormValues } from "../lib/form-values.ts";
+import { Button, ButtonLink } from "../ui/button.tsx";
+import { Input } from "../ui/fields.tsx";
+import { Form } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Moment } from "../ui/time.tsx";
+import { useCommand } from "./commands.ts";
+import { OptionsDialog } from "./options-dialog.tsx";
+
+const LIMIT_LABELS: Record<keyof TaskLimits, string> = {
+  maxSteps: "New step limit",
+  maxMinutes: "New time limit, in minutes",
+  maxUsd: "New spend limit, in US dollars",
+};
+const REPO_CODES = ["setup", "repo", "settings", "repoUnreachable", "delivery"];
+const MODEL_CODES = ["model", "contextTooSmall", "modelUnavailable", "rateLimit"];
+/** A retry would only stop in the same place. */
+const MESSAGE_CODES = ["rewound", "repeating"];
+
+function isLimit(code: string): code is keyof TaskLimits {
+  return Object.hasOwn(LIMIT_LABELS, code);
+}
+
+function RaiseLimit({ task, limit }: { task: Task; limit: keyof TaskLimits }): ReactNode {
+  const name = `limits.${limit}`;
+  const raise = useMutation({
+    mutationFn: (values: FormValues) => api.updateTask(task.id, { limits: { [limit]: values.number(name) } }),
+  });
+  const current = task.limits[limit] ?? 0;
+  // One reply can take the spend far past its limit.
+  const used = limit === "maxUsd" ? Math.max(current, task.usage.usd ?? 0) : current;
+  return (
+    <div className="mt-3">
+      <Form
+        request={raise}
+        onSubmit={raise.mutate}
+        actions={
+          <Button type="submit" variant="primary" busy={raise.isPending}>
+            Raise the limit and go on
+          </Button>
+        }
+      >
+        <Input
+          name={name}
+          label={LIMIT_LABELS[limit]}
+          type="number"
+          min={current}
+          step={limit === "maxSteps" ? 1 : "any"}
+          required
+          defaultValue={Math.ceil(used * 2)}
+        />
+      </Form>
+    </div>
+  );
+}
+
+function Remedies({ task, code }: { task: Task; code: string }): ReactNode {
+  const [editing, setEditing] = useState(false);
+  const retry = useCommand("retryTask");
+  return (
+    <>
+      <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
+        {task.resumeAt ? "Retry now" : "Retry"}
+      </Button>
+      {REPO_CODES.includes(code) && (
+        <ButtonLink href={`/repos/${task.repoId}`} prefetch={false} icon={Settings2}>
+          Edit the repo
+        </ButtonLink>
+      )}
+      {MODEL_CODES.includes(code) && (
+        <>
+          <Button onClick={() => setEditing(true)}>Use another model</Button>
+          <ButtonLink href="/models" icon={Settings2}>
+            Edit models
+          </ButtonLink>
+        </>
+      )}
+      {editing && <OptionsDialog task={task} onClose={() => setEditing(false)} />}
+    </>
+  );
+}
+
+/** Why the task is not running, and what mends that. An approval has a card of its own. */
+export function Reason({ task }: { task: Task }): ReactNode {
+  const { status, reason, resumeAt } = task;
+  if (!reason || reason.code === "approval") return null;
+  const { code, message } = reason;
+  if (status !== "waiting" && status !== "failed") return <Notice tone="neutral">{message}</Notice>;
+  if (isLimit(code))
+    return (
+      <Notice tone="warn" title="The task reached a limit">
+        {message}
+        <RaiseLimit task={task} limit={code} />
+      </Notice>
+    );
+  return (
+    <Notice
+      tone={status === "failed" ? "bad" : "warn"}
+      title={status === "failed" ? "The task failed" : "The task is waiting"}
+      actions={!MESSAGE_CODES.includes(code) && <Remedies task={task} code={code} />}
+    >
+      {message}
+      {resumeAt && (
+        <p className="mt-1">
+          It tries again by itself on <Moment time={resumeAt} />.
+        </p>
+      )}
+    </Notice>
+  );
+}

@@ -1,0 +1,91 @@
+import {
+  DEFAULT_APPROVAL_TIMEOUT_MINUTES,
+  DEFAULT_TASK_LIMITS,
+  type Mode,
+  type SavedModel,
+  type TaskOptions,
+  type UpdateTaskRequest,
+} from "@nightjar/protocol";
+import { type ReactNode, useState } from "react";
+import type { FormValues } from "../lib/form-values.ts";
+import { Input, Radios, Select } from "../ui/fields.tsx";
+import { FieldRow } from "../ui/form.tsx";
+import { MODES } from "./modes.ts";
+
+export function ModeField({ initial = "acceptEdits" }: { initial?: Mode }): ReactNode {
+  const [mode, setMode] = useState(initial);
+  return <Radios legend="Mode" name="mode" options={MODES} value={mode} onChange={setMode} />;
+}
+
+export function ModelField({ models, current }: { models: SavedModel[]; current?: string }): ReactNode {
+  const saved = models.map(({ name }) => name);
+  const names = current === undefined || saved.includes(current) ? saved : [current, ...saved];
+  return (
+    <Select
+      name="model"
+      label="Model"
+      defaultValue={current ?? models.find(({ isDefault }) => isDefault)?.name}
+    >
+      {names.map((name) => (
+        <option key={name} value={name}>
+          {saved.includes(name) ? name : `${name} (deleted)`}
+        </option>
+      ))}
+    </Select>
+  );
+}
+
+export function LimitFields({ options }: { options?: TaskOptions }): ReactNode {
+  const limits = options?.limits ?? DEFAULT_TASK_LIMITS;
+  const amount = { type: "number", min: 0, step: "any" };
+  return (
+    <FieldRow>
+      <Input
+        name="limits.maxSteps"
+        label="Step limit"
+        hint="A step is one model reply and its tool calls."
+        type="number"
+        min={1}
+        required
+        defaultValue={limits.maxSteps}
+      />
+      <Input
+        name="limits.maxMinutes"
+        label="Time limit, in minutes"
+        hint="Waiting does not count."
+        {...amount}
+        required
+        defaultValue={limits.maxMinutes}
+      />
+      <Input
+        name="limits.maxUsd"
+        label="Spend limit, in US dollars"
+        hint="It needs a model with prices."
+        placeholder="None"
+        {...amount}
+        defaultValue={limits.maxUsd ?? ""}
+      />
+      <Input
+        name="approvalTimeoutMinutes"
+        label="Approval deadline, in minutes"
+        hint="After it, a request is refused and the agent goes on."
+        {...amount}
+        required
+        defaultValue={options?.approvalTimeoutMinutes ?? DEFAULT_APPROVAL_TIMEOUT_MINUTES}
+      />
+    </FieldRow>
+  );
+}
+
+export function readOptions(values: FormValues): UpdateTaskRequest {
+  return {
+    mode: values.text("mode") as Mode | undefined,
+    model: values.text("model"),
+    limits: {
+      maxSteps: values.number("limits.maxSteps"),
+      maxMinutes: values.number("limits.maxMinutes"),
+      maxUsd: values.number("limits.maxUsd") ?? null,
+    },
+    approvalTimeoutMinutes: values.number("approvalTimeoutMinutes"),
+  };
+}

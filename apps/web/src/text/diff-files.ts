@@ -1,0 +1,71 @@
+import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
+import { repoPath } from "../lib/format.ts";
+
+export interface DiffLine {
+  kind: "added" | "removed" | "context" | "note";
+  text: string;
+  oldNumber?: number;
+  newNumber?: number;
+}
+
+export interface DiffFile {
+  path: string;
+  /** What happened to the file itself, such as "New" or a change of mode. */
+  notes: string[];
+  added: number;
+  removed: number;
+  lines: DiffLine[];
+}
+
+function hunkLines(hunk: StructuredPatchHunk): DiffLine[] {
+  let oldNumber = hunk.oldStart;
+  let newNumber = hunk.newStart;
+  return hunk.lines.map((line): DiffLine => {
+    const text = line.slice(1);
+    if (line.startsWith("+")) return { kind: "added", text, newNumber: newNumber++ };
+    if (line.startsWith("-")) return { kind: "removed", text, oldNumber: oldNumber++ };
+    if (line.startsWith("\\")) return { kind: "note", text: text.trim() };
+    return { kind: "context", text, oldNumber: oldNumber++, newNumber: newNumber++ };
+  });
+}
+
+function pathOf(fileName: string | undefined): string | undefined {
+  return fileName === undefined || fileName === "/dev/null"
+    ? undefined
+    : repoPath(fileName.replace(/^[ab]\//, ""));
+}
+
+function describe(patch: StructuredPatch): DiffFile {
+  const [oldPath, newPath] = [pathOf(patch.oldFileName), pathOf(patch.newFileName)];
+  const lines = patch.hunks.flatMap((hunk, index): DiffLine[] =>
+    index === 0 ? hunkLines(hunk) : [{ kind: "note", text: "⋯" }, ...hunkLines(hunk)],
+  );
+  const notes = [
+    (patch.isCreate || !oldPath) && "New",
+    (patch.isDelete || !newPath) && "Deleted",
+    patch.isRename && `Renamed from ${oldPath}`,
+    patch.isBinary && "Binary",
+    patch.oldMode &&
+      patch.newMode &&
+      patch.oldMode !== patch.newMode &&
+      `Mode ${patch.oldMode} → ${patch.newMode}`,
+  ];
+  return {
+    path: newPath ?? oldPath ?? "",
+    notes: notes.filter((note) => typeof note === "string"),
+    added: lines.filter(({ kind }) => kind === "added").length,
+    removed: lines.filter(({ kind }) => kind === "removed").length,
+    lines,
+  };
+}
+
+/** Null when the text is not a whole patch, as when a size limit cut it. It is then shown as it is. */
+export function diffFiles(diff: string): DiffFile[] | null {
+  if (diff === "") return [];
+  try {
+    const files = parsePatch(diff).map(describe);
+    return files.every(({ path }) => path !== "") ? files : null;
+  } catch {
+    return null;
+  }
+}
