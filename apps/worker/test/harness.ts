@@ -27,6 +27,10 @@ import { startWorker } from "../src/index.ts";
 
 export const ADMIN = { id: null, name: "Admin" };
 export const DONE = { text: "All done." };
+export const PNG = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
+  "base64",
+);
 
 export const call = (name: string, input: object | string): ScriptedReply => ({ calls: [{ name, input }] });
 export const bash = (command: string) => call("Bash", { command });

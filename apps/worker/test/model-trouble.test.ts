@@ -1,6 +1,6 @@
 import { type ScriptedReply, startModelServer } from "@nightjar/testing/model-server";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
+import { ADMIN, bash, call, DONE, PNG, startRig, steps, textsOf, write } from "./harness.ts";
 
 const DOLLAR_A_CALL = { prices: { input: 0, output: 1000, cacheRead: 0, cacheWrite: 0 } };
 const usage = { outputTokens: 1000 };
@@ -26,10 +26,42 @@ describe("a model call that fails", () => {
     expect(rig.model.requests[1]?.messages.filter(({ role }) => role !== "user")).toEqual([]);
   });
 
-  test("with blank replies only fails the task, and is not called a success", async () => {
-    const rig = await startRig({ script: () => ({ text: "" }) });
+  test.each([
+    ["blank replies", ""],
+    ["calls printed as text", '{"name": "Bash", "arguments": {"command": "ls"}}'],
+  ])("with only %s is corrected a few times, and is not called a success", async (_, text) => {
+    const rig = await startRig({ script: () => ({ text }) });
     await (await rig.submit()).settles("failed", "model");
     expect(rig.model.requests).toHaveLength(4);
+    expect(textsOf(rig.model.requests[1], "user").at(-1)).toContain("through the tool interface");
+  });
+
+  test("over an image goes on without it, and says so to the model", async () => {
+    const rig = await startRig({
+      files: { "dot.png": PNG },
+      script: steps(call("Read", { file_path: "dot.png" }), ({ messages }) =>
+        messages.some((message) => message.role === "tool" && message.hasImage)
+          ? { status: 400, body: { error: { message: "Could not process image" } } }
+          : DONE,
+      ),
+    });
+    await (await rig.submit()).settles("finished");
+    expect(rig.model.requests).toHaveLength(3);
+    expect(textsOf(rig.model.requests[2], "tool").join()).toContain("refused the image");
+  });
+
+  test("over its earlier reasoning goes on without it", async () => {
+    const rig = await startRig({
+      model: { name: "anthropic/scripted" },
+      script: steps({ ...bash("true"), reasoning: "A signed thought" }, ({ body }) =>
+        JSON.stringify(body).includes("A signed thought")
+          ? { status: 400, body: { error: { message: "Invalid `signature` in `thinking` block" } } }
+          : DONE,
+      ),
+    });
+    const task = await rig.submit();
+    await task.settles("finished");
+    expect((await task.all("model.failed")).map(({ data }) => data.kind)).toEqual(["reasoningRejected"]);
   });
 
   test("with a wrong key is not retried until a person has mended it", async () => {

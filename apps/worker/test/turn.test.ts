@@ -1,10 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
-
-const PNG = Buffer.from(
-  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
-  "base64",
-);
+import { ADMIN, bash, call, DONE, PNG, startRig, steps, textsOf, write } from "./harness.ts";
 
 describe("a turn", () => {
   test.each(["anthropic", "openai", "openai-compatible"])(
@@ -51,6 +46,18 @@ describe("a turn", () => {
       expect(JSON.stringify(requests[0]?.body).length).toBeLessThan(12_000);
     },
   );
+
+  test("makes the edits of one reply to one file in order, and loses none", async () => {
+    const edit = (old_string: string, new_string: string) => ({
+      name: "Edit",
+      input: { file_path: "list.txt", old_string, new_string },
+    });
+    const rig = await startRig({
+      files: { "list.txt": "one\ntwo\n" },
+      script: steps({ calls: [edit("one", "first"), edit("two", "second"), edit("first", "1st")] }),
+    });
+    expect(await (await rig.submit()).delivered()).toEqual({ "list.txt": "1st\nsecond\n" });
+  });
 
   test("that changes nothing makes no branch, though setup wrote files", async () => {
     const rig = await startRig({
