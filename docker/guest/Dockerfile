@@ -3,19 +3,20 @@ ARG BASE_IMAGE
 FROM ${BASE_IMAGE}
 USER root
 
-RUN for program in bash git mkfifo node rg; do \
-      command -v "$program" >/dev/null || { echo "The image lacks $program."; exit 1; }; \
-    done \
-    && node -e 'if (parseInt(process.versions.node) < 22) { console.log("The image needs Node 22 or newer."); process.exit(1) }'
-
+# An image whose own Node is older, or that has none, brings one for the guest as /opt/nightjar/bin/node.
 # The guest and the init hold the link. Their programs are unreadable, so commands cannot trace them or take
 # their descriptors. The link to lib is for builds of Node that load shared libraries from there.
-RUN node="$(node -p process.execPath)" \
+RUN PATH="/opt/nightjar/bin:$PATH" \
+    && for program in bash du git mkfifo node rg; do \
+         command -v "$program" >/dev/null || { echo "The image lacks $program."; exit 1; }; \
+       done \
+    && node="$(node -p 'parseInt(process.versions.node) >= 24 ? process.execPath : ""')" \
+    && { test -n "$node" || { echo "The image has Node $(node --version)."; exit 1; }; } \
     && mkdir -p /opt/nightjar/bin \
     && cp "$node" /opt/nightjar/bin/guest \
     && cp "$(command -v bash)" /opt/nightjar/bin/init \
     && chmod 0711 /opt/nightjar/bin/guest /opt/nightjar/bin/init \
-    && ln -s "$(dirname "$node")/../lib" /opt/nightjar/lib
+    && { test -e /opt/nightjar/lib || ln -s "$(dirname "$node")/../lib" /opt/nightjar/lib; }
 
 # A new volume takes its owner and its first content from the folder that it is mounted on.
 RUN sed -i '/^agent:/d' /etc/passwd /etc/group \

@@ -3,12 +3,13 @@
 ARG BASE_IMAGE=node:24-bookworm-slim
 FROM ${BASE_IMAGE}
 
-ARG PACKAGES="bash build-essential ca-certificates curl git jq pkg-config procps python3 python3-pip python3-venv ripgrep unzip xz-utils"
-RUN dpkg --status ${PACKAGES} >/dev/null 2>&1 \
-    || { apt-get update \
-         && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ${PACKAGES} \
-         && rm -rf /var/lib/apt/lists/*; }
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+         build-essential ca-certificates curl git jq less patch pkg-config procps \
+         python-is-python3 python3 python3-dev python3-pip python3-venv ripgrep unzip xz-utils \
+    && rm -rf /var/lib/apt/lists/*
 
-# Commands are not root, so what they install globally goes into the home folder, on the task's disk.
+# Commands are not root, so what npm and pip install globally goes into the home folder, on the task's disk.
 ENV NPM_CONFIG_PREFIX=/home/agent/.local \
+    PIP_BREAK_SYSTEM_PACKAGES=1 \
     PATH=${PATH}:/home/agent/.local/bin

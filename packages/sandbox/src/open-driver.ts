@@ -24,18 +24,22 @@ const CREATE: Record<DriverName, (options: DriverOptions) => Promise<SandboxDriv
 /** The first that matches a driver's failure is the advice given. */
 const FIXES: Record<DriverName, [RegExp, string][]> = {
   docker: [
-    [/connect EACCES/, "Add this user to the docker group, or set DOCKER_HOST to an engine that it may use."],
     [
-      /connect E[A-Z]+|ENOTFOUND|answer from the Docker engine/,
-      "Start Docker, or set DOCKER_HOST to a running engine.",
-    ],
-    [
-      /Building the sandbox image/,
+      /^Building the sandbox image/,
       "Let the engine download packages, or name an image in NIGHTJAR_SANDBOX_IMAGE.",
     ],
     [
-      /Pulling|Adding the guest/,
+      /^Pulling/,
+      "Check NIGHTJAR_SANDBOX_IMAGE. If the image needs a login, fetch it with `docker pull` first.",
+    ],
+    [
+      /^Adding the guest/,
       "NIGHTJAR_SANDBOX_IMAGE must name a Linux image with Node 24, bash, git and ripgrep.",
+    ],
+    [/connect EACCES/, "Add this user to the docker group, or set DOCKER_HOST to an engine that it may use."],
+    [
+      /connect E[A-Z]+|ENOTFOUND|answer from the Docker engine/,
+      "Start Docker, or set DOCKER_HOST to a running engine: `docker context ls` shows their addresses.",
     ],
   ],
   bubblewrap: [

@@ -1,10 +1,9 @@
 import { canRunDockerEngine, type DockerEngine, startDockerEngine } from "@nightjar/testing/docker-engine";
-import { BASE_PACKAGES } from "@nightjar/testing/docker-engine-image";
-import Docker from "dockerode";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { ensureDefaultImage } from "../src/docker/images.ts";
 import { openDriver } from "../src/index.ts";
 import { describeContract } from "./contract/index.ts";
+import { describeImages } from "./docker/images.ts";
+import { describeWholeTask } from "./docker/whole-task.ts";
 import { driverOptions, outputOf, type Subject, startOwn } from "./support.ts";
 
 describe.runIf(canRunDockerEngine())("Docker", () => {
@@ -28,6 +27,8 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
       NetworkMode: "none",
       LogConfig: { Type: "none" },
       NanoCpus: 5e8,
+      Memory: 512 * 1024 * 1024,
+      PidsLimit: 99,
     });
     expect(container.Mounts.map(({ Type }: { Type: string }) => Type)).toEqual([
       "volume",
@@ -35,6 +36,8 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
       "volume",
     ]);
     expect(await outputOf(sandbox, "readlink /proc/1/fd/{0,1}; echo unseen")).toBe("unseen");
+    expect(await outputOf(sandbox, "grep Seccomp: /proc/self/status")).toMatch(/2$/);
+    expect(await engine.docker("network", "ls", "--quiet", "--filter", "type=custom")).toBe("");
     await sandbox.stop();
     expect(await engine.docker("ps", "--all", "--quiet")).toBe("");
   });
@@ -51,25 +54,6 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
     expect(await subject.driver.listDisks()).toEqual(["same"]);
   });
 
-  test("the default image is built once, with progress, and runs a sandbox", async () => {
-    const messages: string[] = [];
-    // This engine has no network, so the packages are those that the base has.
-    const buildargs = { BASE_IMAGE: engine.image, PACKAGES: BASE_PACKAGES.join(" ") };
-    const build = (): Promise<string> =>
-      ensureDefaultImage(new Docker(), (text) => messages.push(text), buildargs);
-    const image = await build();
-    expect(messages.splice(0)).toContainEqual(expect.stringMatching(/^Step \d+\/\d+ : RUN/));
-    expect([await build(), messages]).toEqual([image, []]);
-    const sandbox = await startOwn(await openDriver({ ...subject.options, image }));
-    expect(await outputOf(sandbox, "npm prefix --global")).toBe("/home/agent/.local");
-  });
-
-  test("an image that lacks a program is refused by name", async () => {
-    await engine.docker("run", "--name", "edit", "--network", "none", engine.image, "rm", "/usr/bin/rg");
-    await engine.docker("commit", "edit", "no-ripgrep");
-    await engine.docker("rm", "edit");
-    await expect(openDriver({ ...subject.options, image: "no-ripgrep" })).rejects.toThrow(
-      /The image lacks rg\. NIGHTJAR_SANDBOX_IMAGE must/,
-    );
-  });
+  describeImages(subject, () => engine);
+  describeWholeTask(() => engine);
 });

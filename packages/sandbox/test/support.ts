@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
-import type { AddressInfo, Server, Socket } from "node:net";
+import { type AddressInfo, connect, type Server, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { NO_EGRESS, TEST_LIMITS } from "@nightjar/testing/sandbox";
@@ -16,6 +16,12 @@ import {
   type ShellRequest,
   type ShellResult,
 } from "../src/index.ts";
+
+const ADDRESSES: Record<string, string[]> = {
+  localhost: ["127.0.0.1"],
+  "allowed.test": ["11.0.0.1"],
+  "rebound.test": ["11.0.0.1", "10.0.0.1"],
+};
 
 /** The driver under test, and the options that open another like it. Filled in by `beforeAll`. */
 export interface Subject {
@@ -61,11 +67,18 @@ export function shareSandbox(subject: Subject): Shared {
   const diskId = crypto.randomUUID();
   const egress = createEgress({
     rule: ({ host, port }) =>
-      ["localhost", "allowed.test", "rebound.test"].includes(host) && shared.allowedPorts.has(port)
-        ? { allowed: true, allowPrivate: host !== "rebound.test", reason: "Listed." }
+      host in ADDRESSES && shared.allowedPorts.has(port)
+        ? { allowed: true, allowPrivate: host === "localhost", reason: "Listed." }
         : { allowed: false, reason: "It is not listed." },
     onDecision: (decision) => shared.decisions.push(decision),
-    resolve: async () => ["127.0.0.1"],
+    resolve: async (host) => ADDRESSES[host] ?? [],
+    // Whatever the address, only a server of the test's own is ever reached.
+    dial: async (_address, port) => {
+      if (!shared.allowedPorts.has(port)) throw new Error(`Port ${port} is not one of this test's.`);
+      const socket = connect({ host: "127.0.0.1", port, noDelay: true });
+      await once(socket, "connect");
+      return socket;
+    },
   });
   beforeAll(async () => {
     shared.sandbox = await subject.driver.start({ diskId, limits: TEST_LIMITS, egress });

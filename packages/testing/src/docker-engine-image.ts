@@ -1,53 +1,59 @@
-import { execFile } from "node:child_process";
-import { createHash } from "node:crypto";
-import { cp, mkdir, symlink } from "node:fs/promises";
-import { homedir } from "node:os";
+import { chmod, cp, mkdir, realpath, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { rgPath } from "@vscode/ripgrep";
+import { execa } from "execa";
+import which from "which";
 
-const run = promisify(execFile);
+const PROGRAMS = `
+  basename bash cat chmod chown cmp cp curl cut date dd dirname du echo env false find git grep gzip head id ln ls
+  mkdir mkfifo mktemp mv printf readlink rm rmdir sed seq setsid sh sha256sum sleep sort stat tail tar tee test touch
+  tr true truncate tty uname wc whoami xargs yes`
+  .trim()
+  .split(/\s+/);
 
-export const BASE_PACKAGES = ["ca-certificates", "curl", "git", "procps", "ripgrep"];
+const FILES = {
+  "etc/passwd": "root:x:0:0::/root:/bin/bash\n",
+  "etc/group": "root:x:0:\n",
+  "etc/shadow": "root:*:::::::\n",
+  "etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+};
 
-/** Runs under a lock, so a second test process waits for the first and then finds the archive. */
-const MAKE_ARCHIVE = `
-  set -e
-  archive=$1 packages=$2 root=$1.root
-  test ! -e "$archive" || exit 0
-  rm -rf --one-file-system "$root"
-  unshare --mount debootstrap --variant=minbase --include="$packages" bookworm "$root" >"$archive.log" 2>&1 ||
-    { tail -n 5 "$archive.log" >&2; exit 1; }
-  cd "$root"
-  rm -rf var/cache/apt/* var/lib/apt/lists/* usr/share/doc/* usr/share/locale/* usr/share/man/*
-  tar -cf "$archive.part" .
-  mv "$archive.part" "$archive"
-  cd / && rm -rf --one-file-system "$root" "$archive.log"
-`;
+/**
+ * Lays out a small Linux under `root` from this machine's own programs, with this process's Node and its npm.
+ * Nothing is downloaded, so a new machine pays no more than any other.
+ */
+export async function layOutImage(root: string): Promise<void> {
+  const copy = (from: string, to: string): Promise<void> =>
+    cp(from, join(root, to), { dereference: true, recursive: true });
+  for (const folder of ["etc", "root", "tmp", "usr/bin"])
+    await mkdir(join(root, folder), { recursive: true });
+  await symlink("usr/bin", join(root, "bin"));
+  for (const [name, content] of Object.entries(FILES)) await writeFile(join(root, name), content);
 
-/** A small Debian as a tar archive, made once for each user: tests cannot count on pulling an image. */
-export async function cachedDebianArchive(): Promise<string> {
-  const folder = join(homedir(), ".cache", "nightjar");
-  const version = createHash("sha256").update(`${MAKE_ARCHIVE}${BASE_PACKAGES}`).digest("hex").slice(0, 12);
-  const archive = join(folder, `debian-${process.arch}-${version}.tar`);
-  await mkdir(folder, { recursive: true });
-  await run("flock", [`${archive}.lock`, "sh", "-c", MAKE_ARCHIVE, "sh", archive, BASE_PACKAGES.join(",")]);
-  return archive;
+  const gitHelpers = (await execa("git", ["--exec-path"])).stdout;
+  const programs: [from: string, to: string][] = [
+    ...PROGRAMS.map((name): [string, string] => [which.sync(name), `/usr/bin/${name}`]),
+    [join(gitHelpers, "git-remote-http"), join(gitHelpers, "git-remote-http")],
+    [join(gitHelpers, "git-remote-http"), join(gitHelpers, "git-remote-https")],
+    [process.execPath, "/usr/local/bin/node"],
+  ];
+  for (const [from, to] of programs) await copy(from, to);
+  for (const library of await librariesOf(programs.map(([from]) => from))) {
+    // Some builds of Node bring their own libraries, and load them from ../lib.
+    await copy(library, /^\/(usr\/)?lib/.test(library) ? library : `/usr/local/lib/${basename(library)}`);
+  }
+  await copy(rgPath, "/usr/bin/rg");
+  await mkdir(join(root, "usr/share/git-core/templates"), { recursive: true });
+  await copy(dirname(dirname(await realpath(await which("npm")))), "/usr/local/lib/node_modules/npm");
+  await symlink("../lib/node_modules/npm/bin/npm-cli.js", join(root, "usr/local/bin/npm"));
+
+  await execa("chmod", ["-R", "a+rX", root]);
+  await chmod(join(root, "etc/shadow"), 0o600);
+  await chmod(join(root, "tmp"), 0o1777);
 }
 
-/** Lays out this process's Node under `root`/usr/local, with npm and the libraries that it brings itself. */
-export async function copyNodeInto(root: string): Promise<void> {
-  const from = dirname(dirname(process.execPath));
-  const to = join(root, "usr/local");
-  await cp(process.execPath, join(to, "bin/node"));
-  const { stdout } = await run("ldd", [process.execPath]);
-  for (const [, library = ""] of stdout.matchAll(/=> (\/.+) \(0x/g)) {
-    if (/^\/(usr\/)?lib/.test(library)) continue;
-    await cp(library, join(to, "lib", basename(library)), { dereference: true });
-  }
-  await cp(join(from, "lib/node_modules/npm"), join(to, "lib/node_modules/npm"), {
-    recursive: true,
-    verbatimSymlinks: true,
-  });
-  await symlink("../lib/node_modules/npm/bin/npm-cli.js", join(to, "bin/npm"));
-  await run("chmod", ["-R", "a+rX", root]);
+async function librariesOf(programs: string[]): Promise<Set<string>> {
+  // It fails for a static program, and still lists the rest.
+  const { stdout } = await execa("ldd", programs, { reject: false });
+  return new Set([...stdout.matchAll(/(?:=> |^\t)(\/.+) \(0x/gm)].map(([, library = ""]) => library));
 }

@@ -1,21 +1,25 @@
-import { execFile, spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { cachedDebianArchive, copyNodeInto } from "./docker-engine-image.ts";
+import { execa } from "execa";
+import which from "which";
+import { layOutImage } from "./docker-engine-image.ts";
 import { requires } from "./requirements.ts";
-
-const run = promisify(execFile);
 
 const IMAGE = "nightjar-test-base:latest";
 const PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
 
+/** An engine would use the machine's containerd if it saw its socket, and writes to /run and /etc/docker. */
+const RUN_APART = `
+  mount -t tmpfs tmpfs /run && { test ! -d /etc/docker || mount -t tmpfs tmpfs /etc/docker; } &&
+  exec dockerd --config-file "$1"`;
+
 export interface DockerEngine {
   /** The value for DOCKER_HOST. */
   host: string;
-  /** The value for NIGHTJAR_SANDBOX_IMAGE: Debian with Node, npm, git, curl and ripgrep. */
+  /** The value for NIGHTJAR_SANDBOX_IMAGE: bash and the common tools, Node, npm, git, curl and ripgrep. */
   image: string;
   /** Runs the docker command against this engine, and resolves with what it printed. */
   docker(...args: string[]): Promise<string>;
@@ -23,34 +27,37 @@ export interface DockerEngine {
   stop(): Promise<void>;
 }
 
+interface Daemon {
+  ready: Promise<void>;
+  stop(): Promise<void>;
+}
+
 /** For `describe.runIf`. Says why when the answer is no. */
 export function canRunDockerEngine(): boolean {
-  if (process.geteuid?.() !== 0) {
-    console.warn("Skipping the tests on a Docker engine: only root can start a private one.");
-    return false;
-  }
   const isInstalled = (program: string): boolean =>
-    spawnSync("sh", ["-c", `command -v ${program}`], { env: { PATH } }).status === 0;
-  return requires("docker.io and debootstrap", ["docker", "dockerd", "debootstrap"].every(isInstalled));
+    which.sync(program, { path: PATH, nothrow: true }) !== null;
+  const canStart = process.geteuid?.() === 0 && ["docker", "dockerd"].every(isInstalled);
+  return requires("Docker Engine, and root to start a private one", canStart);
 }
 
 /** A real engine with its own data, socket and empty network namespace. It leaves the machine's own alone. */
 export async function startDockerEngine(): Promise<DockerEngine> {
   const folder = await mkdtemp(join(tmpdir(), "nightjar-docker-"));
   const host = `unix://${folder}/docker.sock`;
-  const env = { PATH, DOCKER_HOST: host, DOCKER_CONFIG: join(folder, "client") };
+  const client = execa({
+    extendEnv: false,
+    env: { PATH, DOCKER_HOST: host, DOCKER_CONFIG: join(folder, "client") },
+  });
   const daemon = await startDaemon(folder, host);
   const stop = async (): Promise<void> => {
     await daemon.stop();
     await rm(folder, { recursive: true, force: true });
   };
   try {
-    const nodeRoot = join(folder, "node");
-    const [debian] = await Promise.all([cachedDebianArchive(), copyNodeInto(nodeRoot), daemon.ready]);
-    const importImage = `cp "$1" "$2.tar" && tar -C "$2" -rf "$2.tar" usr && docker import - "$3" <"$2.tar"`;
-    await run("sh", ["-c", importImage, "sh", debian, nodeRoot, IMAGE], { env });
-    const docker = async (...args: string[]): Promise<string> =>
-      (await run("docker", args, { env })).stdout.trim();
+    const root = join(folder, "image");
+    await Promise.all([layOutImage(root), daemon.ready]);
+    await client("bash", ["-o", "pipefail", "-c", 'tar -C "$0" -c . | docker import - "$1"', root, IMAGE]);
+    const docker = async (...args: string[]): Promise<string> => (await client("docker", args)).stdout;
     return { host, image: IMAGE, docker, stop };
   } catch (error) {
     await stop();
@@ -58,10 +65,7 @@ export async function startDockerEngine(): Promise<DockerEngine> {
   }
 }
 
-async function startDaemon(
-  folder: string,
-  host: string,
-): Promise<{ ready: Promise<void>; stop(): Promise<void> }> {
+async function startDaemon(folder: string, host: string): Promise<Daemon> {
   const configFile = join(folder, "daemon.json");
   const config = {
     "data-root": join(folder, "data"),
@@ -77,7 +81,18 @@ async function startDaemon(
   };
   await writeFile(configFile, JSON.stringify(config));
   // The death signal ends the engine even when the test process is killed.
-  const command = ["--pdeathsig", "TERM", "unshare", "--net", "dockerd", "--config-file", configFile];
+  const command = [
+    "--pdeathsig",
+    "TERM",
+    "unshare",
+    "--net",
+    "--mount",
+    "sh",
+    "-c",
+    RUN_APART,
+    "sh",
+    configFile,
+  ];
   const daemon = spawn("setpriv", command, { env: { PATH }, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(daemon, "exit");
   let log = "";

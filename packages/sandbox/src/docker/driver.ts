@@ -63,12 +63,7 @@ class DockerDriver implements SandboxDriver {
   async start({ diskId, limits, egress }: SandboxSpec): Promise<Sandbox> {
     const labels = this.#labels(diskId);
     const [image] = await Promise.all([this.#image(), this.#removeContainers(diskId)]);
-    const mounts = await Promise.all(
-      this.#volumes(diskId).map(async (mount) => {
-        await ask(this.#docker.createVolume({ Name: mount.Source, Labels: labels }));
-        return mount;
-      }),
-    );
+    const mounts = this.#volumes(diskId);
     const resources = resourcesFor(limits, this.#engine);
     return linkSandbox(await launchContainer(this.#docker, { image, labels, mounts, resources }), egress);
   }
@@ -111,6 +106,8 @@ class DockerDriver implements SandboxDriver {
       Type: "volume",
       Source: `nightjar-${installation}-${diskId}-${name}`,
       Target,
+      // The engine makes a missing volume with the container, so none can exist without its labels.
+      VolumeOptions: { NoCopy: false, Labels: this.#labels(diskId) } as Docker.MountSettings["VolumeOptions"],
     }));
   }
 }

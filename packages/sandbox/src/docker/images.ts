@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { stripVTControlCharacters } from "node:util";
 import type Docker from "dockerode";
 import { z } from "zod";
-import { withDeadline } from "../deadline.ts";
+import { messageOf, withDeadline } from "../deadline.ts";
 import { guestBundlePath } from "../guest-bundle.ts";
 import { ask, unlessStatus } from "./engine.ts";
 
@@ -22,7 +22,7 @@ export type Report = (message: string) => void;
 interface Build {
   repository: string;
   files: Record<string, Buffer>;
-  buildargs: Record<string, string>;
+  buildargs?: Record<string, string>;
   networkmode?: string;
 }
 
@@ -40,17 +40,9 @@ export async function ensureGuestImage(
   return ensureBuilt(docker, build, `Adding the guest to ${base}`, report);
 }
 
-export async function ensureDefaultImage(
-  docker: Docker,
-  report: Report,
-  buildargs: Record<string, string> = {},
-): Promise<string> {
-  const build = {
-    repository: "nightjar-sandbox",
-    files: { Dockerfile: await dockerfile("sandbox") },
-    buildargs,
-  };
-  return ensureBuilt(docker, build, "Building the sandbox image, which takes a few minutes once", report);
+async function ensureDefaultImage(docker: Docker, report: Report): Promise<string> {
+  const build = { repository: "nightjar-sandbox", files: { Dockerfile: await dockerfile("sandbox") } };
+  return ensureBuilt(docker, build, "Building the sandbox image", report);
 }
 
 function dockerfile(name: string): Promise<Buffer> {
@@ -90,14 +82,14 @@ async function ensureBuilt(docker: Docker, build: Build, what: string, report: R
   }
 }
 
-/** Reports the steps of a build or a pull. A failure comes inside a successful response. */
+/** Reports the steps of a build or a pull. A failure may come inside a successful response. */
 function follow(start: () => Promise<NodeJS.ReadableStream>, what: string, report: Report): Promise<void> {
   report(what);
   const read = async (): Promise<void> => {
     let printed: string[] = [];
     for await (const line of createInterface({ input: await start(), crlfDelay: Number.POSITIVE_INFINITY })) {
       const { stream, status, error } = PROGRESS.parse(JSON.parse(line));
-      if (error !== undefined) throw new Error(`${what} failed: ${printed.join(" ") || error}`);
+      if (error !== undefined) throw new Error(printed.join(" ") || error);
       const text = stripVTControlCharacters(stream ?? "").trim();
       if (text.startsWith("Step ")) {
         report(text.replace(/\s+/g, " ").slice(0, MAX_PROGRESS_CHARS));
@@ -108,5 +100,7 @@ function follow(start: () => Promise<NodeJS.ReadableStream>, what: string, repor
       if (status?.startsWith("Pulling from") || status === "Pull complete") report(status);
     }
   };
-  return withDeadline(read(), { ms: BUILD_TIMEOUT_MS, what });
+  return withDeadline(read(), { ms: BUILD_TIMEOUT_MS, what: "It" }).catch((error: unknown) => {
+    throw new Error(`${what} failed: ${messageOf(error)}`);
+  });
 }

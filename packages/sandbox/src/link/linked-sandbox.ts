@@ -44,7 +44,7 @@ export class Diagnostics {
   toString(): string {
     return this.#bytes
       .toString()
-      .replace(/\p{Cc}+/gu, " ")
+      .replace(/[\p{Cc}\s]+/gu, " ")
       .trim();
   }
 }

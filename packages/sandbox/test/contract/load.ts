@@ -1,5 +1,5 @@
 import { createServer, type Socket } from "node:net";
-import { breakOff, GUEST_LIMITS } from "@nightjar/guest";
+import { breakOff, GUEST_LIMITS, SESSION_OPTIONS, SESSION_WINDOW_BYTES } from "@nightjar/guest";
 import { describe, expect, test } from "vitest";
 import type { Link } from "../../src/link/link.ts";
 import type { LinkedSandbox } from "../../src/link/linked-sandbox.ts";
@@ -69,15 +69,23 @@ export function describeLinkUnderLoad(subject: Subject): void {
       expect(await outputOf(shared.sandbox, withTunnels(port, script))).toBe("300000");
     });
 
-    test("answers calls while every tunnel has a stalled reader", async () => {
-      const { port, sockets } = await serve(createServer(pour), shared);
+    test("answers calls while every tunnel is taken, and stalled readers hold more than its window", async () => {
+      const stalledCount = SESSION_WINDOW_BYTES / SESSION_OPTIONS.settings.initialWindowSize + 2;
+      const { port, sockets } = await serve(createServer(), shared);
       const controller = new AbortController();
       const script = "setInterval(() => {}, 1000); await times(240, open);";
       const stalled = sh(shared.sandbox, withTunnels(port, script), { signal: controller.signal });
-      await expect
-        .poll(() => [...sockets].filter((socket) => socket.writableNeedDrain).length)
-        .toBe(GUEST_LIMITS.tunnels);
-      expect(await outputOf(shared.sandbox, "echo alive")).toBe("alive");
+      await expect.poll(() => sockets.size).toBe(GUEST_LIMITS.tunnels);
+      for (const socket of [...sockets].slice(0, stalledCount)) pour(socket);
+      const sentBytes = (): number => [...sockets].reduce((sum, socket) => sum + socket.bytesWritten, 0);
+      // The servers are held back in the end, so nothing on the way buffers without bound.
+      const answersAtRest = async (): Promise<boolean> => {
+        const before = sentBytes();
+        return (
+          (await outputOf(shared.sandbox, "sleep 0.2; echo alive")) === "alive" && sentBytes() === before
+        );
+      };
+      await expect.poll(answersAtRest).toBe(true);
       expect(sockets.size).toBe(GUEST_LIMITS.tunnels);
       controller.abort();
       expect((await stalled).ending).toBe("aborted");
