@@ -23,19 +23,12 @@ function answerErrors(questions: Question[], { decision, answers = {} }: Decisio
   ];
 }
 
-function scopeFault(approval: Approval, { decision, scope = "once" }: DecisionRequest): string | null {
-  if (scope === "once") return null;
-  if (decision === "deny") return "must be once for a denial. Add a deny rule to the repo to refuse for good";
-  if (approval.kind === "question") return "must be once for a question";
-  if (approval.kind === "tool" && approval.rules.length === 0)
-    return "must be once, since no rule could cover this call";
-  return null;
-}
-
 function decisionErrors(approval: Approval, request: DecisionRequest): FieldError[] {
   const errors: FieldError[] = [];
-  const fault = scopeFault(approval, request);
-  if (fault) errors.push({ field: "scope", message: fault });
+  if (request.decision === "deny" && (request.scope ?? "once") !== "once") {
+    const message = "must be once for a denial. Add a deny rule to the repo to refuse for good";
+    errors.push({ field: "scope", message });
+  }
   if (request.mode) errors.push({ field: "mode", message: "is only for a plan" });
   if (approval.kind === "question") return [...errors, ...answerErrors(approval.questions, request)];
   if (request.answers) errors.push({ field: "answers", message: "is only for a question" });
@@ -57,13 +50,17 @@ export function toDecision(
 ): { decision: Decision; repoGrants?: Grants } {
   const errors = decisionErrors(approval, request);
   if (errors.length > 0) throw invalidFields(422, errors);
-  const { decision, scope = "once", note, answers } = request;
-  if (scope === "repo") requireAdmin(caller, "allow something for the whole repo");
+  const { decision, note, answers } = request;
+  if (request.scope === "repo") requireAdmin(caller, "allow something for the whole repo");
+  const grants = grantsOf(approval);
+  // A question, or a call that no rule could cover, can only be allowed once. The decision says so.
+  const canLast = grants.rules.length + grants.hostEntries.length > 0;
+  const scope = (canLast && request.scope) || "once";
   if (decision === "allow" && approval.kind === "host" && approval.hosts.some((host) => host.private)) {
     requireAdmin(caller, "allow a host with a private address");
   }
   return {
     decision: { decision, scope, note, answers, expired: false, by: actorOf(caller) },
-    repoGrants: scope === "repo" ? grantsOf(approval) : undefined,
+    repoGrants: scope === "repo" ? grants : undefined,
   };
 }

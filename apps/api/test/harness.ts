@@ -179,6 +179,16 @@ export function step(callIds: string[] = []): NewEvent[] {
   ];
 }
 
+export const COMMAND: ApprovalRequest = {
+  kind: "tool",
+  callId: "call",
+  tool: "Bash",
+  input: '{"z": 1,  "command": "make \\u0000"}',
+  preview: { kind: "command", command: "make \0", cwd: "/workspace" },
+  reason: "The mode asks.",
+  rules: ["Bash(make:*)"],
+};
+
 export async function parkOn(
   api: ApiNode,
   request: ApprovalRequest,
@@ -244,3 +254,12 @@ export async function metric(api: ApiNode, series: string): Promise<number> {
   const lines = (await api.call("GET /metrics")).text.split("\n");
   return Number(lines.find((line) => line.startsWith(`${series} `))?.slice(series.length));
 }
+
+export const WORKER = {
+  id: "w",
+  hostname: "box",
+  sandbox: "bubblewrap",
+  concurrency: 4,
+  running: 1,
+  caveats: [],
+};

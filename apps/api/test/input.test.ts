@@ -100,7 +100,7 @@ test("every route refuses an unknown parameter, a malformed id, and fields where
     }
     if (!route.includes("{id}")) continue;
     for (const id of ["%00", "a%20b", "a".repeat(65), "a".repeat(500)]) {
-      expect(refusal(await api.call(withId(id))), route).toEqual([400, "id"]);
+      expect(refusal(await api.call(withId(id))), route).toEqual([404, "id"]);
     }
     expect(refusal(await api.call(withId("%ED%A0%BD"))), route).toEqual([400, "path"]);
   }

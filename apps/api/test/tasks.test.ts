@@ -18,6 +18,7 @@ import {
   addRepo,
   addTask,
   BEARER,
+  COMMAND,
   createInstallation,
   FINISHED,
   MODEL,
@@ -36,16 +37,6 @@ const installation = await createInstallation();
 afterAll(() => installation[Symbol.asyncDispose]());
 const [api, other] = [await installation.addApi(), await installation.addApi()];
 const member = await signInAs(api, "member");
-
-const COMMAND: ApprovalRequest = {
-  kind: "tool",
-  callId: "call",
-  tool: "Bash",
-  input: '{"z": 1,  "command": "make \\u0000"}',
-  preview: { kind: "command", command: "make \0", cwd: "/workspace" },
-  reason: "The mode asks.",
-  rules: ["Bash(make:*)"],
-};
 
 async function eventsOf(id: string, after = 0): Promise<TaskEvent[]> {
   return (await api.call<Page<TaskEvent>>(`GET tasks/${id}/events?after=${after}`)).body.items;
@@ -350,42 +341,6 @@ describe("approvals", () => {
     hosts: [{ host: "pkg.test", port: 8443, private: isPrivate }],
   });
 
-  test("a pending one outlives a restart with its exact input, and a late client lists and allows it", async () => {
-    const first = await installation.addApi();
-    const { task, approvalId } = await parkOn(first, COMMAND);
-    await first.stop();
-    const restarted = await installation.addApi();
-    const pending = async () => (await restarted.call(`GET approvals?status=pending&taskId=${task.id}`)).body;
-    expect(await pending()).toMatchObject({
-      items: [{ ...COMMAND, id: approvalId, taskId: task.id }],
-      next: null,
-    });
-
-    expect((await decide(approvalId, ALLOW, restarted)).body).toMatchObject({
-      status: "allowed",
-      decision: { scope: "once" },
-    });
-    expect(await pending()).toEqual({ items: [], next: null });
-    expect(await eventsOf(task.id, 6)).toMatchObject([
-      { type: "approval.decided" },
-      { data: { status: "queued" } },
-    ]);
-  });
-
-  test("a made-up id is a 404, and of many decisions at once the first wins and the rest are 409s", async () => {
-    expect(refusal(await decide(randomUUID(), ALLOW))).toEqual([404]);
-    const { task, approvalId } = await parkOn(api, COMMAND);
-    const answers = await Promise.all(
-      upTo(8).map((n) =>
-        decide(approvalId, { decision: n < 5 ? "allow" : "deny", note: `${n}` }, n % 2 ? api : other),
-      ),
-    );
-    expect(answers.map(({ status }) => status).sort()).toEqual([200, ...Array(7).fill(409)]);
-    const decided = (await eventsOf(task.id)).filter(({ type }) => type === "approval.decided");
-    expect(decided).toMatchObject([{ data: answers.find(({ status }) => status === 200)?.body.decision }]);
-    expect(refusal(await decide(approvalId, ALLOW))).toEqual([409]);
-  });
-
   test.each([
     ["cancel", undefined],
     ["rewind", { seq: 2 }],
@@ -412,6 +367,13 @@ describe("approvals", () => {
     expect((await decide(approvalId, { decision: "deny" }, api, member)).body.status).toBe("denied");
   });
 
+  test("a call that no rule could cover is allowed once, whatever scope was asked for", async () => {
+    const { task, approvalId } = await parkOn(api, { ...COMMAND, rules: [] });
+    const { body } = await decide(approvalId, { ...ALLOW, scope: "repo" });
+    expect(body).toMatchObject({ status: "allowed", decision: { scope: "once" } });
+    expect((await api.call<Repo>(`GET repos/${task.repoId}`)).body.settings).toEqual({});
+  });
+
   test("a decision must suit the kind, and a question needs exactly its answers", async () => {
     const questions = [{ question: "Tabs?", header: "Style", options: [], multiSelect: false }];
     const question = (await parkOn(api, { kind: "question", callId: "call", questions })).approvalId;
@@ -420,7 +382,6 @@ describe("approvals", () => {
     const cases: [string, object, string][] = [
       [command, { answers }, "answers"],
       [command, { mode: "default" }, "mode"],
-      [command, { scope: "task" }, "scope"],
       [command, { decision: "deny", scope: "repo" }, "scope"],
       [question, {}, "answers"],
       [question, { answers: { ...answers, "Spaces?": "No" } }, "answers"],

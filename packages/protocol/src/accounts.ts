@@ -12,7 +12,7 @@ export const Me = z.object({
 });
 export type Me = z.infer<typeof Me>;
 
-const Email = z.string().trim().max(254).pipe(z.email("is not an email address"));
+const Email = z.string().trim().max(254).check(z.email("is not an email address"));
 const Password = storableText(128);
 
 export const SignInRequest = z.strictObject({ email: Email, password: Password });

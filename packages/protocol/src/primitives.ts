@@ -11,7 +11,7 @@ export function storableText(maxChars: number): z.ZodString {
 }
 
 export function requiredText(maxChars: number): z.ZodString {
-  return storableText(maxChars).refine((text) => text.trim() !== "", "must not be empty");
+  return storableText(maxChars).regex(/\S/, "must not be empty");
 }
 
 export const Id = z.string().regex(/^[\w-]{1,64}$/, "is not an id");

@@ -58,6 +58,17 @@ export const CreateRepoRequest = UpdateRepoRequest.extend({
 });
 export type CreateRepoRequest = z.infer<typeof CreateRepoRequest>;
 
+/** Approvals can grow a repo's lists past what one request may send. */
+const GrownList = z.array(z.string());
+const StoredSettings = z.object({
+  permissions: z.object({ allow: GrownList, ask: GrownList, deny: GrownList }).partial().optional(),
+  sandbox: z
+    .object({
+      network: z.object({ allowedDomains: GrownList, deniedDomains: GrownList }).partial().optional(),
+    })
+    .optional(),
+});
+
 export const Repo = z.object({
   id: Id,
   teamId: Id,
@@ -66,7 +77,7 @@ export const Repo = z.object({
   setup: z.string().nullable(),
   checks: z.array(z.string()),
   trusted: z.boolean(),
-  settings: RepoSettings,
+  settings: StoredSettings,
   credential: z.object({ type: z.enum(["token", "deployKey"]), publicKey: z.string().nullable() }).nullable(),
   createdAt: Time,
 });

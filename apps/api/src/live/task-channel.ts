@@ -38,6 +38,8 @@ export class TaskChannel {
   readonly #viewers = new Map<Viewer, WeakMap<Stream, number>>();
   readonly #streams = new Map<string, Stream>();
   #lastSeq = 0;
+  /** Shrinks among large events, since what is read and does not fit a batch has to be read again. */
+  #readLimit: number = LIVE_LIMITS.batchEvents;
   /** Notices that came before this channel existed, or in a gap, were not heard. */
   #mayHaveMissedNotices = true;
 
@@ -108,9 +110,11 @@ export class TaskChannel {
       const knownLastSeq = this.#lastSeq;
       const { items } = await this.#owner.tasks.events(this.#taskId, {
         after,
-        limit: LIVE_LIMITS.batchEvents,
+        limit: this.#readLimit,
       });
       const batch = withinBatchSize(items);
+      this.#readLimit =
+        batch.length < items.length ? batch.length : Math.min(2 * this.#readLimit, LIVE_LIMITS.batchEvents);
       this.#deliver(after, batch);
       readThrough = after + batch.length;
       if (batch.length > 0) this.wake();

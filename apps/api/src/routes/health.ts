@@ -1,13 +1,16 @@
+import { Problem } from "@nightjar/protocol";
 import type { RouteShorthandOptions } from "fastify";
 import { z } from "zod";
 import { sendProblem } from "../plugins/app/errors.ts";
 import { ProblemError } from "../problem.ts";
 import { readiness } from "../readiness.ts";
 import type { App, Services } from "../services.ts";
-import { REFUSAL } from "./api/schemas.ts";
+import { PROBLEMS, problemOf } from "./api/schemas.ts";
 
-function check(operationId: string, summary: string): RouteShorthandOptions {
-  const response = { 200: z.object({ ok: z.literal(true) }), default: REFUSAL };
+const NOT_READY = problemOf("No task could run now.", Problem.extend({ problems: z.array(z.string()) }));
+
+function check(operationId: string, summary: string, others: object = {}): RouteShorthandOptions {
+  const response = { 200: z.object({ ok: z.literal(true) }), ...others, ...PROBLEMS };
   return {
     config: { access: "health" },
     schema: { operationId, summary, tags: ["service"], security: [], response },
@@ -19,7 +22,7 @@ export function healthRoutes(app: App, { store }: Services): void {
 
   app.get(
     "/readyz",
-    check("readiness", "Answer 200 when a task could run now, else 503"),
+    check("readiness", "Answer 200 when a task could run now, else 503", { 503: NOT_READY }),
     async (_request, reply) => {
       const { problems } = await readiness(store);
       if (problems.length === 0) return { ok: true as const };

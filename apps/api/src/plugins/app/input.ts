@@ -31,7 +31,8 @@ function validate(
   if (result.success) return { value: result.data };
   return {
     error: invalidFields(
-      400,
+      // An id that could not be one names nothing, like any other unknown id.
+      part === "params" ? 404 : 400,
       result.error.issues.flatMap((issue) => fieldErrors(issue, part)),
     ),
   };

@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Histogram, Registry } from "@prometheus-io/client";
-import { bytesOf, REFUSAL } from "../../routes/api/schemas.ts";
+import { bytesOf, PROBLEMS } from "../../routes/api/schemas.ts";
 import { serviceGauges } from "../../service-gauges.ts";
 import type { App, Services } from "../../services.ts";
 
@@ -7,7 +7,7 @@ const SCHEMA = {
   operationId: "metrics",
   summary: "Read the metrics",
   tags: ["service"],
-  response: { 200: bytesOf("In Prometheus's text format.", "text/plain"), default: REFUSAL },
+  response: { 200: bytesOf("In Prometheus's text format.", "text/plain"), ...PROBLEMS },
 };
 
 export function metrics(app: App, services: Services): void {

@@ -24,11 +24,18 @@ function usedSchemas<Schema>(paths: unknown, schemas: Record<string, Schema>): R
     for (const [, name = ""] of JSON.stringify(part).matchAll(/"#\/components\/schemas\/(\w+)"/g)) {
       const schema = schemas[name];
       if (!schema || name in used) continue;
-      used[name] = schema;
+      used[name] = name.endsWith("Input") ? schema : opened(schema);
       unread.push(schema);
     }
   }
   return used;
+}
+
+/** Replies gain fields in later releases, which a client generated from a closed schema would refuse. */
+function opened<Part>(part: Part): Part {
+  const isClosing = (key: string, value: unknown): boolean =>
+    key === "additionalProperties" && value === false;
+  return JSON.parse(JSON.stringify(part, (key, value) => (isClosing(key, value) ? undefined : value)));
 }
 
 export async function openApi(app: App, services: Services): Promise<void> {
@@ -53,6 +60,8 @@ export async function openApi(app: App, services: Services): Promise<void> {
     transformObject(input) {
       const document = withComponents(input);
       if ("components" in document && document.components?.schemas) {
+        // Every request body is a component, so what the paths hold themselves is replies.
+        document.paths = opened(document.paths);
         document.components.schemas = usedSchemas<object>(document.paths, document.components.schemas);
       }
       return document;

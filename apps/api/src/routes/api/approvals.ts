@@ -2,7 +2,7 @@ import { Approval, ApprovalQuery, DecisionRequest, pageOf } from "@nightjar/prot
 import { toDecision } from "../../decisions.ts";
 import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
-import { ById } from "./schemas.ts";
+import { ById, problemOf } from "./schemas.ts";
 
 export function approvalRoutes(app: App, { store }: Services): void {
   app.get(
@@ -39,7 +39,11 @@ export function approvalRoutes(app: App, { store }: Services): void {
         summary: "Decide an approval. The first decision wins",
         params: ById,
         body: DecisionRequest,
-        response: { 200: Approval },
+        response: {
+          200: Approval,
+          404: problemOf("There is no such approval."),
+          409: problemOf("It is no longer pending."),
+        },
       },
     },
     async ({ params, body, caller }) => {

@@ -5,7 +5,7 @@ import { approvalRoutes } from "./approvals.ts";
 import { authRoutes } from "./auth.ts";
 import { modelRoutes } from "./models.ts";
 import { repoRoutes } from "./repos.ts";
-import { REFUSAL } from "./schemas.ts";
+import { PROBLEMS } from "./schemas.ts";
 import { systemRoutes } from "./system.ts";
 import { taskFileRoutes } from "./task-files.ts";
 import { taskRoutes } from "./tasks.ts";
@@ -17,7 +17,7 @@ function withCommonSchemas({ schema, config, url }: RouteOptions): FastifySchema
     ...(config?.access === "public" && { security: [] }),
     ...(config?.access === "admin" && { description: "Needs an admin." }),
     ...schema,
-    response: { ...(schema?.response as object), default: REFUSAL },
+    response: { ...(schema?.response as object), ...PROBLEMS },
   };
 }
 

@@ -11,16 +11,12 @@ import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import { ADMIN } from "../../plugins/app/guard.ts";
 import { newRepo, repoChanges } from "../../repo-changes.ts";
 import type { App, Services } from "../../services.ts";
-import { asStored, ById, NoContent } from "./schemas.ts";
-
-/** Approvals can grow a repo's rules past what one request may send. */
-const WITH_GRANTS = { serializerCompiler: asStored };
+import { ById, NoContent } from "./schemas.ts";
 
 export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: Services): void {
   app.get(
     "/repos",
     {
-      ...WITH_GRANTS,
       schema: {
         operationId: "listRepos",
         summary: "List repos, newest first",
@@ -54,7 +50,6 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
   app.get(
     "/repos/:id",
     {
-      ...WITH_GRANTS,
       schema: { operationId: "getRepo", summary: "Read a repo", params: ById, response: { 200: Repo } },
     },
     ({ params }) => store.repos.get(params.id),
@@ -63,7 +58,6 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
   app.patch(
     "/repos/:id",
     {
-      ...WITH_GRANTS,
       config: ADMIN,
       schema: {
         operationId: "updateRepo",

@@ -4,9 +4,14 @@ import { PROBLEM_TYPE } from "../../problem.ts";
 
 export const ById = z.object({ id: Id });
 export const NoContent = z.undefined().describe("Done.");
-export const REFUSAL = {
-  description: "A refusal or a failure.",
-  content: { [PROBLEM_TYPE]: { schema: Problem } },
+
+export function problemOf(description: string, schema: z.ZodType = Problem): object {
+  return { description, content: { [PROBLEM_TYPE]: { schema } } };
+}
+
+export const PROBLEMS = {
+  "4xx": problemOf("A refusal. Nothing was stored."),
+  "5xx": problemOf("A failure, or the database is away."),
 };
 
 /** The reply schema of a route that sends bytes. */
