@@ -45,7 +45,8 @@ function planNightjar(args, machine) {
   /** @type {ProgramName[]} */
   const needed = ["node"];
   if (embedsPostgres || part === "backup" || part === "restore") needed.push("postgres");
-  if (runsTasks) needed.push("git", ...sandboxPrograms(machine));
+  if (runsTasks || servesWeb) needed.push("git");
+  if (runsTasks) needed.push(...sandboxPrograms(machine));
   if (part === "up" && args.some((arg) => /^--local-model(=|$)/.test(arg))) needed.push("llama");
   return {
     needed,

@@ -21,28 +21,34 @@ function attempt(installing) {
 
 /**
  * Leaves the programs on PATH, each from the first source that has it.
+ * @param {ProgramName[]} names
+ * @param {Machine} machine
+ * @returns {Promise<string>} How to get those that are still missing, if any.
+ */
+async function install(names, machine) {
+  /** @type {Record<ProgramName, Program>} */
+  const programs = PROGRAMS;
+  let missing = names;
+  const findMissing = () => (missing = missing.filter((name) => !programs[name].isInstalled()));
+  const missingPrograms = () => findMissing().map((name) => programs[name]);
+
+  // Even beside an installed one: a data folder may have been made by the cached Postgres.
+  for (const name of names) useCached(name, programs[name], machine);
+  for (const name of findMissing()) await attempt(installFromCondaForge(name, programs[name], machine));
+  await attempt(installFromSystem(missingPrograms(), machine));
+  for (const name of findMissing()) await attempt(installFromNpm(name, programs[name], machine));
+  return adviceFor(missingPrograms(), machine);
+}
+
+/**
+ * In two rounds, so that an optional package which is declined or conflicts does not take the rest with it.
  * @param {Pick<Plan, "needed" | "optional">} plan
  * @param {Machine} machine
  * @returns {Promise<void>}
  */
 export async function provide({ needed, optional = [] }, machine) {
-  /** @type {Record<ProgramName, Program>} */
-  const programs = PROGRAMS;
-  let missing = [...needed, ...optional];
-  const findMissing = () => (missing = missing.filter((name) => !programs[name].isInstalled()));
-
-  // Even beside an installed one: a data folder may have been made by the cached Postgres.
-  for (const name of missing) useCached(name, programs[name], machine);
-  for (const name of findMissing()) await attempt(installFromCondaForge(name, programs[name], machine));
-  const fromSystem = findMissing().map((name) => programs[name]);
-  await attempt(installFromSystem(fromSystem, machine));
-  for (const name of findMissing()) await attempt(installFromNpm(name, programs[name], machine));
-
-  if (findMissing().length === 0) return;
-  const advice = adviceFor(
-    missing.map((name) => programs[name]),
-    machine,
-  );
-  if (missing.some((name) => needed.includes(name))) throw new Error(advice);
-  tell(`Some tests will be skipped. ${advice}`);
+  const lacking = await install(needed, machine);
+  if (lacking) throw new Error(lacking);
+  const advice = await install(optional, machine);
+  if (advice) tell(`Some tests will be skipped. ${advice}`);
 }

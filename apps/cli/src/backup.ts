@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { appendFile, rename, rm, writeFile } from "node:fs/promises";
 import { dumpDatabase, isDatabaseEmpty, queryOnce } from "@nightjar/postgres";
-import { Secrets } from "../../../packages/store/src/secrets.ts";
+import { Secrets } from "@nightjar/store/secrets";
 import { headerFor } from "./backup-file.ts";
 import { hasEmbeddedDatabase, openDatabase } from "./data-folder.ts";
 import { findSecretKey } from "./secret-key.ts";

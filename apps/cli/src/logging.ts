@@ -29,6 +29,8 @@ function optionsFor({ logLevel }: Settings): pino.LoggerOptions {
 
 function tellOfTrouble(json: string): void {
   const { level, msg, err, taskId } = JSON.parse(json) as LogLine;
+  // What ends the process is told as its last words.
+  if (pino.levels.labels[level] === "fatal") return;
   const label = pino.levels.labels[level] === "warn" ? "Warning" : "Error";
   const parts = new Set([label, taskId && `task ${taskId}`, msg, err?.message]);
   tell([...parts].filter(Boolean).join(": "));

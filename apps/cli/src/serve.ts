@@ -128,6 +128,9 @@ export async function serve(options: ServeOptions): Promise<void> {
     (command === "up" ? process.stdout : process.stderr).write(banner);
     await ended;
     if (command === "up") tell("Stopping. Running tasks continue at the next start.");
+  } catch (err) {
+    if (!signal.aborted) logger.fatal({ err }, "cannot run");
+    throw err;
   } finally {
     await service.stop();
     logger.info("stopped");

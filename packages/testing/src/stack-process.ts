@@ -18,6 +18,7 @@ export class CliProcess {
   readonly #child: ChildProcess;
   readonly #running = Promise.withResolvers<void>();
   #output = "";
+  #stdout = "";
 
   constructor(args: string[], variables: Variables) {
     const ambient = Object.entries(process.env).filter(([name]) => !name.startsWith("NIGHTJAR_"));
@@ -29,7 +30,9 @@ export class CliProcess {
     for (const stream of [this.#child.stdout, this.#child.stderr]) {
       stream?.setEncoding("utf8").on("data", (text: string) => {
         this.#output += text;
-        if (text.includes(END_OF_BANNER)) this.#running.resolve();
+        if (stream === this.#child.stdout) this.#stdout += text;
+        if (this.#output.includes(END_OF_BANNER, this.#output.length - text.length - END_OF_BANNER.length))
+          this.#running.resolve();
       });
     }
     this.exited = new Promise((resolve) =>
@@ -48,6 +51,10 @@ export class CliProcess {
   /** Standard output and error so far. */
   output(): string {
     return this.#output;
+  }
+
+  stdout(): string {
+    return this.#stdout;
   }
 
   kill(signal: NodeJS.Signals = "SIGTERM"): void {
