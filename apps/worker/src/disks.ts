@@ -99,12 +99,23 @@ export class Disks {
   park(started: StartedDisk, checkpointSeq: number): void {
     const { diskId, sandbox, route } = started;
     route.egress = NO_NETWORK;
-    const timer = setTimeout(() => void this.#shelveParked(diskId), this.#settings.parkSeconds * 1000);
+    const timer = setTimeout(() => void this.shelveParked(diskId), this.#settings.parkSeconds * 1000);
     this.#parked.set(diskId, { started, checkpointSeq, timer });
-    void sandbox.closed.then(() => this.#shelveParked(diskId));
+    void sandbox.closed.then(() => this.shelveParked(diskId));
     const [oldest] = this.#parked.keys();
     if (oldest && this.#parked.size > PARKED_PER_SLOT * this.#settings.concurrency)
-      void this.#shelveParked(oldest);
+      void this.shelveParked(oldest);
+  }
+
+  get parkedIds(): string[] {
+    return [...this.#parked.keys()];
+  }
+
+  async shelveParked(diskId: string): Promise<void> {
+    const parked = this.#parked.get(diskId);
+    if (!parked) return;
+    this.unpark({ diskId, checkpointSeq: parked.checkpointSeq });
+    await this.shelve(parked.started, parked.checkpointSeq);
   }
 
   /** Stops the sandbox and keeps its disk for the task's next lease. */
@@ -127,7 +138,7 @@ export class Disks {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#parked.keys()].map((diskId) => this.#shelveParked(diskId)));
+    await Promise.all(this.parkedIds.map((diskId) => this.shelveParked(diskId)));
     await Promise.all(this.#shelving.values());
   }
 
@@ -146,13 +157,6 @@ export class Disks {
       this.#inUse.delete(diskId);
       throw error;
     }
-  }
-
-  async #shelveParked(diskId: string): Promise<void> {
-    const parked = this.#parked.get(diskId);
-    if (!parked) return;
-    this.unpark({ diskId, checkpointSeq: parked.checkpointSeq });
-    await this.shelve(parked.started, parked.checkpointSeq);
   }
 
   /** Never rejects: the reaper removes what is left behind. */

@@ -7,6 +7,7 @@ import type { Logger } from "pino";
 import { v7 as newId } from "uuid";
 import { Disks } from "./disks.ts";
 import { Folders } from "./folders.ts";
+import { stopAbandonedSandboxes, watchParked } from "./parked-watch.ts";
 import { reap } from "./reaper.ts";
 import { repeat } from "./repeat.ts";
 import type { Services } from "./services.ts";
@@ -53,6 +54,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   await store.workers.report({ ...identity, running: 0 });
 
   const slots = new Slots(services);
+  const parkedWatch = watchParked(services);
   const stopping = new AbortController();
   const every = (pauseMs: number, what: string, chore: () => Promise<unknown>): Promise<void> =>
     repeat(chore, {
@@ -63,6 +65,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const chores = [
     every(WORKER_REPORT_MS, "report", () => store.workers.report({ ...identity, running: slots.running })),
     every(DEADLINES_EVERY_MS, "apply deadlines", () => store.reconciler.applyDeadlines()),
+    every(DEADLINES_EVERY_MS, "check parked sandboxes", () => stopAbandonedSandboxes(services)),
     every(JOBS_EVERY_MS, "restore jobs", async () =>
       slots.replaceIfStarved(await store.reconciler.restoreJobs()),
     ),
@@ -71,6 +74,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
 
   async function stop(): Promise<void> {
     stopping.abort();
+    parkedWatch[Symbol.dispose]();
     await slots.close();
     await Promise.all([disks.close(), ...chores]);
     await store.workers.leave(identity.id);

@@ -26,7 +26,7 @@ async function isOrphan(diskId: string, task: Task | undefined, services: Servic
 }
 
 async function reapDisks(services: Services): Promise<void> {
-  const { disks, folders, store } = services;
+  const { disks, folders, store, logger } = services;
   const markers = new Map((await folders.list("idle-disks")).map((marker) => [diskOfMarker(marker), marker]));
   const diskIds = new Set([...(await disks.driver.listDisks()), ...markers.keys()]);
   const tasks = await tasksById([...diskIds].map(taskOfDisk), services);
@@ -38,7 +38,11 @@ async function reapDisks(services: Services): Promise<void> {
       ? (isExpired(task, services) || diskId !== (await store.tasks.latestDiskId(taskOfDisk(diskId)))) &&
         (await disks.claim(marker))
       : await isOrphan(diskId, task, services);
-    if (isDone && !disks.isInUse(diskId)) await disks.driver.removeDisk(diskId);
+    if (!isDone || disks.isInUse(diskId)) continue;
+    // One that cannot be removed must not keep all the others.
+    await disks.driver
+      .removeDisk(diskId)
+      .catch((err: unknown) => logger.warn({ err, diskId }, "could not remove a disk"));
   }
 }
 

@@ -51,7 +51,7 @@ export class Slots {
     return this.#services.store.queue.consume(async (taskId) => {
       this.#hungrySince = Date.now();
       while (this.#isFull) await Promise.race(this.#busy);
-      if (this.#closing) return this.#services.store.queue.offer(taskId);
+      if (this.#closing) return this.#services.store.queue.offer(taskId, "front");
       const slot: Promise<void> = this.#runTask(taskId)
         .catch((error: unknown) =>
           this.#services.logger.error({ err: error, taskId }, "could not run a task"),

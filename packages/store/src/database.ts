@@ -16,6 +16,8 @@ export function connectDatabase(databaseUrl: string, logger: Logger): Database {
       connectionString: databaseUrl,
       max: 10,
       keepAlive: true,
+      // By default the kernel takes two hours to notice a server that has vanished.
+      keepAliveInitialDelayMillis: 10_000,
       connectionTimeoutMillis: 20_000,
       idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
       // The adapter sends and reads times without their zone.

@@ -13,6 +13,13 @@ interface Wakeup {
 }
 type Processor = (job: { data: Wakeup }) => Promise<void>;
 
+export type Place = "front" | "back";
+
+/** A task that has run before goes first, or a takeover or an approval would wait behind a whole night's tasks. */
+export function placeOf({ leaseGeneration }: { leaseGeneration: number }): Place {
+  return leaseGeneration > 0 ? "front" : "back";
+}
+
 export interface Consumer {
   /** Does not wait for the job in hand. */
   close(): Promise<void>;
@@ -83,8 +90,13 @@ export class TaskQueue {
   }
 
   /** Never rejects: the task is saved already, and the reconciler will offer it again. */
-  async offer(taskId: string): Promise<void> {
-    const options = { jobId: randomUUID(), removeOnComplete: true, removeOnFail: true };
+  async offer(taskId: string, place: Place = "back"): Promise<void> {
+    const options = {
+      jobId: randomUUID(),
+      lifo: place === "front",
+      removeOnComplete: true,
+      removeOnFail: true,
+    };
     await withDeadline(this.#backend.queue.add("run", { taskId }, options)).catch((error: unknown) =>
       this.#logger.warn({ err: error, taskId }, "could not enqueue a task; it stays queued"),
     );

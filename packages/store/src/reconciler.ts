@@ -2,7 +2,7 @@ import type { Approvals } from "./approvals.ts";
 import { type Database, databaseTime } from "./database.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED } from "./log/log-writer.ts";
-import type { TaskQueue } from "./queue.ts";
+import { placeOf, type TaskQueue } from "./queue.ts";
 
 /** A task that brings its worker down every time must not bring down all of them for ever. */
 export const MAX_LOST_LEASES = 8;
@@ -64,11 +64,11 @@ export class Reconciler {
     const queued = await this.#db.task.findMany({
       where: { status: "queued", updatedAt: { lte: before } },
       orderBy: { updatedAt: "asc" },
-      select: { id: true },
+      select: { id: true, leaseGeneration: true },
     });
     if (queued.length === 0) return 0;
     const withJob = await this.#queue.waitingTaskIds();
-    for (const { id } of queued) if (!withJob.has(id)) await this.#queue.offer(id);
+    for (const task of queued) if (!withJob.has(task.id)) await this.#queue.offer(task.id, placeOf(task));
     return queued.length;
   }
 

@@ -14,6 +14,8 @@ export interface DeploymentOptions {
   repo?: Pick<CreateRepoRequest, "setup"> & { ask?: string[] };
   /** With a database URL among them, no test database is made. */
   env?: Variables;
+  /** The first process is `nightjar up`, with its own Postgres and a worker. */
+  allInOne?: boolean;
 }
 
 /** A real API with no worker yet, and the outside world of its tasks: a model, a git server and a witness. */
@@ -47,13 +49,13 @@ export async function startDeployment(options: DeploymentOptions): Promise<Deplo
     NIGHTJAR_MODEL_CONTEXT: "200000",
     ...options.env,
   };
-  const database = options.env?.NIGHTJAR_DATABASE_URL ? "embedded" : "test";
+  const database = options.allInOne || options.env?.NIGHTJAR_DATABASE_URL ? "embedded" : "test";
   const stack = parts.adopt(await startStack({ parts: [], env, database }), (started) => started.stop());
   let starts = 0;
   const start: Deployment["start"] = (part, own) =>
     stack.start(part, { NIGHTJAR_DATA_DIR: join(stack.folder, `${part}-${++starts}`), ...own });
 
-  const api = await start("api");
+  const api = await (options.allInOne ? stack.start("up") : start("api"));
   const client = new NightjarClient({ baseUrl: api.url, token: stack.token });
   const repo = await client.createRepo({
     url: gitServer.url,

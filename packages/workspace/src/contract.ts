@@ -63,6 +63,8 @@ export interface DeliveryRequest {
   previous: { tree: string; commit: string | null } | null;
   message: string;
   signal: AbortSignal;
+  /** The last moment to call a push off, by rejecting. */
+  beforePush?(): Promise<void>;
 }
 
 export interface Delivery {

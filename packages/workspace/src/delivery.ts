@@ -61,6 +61,7 @@ export class DeliveryRun {
     for (let attempt = 0; attempt < GIT_LIMITS.attempts; attempt++) {
       const plan = tip === null ? await this.planFirst(tree) : await this.planOnto(tip, tree);
       if (plan.commit === null || plan.landed) return plan.commit;
+      await this.request.beforePush?.();
       const failure = await this.push(plan.commit);
       if (failure === null) return plan.commit;
       // Someone may have pushed first, or our push landed and its answer was lost.

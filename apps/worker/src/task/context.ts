@@ -2,6 +2,7 @@ import type { Repo, Task } from "@nightjar/protocol";
 import type { Lease } from "@nightjar/store";
 import type { Services } from "../services.ts";
 import type { Journal } from "./journal.ts";
+import type { LeaseKeeper } from "./lease-keeper.ts";
 
 /** What the parts of one lease's run share. */
 export interface RunContext extends Services {
@@ -11,4 +12,5 @@ export interface RunContext extends Services {
   /** Read again every few seconds, so that a new deny rule reaches running tasks. */
   repo: Repo;
   signal: AbortSignal;
+  confirmHeld: LeaseKeeper["confirmHeld"];
 }

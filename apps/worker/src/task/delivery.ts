@@ -30,6 +30,7 @@ async function push(run: RunContext, git: TaskGit, summary: string): Promise<voi
     previous,
     message,
     signal,
+    beforePush: run.confirmHeld,
   });
   await journal.append([
     { type: "delivery.finished", data: { branch, commit, tree, files: files.slice(0, LISTED_FILES) } },

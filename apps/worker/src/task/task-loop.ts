@@ -78,7 +78,7 @@ export class TaskLoop {
 
   /** The base is pinned only once its settings can be read, so that a retry sees a mended file. */
   async #loadRules(): Promise<Pause | null> {
-    const { journal, signal } = this.#run;
+    const { journal, signal, confirmHeld } = this.#run;
     const { work } = journal;
     const mirror = await this.#parts.git.mirror();
     const base = work.base ?? (await unlessAborted(mirror.pin(work.requestedBase), signal));
@@ -93,7 +93,7 @@ export class TaskLoop {
       await journal.append([{ type: "base.pinned", data: base }, ...notices]);
     }
     const policy = new TaskPolicy(this.#run, files.settings);
-    this.#rules = { policy, network: new TaskNetwork(journal, await policy.current()) };
+    this.#rules = { policy, network: new TaskNetwork(journal, await policy.current(), confirmHeld) };
     return null;
   }
 

@@ -10,6 +10,7 @@ import {
   type HostRuling,
   resolvesToPrivate,
 } from "@nightjar/sandbox";
+import { fenceConnection } from "./fenced-connection.ts";
 
 /** Labelling a host means looking it up, which is itself a little data sent out, so there are few per approval. */
 const HOSTS_PER_APPROVAL = 20;
@@ -22,14 +23,16 @@ export class TaskNetwork implements Network {
   policy: Policy;
   readonly #log: AgentLog;
   readonly #egress: Egress;
+  readonly #confirmHeld: () => Promise<void>;
   readonly #refusals = new Map<string, Destination>();
   readonly #logged = new Set<string>();
   #decisions = 0;
   #unwritten: NewEvent[] = [];
   #writing: Promise<void> = Promise.resolve();
 
-  constructor(log: AgentLog, policy: Policy) {
+  constructor(log: AgentLog, policy: Policy, confirmHeld: () => Promise<void>) {
     this.#log = log;
+    this.#confirmHeld = confirmHeld;
     this.policy = policy;
     this.#egress = createEgress({
       rule: (destination) => this.#rule(destination),
@@ -37,8 +40,9 @@ export class TaskNetwork implements Network {
     });
   }
 
-  connect(destination: Destination, signal?: AbortSignal): Promise<Duplex> {
-    return this.#egress.connect(destination, signal);
+  async connect(destination: Destination, signal?: AbortSignal): Promise<Duplex> {
+    await this.#confirmHeld();
+    return fenceConnection(await this.#egress.connect(destination, signal), this.#confirmHeld);
   }
 
   needsApproval(destination: Destination): boolean {

@@ -7,7 +7,7 @@ import type { Services } from "../services.ts";
 import type { RunContext } from "./context.ts";
 import { pauseForGitError } from "./git-failures.ts";
 import { Journal } from "./journal.ts";
-import { keepLease } from "./lease-keeper.ts";
+import { keepLease, type LeaseKeeper } from "./lease-keeper.ts";
 import { TaskGit } from "./task-git.ts";
 import { TaskLoop } from "./task-loop.ts";
 import { TaskModels } from "./task-models.ts";
@@ -51,7 +51,7 @@ export class TaskRun {
   /** Starts once `earlierRun` has ended. Never rejects: a lease that is not released lapses, and is taken over. */
   async run(earlierRun?: Promise<void>): Promise<void> {
     const { store, settings, logger } = this.#services;
-    using _keeper = keepLease({
+    using keeper = keepLease({
       store,
       lease: this.#lease,
       ttlMs: settings.leaseSeconds * 1000,
@@ -61,7 +61,7 @@ export class TaskRun {
     });
     try {
       await earlierRun;
-      this.#parts = await this.#open();
+      this.#parts = await this.#open(keeper);
       logger.info("took a task");
       await this.#drive(this.#parts);
     } catch (error) {
@@ -77,7 +77,7 @@ export class TaskRun {
     this.#interrupt.abort();
   }
 
-  async #open(): Promise<Parts> {
+  async #open({ confirmHeld }: LeaseKeeper): Promise<Parts> {
     const { store } = this.#services;
     const lease = this.#lease;
     const journal: Journal = await Journal.open(
@@ -88,7 +88,8 @@ export class TaskRun {
     const task = await lease.withRetries(() => store.tasks.get(lease.taskId));
     const repo = await lease.withRetries(() => store.repos.get(task.repoId));
     this.#models.saved = await lease.withRetries(() => store.models.list());
-    const context = { ...this.#services, lease, journal, task, repo, signal: this.#interrupt.signal };
+    const { signal } = this.#interrupt;
+    const context = { ...this.#services, lease, journal, task, repo, signal, confirmHeld };
     const git = new TaskGit(context);
     const workspace = new TaskWorkspace(context, git, (usedMb) => this.#onDiskFull(usedMb));
     return { context, git, workspace, loop: new TaskLoop(context, { git, workspace, models: this.#models }) };

@@ -83,6 +83,9 @@ export class TaskWorkspace {
     this.#started = started;
     started.route.egress = network;
     this.#watching = new AbortController();
+    // At once, and not only with the sandbox: saving a large workspace takes seconds.
+    const stopProcesses = (): void => void started.sandbox.stopProcesses().catch(() => {});
+    this.#run.signal.addEventListener("abort", stopProcesses, { signal: this.#watching.signal });
     void watchDisk(started.sandbox, this.#run.settings.taskDiskMb, this.#watching.signal).then(
       (usedMb) => usedMb !== null && this.#onDiskFull(usedMb),
     );

@@ -1,6 +1,6 @@
 import type { NewEvent } from "@nightjar/protocol";
 import type { Database, Transaction } from "../database.ts";
-import type { TaskQueue } from "../queue.ts";
+import { placeOf, type TaskQueue } from "../queue.ts";
 import { LockedLog } from "./locked-log.ts";
 
 export const QUEUED: NewEvent = { type: "status.changed", data: { status: "queued", reason: null } };
@@ -30,7 +30,8 @@ export class LogWriter {
       await prepare?.(tx);
       return LockedLog.change(tx, taskId, change);
     });
-    if (log.statusChanged && log.progress.status === "queued") await this.#queue.offer(taskId);
+    if (log.statusChanged && log.progress.status === "queued")
+      await this.#queue.offer(taskId, placeOf(log.lease));
     return log;
   }
 }
