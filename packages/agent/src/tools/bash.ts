@@ -1,4 +1,5 @@
-import type { ShellResult } from "@nightjar/sandbox/contract";
+import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { SandboxFileError, type ShellResult } from "@nightjar/sandbox/contract";
 import { z } from "zod";
 import { defineTool } from "./define.ts";
 import type { Tool, ToolContext, ToolResult } from "./tool.ts";
@@ -19,7 +20,9 @@ function endingNote({ ending, exitCode }: ShellResult, timeoutMs: number): strin
     case "exited":
       return exitCode === 0 ? null : `Exit code ${exitCode}.`;
     case "timedOut":
-      return `Stopped after ${timeoutMs} ms. Set a longer timeout (in milliseconds), or run_in_background.`;
+      return timeoutMs < MAX_TIMEOUT_MS
+        ? `Stopped after ${timeoutMs} ms. Set a longer timeout (in milliseconds), or run_in_background.`
+        : `Stopped after ${timeoutMs} ms, the longest timeout. Set run_in_background.`;
     case "aborted":
       return "Stopped before it finished.";
     case "outputLimit":
@@ -35,6 +38,21 @@ function resultOf(result: ShellResult, startedIn: string, timeoutMs: number): To
     isError: failure !== null,
     text: [output.trimEnd() || "(no output)", ...notes.map((note) => `[${note}]`)].join("\n"),
     details: { kind: "shell", exitCode, timedOut: ending === "timedOut", cwd },
+  };
+}
+
+/** A command such as `rm -r *` was meant and judged for its own folder, so it must not run in another. */
+async function leaveLostFolder({ sandbox, cwd }: ToolContext): Promise<ToolResult | null> {
+  if (cwd === WORKSPACE_DIR) return null;
+  try {
+    if ((await sandbox.stat(cwd)).type === "directory") return null;
+  } catch (error) {
+    if (!(error instanceof SandboxFileError)) throw error;
+  }
+  return {
+    isError: true,
+    text: `The folder ${cwd} is gone, so nothing ran. The folder is now ${WORKSPACE_DIR}: call Bash again from there.`,
+    details: { kind: "shell", exitCode: null, timedOut: false, cwd: WORKSPACE_DIR },
   };
 }
 
@@ -67,6 +85,8 @@ export const bashTool: Tool = defineTool({
       action: { kind: "shell", tool: "Bash", command, cwd },
       preview: async () => ({ kind: "command", command, cwd }),
       async run({ onOutput }) {
+        const moved = await leaveLostFolder(context);
+        if (moved) return moved;
         if (run_in_background) return startInBackground(command, context);
         return resultOf(await sandbox.shell({ command, cwd, timeoutMs, signal, onOutput }), cwd, timeoutMs);
       },

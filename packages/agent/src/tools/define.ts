@@ -1,8 +1,26 @@
 import { SandboxFileError } from "@nightjar/sandbox/contract";
 import { z } from "zod";
+import { clipMiddle } from "../clip.ts";
 import type { PreparedCall, Tool, ToolContext, ToolResult } from "./tool.ts";
 
 export const MAX_RESULT_CHARS = 30_000;
+/** Above what any tool means to return, for the error that quotes something enormous. */
+const MAX_TEXT_CHARS = 55_000;
+const MAX_NAMED_FAULTS = 10;
+
+const NOT_PERMITTED = "Check its mode with ls -l, or use a path under /workspace.";
+const DISK_FULL = "Remove files that are not needed, and try again.";
+const ADVICE_BY_CODE: Record<string, string> = {
+  EACCES: NOT_PERMITTED,
+  EPERM: NOT_PERMITTED,
+  EROFS: "Write under /workspace, the home folder or /tmp.",
+  ENOSPC: DISK_FULL,
+  EDQUOT: DISK_FULL,
+  ENAMETOOLONG: "Use a shorter name.",
+  ENOTDIR: "Choose another path, or move the file that is in the way.",
+  ELOOP: "Look at the links with ls -l.",
+  EAGAIN: "End a background command with KillShell, and try again.",
+};
 
 export interface ToolSpec<Input> {
   name: string;
@@ -39,19 +57,30 @@ function parseInput<Input>({ name, input }: ToolSpec<Input>, text: string): { va
     json = JSON.parse(text.trim() || "{}", withoutNulls);
   } catch (error) {
     const cause = (error as SyntaxError).message;
-    return toolError(`The input is not valid JSON (${cause}), so nothing ran. Call ${name} again.`);
+    return toolError(
+      `The input is not valid JSON (${cause}), so nothing ran. Call ${name} again with one JSON object.`,
+    );
   }
   const parsed = input.safeParse(json);
   if (parsed.success) return { value: parsed.data };
-  return toolError(`The input does not fit ${name}, so nothing ran:\n${z.prettifyError(parsed.error)}`);
+  const faults = z.prettifyError({ issues: parsed.error.issues.slice(0, MAX_NAMED_FAULTS) });
+  return toolError(`The input does not fit ${name}, so nothing ran. Mend this and call it again:\n${faults}`);
 }
 
-async function orFileError<Value>(work: Promise<Value>): Promise<Value | ToolResult> {
+/** Providers refuse half a character, and some refuse NUL. */
+function sendable(result: ToolResult): ToolResult {
+  return { ...result, text: clipMiddle(result.text, MAX_TEXT_CHARS).toWellFormed().replaceAll("\0", "␀") };
+}
+
+/** Every result leaves a tool through here. */
+async function settle<Value extends object>(work: Promise<Value | ToolResult>): Promise<Value | ToolResult> {
   try {
-    return await work;
+    const value = await work;
+    return "isError" in value ? sendable(value) : value;
   } catch (error) {
-    if (error instanceof SandboxFileError) return toolError(error.message);
-    throw error;
+    if (!(error instanceof SandboxFileError)) throw error;
+    const advice = ADVICE_BY_CODE[error.code] ?? "Look into it with Bash, or try again.";
+    return sendable(toolError(`${error.message}\n${advice}`));
   }
 }
 
@@ -62,14 +91,14 @@ export function defineTool<Input>(spec: ToolSpec<Input>): Tool {
     changesFiles,
     async prepare(text, context) {
       const parsed = parseInput(spec, text);
-      if ("isError" in parsed) return parsed;
-      const call = await orFileError(spec.prepare(parsed.value, context));
+      if ("isError" in parsed) return sendable(parsed);
+      const call = await settle(spec.prepare(parsed.value, context));
       if ("isError" in call) return call;
       return {
         ...call,
         action: { ...call.action, input: parsed.value as Record<string, unknown> },
-        preview: () => orFileError(call.preview()),
-        run: (options) => orFileError(call.run(options)),
+        preview: () => settle(call.preview()),
+        run: (options) => settle(call.run(options)),
       };
     },
   };

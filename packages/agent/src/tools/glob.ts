@@ -11,9 +11,9 @@ const LITERAL_FOLDERS = /^[^*?[{\\]*\//;
 
 async function findFiles(root: Place, glob: string, context: ToolContext): Promise<ToolResult> {
   // Ignored folders such as node_modules would drown the repo's own files, so they come second.
-  for (const reach of [[], ["--no-ignore"]]) {
-    const flags = ["--files", "--null", "--sortr=modified", ...reach];
-    const search = await ripgrep(root, [...flags, `--glob=${glob}`], context);
+  for (const withIgnored of [false, true]) {
+    const flags = ["--files", "--null", "--sortr=modified"];
+    const search = await ripgrep(root, { flags, glob, withIgnored }, context);
     if ("isError" in search) return search;
     const files = listedFiles(search);
     if (files.length === 0 && search.remarks.length === 0) continue;

@@ -45,7 +45,6 @@ function flagsFor(input: GrepInput): string[] {
     "--crlf",
     ...(input["-i"] ? ["--ignore-case"] : []),
     ...(input.multiline ? ["--multiline", "--multiline-dotall"] : []),
-    ...(input.glob ? [`--glob=${input.glob}`] : []),
     ...(input.type ? [`--type=${input.type}`] : []),
     "--regexp",
     input.pattern,
@@ -64,7 +63,9 @@ function page(search: Search, input: GrepInput): ToolResult {
   const shown = linesWithin(rows.slice(offset, limit === 0 ? undefined : offset + limit), MAX_RESULT_CHARS);
   const next = offset + shown.length;
   if (shown.length === 0)
-    shown.push(rows.length === 0 ? "No matches." : `There are only ${rows.length} rows.`);
+    shown.push(
+      rows.length === 0 ? "No matches." : `There are only ${rows.length} rows. Use a smaller offset.`,
+    );
   if (next < rows.length) shown.push(`[${rows.length - next} more rows. Go on with offset ${next}.]`);
   return { isError: false, text: [...shown, ...search.remarks].join("\n") };
 }
@@ -82,7 +83,7 @@ export const grepTool: Tool = defineTool({
       action: { kind: "read", tool: "Grep", path: root.path, realPath: root.realPath },
       preview: async () => ({ kind: "text", text: `Search ${root.path} for ${input.pattern}` }),
       async run() {
-        const search = await ripgrep(root, flagsFor(input), context);
+        const search = await ripgrep(root, { flags: flagsFor(input), glob: input.glob }, context);
         return "isError" in search ? search : page(search, input);
       },
     };

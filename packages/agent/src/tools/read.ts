@@ -3,7 +3,7 @@ import { defineTool, MAX_RESULT_CHARS, toolError } from "./define.ts";
 import { MAX_WHOLE_FILE_BYTES } from "./files/change.ts";
 import { decode, isBinary } from "./files/encoding.ts";
 import { viewBinary } from "./files/image.ts";
-import { linesWithin, numbered, splitLines } from "./files/lines.ts";
+import { linesWithin, MAX_LINE_CHARS, numbered, splitLines } from "./files/lines.ts";
 import { FilePath, locate, notAFile, type Place } from "./files/locate.ts";
 import type { Tool, ToolContext, ToolResult } from "./tool.ts";
 
@@ -16,16 +16,23 @@ interface Range {
   count: number;
 }
 
-/** `lines` start at the range's first line. `total` is unknown for a large file. */
+/** `lines` start at the range's first line. `total` is unknown until a large file's end is in sight. */
 function page({ path }: Place, lines: string[], { first, count }: Range, total: number | null): ToolResult {
   if (total === 0) return { isError: false, text: `${path} is empty.` };
   if (lines.length === 0)
-    return toolError(`${path} ends before line ${first}${total ? `, at ${total}` : ""}.`);
-  const asked = lines.slice(0, count).map((line, index) => numbered(line, first + index));
+    return toolError(
+      `${path} ends before line ${first}${total ? `, at ${total}` : ""}. Use a smaller offset.`,
+    );
+  const asked = lines
+    .slice(0, Math.min(count, MAX_RESULT_CHARS))
+    .map((line, index) => numbered(line, first + index));
   const shown = linesWithin(asked, MAX_RESULT_CHARS);
   const next = first + shown.length;
-  const rest = `[Lines ${first} to ${next - 1} of ${total ?? "a large file"}. Go on with offset ${next}.]`;
-  return { isError: false, text: [...shown, ...(total === null || next <= total ? [rest] : [])].join("\n") };
+  if (lines.slice(0, shown.length).some((line) => line.length > MAX_LINE_CHARS))
+    shown.push("[Long lines are cut. Grep, or cut -c in Bash, shows other parts of them.]");
+  if (total === null || next <= total)
+    shown.push(`[Lines ${first} to ${next - 1} of ${total ?? "a large file"}. Go on with offset ${next}.]`);
+  return { isError: false, text: shown.join("\n") };
 }
 
 async function readWhole(place: Place, range: Range, { sandbox }: ToolContext): Promise<ToolResult> {
@@ -45,12 +52,14 @@ async function readLarge(place: Place, range: Range, { sandbox, signal }: ToolCo
     signal,
   });
   if (ending !== "outputLimit" && exitCode !== 0)
-    return toolError(`Could not reach line ${range.first} of ${place.path}. ${stderr || "Use Bash."}`);
-  // The window's last line may end in the middle of a character.
-  const wholeLinesEnd = ending === "outputLimit" ? stdout.lastIndexOf("\n") + 1 : 0;
-  const lines = splitLines(decode(stdout.subarray(0, wholeLinesEnd || stdout.length)).text);
+    return toolError(`Could not reach line ${range.first} of ${place.path}. Use Bash. ${stderr}`);
+  const isCut = ending === "outputLimit";
+  // Half a character at the window's end would make all of it pass for another encoding.
+  const end = isCut ? stdout.findLastIndex((byte) => (byte & 0xc0) !== 0x80) : stdout.length;
+  const lines = splitLines(decode(stdout.subarray(0, end)).text);
   if (isBinary(lines.slice(0, range.count).join("\n"))) return viewBinary(place.path, place.size, stdout);
-  return page(place, lines, range, null);
+  if (isCut && lines.length > 1) lines.pop();
+  return page(place, lines, range, isCut || lines.length === 0 ? null : range.first - 1 + lines.length);
 }
 
 export const readTool: Tool = defineTool({

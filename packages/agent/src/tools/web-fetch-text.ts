@@ -1,29 +1,18 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { decodeBuffer } from "encoding-sniffer";
 import type { Page } from "./web-fetch-download.ts";
 
 const SNIFFED_BYTES = 4096;
+const BOM_BYTES = 3;
 const CONVERTER_HEAP_MB = 512;
 const HTML_TYPES = new Set(["text/html", "application/xhtml+xml"]);
 const BINARY_TYPE = /^(?:image\/(?!svg)|audio\/|video\/|font\/|application\/pdf$)/;
-const DECLARED_CHARSET = /<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?([\w:.-]+)/i;
-const BYTE_ORDER_MARKS = { "utf-8": "\xef\xbb\xbf", "utf-16le": "\xff\xfe", "utf-16be": "\xfe\xff" };
 
-function decoderFor(label: string | undefined): InstanceType<typeof TextDecoder> {
-  try {
-    return new TextDecoder(label);
-  } catch {
-    return new TextDecoder();
-  }
-}
-
-/** In a browser's order: the byte order mark, the header, the markup's own word, then UTF-8. */
+/** As a browser does, but with UTF-8 as the default. Only markup may name its own encoding. */
 function decode({ bytes, charset, mediaType }: Page): string {
-  const head = bytes.toString("latin1", 0, SNIFFED_BYTES);
-  const marked = Object.entries(BYTE_ORDER_MARKS).find(([, mark]) => head.startsWith(mark))?.[0];
-  const declared = /^$|html|xml/.test(mediaType) ? DECLARED_CHARSET.exec(head)?.[1] : undefined;
-  // Markup that could be read as ASCII is not UTF-16, whatever it says.
-  return decoderFor(marked ?? charset ?? declared?.replace(/^utf-16.*/i, "utf-8")).decode(bytes);
+  const maxBytes = /^$|html|xml/.test(mediaType) ? SNIFFED_BYTES : BOM_BYTES;
+  return decodeBuffer(bytes, { transportLayerEncodingLabel: charset, defaultEncoding: "utf-8", maxBytes });
 }
 
 /** A large page can take seconds, during which this thread has leases to renew. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineTool, toolError } from "./define.ts";
 import { changeCall } from "./files/change.ts";
-import { withoutBom } from "./files/encoding.ts";
+import { decode, isBinary, withoutBom } from "./files/encoding.ts";
 import { splitLines, withLf } from "./files/lines.ts";
 import { FilePath, locate } from "./files/locate.ts";
 import { splicesFor } from "./files/splice.ts";
@@ -11,14 +11,20 @@ export const writeTool: Tool = defineTool({
   name: "Write",
   description:
     "Create a file, with its folders, or replace one that you have read. To change part of a file, use Edit.",
-  input: z.object({ file_path: FilePath, content: z.string() }),
+  input: z.object({
+    file_path: FilePath.refine((path) => !path.endsWith("/"), "Names a folder, not a file"),
+    content: z.string(),
+  }),
   changesFiles: true,
   async prepare({ file_path, content }, context) {
     const place = await locate(file_path, context);
     const { path, realPath, type } = place;
     const isKnown = context.knownFiles.has(path) || context.knownFiles.has(realPath);
-    return changeCall("Write", place, context, ({ text, bomBytes }) => {
-      if (text !== "" && !isKnown) return toolError(`${path} exists. Read it before you replace it.`);
+    return changeCall("Write", place, context, (file) => {
+      if (file.text !== "" && !isKnown) return toolError(`${path} exists. Read it before you replace it.`);
+      // A binary file has no encoding or line endings to keep.
+      const base = isBinary(file.text) ? decode(Buffer.alloc(0)) : file;
+      const { text, bomBytes } = base;
       const body = bomBytes > 0 ? withoutBom(content) : content;
       // Read hides line endings, so LF says nothing about them. A model that sends CR means it.
       const keepsEndings = text !== "" && !body.includes("\r");
@@ -26,7 +32,7 @@ export const writeTool: Tool = defineTool({
         ? splicesFor(text, [0], withLf(text), body)
         : [{ start: 0, end: text.length, text: body }];
       const verb = type === "missing" ? "Created" : "Replaced";
-      return { splices, summary: `${verb} ${path}. Lines: ${splitLines(body).length}.` };
+      return { base, splices, summary: `${verb} ${path}. Lines: ${splitLines(body).length}.` };
     });
   },
 });

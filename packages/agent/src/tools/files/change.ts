@@ -4,7 +4,7 @@ import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPat
 import { clipMiddle } from "../../clip.ts";
 import { toolError } from "../define.ts";
 import type { PreparedCall, ToolContext, ToolResult } from "../tool.ts";
-import { canEncode, decode, encode, type TextFile } from "./encoding.ts";
+import { canEncode, decode, encode, isBinary, type TextFile } from "./encoding.ts";
 import { splitLines } from "./lines.ts";
 import { notAFile, type Place } from "./locate.ts";
 import type { Splice } from "./splice.ts";
@@ -17,6 +17,8 @@ const MAX_STORED_DIFF_CHARS = 100_000;
 const MAX_PREVIEW_CHARS = 1_000_000;
 
 export interface Change {
+  /** What the splices apply to, when that is not the file as it stands. */
+  base?: TextFile;
   /** In order, and not overlapping. */
   splices: Splice[];
   summary: string;
@@ -66,7 +68,9 @@ async function load(place: Place, { sandbox, mayRead }: ToolContext): Promise<Te
   if (type !== "file") return notAFile(place);
   // A diff, or the lines near a miss, would show what the file holds.
   if (!mayRead(path) || !mayRead(realPath))
-    return toolError(`A rule restricts reading ${path}, so it cannot be changed with this tool.`);
+    return toolError(
+      `A rule restricts reading ${path}, so it cannot be changed. Leave it, and say what it needs.`,
+    );
   if (size > MAX_WHOLE_FILE_BYTES)
     return toolError(`${path} has ${size} bytes, over the limit of ${MAX_WHOLE_FILE_BYTES}. Use Bash.`);
   return decode(await sandbox.readFile(realPath, { offset: 0, length: MAX_WHOLE_FILE_BYTES }));
@@ -85,10 +89,17 @@ export function changeCall(
     if ("isError" in file) return file;
     const change = decide(file);
     if ("isError" in change) return change;
-    if (![...new Set(change.splices.map(({ text }) => text))].every((text) => canEncode(text, file.encoding)))
-      return toolError(`${path} is in ${file.encoding}, which cannot hold the new text. Nothing changed.`);
-    const bytes = spliceBytes(file, change.splices);
-    return { bytes, diff: diffOf(place, file.text, decode(bytes).text), summary: change.summary };
+    const { base = file, splices, summary } = change;
+    const texts = [...new Set(splices.map(({ text }) => text))];
+    if (!texts.every((text) => text.isWellFormed()))
+      return toolError("The new text holds half of a surrogate pair. Send whole characters.");
+    if (!texts.every((text) => canEncode(text, base.encoding))) {
+      const cause = `${path} is not UTF-8. It was read as ${base.encoding}, which cannot hold the new text.`;
+      return toolError(`${cause} Use other characters, or convert the file with iconv in Bash.`);
+    }
+    const bytes = spliceBytes(base, splices);
+    const before = isBinary(file.text) ? `(${file.bytes.length} bytes of binary content)\n` : file.text;
+    return { bytes, diff: diffOf(place, before, decode(bytes).text), summary };
   };
   return {
     action: { kind: "edit", tool, path, realPath },

@@ -3,6 +3,7 @@ import { getEncoding } from "encoding-sniffer/sniffer";
 import iconv from "iconv-lite";
 
 const BOM = "\uFEFF";
+const BYTEWISE = "windows-1252";
 /** As far as git looks to tell a binary file. */
 const BINARY_SNIFF_CHARS = 8000;
 
@@ -21,10 +22,12 @@ export function encode(text: string, encoding: string): Buffer {
 
 /** Windows-1252 gives each byte one character, so an edit keeps the bytes of any other encoding too. */
 export function decode(bytes: Buffer): TextFile {
-  const encoding = getEncoding(bytes, { userEncoding: isUtf8(bytes) ? "UTF-8" : "windows-1252" });
-  const text = iconv.decode(bytes, encoding, { stripBOM: false });
-  const bomBytes = text.startsWith(BOM) ? encode(BOM, encoding).length : 0;
-  return { bytes, encoding, bomBytes, text: bomBytes > 0 ? text.slice(1) : text };
+  const marked = getEncoding(bytes, { userEncoding: "UTF-8" });
+  const bom = encode(BOM, marked);
+  const bomBytes = bom.equals(bytes.subarray(0, bom.length)) ? bom.length : 0;
+  const encoding = marked === "UTF-8" && !isUtf8(bytes) ? BYTEWISE : marked;
+  const text = iconv.decode(bytes.subarray(bomBytes), encoding, { stripBOM: false });
+  return { bytes, encoding, bomBytes, text };
 }
 
 export function withoutBom(text: string): string {
@@ -32,6 +35,8 @@ export function withoutBom(text: string): string {
 }
 
 export function canEncode(text: string, encoding: string): boolean {
+  // Five bytes have no character and all read as U+FFFD, which therefore names none of them.
+  if (encoding === BYTEWISE && text.includes("\uFFFD")) return false;
   return iconv.decode(encode(text, encoding), encoding, { stripBOM: false }) === text;
 }
 

@@ -5,7 +5,13 @@ import type { ToolResult } from "../tool.ts";
 /** What every provider takes: 5 MB once in base64. */
 const MAX_IMAGE_BYTES = 3_750_000;
 const MAX_IMAGE_SIDE_PIXELS = 8000;
-const VIEWABLE = new Set(["image/png", "image/jpeg", "image/gif", "image/webp"]);
+/** The types that providers take, each with the sign that a download or a write was not cut short. */
+const IS_COMPLETE: Record<string, (bytes: Buffer) => boolean> = {
+  "image/png": (bytes) => bytes.includes("49454e44ae426082", "hex"),
+  "image/jpeg": (bytes) => bytes.lastIndexOf("ffd9", "hex") > bytes.indexOf("ffda", "hex"),
+  "image/gif": (bytes) => bytes.includes("003b", -16, "hex"),
+  "image/webp": (bytes) => bytes.length >= bytes.readUInt32LE(4) + 8,
+};
 
 function sidesOf(bytes: Buffer): [number, number] | null {
   try {
@@ -21,10 +27,12 @@ export async function viewBinary(path: string, size: number, head: Buffer): Prom
   const type = await fileTypeFromBuffer(head).catch(() => undefined);
   const what = `${path} is a binary file (${type ? `${type.mime}, ` : ""}${size} bytes)`;
   const say = (text: string): ToolResult => ({ isError: false, text });
-  if (!type || !VIEWABLE.has(type.mime)) return say(`${what}. Use Bash to inspect or convert it.`);
+  const isComplete = type && IS_COMPLETE[type.mime];
+  if (!type || !isComplete) return say(`${what}. Use Bash to inspect or convert it.`);
 
   const sides = sidesOf(head);
-  if (!sides) return say(`${what}, and is damaged.`);
+  if (!sides || (head.length === size && !isComplete(head)))
+    return say(`${what}, and is damaged. Make or fetch it again.`);
   if (size > MAX_IMAGE_BYTES || Math.max(...sides) > MAX_IMAGE_SIDE_PIXELS) {
     const limits = `${MAX_IMAGE_BYTES} bytes and ${MAX_IMAGE_SIDE_PIXELS} pixels a side`;
     return say(`${what}. Images are shown up to ${limits}, so read a smaller copy.`);

@@ -1,20 +1,26 @@
-const MAX_LINE_CHARS = 2000;
+export const MAX_LINE_CHARS = 2000;
 
-export const LINE_ENDING = /\r\n|\r|\n/g;
+/** A lone CR ends lines only in a file without LF, so that line numbers agree with other programs'. */
+export function lineEndingOf(text: string): RegExp {
+  return text.includes("\n") ? /\r?\n/g : /\r/g;
+}
 
+/** A file's text as the model sees it. */
 export function withLf(text: string): string {
-  return text.replace(LINE_ENDING, "\n");
+  return text.replace(lineEndingOf(text), "\n");
 }
 
 export function splitLines(text: string): string[] {
-  const lines = text.split(LINE_ENDING);
+  const lines = text.split(lineEndingOf(text));
   if (lines.at(-1) === "") lines.pop();
   return lines;
 }
 
-export function clipLine(line: string, maxChars: number = MAX_LINE_CHARS): string {
-  const rest = line.length > maxChars ? `[… ${line.length - maxChars} more characters]` : "";
-  return line.slice(0, maxChars).toWellFormed().replaceAll("\0", "␀") + rest;
+export function clipLine(line: string, maxChars: number = MAX_LINE_CHARS, start = 0): string {
+  const end = start + maxChars;
+  const before = start > 0 ? `[${start} characters …]` : "";
+  const after = line.length > end ? `[… ${line.length - end} more characters]` : "";
+  return before + line.slice(start, end) + after;
 }
 
 export function numbered(line: string, number: number): string {

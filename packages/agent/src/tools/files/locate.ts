@@ -27,5 +27,5 @@ export async function locate(named: string, { sandbox, cwd }: ToolContext): Prom
 export function notAFile({ path, type }: Place): ToolResult {
   if (type === "missing") return toolError(`${path} does not exist. Glob finds files by name.`);
   if (type === "directory") return toolError(`${path} is a folder. Glob lists its files.`);
-  return toolError(`${path} is a device, pipe or socket, not a regular file.`);
+  return toolError(`${path} is a device, pipe or socket, not a regular file. Use Bash for it.`);
 }

@@ -6,15 +6,21 @@ import type { Search } from "./ripgrep.ts";
 const MAX_MATCH_CHARS = 500;
 
 /** Ripgrep sends base64 for what is not UTF-8. */
-const Text = z.union([
-  z.object({ text: z.string() }).transform(({ text }) => text),
-  z.object({ bytes: z.string() }).transform(({ bytes }) => decode(Buffer.from(bytes, "base64")).text),
-]);
+function textField(fromBytes: (bytes: Buffer) => string): z.ZodType<string> {
+  return z.union([
+    z.object({ text: z.string() }).transform(({ text }) => text),
+    z.object({ bytes: z.string() }).transform(({ bytes }) => fromBytes(Buffer.from(bytes, "base64"))),
+  ]);
+}
+
+const Text = textField((bytes) => decode(bytes).text);
+/** Decoded as in ripgrep's plain lists of files, so that the two can be compared. */
+const Name = textField((bytes) => bytes.toString());
 
 const Hit = z.object({
   type: z.enum(["match", "context"]),
   data: z.object({
-    path: Text,
+    path: Name,
     lines: Text,
     line_number: z.int(),
     submatches: z.array(z.object({ match: Text })),
@@ -42,11 +48,13 @@ export function matchedLines(
     if (name === null) return [];
     return inFile.flatMap(({ type, data }) => {
       const row = (text: string, offset: number): string => {
+        const matchAt = text.length > MAX_MATCH_CHARS ? text.indexOf(data.submatches[0]?.match ?? "") : 0;
+        const start = Math.max(0, matchAt - MAX_MATCH_CHARS / 2);
         const number = style.lineNumbers ? [data.line_number + offset] : [];
-        return [name, ...number, clipLine(text, MAX_MATCH_CHARS)].join(type === "match" ? ":" : "-");
+        return [name, ...number, clipLine(text, MAX_MATCH_CHARS, start)].join(type === "match" ? ":" : "-");
       };
       if (style.onlyMatching) return data.submatches.map(({ match }) => row(match, 0));
-      return splitLines(data.lines).map(row);
+      return splitLines(data.lines.endsWith("\n") ? data.lines : `${data.lines}\n`).map(row);
     });
   });
 }

@@ -2,6 +2,8 @@ import { numbered } from "./lines.ts";
 
 const MAX_SHOWN_LINES = 20;
 const MAX_COMPARED_LINES = 50;
+/** Shorter text may be in the file by chance. */
+const MIN_TELLING_CHARS = 12;
 
 /** Ways in which a model's copy differs from the file. They explain a miss, and never make a match. */
 const SLIPS: { fold(line: string): string; advice: string }[] = [
@@ -30,7 +32,7 @@ function nearestStart(lines: string[], wanted: string[]): number {
 }
 
 /** Tells the model why `search` is not in `text`, both with LF endings. */
-export function explainMiss(text: string, search: string): string {
+export function explainMiss(text: string, search: string, replacement: string): string {
   const lines = text.split("\n");
   const wanted = search.split("\n");
   const excerpt = (start: number): string =>
@@ -45,7 +47,15 @@ export function explainMiss(text: string, search: string): string {
     const at = foldedSearch.trim() === "" ? -1 : folded.indexOf(foldedSearch);
     if (at !== -1) return `${advice} The file has:\n${excerpt(folded.slice(0, at).split("\n").length - 1)}`;
   }
+  const unescaped = search.replaceAll("\\n", "\n").replaceAll("\\t", "\t").replaceAll('\\"', '"');
+  if (text.includes(unescaped)) return "It is escaped twice: send real line breaks, tabs and quotes.";
+  const done =
+    replacement.trim().length >= MIN_TELLING_CHARS && !search.includes(replacement)
+      ? text.indexOf(replacement)
+      : -1;
+  if (done !== -1)
+    return `new_string is already at line ${text.slice(0, done).split("\n").length}. Read it to see whether the edit is still needed.`;
   const start = nearestStart(lines, wanted);
   if (start === -1) return "Read the file, and copy the text exactly.";
-  return `The nearest lines are:\n${excerpt(start)}`;
+  return `Copy the text exactly. The nearest lines are:\n${excerpt(start)}`;
 }

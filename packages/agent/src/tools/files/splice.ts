@@ -1,4 +1,4 @@
-import { LINE_ENDING, withLf } from "./lines.ts";
+import { lineEndingOf, withLf } from "./lines.ts";
 
 /** Replaces the characters from `start` up to `end`. */
 export interface Splice {
@@ -7,11 +7,12 @@ export interface Splice {
   text: string;
 }
 
-/** Where `search` starts in `text`, both with LF endings. */
-export function findMatches(text: string, search: string, overlapping: boolean): number[] {
+/** Where `search` starts in `text`, both with LF endings. Stops at `most` places. */
+export function findMatches(text: string, search: string, overlapping: boolean, most: number): number[] {
   const starts: number[] = [];
   const stride = overlapping ? 1 : search.length;
-  for (let at = text.indexOf(search); at !== -1; at = text.indexOf(search, at + stride)) starts.push(at);
+  let at = text.indexOf(search);
+  while (at !== -1 && starts.push(at) < most) at = text.indexOf(search, at + stride);
   return starts;
 }
 
@@ -33,36 +34,42 @@ function narrow(search: string, replacement: string): Splice {
 
 /** Walks forward through a text by the offsets of its LF form. */
 class Cursor {
-  readonly #text: string;
-  #lfOffset = 0;
-  #offset = 0;
-  /** The latest ending passed, or the file's first. */
-  ending: string;
+  readonly endings: string[];
+  readonly #lfText: string;
+  #nextBreak: number;
+  #line = 0;
+  #extraChars = 0;
 
   constructor(text: string) {
-    this.#text = text;
-    this.ending = text.match(/\r\n|\r|\n/)?.[0] ?? "\n";
+    this.endings = text.match(lineEndingOf(text)) ?? [];
+    this.#lfText = withLf(text);
+    this.#nextBreak = this.#lfText.indexOf("\n");
   }
 
-  advanceTo(lfOffset: number): number {
-    for (; this.#lfOffset < lfOffset; this.#lfOffset++) {
-      const unit = this.#text.startsWith("\r\n", this.#offset) ? "\r\n" : this.#text.charAt(this.#offset);
-      if (unit === "\r\n" || unit === "\r" || unit === "\n") this.ending = unit;
-      this.#offset += unit.length;
+  advanceTo(lfOffset: number): { offset: number; line: number } {
+    while (this.#nextBreak !== -1 && this.#nextBreak < lfOffset) {
+      if (this.endings[this.#line++] === "\r\n") this.#extraChars++;
+      this.#nextBreak = this.#lfText.indexOf("\n", this.#nextBreak + 1);
     }
-    return this.#offset;
+    return { offset: lfOffset + this.#extraChars, line: this.#line };
   }
 }
 
-/** The splices for matches found in the LF form of `text`. New lines take the endings of the lines they replace. */
+/**
+ * The splices for matches found in the LF form of `text`. New lines take the endings of the lines that they
+ * replace, and inserted ones that of the line above.
+ */
 export function splicesFor(text: string, starts: number[], search: string, replacement: string): Splice[] {
-  const change = narrow(withLf(search), withLf(replacement));
+  const change = narrow(search, replacement);
   const cursor = new Cursor(text);
+  const { endings } = cursor;
   return starts.map((at) => {
     const start = cursor.advanceTo(at + change.start);
     const end = cursor.advanceTo(at + change.end);
-    const endings = text.slice(start, end).match(LINE_ENDING) ?? [];
-    let line = 0;
-    return { start, end, text: change.text.replace(/\n/g, () => endings[line++] ?? cursor.ending) };
+    const isWithinLine = start.line === end.line && start.offset < end.offset;
+    const local = endings[isWithinLine ? end.line : Math.max(0, end.line - 1)] ?? endings.at(-1) ?? "\n";
+    const replaced = endings.slice(start.line, end.line).values();
+    const newText = change.text.replaceAll("\n", () => replaced.next().value ?? local);
+    return { start: start.offset, end: end.offset, text: newText };
   });
 }
