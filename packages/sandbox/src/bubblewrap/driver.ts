@@ -69,19 +69,19 @@ async function launchGuest(launch: Launch): Promise<GuestProcess> {
   const closed = new Promise((done) => child.on("close", done));
   const diagnostics = new Diagnostics();
   child.stderr?.on("data", (chunk: Buffer) => diagnostics.add(chunk));
-  const transport = (child.stdio[LINK_FD] as Socket).on("error", () => {});
+  const socket = (child.stdio[LINK_FD] as Socket).on("error", () => {});
   const optionsPipe = (child.stdio.at(OPTIONS_FD) as Socket).on("error", () => {});
   optionsPipe.resume().end(`${sandboxOptions(launch).join("\0")}\0`);
   const kill = async (): Promise<void> => {
     child.kill("SIGKILL");
-    transport.destroy();
+    socket.destroy();
     await closed;
   };
   try {
     const info = SANDBOX_INFO.parse(await json(child.stdio[INFO_FD] as Socket));
     const endInit = await recordSandbox(launch.disk, info["child-pid"]);
-    if (!transport.writable) throw new Error("bubblewrap exited.");
-    return { transport, diagnostics, end: () => endInit().finally(kill) };
+    if (!socket.writable) throw new Error("bubblewrap exited.");
+    return { transport: { input: socket, output: socket }, diagnostics, end: () => endInit().finally(kill) };
   } catch (error) {
     await kill();
     throw new Error(`The sandbox did not start: ${diagnostics.toString() || error}`);

@@ -1,5 +1,5 @@
 import { type Duplex, Readable } from "node:stream";
-import { joinStreams, readFrames } from "@nightjar/guest";
+import { readFrames } from "@nightjar/guest";
 import type Docker from "dockerode";
 import { GUEST_NODE_FLAGS } from "../guest-bundle.ts";
 import { Diagnostics, type GuestProcess } from "../link/linked-sandbox.ts";
@@ -30,7 +30,7 @@ export async function launchContainer(docker: Docker, spec: ContainerSpec): Prom
     await ask(container.start());
     const diagnostics = new Diagnostics();
     const stdout = Readable.from(demultiplex(socket, diagnostics), { objectMode: false });
-    return { transport: joinStreams(stdout, socket), diagnostics, end };
+    return { transport: { input: stdout, output: socket }, diagnostics, end };
   } catch (error) {
     socket?.destroy();
     await end().catch(() => {});

@@ -1,12 +1,18 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect } from "node:http2";
-import type { Duplex } from "node:stream";
-import { ID_HEADER, SESSION_OPTIONS, SESSION_WINDOW_BYTES } from "@nightjar/guest";
+import type { Duplex, Readable, Writable } from "node:stream";
+import { ID_HEADER, joinStreams, SESSION_OPTIONS, SESSION_WINDOW_BYTES } from "@nightjar/guest";
 import { SandboxLostError } from "../contract.ts";
 
 export interface LinkTiming {
   pingIntervalMs: number;
   /** How long past a call's own deadline, or its abort, the guest has to answer. */
   graceMs: number;
+}
+
+/** The bytes from a guest, and to it. */
+export interface Transport {
+  input: Readable;
+  output: Writable;
 }
 
 const DEFAULT_TIMING: LinkTiming = { pingIntervalMs: 5000, graceMs: 10_000 };
@@ -24,7 +30,10 @@ export class Link {
   readonly #pinger: NodeJS.Timeout;
   #missedPings = 0;
 
-  constructor(transport: Duplex, timing: LinkTiming = DEFAULT_TIMING) {
+  constructor({ input, output }: Transport, timing: LinkTiming = DEFAULT_TIMING) {
+    // Never a bare socket: Node then runs promise callbacks in the middle of parsing a frame, and one that
+    // resets a stream frees memory that the parser still uses.
+    const transport = joinStreams(input, output);
     this.timing = timing;
     this.#transport = transport;
     this.#session = connect("http://guest", { ...SESSION_OPTIONS, createConnection: () => transport });
@@ -70,18 +79,23 @@ export class Link {
     if (!this.isLost) {
       this.#loss.abort(new SandboxLostError(`The sandbox is gone: ${reason}.`));
       clearInterval(this.#pinger);
-      for (const stream of this.#streams) stream.destroy();
-      this.#session.destroy();
-      this.#transport.destroy();
-      this.#closed.resolve();
+      // Not at once, since the parser may be the caller.
+      queueMicrotask(() => this.#close());
     }
     return this.lost.reason;
+  }
+
+  #close(): void {
+    for (const stream of this.#streams) stream.destroy();
+    this.#session.destroy();
+    this.#transport.destroy();
+    this.#closed.resolve();
   }
 
   /** Garbage on the link can leave the session waiting for the rest of a frame that never comes. */
   #ping(): void {
     if (this.#missedPings >= MAX_MISSED_PINGS) return void this.lose("the guest stopped answering");
-    if (this.#session.destroyed || this.#missedPings++ > 0) return;
+    if (this.#missedPings++ > 0 || this.#session.destroyed) return;
     this.#session.ping((error) => {
       if (error === null) this.#missedPings = 0;
     });

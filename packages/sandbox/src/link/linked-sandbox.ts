@@ -1,4 +1,3 @@
-import type { Duplex } from "node:stream";
 import { GUEST_LIMITS } from "@nightjar/guest";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import { workerCertificates } from "../certificates.ts";
@@ -17,7 +16,7 @@ import {
 } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
 import { type CallOptions, call, MAX_TIMEOUT_MS } from "./call.ts";
-import { Link, type LinkTiming } from "./link.ts";
+import { Link, type LinkTiming, type Transport } from "./link.ts";
 import { storableText } from "./replies.ts";
 import { serveTunnels } from "./tunnels.ts";
 
@@ -25,7 +24,7 @@ const MAX_DIAGNOSTIC_BYTES = 4096;
 
 /** What a driver hands over: a byte stream to a guest, and the means to end it. */
 export interface GuestProcess {
-  transport: Duplex;
+  transport: Transport;
   /** What the sandbox printed on stderr, to explain a failed start. */
   diagnostics: Diagnostics;
   /** Resolves once nothing in the sandbox runs. Called once. */
