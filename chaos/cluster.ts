@@ -15,20 +15,33 @@ export class Member {
   isStruck = false;
   /** All that ran under it when it was ended. */
   readonly orphans: LiveProcess[] = [];
+  /** Exits that nobody asked for, and stops that ended badly. */
+  readonly crashes: string[] = [];
+  #sent: "SIGKILL" | "SIGTERM" | null = null;
 
   constructor(process: StackProcess) {
-    this.process = process;
+    this.process = this.#watch(process);
   }
 
   end(signal: "SIGKILL" | "SIGTERM"): void {
     this.orphans.push(...descendantsOf(this.process.pid));
+    this.#sent = signal;
     this.process.kill(signal);
   }
 
   /** Like a service manager, it tries again: a start fails while Postgres is down. */
   async restart(): Promise<void> {
     await this.process.exited;
-    this.process = await pRetry(() => this.process.restart(), { retries: 5, factor: 1 });
+    this.process = this.#watch(await pRetry(() => this.process.restart(), { retries: 20, factor: 1 }));
+  }
+
+  #watch(process: StackProcess): StackProcess {
+    this.#sent = null;
+    void process.exited.then(({ code, signal }) => {
+      const isAsAsked = this.#sent === "SIGKILL" || (this.#sent === "SIGTERM" && code === 0);
+      if (!isAsAsked) this.crashes.push(`${process.part} ${process.pid} ended with ${signal ?? code}`);
+    });
+    return process;
   }
 }
 

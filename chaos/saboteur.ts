@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Strike } from "./faults.ts";
-import type { Fault, Moment } from "./schedule.ts";
+import { FAULT_KINDS, type Fault, type Moment } from "./schedule.ts";
 
 export interface Landed extends Fault {
   taskNumber: number;
@@ -25,6 +25,10 @@ export class Saboteur {
   constructor(options: Options) {
     this.#options = options;
     this.#armed = structuredClone(options.schedule);
+  }
+
+  get hasLandedEveryKind(): boolean {
+    return FAULT_KINDS.every((kind) => this.landed.some((fault) => fault.kind === kind));
   }
 
   /** The fault that is due now, to be passed to `inflict`. */

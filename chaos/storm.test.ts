@@ -58,7 +58,10 @@ const DAMAGE: Record<CheckName, Damage[]> = {
     (_, { mishaps }) => mishaps.push("a crash"),
     (_, { refusals }) => refusals.push("a call without a result"),
   ],
-  "every kind of fault hit work in flight": [(_, { landed }) => landed.pop()],
+  "every kind of fault hit work in flight": [
+    (_, evidence) =>
+      Object.assign(evidence, { landed: evidence.landed.filter(({ kind }) => kind !== "killApi") }),
+  ],
 };
 
 test("a seed decides the schedule, which holds every kind of fault", () => {
@@ -72,12 +75,13 @@ describe.runIf(requires("redis-server", hasRedis))("a short storm", () => {
   let evidence: Evidence;
 
   beforeAll(async () => {
-    storm = await Storm.prepare({ seed: 1, tasks: 12, leaseSeconds: 3, concurrency: 1 });
+    storm = await Storm.prepare({ seed: 1, tasks: 8, leaseSeconds: 4, concurrency: 1 });
     return () => storm[Symbol.asyncDispose]();
   });
   beforeAll(async () => {
     evidence = await storm.run();
-  });
+    // The storm has a watchdog of its own, which a slow machine does not set off.
+  }, 900_000);
 
   test("passes every check", () => {
     expect(failedChecks(evidence), report(evidence)).toEqual({});

@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { NightjarClient } from "@nightjar/sdk";
 import type { ScriptedReply, SeenRequest } from "@nightjar/testing/model-server";
-import pLimit from "p-limit";
 import { carefulReply } from "./careful-model.ts";
 import { type Cluster, startCluster } from "./cluster.ts";
 import { type Evidence, gatherTasks, lastingLeftovers } from "./evidence.ts";
@@ -15,6 +14,9 @@ import { User } from "./user.ts";
 const SIZE = { apis: 2, workers: 3 };
 /** More than the workers have slots, so that the queue always holds jobs. */
 const TASKS_PER_SLOT = 2;
+/** Added while some kind of fault has yet to hit anything, since that depends on timing. */
+const SPARE_TASKS = 40;
+/** With no request to the model. */
 const STALLED_AFTER_MS = 180_000;
 const HOUSEKEEPING_LEASES = 12;
 
@@ -33,6 +35,7 @@ export class Storm implements AsyncDisposable {
   readonly #options: StormOptions;
   readonly #users: User[] = [];
   readonly #saboteur: Saboteur;
+  #watchdog: NodeJS.Timeout | undefined;
 
   private constructor(options: StormOptions) {
     const { seed, tasks, leaseSeconds, onProgress } = options;
@@ -75,8 +78,17 @@ export class Storm implements AsyncDisposable {
     );
     return {
       ...(await gatherTasks(cluster, this.#users)),
-      ...{ planned: tasks, landed: this.#saboteur.landed, leftovers, refusals: cluster.model.refusals },
-      mishaps: [...mishaps, ...(cluster.stack.output().match(/^\{"level":60,.*/gm) ?? [])],
+      ...{
+        planned: Math.max(tasks, this.#users.length),
+        landed: this.#saboteur.landed,
+        leftovers,
+        refusals: cluster.model.refusals,
+      },
+      mishaps: [
+        ...mishaps,
+        ...[...cluster.apis, ...cluster.workers].flatMap(({ crashes }) => crashes),
+        ...(cluster.stack.output().match(/^\{"level":60,.*/gm) ?? []),
+      ],
     };
   }
 
@@ -91,25 +103,25 @@ export class Storm implements AsyncDisposable {
     const clients = apis.map(
       ({ process }) => new NightjarClient({ baseUrl: process.url, token: stack.token }),
     );
-    for (let number = 1; number <= tasks; number++)
-      this.#users.push(new User(planTask(seed, number, { witness, mark: this.mark }), clients));
-
+    const users = this.#users;
+    const errors: string[] = [];
     const stalled = new AbortController();
     setMaxListeners(0, stalled.signal);
-    const watchdog = setTimeout(() => stalled.abort(), STALLED_AFTER_MS);
-    const errors = await pLimit(TASKS_PER_SLOT * SIZE.workers * concurrency).map(this.#users, (user) =>
-      user
-        .work(repo.id, stalled.signal)
-        .then(
-          () => [],
-          (error: unknown) => [
-            `task ${user.plan.number}: ${stalled.signal.aborted ? "the run stalled" : error}`,
-          ],
-        )
-        .finally(() => watchdog.refresh()),
-    );
-    clearTimeout(watchdog);
-    return errors.flat();
+    this.#watchdog = setTimeout(() => stalled.abort(), STALLED_AFTER_MS);
+    const wantsMore = (): boolean =>
+      users.length < tasks + (this.#saboteur.hasLandedEveryKind ? 0 : SPARE_TASKS);
+    const giveInTurn = async (): Promise<void> => {
+      while (wantsMore() && !stalled.signal.aborted) {
+        const user = new User(planTask(seed, users.length + 1, { witness, mark: this.mark }), clients);
+        users.push(user);
+        await user.work(repo.id, stalled.signal).catch((error: unknown) => {
+          errors.push(`task ${user.plan.number}: ${stalled.signal.aborted ? "the run stalled" : error}`);
+        });
+      }
+    };
+    await Promise.all(Array.from({ length: TASKS_PER_SLOT * SIZE.workers * concurrency }, giveInTurn));
+    clearTimeout(this.#watchdog);
+    return errors;
   }
 
   async #reach(moment: Moment, taskNumber: number): Promise<void> {
@@ -118,6 +130,7 @@ export class Storm implements AsyncDisposable {
   }
 
   #reply({ messages }: SeenRequest): ScriptedReply {
+    this.#watchdog?.refresh();
     const taskNumber = taskNumberIn(/Do task \d+/.exec(messages.map(({ text }) => text).join())?.[0] ?? "");
     const reply = carefulReply((this.#users[taskNumber - 1] as User).plan, messages);
     const fault = this.#saboteur.take("streaming", taskNumber);
