@@ -49,8 +49,8 @@ export async function buildApp(options: ApiOptions): Promise<App> {
   await app.register(rateLimit, { global: false });
   await openApi(app, services);
 
-  problemReplies(app, services);
   guard(app, services);
+  problemReplies(app, services);
   strictInput(app);
   metrics(app, services);
 

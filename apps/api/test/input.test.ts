@@ -117,6 +117,8 @@ test("a method that a path lacks is a 405 that lists the others", async () => {
   const answer = await api.call(`PUT repos/${task.repoId}?a=1`, {});
   expect([...refusal(answer), answer.headers.allow]).toEqual([405, "GET, PATCH, DELETE"]);
   expect((await api.call(`GET tasks/${task.id}/cancel`)).headers.allow).toBe("POST");
+  expect(refusal(await api.call("QUERY tasks"))).toEqual([405]);
+  expect(refusal(await api.call("POST nothing", "{broken"))).toEqual([404]);
 });
 
 test.each([
@@ -162,6 +164,7 @@ test.each<[string, object, number, string]>([
   ["createRepo", { url: "/not/an/allowed/folder" }, 422, "url"],
   ["createRepo", { teamId: "made-up" }, 422, "teamId"],
   ["createRepo", { name: over(INPUT_LIMITS.nameChars) }, 400, "name"],
+  ["createRepo", { name: "two\nlines" }, 400, "name"],
   ["createRepo", { checks: ["true", "a\0"] }, 400, "checks.1"],
   ["createRepo", { checks: Array(200_000).fill(0) }, 400, "checks"],
   ["createRepo", { settings: { hooks: {} } }, 400, "settings.hooks"],

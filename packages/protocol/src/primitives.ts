@@ -23,7 +23,9 @@ export const Seq = z
 export const GitObjectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 /** The SHA-256 of bytes stored beside a task's log. */
 export const BlobId = z.string().regex(/^[0-9a-f]{64}$/, "is not a blob id");
-export const Name = requiredText(INPUT_LIMITS.nameChars).trim();
+export const Name = requiredText(INPUT_LIMITS.nameChars)
+  .trim()
+  .refine((name) => !/\p{Cc}/u.test(name), "must be one line, without control characters");
 export const MessageText = requiredText(INPUT_LIMITS.messageChars);
 
 const NOT_IN_A_REF = /[\p{Cc}\s~^:?*[\\]|\.\.|@\{|\/\/|^[-/.]|\/\.|[/.]$|\.lock(\/|$)|^@$|^HEAD$/u;

@@ -99,12 +99,18 @@ function methodsAt(app: App, url: string): string[] {
   });
 }
 
+/** Comes after the guard, so that a stranger does not learn which paths exist. */
 export function problemReplies(app: App, { store }: Services): void {
-  app.setErrorHandler(errorHandler(store));
-  app.setNotFoundHandler(({ method, url }, reply) => {
+  function refuseRoute({ method, url }: FastifyRequest, reply: FastifyReply): never {
     const allowed = methodsAt(app, url);
     const detail = `No route answers ${method} on this path. The routes are listed at /api/v1/openapi.json.`;
     if (allowed.length > 0) reply.header("allow", allowed.join(", "));
-    sendProblem(reply, new ProblemError(allowed.length > 0 ? 405 : 404, detail));
+    throw new ProblemError(allowed.length > 0 ? 405 : 404, detail);
+  }
+  app.setErrorHandler(errorHandler(store));
+  app.setNotFoundHandler(refuseRoute);
+  // Fastify would first read the body, and report its faults instead.
+  app.addHook("onRequest", async (request, reply) => {
+    if (request.is404) refuseRoute(request, reply);
   });
 }

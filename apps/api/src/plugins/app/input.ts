@@ -54,8 +54,8 @@ function parseBodies(app: App): void {
     else if (isUtf8(bytes)) parseJson(request, bytes.toString(), done);
     else done(invalidFields(400, [{ field: "body", message: "is not valid UTF-8" }]));
   });
-  app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, (request, bytes, done) => {
-    if (bytes.length === 0 || request.is404) done(null, undefined);
+  app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, (_request, bytes, done) => {
+    if (bytes.length === 0) done(null, undefined);
     else done(notJson());
   });
 }
@@ -63,8 +63,8 @@ function parseBodies(app: App): void {
 export function strictInput(app: App): void {
   app.setValidatorCompiler(validatorCompiler);
   parseBodies(app);
-  app.addHook("preValidation", async ({ body, routeOptions, is404 }: FastifyRequest) => {
-    if (is404 || body === undefined || routeOptions.schema?.body) return;
+  app.addHook("preValidation", async ({ body, routeOptions }: FastifyRequest) => {
+    if (body === undefined || routeOptions.schema?.body) return;
     const result = validate(NoFields, body, "body");
     if ("error" in result) throw result.error;
   });

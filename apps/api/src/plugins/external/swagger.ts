@@ -5,7 +5,7 @@ import { z } from "zod";
 import { sessionCookieName } from "../../auth/authenticator.ts";
 import type { App, Services } from "../../services.ts";
 
-const DESCRIPTION = `Ignore the event types and fields that you do not know. Live events come over socket.io, at ${protocol.SOCKET_PATH}.`;
+const DESCRIPTION = `Ignore the event types and fields that you do not know. Text in a request must be valid Unicode without NUL. Live events come over socket.io, at ${protocol.SOCKET_PATH}.`;
 
 const COMPONENTS = [
   ...["Actor", "Approval", "ApprovalRequest", "CreateModelRequest", "CreateRepoRequest", "CreateTaskRequest"],
