@@ -69,13 +69,13 @@ export function planFor(script, args, machine) {
   /** @type {ProgramName[]} */
   const stack = ["node", "git", "postgres", ...(machine.platform === "linux" ? BUBBLEWRAP : [])];
   /** @type {ProgramName[]} */
-  const docker = machine.isRoot ? ["docker", "debootstrap"] : [];
+  const docker = machine.isRoot ? ["docker"] : [];
   switch (script) {
     case "nightjar":
       return planNightjar(args, machine);
     case "test": {
       /** @type {ProgramName[]} */
-      const extras = ["redis", "chromium", "font", "ssh", "curl", ...docker];
+      const extras = ["redis", "chromium", "font", "ssh", "curl", "openssl", ...docker];
       const programs = machine.env.CI
         ? { needed: [...stack, ...extras] }
         : { needed: stack, optional: extras };

@@ -101,12 +101,7 @@ export const PROGRAMS = {
     apt: "docker.io",
     dnf: "moby-engine",
   },
-  debootstrap: {
-    title: "debootstrap",
-    isInstalled: adminTools("debootstrap"),
-    apt: "debootstrap",
-    dnf: "debootstrap",
-  },
+  openssl: { title: "openssl", isInstalled: anyOf("openssl"), apt: "openssl", dnf: "openssl" },
 };
 
 /** @typedef {keyof typeof PROGRAMS} ProgramName */

@@ -75,10 +75,9 @@ export function adviceFor(missing, machine) {
   const offer = offerFor(missing, machine);
   const others = missing.filter((program) => !offer?.programs.includes(program));
   const sentences = offer ? [`To install ${titlesOf(offer.programs)}, run: ${offer.byHand}`] : [];
-  if (others.length > 0) {
-    const couldUseConda = !machine.has("micromamba") && others.every(({ conda }) => conda);
-    const alternative = couldUseConda ? ", or put micromamba on PATH to have that done for you" : "";
-    sentences.push(`Install ${titlesOf(others)}${alternative}.`);
+  if (others.length > 0) sentences.push(`Install ${titlesOf(others)}.`);
+  if (missing.length > 0 && missing.every(({ conda }) => conda) && !machine.has("micromamba")) {
+    sentences.push("Or put micromamba on PATH, and that is done for you without root.");
   }
   return sentences.join("\n");
 }

@@ -10,7 +10,7 @@ import { delimiter, dirname, join } from "node:path";
  */
 
 export const OLDEST_MAJOR = 14;
-const NEEDED_PROGRAMS = ["postgres", "initdb", "pg_dump", "pg_restore"];
+const NEEDED_PROGRAMS = ["postgres", "initdb", "pg_dump", "pg_restore", "psql"];
 
 /** Where package managers keep servers that are not on PATH. */
 const VERSIONED_FOLDERS = [

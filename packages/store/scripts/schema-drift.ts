@@ -12,6 +12,11 @@ const READABLE_AS: Record<number, number> = {
   [OID.nameArray]: OID.textArray,
 };
 
+/** Node has it, but only the browser's library declares it. */
+declare const WebAssembly: {
+  instantiate(bytes: Buffer, imports: object): Promise<{ instance: { exports: Record<string, unknown> } }>;
+};
+
 type Adapter = Awaited<ReturnType<PrismaPg["connect"]>>;
 type Query = Parameters<Adapter["queryRaw"]>[0];
 
@@ -71,7 +76,7 @@ export async function schemaDrift(databaseUrl: string): Promise<string> {
       exitCode: true,
       filters: { externalTables: [], externalEnums: [] },
     });
-    return exitCode === 0 ? "" : stdout;
+    return exitCode === 0 ? "" : String(stdout);
   } finally {
     await pool.end();
   }
