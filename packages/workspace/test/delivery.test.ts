@@ -193,3 +193,14 @@ test("a delivery stops when it is aborted", async () => {
   await expect(delivery).rejects.toThrow("The lease is lost");
   expect(await repo.branches()).toEqual(["main"]);
 });
+
+test("a push can be called off at the last moment", async () => {
+  const { repo, task } = await startOverHttp();
+  const { baseline, checkpoint } = task;
+  const delivery = task.git.deliver({
+    ...{ baseline, checkpoint, previous: null, message: "m", signal: new AbortController().signal },
+    beforePush: () => Promise.reject(new Error("The lease is lost")),
+  });
+  await expect(delivery).rejects.toThrow("The lease is lost");
+  expect(await repo.branches()).toEqual(["main"]);
+});

@@ -27,8 +27,10 @@ test("a frozen worker that wakes writes nothing: not to the log, the network or 
       ${witness.curl("late")} & touch sent; wait`),
   );
 
+  // Never answered, or the server would close the tunnel as idle.
+  const early = scene.hold("early");
   const sleeper = await scene.start("worker", SHORT_LEASE);
-  await until(() => witness.count("early") > 0);
+  await early.reached();
   await until(() => streaming.requests.length > 0);
 
   // Held as it asks where the branch stands, which is its last look before a push.

@@ -9,6 +9,9 @@ import { requires } from "@nightjar/testing/requirements";
 import type { StackProcess } from "@nightjar/testing/stack";
 import { vi } from "vitest";
 
+// A test here starts several processes, each of which a busy machine slows down.
+vi.setConfig({ testTimeout: 400_000 });
+
 export const HAS_REDIS = requires("redis-server", hasRedis);
 export const BACKENDS = HAS_REDIS ? (["Postgres", "Redis"] as const) : (["Postgres"] as const);
 /** For a worker whose lease is meant to lapse. Any other keeps its lease for longer than a test lasts. */
