@@ -34,10 +34,14 @@ const KNOWN_TOOLS = [
   ...WITHOUT_SPECIFIER,
 ];
 const PRIMARY_FIELDS = ["command", "file_path", "path", "notebook_path", "url"];
+/** Copied from a web page, these look like a space or like nothing, and the rule would never match. */
+const LOOKALIKE = /(?! )[\p{Zs}\u200B\u2060\uFEFF]/u;
 
 /** Gives the reason when the rule is malformed or could never apply. */
 export function parseRule(written: string, list: RuleList): Rule | string {
   const text = written.trim();
+  if (LOOKALIKE.test(text))
+    return "holds a no-break or invisible space: type a plain one, or a wildcard if it is meant";
   const [, name, inner] = /^([\w*-]+)(?:\((.*)\))?$/s.exec(text) ?? [];
   if (name === undefined) return "is not a rule: write Tool or Tool(specifier), such as Bash(npm test)";
   const problem = toolProblem(name, list);

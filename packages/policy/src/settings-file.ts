@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { INPUT_LIMITS, RepoSettings, requiredText } from "@nightjar/protocol";
+import { getEncoding } from "encoding-sniffer/sniffer";
 import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import { quote } from "./judgements.ts";
 import { SETTINGS_LISTS, type SettingsList } from "./settings.ts";
@@ -45,12 +46,12 @@ export function readSettingsFile(path: string, bytes: Uint8Array): SettingsFile 
   if (bytes.length > MAX_FILE_BYTES) {
     return { ok: false, message: `${path} is larger than the limit of ${MAX_FILE_BYTES} bytes.` };
   }
-  const encoding = encodingOf(bytes);
+  const encoding = getEncoding(bytes, { userEncoding: "UTF-8" });
   const text = new TextDecoder(encoding).decode(bytes);
   const locate = (remark: Remark): string =>
     `${path}, line ${text.slice(0, remark.offset).split(/\r\n?|\n/).length}: ${remark.text}.`;
   try {
-    if (encoding === "utf-8" && !isUtf8(bytes)) {
+    if (encoding === "UTF-8" && !isUtf8(bytes)) {
       throw new UnreadableError(text.indexOf("\uFFFD"), "the file is not saved as UTF-8");
     }
     const remarks: Remark[] = [];
@@ -63,12 +64,6 @@ export function readSettingsFile(path: string, bytes: Uint8Array): SettingsFile 
     if (!(error instanceof UnreadableError)) throw error;
     return { ok: false, message: locate({ offset: error.offset, text: error.message }) };
   }
-}
-
-/** Windows PowerShell saves UTF-16, with a byte order mark. */
-function encodingOf([first, second]: Uint8Array): string {
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
 }
 
 function parseJson(text: string): Node {

@@ -9,6 +9,8 @@ describe("saving settings", () => {
     ["Bash(npm test", "is not a rule"],
     ["Bash()", "nothing between"],
     ["bash(ls)", "write Bash"],
+    ["Bash(git\u00a0push *)", "no-break"],
+    ["Read(.env\u200b)", "invisible"],
     ["*", "too wide"],
     ["mcp__*", "too wide"],
     ["Write(src/**)", "write Edit(src/**)"],

@@ -23,9 +23,6 @@ test.each([
   ["npm test *", "cd app && npm test 2>&1 | tail -5", "allow"],
   ["npm test *", "time timeout 60 nice -n 5 npm test", "allow"],
   ["npm test *", "NODE_ENV=test LANG=C npm test", "allow"],
-  ["npm test *", "PATH=/tmp npm test", "ask"],
-  ["npm test *", "PATH=/tmp; npm test", "ask"],
-  ["npm test *", "for PATH in /tmp; do npm test; done", "ask"],
   ["npm test *", "./npm test", "ask"],
   ["npm test *", "./timeout 9 npm test", "ask"],
   ["npm test *", "env npm test", "ask"],
@@ -52,6 +49,11 @@ test.each([
     decision.replace("ask", "deny"),
   );
 });
+
+test.each(["PATH=/tmp npm test", "PATH=/tmp; npm test", "for PATH in /tmp; do npm test; done"])(
+  "an allowed command under a changed PATH is not the same command: %j",
+  async (command) => expect(await decide(command, "default", { allow: ["Bash(npm test *)"] })).toBe("ask"),
+);
 
 describe("quoted operators, stderr merging, comments and heredocs do not prompt", () => {
   test.each([

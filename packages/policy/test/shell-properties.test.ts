@@ -1,11 +1,13 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell expansions
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Mode } from "@nightjar/protocol";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { Language, Parser } from "web-tree-sitter";
 import { settingsProblems } from "../src/index.ts";
 import { policyOf, shell } from "./support.ts";
 
@@ -87,6 +89,25 @@ test("bash never runs a denied command in a script that was allowed", () => {
     fc.property(allowed, (script) => !touches(script)),
     { seed, numRuns: 300 },
   );
+});
+
+// The reason for the lexer. Should a newer grammar find these commands, see whether the lexer can go.
+test.each([
+  "ls | cat | cat\ntouch made > out",
+  "ls\n\\touch made",
+  "echo \\ #; touch made",
+  "echo `ls` `touch made`",
+  "echo ${v:-`touch made`}",
+  "cat <<EOF\n  $(touch made)\nEOF",
+  "time { touch made; }",
+])("a command that tree-sitter alone misses without an error is denied: %j", async (script) => {
+  const file = createRequire(import.meta.url).resolve("tree-sitter-bash/tree-sitter-bash.wasm");
+  const root = new Parser().setLanguage(await Language.load(file)).parse(script)?.rootNode;
+  expect(root?.hasError).toBe(false);
+  const programs = root?.descendantsOfType("command_name").map(({ text }) => text.replace("\\", ""));
+  expect(programs).not.toContain("touch");
+  expect(bashOracle()(script)).toBe(true);
+  expect(denying.judge(shell(script), "acceptEdits").decision).toBe("deny");
 });
 
 test("any text gets a judgement whose reason can be stored", () => {
