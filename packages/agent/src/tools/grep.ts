@@ -62,7 +62,8 @@ function page(search: Search, input: GrepInput): ToolResult {
   const rows = rowsOf(search, input);
   const shown = linesWithin(rows.slice(offset, limit === 0 ? undefined : offset + limit), MAX_RESULT_CHARS);
   const next = offset + shown.length;
-  if (shown.length === 0)
+  const isComplete = search.remarks.length === 0;
+  if (shown.length === 0 && isComplete)
     shown.push(
       rows.length === 0 ? "No matches." : `There are only ${rows.length} rows. Use a smaller offset.`,
     );

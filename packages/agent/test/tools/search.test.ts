@@ -82,6 +82,11 @@ describe("Grep", () => {
     );
   });
 
+  test("does not report no matches for a line with too many to list", async () => {
+    await bench.put({ file: "e".repeat(500_000) });
+    expect(await grep("e")).toMatch(/^\[The search was too large to finish\. Narrow/);
+  });
+
   test("says when there was too much to search", async () => {
     await bench.sh("seq 300000 > numbers");
     expect(await grep(".")).toMatch(/^numbers:1:1\n.*Go on with offset 250.*too large to finish/s);

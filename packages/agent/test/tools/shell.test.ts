@@ -61,9 +61,12 @@ describe("Bash", () => {
   });
 
   test.each(["", "setsid "])(
-    "the call returns while a silent child holds its output: %ssleep",
+    "the call returns while a silent child holds its output, and the child ends with the run: %ssleep",
     async (prefix) => {
-      expect(await bash(`${prefix}sleep 400 & echo ready`)).toBe("ready");
+      expect(await bash(`exec 9> lock; flock 9; ${prefix}sleep 400 & echo ready`)).toBe("ready");
+      expect(await bash("flock -n lock true || echo held")).toBe("held");
+      await bench.context.sandbox.stopProcesses();
+      expect(await bash("flock -w 60 lock echo free")).toBe("free");
     },
   );
 

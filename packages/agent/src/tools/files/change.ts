@@ -107,7 +107,9 @@ export function changeCall(
       const planned = await plan();
       if ("isError" in planned) return planned;
       if (planned.diff.length > MAX_PREVIEW_CHARS)
-        return toolError("This change is too long to show for approval. Make it in smaller parts.");
+        return toolError(
+          "This change is too long to show for approval. Make it in smaller parts, or with Bash.",
+        );
       return { kind: "diff", path, diff: planned.diff };
     },
     async run() {

@@ -68,7 +68,7 @@ export async function ripgrep(root: Place, query: Query, context: ToolContext): 
   return {
     output: stdout.toString(),
     remarks:
-      ending === "exited" ? [] : ["[The search was too large to finish. Narrow it to see everything.]"],
+      ending === "exited" ? [] : ["[The search was too large to finish. Narrow the pattern or the path.]"],
     nameOf(printed) {
       if (notIgnored && !notIgnored.has(printed)) return null;
       const path = posix.join(root.path, isFile ? "" : printed);
