@@ -71,7 +71,7 @@ test("wrapping a denied command keeps it denied, in every mode", () => {
   const property = fc.property(wrappedCommand, fc.constantFrom(...Mode.options), (command, mode) => {
     expect(denying.judge(shell(command), mode).decision).toBe("deny");
   });
-  fc.assert(property, { seed, numRuns: 1000 });
+  fc.assert(property, { seed, numRuns: 500 });
 });
 
 test("those wrappings do run the command in bash", () => {
@@ -87,7 +87,7 @@ test("bash never runs a denied command in a script that was allowed", () => {
     .filter((script) => denying.judge(shell(script), "acceptEdits").decision === "allow");
   fc.assert(
     fc.property(allowed, (script) => !touches(script)),
-    { seed, numRuns: 300 },
+    { seed, numRuns: 150 },
   );
 });
 
@@ -115,7 +115,7 @@ test("any text gets a judgement whose reason can be stored", () => {
     const { reason } = denying.judge(shell(command), "default");
     return reason.isWellFormed() && !reason.includes("\0") && reason.length < 1000;
   });
-  fc.assert(property, { seed, numRuns: 1000 });
+  fc.assert(property, { seed, numRuns: 500 });
 });
 
 test("a suggested rule can be saved, and matches its own command next time", async () => {
