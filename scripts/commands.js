@@ -75,15 +75,15 @@ export function planFor(script, args, machine) {
       return planNightjar(args, machine);
     case "test": {
       /** @type {ProgramName[]} */
-      const extras = ["redis", "chromium", "font", "ssh", "curl", "openssl", ...docker];
-      const programs = machine.env.CI
-        ? { needed: [...stack, ...extras] }
-        : { needed: stack, optional: extras };
+      const needed = [...stack, "curl", "openssl", "ps"];
+      /** @type {ProgramName[]} */
+      const optional = ["redis", "chromium", "font", "ssh", ...docker];
+      const programs = machine.env.CI ? { needed: [...needed, ...optional] } : { needed, optional };
       return { ...programs, build: EVERY_PACKAGE, command: ["vitest", "run", ...args] };
     }
     case "chaos":
       return {
-        needed: [...stack, "redis"],
+        needed: [...stack, "redis", "curl"],
         build: EVERY_PACKAGE,
         command: ["node", "chaos/run.ts", ...args],
       };

@@ -94,14 +94,21 @@ export const PROGRAMS = {
     dnf: "fontconfig liberation-sans-fonts",
   },
   ssh: { title: "ssh", isInstalled: anyOf("ssh"), apt: "openssh-client", dnf: "openssh-clients" },
-  curl: { title: "curl", isInstalled: anyOf("curl"), apt: "curl", dnf: "curl" },
+  curl: { title: "curl", isInstalled: anyOf("curl"), conda: "curl", apt: "curl", dnf: "curl" },
   docker: {
     title: "Docker Engine",
     isInstalled: adminTools("docker", "dockerd"),
     apt: "docker.io",
     dnf: "moby-engine",
   },
-  openssl: { title: "openssl", isInstalled: anyOf("openssl"), apt: "openssl", dnf: "openssl" },
+  openssl: {
+    title: "openssl",
+    isInstalled: anyOf("openssl"),
+    conda: "openssl",
+    apt: "openssl",
+    dnf: "openssl",
+  },
+  ps: { title: "ps", isInstalled: anyOf("ps"), conda: "procps-ng", apt: "procps", dnf: "procps-ng" },
 };
 
 /** @typedef {keyof typeof PROGRAMS} ProgramName */
