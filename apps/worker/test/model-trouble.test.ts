@@ -116,6 +116,28 @@ describe("limits", () => {
     },
   );
 
+  test("failed attempts and compactions count towards maxUsd, which is checked before each of them", async () => {
+    const rig = await startRig({
+      model: DOLLAR_A_CALL,
+      script: inOrder(
+        { ...bash("seq 1000"), usage },
+        { ...bash("seq 2000"), usage },
+        { text: " ", usage },
+        { text: "A summary.", usage },
+      ),
+    });
+    const task = await rig.submit({ limits: { maxUsd: 2.5 } });
+    expect(await task.settles("waiting", "maxUsd")).toMatchObject({ steps: 2, usage: { usd: 3 } });
+    await rig.store.commands.compact(task.id, ADMIN);
+    await task.settles("waiting", "maxUsd");
+    expect(rig.model.requests).toHaveLength(3);
+
+    await rig.store.commands.update(task.id, { limits: { maxUsd: 3.5 } }, ADMIN);
+    expect(await task.settles("waiting", "maxUsd")).toMatchObject({ steps: 2, usage: { usd: 4 } });
+    expect(await task.all("context.compacted")).toHaveLength(1);
+    expect(rig.model.requests).toHaveLength(4);
+  });
+
   test("maxMinutes makes the task wait until it is raised", async () => {
     const rig = await startRig({ script });
     const task = await rig.submit({ limits: { maxMinutes: 0.00001 } });
