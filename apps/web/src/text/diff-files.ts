@@ -63,7 +63,10 @@ function describe(patch: StructuredPatch): DiffFile {
 export function diffFiles(diff: string): DiffFile[] | null {
   if (diff === "") return [];
   try {
-    const files = parsePatch(diff).map(describe);
+    // The parser knows a binary file only by git's other wording, for a patch without the bytes.
+    const files = parsePatch(diff.replaceAll("\nGIT binary patch\n", "\nBinary files differ\n")).map(
+      describe,
+    );
     return files.every(({ path }) => path !== "") ? files : null;
   } catch {
     return null;

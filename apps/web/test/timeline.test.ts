@@ -1,0 +1,168 @@
+import { DEFAULT_TASK_LIMITS, type NewEvent, NO_USAGE, type TaskEvent } from "@nightjar/protocol";
+import { expect, test } from "vitest";
+import type { CallView } from "../src/task/log/entries.ts";
+import { LIVE_CHARS, LiveTexts } from "../src/task/log/live-texts.ts";
+import { standingOf } from "../src/task/log/standing.ts";
+import { Timeline } from "../src/task/log/timeline.ts";
+
+const by = { id: null, name: "Admin" };
+const ENVELOPE = { at: "2026-01-01T00:00:00.000Z", agentId: "root", turn: 1, version: 1 };
+const OPTIONS = {
+  mode: "default",
+  model: "anthropic/scripted",
+  limits: DEFAULT_TASK_LIMITS,
+  approvalTimeoutMinutes: 60,
+} as const;
+const QUEUED: NewEvent = { type: "status.changed", data: { status: "queued", reason: null } };
+
+/** The first of `events` gets seq 2. */
+function logOf(...events: NewEvent[]): TaskEvent[] {
+  const created: NewEvent = { type: "task.created", data: { ...OPTIONS, baseBranch: null, by } };
+  return [created, ...events].map((event, index) => ({ ...ENVELOPE, ...event, seq: index + 1 }));
+}
+
+function fold(events: TaskEvent[]): Timeline {
+  const timeline = new Timeline();
+  timeline.add(events);
+  return timeline;
+}
+
+function callsOf({ entries }: Timeline): CallView[] {
+  return entries.flatMap((entry) => (entry.kind === "step" ? entry.calls : []));
+}
+
+function replied(...callIds: string[]): NewEvent {
+  const blocks = callIds.map((callId) => ({ type: "toolCall" as const, callId, name: "Bash", input: "{}" }));
+  return {
+    type: "model.replied",
+    data: { model: OPTIONS.model, readSeq: 1, blocks, stopReason: "end", usage: NO_USAGE, durationMs: 1 },
+  };
+}
+
+function started(callId: string): NewEvent {
+  return { type: "tool.started", data: { callId, name: "Bash", input: "{}", allowedBy: "mode" } };
+}
+
+function finished(callId: string, text: string): NewEvent {
+  const todos = [{ content: text, activeForm: text, status: "pending" as const }];
+  return {
+    type: "tool.finished",
+    data: {
+      callId,
+      name: "TodoWrite",
+      outcome: "ok",
+      text,
+      details: { kind: "todos", todos },
+      durationMs: 1,
+    },
+  };
+}
+
+function asked(callId: string): NewEvent {
+  const request = { kind: "question" as const, callId, questions: [] };
+  return {
+    type: "approval.requested",
+    data: { approvalId: "a", request, deadline: "2026-01-01T01:00:00.000Z" },
+  };
+}
+
+function refused(host: string): NewEvent {
+  return { type: "network.denied", data: { host, port: 443, reason: "It is not allowed." } };
+}
+
+function rewound(toSeq: number): NewEvent {
+  return { type: "task.rewound", data: { toSeq, irreversible: [], by } };
+}
+
+test("a result goes to the latest call with its id, since providers reuse ids", () => {
+  const log = logOf(replied("x"), finished("x", "one"), replied("x", "y"), finished("x", "two"));
+  expect(callsOf(fold(log)).map(({ result }) => result?.text)).toEqual(["one", "two", undefined]);
+});
+
+test("a call that lost its worker no longer shows as running", () => {
+  const timeline = fold(logOf(replied("x"), started("x")));
+  expect(callsOf(timeline)).toMatchObject([{ running: true }]);
+  timeline.add([{ ...ENVELOPE, ...QUEUED, seq: 4 }]);
+  expect(callsOf(timeline)).toMatchObject([{ running: false }]);
+});
+
+test("steps are numbered without the rewound ones, and a second rewind can bring those back", () => {
+  const steps = (log: TaskEvent[]): string[] =>
+    fold(log).entries.flatMap((entry) =>
+      entry.kind === "step" ? `${entry.number}${entry.rewound ? " rewound" : ""}` : [],
+    );
+  const once = [replied(), replied(), replied(), rewound(2), replied()];
+  expect(steps(logOf(...once))).toEqual(["1", "2 rewound", "3 rewound", "2"]);
+  expect(steps(logOf(...once, rewound(4), replied()))).toEqual(["1", "2", "3", "2 rewound", "4"]);
+});
+
+test("a rewind takes the to-do list back, and not the hosts that were contacted", () => {
+  const contact: NewEvent = { type: "network.allowed", data: { host: "a.test", port: 443, reason: "" } };
+  const log = logOf(
+    replied("x"),
+    finished("x", "old"),
+    replied("y"),
+    contact,
+    finished("y", "new"),
+    rewound(3),
+  );
+  expect(standingOf(log)).toMatchObject({ todos: [{ content: "old" }], hostsContacted: ["a.test:443"] });
+});
+
+test("a fork does not offer the approval that its source is waiting on", () => {
+  const forked: NewEvent = { type: "task.forked", data: { taskId: "source", toSeq: 3, by } };
+  expect(callsOf(fold(logOf(replied("x"), asked("x"), forked)))).toMatchObject([
+    { approvals: [{ outcome: "void" }] },
+  ]);
+});
+
+test("a new approval deadline moves that of a pending approval, and is the only change named", () => {
+  const updated: NewEvent = { type: "task.updated", data: { ...OPTIONS, approvalTimeoutMinutes: 5, by } };
+  const timeline = fold(logOf(replied("x"), asked("x"), updated));
+  expect(callsOf(timeline)).toMatchObject([{ approvals: [{ deadline: "2026-01-01T00:05:00.000Z" }] }]);
+  expect(timeline.entries.at(-1)).toMatchObject({ changes: ["the approval deadline to 5 minutes"] });
+});
+
+test("a run of refused connections is one entry, and an event of an unknown type is none", () => {
+  const unknown = { type: "from.the.future", data: {} } as unknown as NewEvent;
+  const { entries } = fold(logOf(refused("a.test"), unknown, refused("b.test"), refused("a.test")));
+  expect(entries.map((entry) => entry.kind === "refusals" && [...entry.reasonsByHost.keys()])).toEqual([
+    ["a.test:443", "b.test:443"],
+  ]);
+});
+
+test("events that come one by one give what a reload gives, and never alter an entry that was drawn", () => {
+  const log = logOf(
+    ...[replied("x"), started("x"), refused("a.test"), refused("b.test"), finished("x", "one")],
+    ...[replied("y"), asked("y"), rewound(6), replied("y"), started("y"), QUEUED],
+  );
+  const timeline = new Timeline();
+  const drawn = log.map((event) => {
+    timeline.add([event]);
+    return timeline.entries;
+  });
+  expect(drawn).toEqual(log.map(({ seq }) => fold(log.slice(0, seq)).entries));
+});
+
+test("streamed text outlives an event that it overtook, and ends with its own reply", () => {
+  const [, earlier, own] = logOf(replied(), replied()) as [TaskEvent, TaskEvent, TaskEvent];
+  const texts = new LiveTexts();
+  const stream = { taskId: "t", channel: "text" as const };
+  texts.add({ ...stream, afterSeq: 1, offset: 0, text: "Old" });
+  texts.add({ ...stream, afterSeq: 2, offset: 0, text: "Ne" });
+  texts.see(earlier);
+  texts.add({ ...stream, afterSeq: 2, offset: 2, text: "w" });
+  expect(texts.copy().get("text")).toBe("New");
+  texts.see(own);
+  expect(texts.copy().size).toBe(0);
+});
+
+test("streamed text marks what it missed, and keeps only the end of a flood", () => {
+  const texts = new LiveTexts();
+  const stream = { taskId: "t", channel: "setup" as const, afterSeq: 1 };
+  texts.add({ ...stream, offset: 10, text: "late" });
+  expect(texts.copy().get("setup")).toBe("…\nlate");
+  const flood = "x".repeat(LIVE_CHARS);
+  texts.add({ ...stream, offset: 14, text: flood });
+  expect(texts.copy().get("setup")).toBe(`…\n${flood}`);
+});
