@@ -19,11 +19,13 @@ RUN PATH="/opt/nightjar/bin:$PATH" \
     && { test -e /opt/nightjar/lib || ln -s "$(dirname "$node")/../lib" /opt/nightjar/lib; }
 
 # A new volume takes its owner and its first content from the folder that it is mounted on.
+# Files in /var/tmp would escape the task's disk limit.
 RUN sed -i '/^agent:/d' /etc/passwd /etc/group \
     && echo "agent:x:10001:10001:Nightjar:/home/agent:/bin/bash" >>/etc/passwd \
     && echo "agent:x:10001:" >>/etc/group \
-    && cd / && rm -rf /workspace \
+    && cd / && rm -rf /workspace /var/tmp \
     && mkdir -p /workspace /home/agent /var/nightjar \
+    && ln -s /tmp /var/tmp \
     && chown -R 10001:10001 /workspace /home/agent /var/nightjar
 
 COPY guest.cjs /opt/nightjar/guest.cjs

@@ -54,11 +54,15 @@ function withChildren(all: ProcessInfo[], chosen: (process: ProcessInfo) => bool
   return members;
 }
 
-function listProcesses(): ProcessInfo[] {
+/** All but the guest and the sandbox's init. */
+export function processIds(): number[] {
   return readdirSync("/proc")
     .map(Number)
-    .filter((pid) => pid > 1 && pid !== process.pid)
-    .flatMap((pid) => describeProcess(pid) ?? []);
+    .filter((pid) => pid > 1 && pid !== process.pid);
+}
+
+function listProcesses(): ProcessInfo[] {
+  return processIds().flatMap((pid) => describeProcess(pid) ?? []);
 }
 
 function describeProcess(pid: number): ProcessInfo | null {
@@ -70,7 +74,8 @@ function describeProcess(pid: number): ProcessInfo | null {
   return { pid, parent: Number(parent), session: Number(session), mark: mark ? Number(mark) : null };
 }
 
-function readProcessFile(pid: number, name: string): string {
+/** Empty for a process that has ended. */
+export function readProcessFile(pid: number, name: string): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, "latin1");
   } catch {

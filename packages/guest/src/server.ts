@@ -8,6 +8,7 @@ import { configure } from "./environment.ts";
 import { runningPrograms, runProgram } from "./exec.ts";
 import { readFile, statPath, writeFile } from "./files.ts";
 import { type Frame, jsonFrame, readFrames, writeData } from "./frames.ts";
+import { watchMemory } from "./memory.ts";
 import { endProcesses } from "./processes.ts";
 import { startProxy } from "./proxy.ts";
 import { runShell } from "./shell.ts";
@@ -38,7 +39,10 @@ const connections = new Connections();
 const openCalls = new Map<number, AbortController>();
 
 const handlers: { [Name in CallName]: Handler<Name> } = {
-  configure: async (configuration) => configure(configuration, await startProxy(connections)),
+  configure: async (configuration) => {
+    if (configuration.memoryMb !== undefined) watchMemory(configuration.memoryMb);
+    await configure(configuration, await startProxy(connections));
+  },
   abort: ({ callId }) => openCalls.get(callId)?.abort(),
   shell: async (request, call) => runShell(await buffer(call.input), request, call),
   startBackground: async ({ cwd }, call) => startBackground(await buffer(call.input), cwd),

@@ -61,6 +61,8 @@ export interface Configuration {
   caBundle: string;
   /** Those that Node does not ship with. */
   extraCas: string;
+  /** A limit that the driver leaves to the guest. */
+  memoryMb?: number;
 }
 
 interface Outcome {

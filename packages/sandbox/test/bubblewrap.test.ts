@@ -65,6 +65,17 @@ describe("what is visible of the machine", () => {
     expect(await outputOf(sandbox, `touch '${kit}/bin/kit'`)).toContain("Read-only file system");
   });
 
+  test("a program that npm installs globally lands in the home folder, and is on the path", async () => {
+    const sandbox = await startOwn(subject.driver);
+    await sandbox.writeFile(
+      "tool/package.json",
+      Buffer.from('{"name":"tool","version":"1.0.0","bin":"run"}'),
+    );
+    await sandbox.writeFile("tool/run", Buffer.from("#!/bin/sh\necho $0"));
+    const install = "npm install --global --offline --silent ./tool";
+    expect(await outputOf(sandbox, `${install} && tool`)).toBe("/home/agent/.local/bin/tool");
+  });
+
   test.runIf(process.geteuid?.() === 0)("under root, commands do not own root's files", async () => {
     const root = await tempFolder();
     await writeTree(root, { "kit/bin/private": "secret" });

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { SandboxLimits } from "../contract.ts";
+import { HOME_DIR, type SandboxLimits } from "../contract.ts";
 import { DISK_ETC_FILES, DISK_FOLDERS, type SandboxUser } from "./disk.ts";
 import type { HostView, Mount } from "./host-view.ts";
 import { GUEST_COMMAND, RUNTIME_DIR, RUNTIME_PATH } from "./runtime.ts";
@@ -23,7 +23,13 @@ export interface Launch {
 
 export function sandboxOptions(launch: Launch): string[] {
   const { view, user } = launch;
-  const variables = { ...view.variables, PATH: `${view.variables.PATH}:${RUNTIME_PATH}` };
+  const variables = {
+    ...view.variables,
+    // The machine's toolchains are read-only, so what npm and pip install globally goes into the home folder.
+    NPM_CONFIG_PREFIX: `${HOME_DIR}/.local`,
+    PIP_BREAK_SYSTEM_PACKAGES: "1",
+    PATH: `${view.variables.PATH}:${RUNTIME_PATH}:${HOME_DIR}/.local/bin`,
+  };
   return [
     ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"],
     ["--die-with-parent", "--new-session", "--hostname", "sandbox", "--info-fd", `${INFO_FD}`],
@@ -41,7 +47,7 @@ export function sandboxCommand({ user, limits }: Launch): string[] {
   return [
     user.borrowed ? becomeUser(user) : [],
     // Set inside, where the count of processes is the sandbox's own.
-    ["prlimit", `--nproc=${limits.processes}`, `--data=${limits.memoryMb * 1024 * 1024}`, "--core=0", "--"],
+    ["prlimit", `--nproc=${limits.processes}`, "--core=0", "--"],
     ["bash", "--norc", "-c", `${CLOSE_INHERITED}; exec "$@"`, "bash"],
     [...GUEST_COMMAND, `${LINK_FD}`],
   ].flat();
@@ -75,6 +81,8 @@ function fileSystem({ disk, runtime, view }: Launch): string[] {
       ...parentsOf(target),
       ...(source === null ? ["--tmpfs", target] : ["--ro-bind", source, target]),
     ]),
+    // A toolchain may lie under it.
+    made.has("/var/tmp") ? [] : ["--symlink", "/tmp", "/var/tmp"],
     ...masks.map(({ target }) => ["--remount-ro", target]),
     ["--remount-ro", "/"],
   ].flat();

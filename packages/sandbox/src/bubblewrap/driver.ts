@@ -16,7 +16,7 @@ import { planHostView } from "./host-view.ts";
 import { prepareRuntime } from "./runtime.ts";
 
 const CAVEATS = [
-  "The memory limit holds for each process, not for a sandbox as a whole.",
+  "Memory is checked twice a second, so a command can pass the limit before it is killed.",
   "CPU use is not limited.",
   "System calls are not filtered.",
 ];
@@ -81,7 +81,12 @@ async function launchGuest(launch: Launch): Promise<GuestProcess> {
     const info = SANDBOX_INFO.parse(await json(child.stdio[INFO_FD] as Socket));
     const endInit = await recordSandbox(launch.disk, info["child-pid"]);
     if (!socket.writable) throw new Error("bubblewrap exited.");
-    return { transport: { input: socket, output: socket }, diagnostics, end: () => endInit().finally(kill) };
+    return {
+      transport: { input: socket, output: socket },
+      diagnostics,
+      memoryMb: launch.limits.memoryMb,
+      end: () => endInit().finally(kill),
+    };
   } catch (error) {
     await kill();
     throw new Error(`The sandbox did not start: ${diagnostics.toString() || error}`);

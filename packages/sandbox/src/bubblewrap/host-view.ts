@@ -71,6 +71,9 @@ export function planHostView(host: Host): HostView {
   const path = [nodeFolder, ...pathFolders].map(placeOf).concat(SYSTEM_PATH);
   const variables: Record<string, string> = { PATH: [...new Set(path)].join(delimiter) };
   if (rustupHome !== undefined) variables.RUSTUP_HOME = placeOf(rustupHome);
+  // npm would look for it under its prefix, which a sandbox moves.
+  const npmrc = join(dirname(nodeFolder), "etc/npmrc");
+  if (existsSync(npmrc) && isShown(mounts, npmrc)) variables.NPM_CONFIG_GLOBALCONFIG = placeOf(npmrc);
   const [javaHome] = realPaths([host.env.JAVA_HOME ?? ""]);
   if (javaHome !== undefined && isShown(mounts, javaHome)) variables.JAVA_HOME = placeOf(javaHome);
   return { mounts, variables, nodePrefix: placeOf(dirname(nodeFolder)) };

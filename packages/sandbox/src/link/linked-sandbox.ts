@@ -27,6 +27,8 @@ export interface GuestProcess {
   transport: Transport;
   /** What the sandbox printed on stderr, to explain a failed start. */
   diagnostics: Diagnostics;
+  /** Set by a driver that cannot enforce it, for the guest to watch. */
+  memoryMb?: number;
   /** Resolves once nothing in the sandbox runs. Called once. */
   end(): Promise<void>;
 }
@@ -59,7 +61,7 @@ export async function linkSandbox(
   void serveTunnels(link, egress);
   try {
     const folders = { workspaceDir: WORKSPACE_DIR, homeDir: HOME_DIR, stateDir: STATE_DIR };
-    await call(link, "configure", { ...folders, ...workerCertificates() });
+    await call(link, "configure", { ...folders, ...workerCertificates(), memoryMb: guest.memoryMb });
     return sandbox;
   } catch (error) {
     await sandbox.stop();

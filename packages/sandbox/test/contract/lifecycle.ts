@@ -40,6 +40,10 @@ export function describeLifecycle(subject: Subject): void {
       );
     });
 
+    test("/var/tmp is /tmp, which counts towards a task's disk", async () => {
+      expect(await shared.sandbox.stat("/var/tmp")).toMatchObject({ type: "directory", realPath: "/tmp" });
+    });
+
     test("orphans are reaped", async () => {
       const orphan = await outputOf(shared.sandbox, "(sleep 0.1 >/dev/null 2>&1 & echo $!)");
       await expect.poll(async () => (await shared.sandbox.stat(`/proc/${orphan}`)).type).toBe("missing");
@@ -54,10 +58,13 @@ export function describeLifecycle(subject: Subject): void {
     });
 
     test("memory and processes are limited, and the sandbox outlives hitting either", async () => {
-      const sandbox = await startOwn(subject.driver, { limits: { memoryMb: 768, cpus: 1, processes: 64 } });
-      const hold = (megabytes: number): string => `dd if=/dev/zero of=/dev/null bs=${megabytes}M count=1`;
-      expect((await sh(sandbox, hold(50))).exitCode).toBe(0);
-      expect((await sh(sandbox, hold(800))).exitCode).not.toBe(0);
+      const sandbox = await startOwn(subject.driver, { limits: { memoryMb: 256, cpus: 1, processes: 64 } });
+      // Each is within the limit, and blocks on its pipe with its buffer full.
+      const hold = "dd if=/dev/zero bs=160M count=1 > >(exec sleep 420) &";
+      expect((await sh(sandbox, `${hold} a=$!; ${hold} wait -n $a $!`)).exitCode).toBe(137);
+      await sandbox.stopProcesses();
+      const threads = `for (let i = 0; i < 4; i++) new worker_threads.Worker("", { eval: true }).on("online", () => console.log("up"))`;
+      expect(await outputOf(sandbox, `node -e '${threads}' 2>&1 | grep -c ^up`)).toBe("4");
       const forks = await sh(sandbox, "exec sh -c 'for i in $(seq 100); do sleep 421 & done; echo all'");
       expect(forks.output).toMatch(/fork/i);
       await sandbox.stopProcesses();

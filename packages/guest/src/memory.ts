@@ -1,0 +1,30 @@
+import { processIds, readProcessFile, sendSignal } from "./processes.ts";
+
+const WATCH_EVERY_MS = 500;
+
+/**
+ * For a driver that has no cgroup: kills the largest process while all together hold more than the limit.
+ * A resource limit will not do, since it counts reserved addresses, of which each thread of Node has 512 MB.
+ */
+export function watchMemory(limitMb: number): void {
+  const isOver = (sizesKb: number[]): boolean => sizesKb.reduce((sum, kb) => sum + kb, 0) > limitMb * 1024;
+  setInterval(() => {
+    const pids = processIds();
+    if (!isOver(pids.map(residentKb))) return;
+    // Slower to read, but counts only once what forked processes share.
+    const sharesKb = pids.map(
+      (pid) => sumOf(/^Pss_(?:Anon|Shmem): +(\d+)/gm, pid, "smaps_rollup") || residentKb(pid),
+    );
+    const largest = pids[sharesKb.indexOf(Math.max(...sharesKb))];
+    if (largest !== undefined && isOver(sharesKb)) sendSignal(largest, "SIGKILL");
+  }, WATCH_EVERY_MS);
+}
+
+/** Without mapped files, which the kernel can drop. */
+function residentKb(pid: number): number {
+  return sumOf(/^Rss(?:Anon|Shmem):\s+(\d+)/gm, pid, "status");
+}
+
+function sumOf(fields: RegExp, pid: number, file: string): number {
+  return [...readProcessFile(pid, file).matchAll(fields)].reduce((sum, [, kb]) => sum + Number(kb), 0);
+}
