@@ -5,7 +5,6 @@ import { type Node, type ParseError, parseTree, printParseErrorCode, visit } fro
 import { quote } from "./judgements.ts";
 import { SETTINGS_LISTS, type SettingsList } from "./settings.ts";
 
-const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
 const MAX_NOTICES = 20;
 const Entry = requiredText(INPUT_LIMITS.ruleChars);
@@ -41,11 +40,8 @@ class UnreadableError extends Error {
   }
 }
 
-/** Reads a repo's `.claude/settings.json`. What would lose a whole list of denies is a failure, not a notice. */
+/** Reads a repo's `.claude/settings.json`. What would lose a deny or an ask is a failure, not a notice. */
 export function readSettingsFile(path: string, bytes: Uint8Array): SettingsFile {
-  if (bytes.length > MAX_FILE_BYTES) {
-    return { ok: false, message: `${path} is larger than the limit of ${MAX_FILE_BYTES} bytes.` };
-  }
   const encoding = getEncoding(bytes, { userEncoding: "UTF-8" });
   const text = new TextDecoder(encoding).decode(bytes);
   const locate = (remark: Remark): string =>
@@ -92,6 +88,8 @@ function readObject(node: Node, path: string[], remarks: Remark[]): Record<strin
     const list = SETTINGS_LISTS.find((known) => inner.every((part, index) => known.path[index] === part));
     if (key === "$schema" || value === undefined || value.type === "null") continue;
     if (list === undefined) {
+      const meant = restrictionMeantBy(key);
+      if (meant) throw new UnreadableError(offset, `${quote(inner.join("."))} is no setting: write ${meant}`);
       remarks.push({ offset, text: `${quote(inner.join("."))} is not supported, and was ignored` });
     } else if (key in read) {
       throw new UnreadableError(offset, `${inner.join(".")} is given twice`);
@@ -103,6 +101,14 @@ function readObject(node: Node, path: string[], remarks: Remark[]): Record<strin
   return read;
 }
 
+/** For a key that is misspelt or misplaced, and would take its restrictions with it. */
+function restrictionMeantBy(key: string): string | undefined {
+  if (/^permissions?$/i.test(key)) return "permissions";
+  const isMeant = ({ path, restricts }: SettingsList): boolean =>
+    restricts && path.at(-1)?.toLowerCase() === key.toLowerCase();
+  return SETTINGS_LISTS.find(isMeant)?.path.join(".");
+}
+
 function readList({ type, offset, children = [] }: Node, list: SettingsList, remarks: Remark[]): string[] {
   const name = list.path.join(".");
   if (type !== "array") throw new UnreadableError(offset, `${name} must be a list`);
@@ -112,6 +118,8 @@ function readList({ type, offset, children = [] }: Node, list: SettingsList, rem
   return children.flatMap((child, index) => {
     const problem = entryProblem(child, list);
     if (problem === null) return child.value as string;
+    if (list.restricts)
+      throw new UnreadableError(child.offset, `${name}.${index} cannot be enforced, since ${problem}`);
     remarks.push({ offset: child.offset, text: `${name}.${index} was dropped, since ${problem}` });
     return [];
   });

@@ -10,6 +10,8 @@ export interface SettingsProblem {
 
 export interface SettingsList {
   path: string[];
+  /** Losing one of its entries would let more through. */
+  restricts: boolean;
   entriesOf(settings: RepoSettings): string[] | undefined;
   /** A string says why the entry is unusable. */
   parse(entry: string): object | string;
@@ -19,6 +21,7 @@ export const SETTINGS_LISTS: readonly SettingsList[] = [
   ...RULE_LISTS.map(
     (list): SettingsList => ({
       path: ["permissions", list],
+      restricts: list !== "allow",
       entriesOf: (settings) => settings.permissions?.[list],
       parse: (entry) => parseRule(entry, list),
     }),
@@ -26,6 +29,7 @@ export const SETTINGS_LISTS: readonly SettingsList[] = [
   ...(["allowedDomains", "deniedDomains"] as const).map(
     (key): SettingsList => ({
       path: ["sandbox", "network", key],
+      restricts: key === "deniedDomains",
       entriesOf: (settings) => settings.sandbox?.network?.[key],
       parse: (entry) => parseHostPattern(entry, "leading"),
     }),

@@ -89,16 +89,36 @@ describe("a repo's settings file", () => {
     expect(read(content)).toEqual({ ok: false, message: expect.stringContaining(`${PATH}, ${cause}`) });
   });
 
-  test("names unsupported keys and dropped entries, and keeps the rest", () => {
-    const text = '{"hooks": {},\n"permissions": {"defaultMode": "plan", "deny": [\n"Bash(rm *", 7, "Edit"]}}';
+  test.each([
+    ['{"permissions": {"deny": ["Edit",\n"Bash(rm *"]}}', "permissions.deny.1", "`Bash(rm *` is not a rule"],
+    ['{"permissions": {"ask": [\n"Write(src/**)"]}}', "permissions.ask.0", "write Edit(src/**)"],
+    ['{"permissions": {"deny": [\n["Edit"]]}}', "permissions.deny.0", "it is not a string"],
+    [
+      '{"sandbox": {"network": {"deniedDomains": [\n"a.test/x"]}}}',
+      "deniedDomains.0",
+      "`a.test/x` has a path",
+    ],
+    ['{"permissions": {\n"Deny": ["Edit"]}}', "`permissions.Deny`", "write permissions.deny"],
+    ['{\n"deny": ["Edit"]}', "`deny`", "write permissions.deny"],
+    ['{\n"permission": {"deny": ["Edit"]}}', "`permission`", "write permissions"],
+    ['{"sandbox": {\n"deniedDomains": ["a.test"]}}', "deniedDomains", "write sandbox.network.deniedDomains"],
+  ])("fails sooner than lose a restriction: %s", (content, place, cause) => {
+    const file = read(content);
+    for (const part of [`${PATH}, line 2: `, place, cause])
+      expect(file).toEqual({ ok: false, message: expect.stringContaining(part) });
+  });
+
+  test("names unsupported keys and dropped allows, and keeps the rest", () => {
+    const text =
+      '{"hooks": {},\n"permissions": {"defaultMode": "plan", "allow": [\n"Bash(rm *", 7, "Edit"]}}';
     expect(read(text)).toEqual({
       ok: true,
-      settings: { permissions: { deny: ["Edit"] } },
+      settings: { permissions: { allow: ["Edit"] } },
       notices: [
         `${PATH}, line 1: \`hooks\` is not supported, and was ignored.`,
         expect.stringContaining("line 2: `permissions.defaultMode` is not supported"),
-        expect.stringContaining("line 3: permissions.deny.0 was dropped, since `Bash(rm *` is not a rule"),
-        expect.stringContaining("line 3: permissions.deny.1 was dropped, since it is not a string"),
+        expect.stringContaining("line 3: permissions.allow.0 was dropped, since `Bash(rm *` is not a rule"),
+        expect.stringContaining("line 3: permissions.allow.1 was dropped, since it is not a string"),
       ],
     });
   });
