@@ -113,7 +113,29 @@ test("the agent's question reaches a person, and the answer the model", async ()
   expect(textsOf(rig.model.requests.at(-1), "tool")[0]).toContain("Two spaces");
 });
 
+test("a change to dontAsk takes back a question that waits", async () => {
+  const rig = await startRig({
+    script: steps(call("AskUserQuestion", { questions: [{ question: "Why?" }] })),
+  });
+  const task = await rig.submit();
+  await task.approval();
+  await rig.store.commands.update(task.id, { mode: "dontAsk" }, ADMIN);
+  await task.settles("finished");
+  expect(textsOf(rig.model.requests.at(-1), "tool")).toEqual([
+    expect.stringContaining("nobody can be asked"),
+  ]);
+});
+
 describe("hosts", () => {
+  test("whose refusal a pipe hid are named to the model, with the way to have them asked for", async () => {
+    const site = await startSite();
+    const rig = await startRig({ script: steps(bash(`curl -fsS ${site.url} | tail -1`)) });
+    await (await rig.submit()).settles("finished");
+    expect(textsOf(rig.model.requests.at(-1), "tool")[0]).toMatch(
+      new RegExp(`refused: localhost:${site.port}.*only when a command fails`, "s"),
+    );
+  });
+
   test("that setup needed come up as one approval, and setup runs again", async () => {
     const sites = [await startSite(), await startSite()];
     const setup = `curl -fsS ${sites[0]?.url} > /tmp/a || true; curl -fsS ${sites[1]?.url}`;

@@ -70,6 +70,14 @@ test("a compaction asked for by hand marks the finished request as finished, and
   ]);
 });
 
+test("a fallback that is too small for the task leaves it waiting for its own model", async () => {
+  const rig = await startRig({ script: () => ({ status: 529, headers: { "retry-after": "3600" } }) });
+  await rig.store.models.create({ name: "anthropic/small", url: rig.model.url, isFallback: true, ...SMALL });
+  const task = await rig.submit({ prompt: "word ".repeat(19_000) });
+  await task.settles("waiting", "modelUnavailable");
+  expect((await task.all("model.failed")).at(-1)?.data.message).toContain("fit anthropic/small");
+});
+
 test("a window that is smaller than it was said to be is found out, and the task goes on", async () => {
   const rig = await startRig({
     server: SMALL,

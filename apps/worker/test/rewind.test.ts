@@ -44,6 +44,14 @@ test("a rewind to the prompt starts the task over", async () => {
   expect(await task.delivered()).toEqual({ "README.md": "Hello\n", listing: "" });
 });
 
+test("a rewind to the agent's start keeps its briefing", async () => {
+  const { rig, task } = await finishedTask();
+  const [started] = await task.all("agent.started");
+  await rig.store.commands.rewind(task.id, { seq: started?.seq ?? 0, text: "List instead" }, ADMIN);
+  await task.settles("finished");
+  expect(textsOf(rig.model.requests.at(-1), "user")[0]).toContain("is in /workspace");
+});
+
 test("a fork gets its own branch and spend, and leaves its source alone", async () => {
   const { rig, task, branch, commit, first } = await finishedTask();
   const before = await task.events();

@@ -92,6 +92,19 @@ describe("a turn", () => {
     ]);
   });
 
+  test("undoes a call whose files cannot be stored, says so, and delivers the rest", async () => {
+    const rig = await startRig({
+      // Git refuses to take in a .gitattributes with so long a line.
+      script: steps(write("a.txt", "1"), write(".gitattributes", "x".repeat(3000)), write("b.txt", "2")),
+    });
+    const task = await rig.submit();
+    expect(await task.delivered()).toEqual({ "README.md": "Hello\n", "a.txt": "1", "b.txt": "2" });
+    expect((await task.all("tool.finished"))[1]?.data).toMatchObject({
+      outcome: "error",
+      text: expect.stringMatching(/undone.*gitattributes/s),
+    });
+  });
+
   test("reads a message sent during a model call at the next step, even after a final reply", async () => {
     const sent = Promise.withResolvers<void>();
     const rig = await startRig({
@@ -176,13 +189,15 @@ describe("a task that cannot start says why, and a retry sees the mend", () => {
     await task.settles("finished");
   });
 
-  test("for a settings file that cannot be read", async () => {
-    const rig = await startRig({
-      files: { ".claude/settings.json": '{\n"permissions": {,}}' },
-      script: steps(),
-    });
+  test.each([
+    ["that cannot be read", '{\n"permissions": {,}}', "line 2"],
+    ["with a malformed deny rule", '{"permissions": {"deny": ["Bash(rm *"]}}', "`Bash(rm *` is not a rule"],
+  ])("for a settings file %s", async (_, content, cause) => {
+    const rig = await startRig({ files: { ".claude/settings.json": content }, script: steps() });
     const task = await rig.submit();
-    expect((await task.settles("failed", "settings")).reason?.message).toMatch(/\.claude\/settings\.json.*2/);
+    const { reason } = await task.settles("failed", "settings");
+    expect(reason?.message).toContain(".claude/settings.json");
+    expect(reason?.message).toContain(cause);
     await rig.git.commit({ ".claude/settings.json": "{}" });
     await rig.store.commands.retry(task.id, ADMIN);
     await task.settles("finished");

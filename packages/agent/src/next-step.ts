@@ -3,7 +3,7 @@ import { failWith, type Pause, waitFor } from "./pause.ts";
 import type { AgentState, PendingApproval } from "./state/agent-state.ts";
 import { type CallState, INTERRUPTED, type Step } from "./state/conversation.ts";
 import type { Ledger } from "./state/ledger.ts";
-import { NUDGE_AFTER_REPEATS, STOP_AFTER_REPEATS } from "./state/repeats.ts";
+import { STOP_AFTER_REPEATS } from "./state/repeats.ts";
 import { CUT_REPLY_NUDGE, REPEAT_NUDGE } from "./wording.ts";
 
 export type NextStep =
@@ -19,6 +19,7 @@ const WAITING_FOR = {
   host: "Waiting for someone to allow network access.",
   question: "Waiting for an answer to the agent's question.",
 } as const;
+const RAISE_IT = "Raise the limit to go on.";
 
 function pause(events: Pause): NextStep {
   return { kind: "pause", pause: events };
@@ -33,8 +34,8 @@ function awaitApproval({ id, request, outdated }: PendingApproval): NextStep {
   return pause(waitFor("approval", WAITING_FOR[request.kind]));
 }
 
-function nextForCall(state: CallState): NextStep {
-  if (!state.started) return { kind: "tool", call: state };
+function nextForCall(state: CallState, outOfTime: Pause | null): NextStep {
+  if (!state.started) return outOfTime ? pause(outOfTime) : { kind: "tool", call: state };
   const { callId, name } = state.call;
   return {
     kind: "append",
@@ -48,17 +49,18 @@ function afterFinalReply({ blocks, stopReason }: Step): NextStep {
   return { kind: "done", summary: summary.trim() };
 }
 
-function reachedLimit({ maxSteps, maxMinutes, maxUsd }: TaskLimits, ledger: Ledger): Pause | null {
-  const advice = "Raise the limit to go on.";
+function reachedTimeLimit({ maxMinutes }: TaskLimits, ledger: Ledger): Pause | null {
+  if (ledger.runningMs < maxMinutes * 60_000) return null;
+  return waitFor("maxMinutes", `The task has run for its ${maxMinutes} minutes. ${RAISE_IT}`);
+}
+
+function reachedModelLimit({ maxSteps, maxUsd }: TaskLimits, ledger: Ledger): Pause | null {
   if (ledger.steps >= maxSteps)
-    return waitFor("maxSteps", `The task has used its ${maxSteps} steps. ${advice}`);
-  if (ledger.runningMs >= maxMinutes * 60_000) {
-    return waitFor("maxMinutes", `The task has run for its ${maxMinutes} minutes. ${advice}`);
-  }
+    return waitFor("maxSteps", `The task has used its ${maxSteps} steps. ${RAISE_IT}`);
   if (maxUsd !== null && ledger.usd >= maxUsd) {
     return waitFor(
       "maxUsd",
-      `The task has spent $${ledger.usd.toFixed(2)}, and its limit is $${maxUsd}. ${advice}`,
+      `The task has spent $${ledger.usd.toFixed(2)}, and its limit is $${maxUsd}. ${RAISE_IT}`,
     );
   }
   return null;
@@ -71,13 +73,14 @@ export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   if (state.held)
     return pause(waitFor("rewound", "Back at an earlier step. Send a message to say how to go on."));
   if (state.pendingApproval) return awaitApproval(state.pendingApproval);
-  if (conversation.nextCall) return nextForCall(conversation.nextCall);
+  const outOfTime = reachedTimeLimit(state.options.limits, ledger);
+  if (conversation.nextCall) return nextForCall(conversation.nextCall, outOfTime);
+  if (repeats.needsNudge) return nudge(REPEAT_NUDGE);
   if (conversation.finalReply) return afterFinalReply(conversation.finalReply);
   if (repeats.count >= STOP_AFTER_REPEATS) {
     const message = `The model repeated the same call or failure ${repeats.count} times. Send a message to redirect it.`;
     return pause(failWith("repeating", message));
   }
-  if (repeats.count >= NUDGE_AFTER_REPEATS && !repeats.nudged) return nudge(REPEAT_NUDGE);
-  const limit = reachedLimit(state.options.limits, ledger);
+  const limit = reachedModelLimit(state.options.limits, ledger) ?? outOfTime;
   return limit ? pause(limit) : { kind: "model" };
 }

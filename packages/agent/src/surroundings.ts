@@ -58,6 +58,6 @@ export interface Surroundings {
   signal: AbortSignal;
   /** What the model is told about the repo, with the project's instructions cut to `maxChars`. */
   briefing(maxChars: number): Promise<string>;
-  /** Nothing when no file has changed. */
-  checkpoint(callId: string): Promise<Entries>;
+  /** Nothing when no file has changed. Changes that cannot be stored are taken back, and `undone` says why. */
+  checkpoint(callId: string): Promise<Entries & { undone?: string }>;
 }

@@ -24,6 +24,14 @@ export const CUT_CALL =
   "This call was not run: your reply reached the output limit in the middle of it. " +
   "Send less at once, for example a short Write followed by several Edits.";
 
+export const HOSTS_NOT_ASKED_FOR =
+  "A person is asked to allow hosts only when a command fails. If you need them, run it again in the " +
+  "foreground, without a pipe or anything else that hides its exit code.";
+
+export function undoneBy(cause: string): string {
+  return `What this call did to the workspace could not be stored, so it was undone. ${cause}`;
+}
+
 export function refusalBy({ expired, note, by }: Decision): string {
   if (expired)
     return "Nobody answered before the deadline, so this was refused. Go on with what you can do without it.";

@@ -1,6 +1,5 @@
 import {
   BUILT_IN_TOOLS,
-  type Entries,
   failWith,
   type NextStep,
   nextStep,
@@ -109,14 +108,22 @@ export class TaskLoop {
     };
   }
 
-  /** A call's result is kept even when its files cannot be. The next checkpoint takes them along. */
-  async #checkpoint(sandbox: Sandbox, callId: string): Promise<Entries> {
+  /** Files that cannot be stored would fail every later checkpoint too, so the workspace goes back to the last. */
+  async #checkpoint(sandbox: Sandbox, callId: string): ReturnType<Surroundings["checkpoint"]> {
     try {
       await this.flush();
       return await this.#parts.git.checkpoint(sandbox, { cause: "tool", callId });
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      return { events: [{ type: "notice", data: { level: "warning", message: error.message } }], blobs: [] };
+      // An abort may have ended git with the other processes. The files are saved again before the lease ends.
+      if (this.#run.signal.aborted) return { events: [], blobs: [] };
+      await this.#parts.workspace.putAway("discard");
+      const message = `A call's changes were undone. ${error.message}`;
+      return {
+        events: [{ type: "notice", data: { level: "warning", message } }],
+        blobs: [],
+        undone: error.message,
+      };
     }
   }
 }

@@ -4,6 +4,7 @@ import {
   type Decision,
   type EventData,
   type EventOf,
+  type ModelFailureKind,
   type TaskEvent,
   type TaskOptions,
   type Todo,
@@ -13,7 +14,7 @@ import {
 import { hostsVerdict } from "../wording.ts";
 import { Conversation, compacted } from "./conversation.ts";
 import { hostKey } from "./ledger.ts";
-import { Repeats } from "./repeats.ts";
+import { onlyWaits, Repeats } from "./repeats.ts";
 
 export interface PendingApproval {
   id: string;
@@ -22,9 +23,10 @@ export interface PendingApproval {
   outdated: boolean;
 }
 
-/** A model's failures in a row. */
+/** A model's latest failure, since it last replied. */
 export interface Trouble extends Pick<EventData<"model.failed">, "kind" | "message" | "retryAt"> {
-  attempts: number;
+  /** Of all its failures in a row. */
+  kinds: ModelFailureKind[];
 }
 
 function contextTokens({ inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage): number {
@@ -78,8 +80,9 @@ export class AgentState {
         this.#startAfresh();
         break;
       case "task.updated":
-        if (data.mode !== this.options.mode && this.pendingApproval?.request.kind === "tool") {
-          this.pendingApproval.outdated = true;
+        if (data.mode !== this.options.mode && this.pendingApproval) {
+          this.pendingApproval.outdated ||=
+            this.pendingApproval.request.kind === "tool" || data.mode === "dontAsk";
         }
         this.options = data;
         break;
@@ -112,7 +115,7 @@ export class AgentState {
       case "context.added":
         if (data.kind === "briefing") this.briefing = data.text;
         else this.conversation.entries.push({ kind: "service", seq, text: data.text });
-        if (data.kind === "nudge") this.repeats.nudged = true;
+        if (data.kind === "nudge") this.repeats.noteNudge();
         if (data.kind === "loss") this.backgroundProcesses.clear();
         break;
       case "compaction.requested":
@@ -126,6 +129,7 @@ export class AgentState {
         break;
       case "model.replied":
         this.conversation.addReply(event);
+        if (data.stopReason === "outputLimit") this.#countRepeat();
         this.troubles.delete(data.model);
         this.measuredTokens = data.usage.estimated ? null : contextTokens(data.usage);
         if ((this.compactionRequestedAt ?? 0) <= data.readSeq) this.compactionRequestedAt = null;
@@ -153,8 +157,8 @@ export class AgentState {
         this.pendingApproval = { id: data.approvalId, request: data.request, outdated: false };
         break;
       case "approval.decided":
-        if (this.pendingApproval?.id === data.approvalId)
-          this.#decide(this.pendingApproval.request, data, seq);
+        if (this.pendingApproval?.id !== data.approvalId) break;
+        this.#decide(this.pendingApproval.request, data, seq);
         this.pendingApproval = null;
         break;
       case "approval.voided":
@@ -180,27 +184,28 @@ export class AgentState {
 
   #noteFailure({ model, kind, message, retryAt }: EventData<"model.failed">): void {
     if (kind === "aborted") return;
-    this.troubles.set(model, {
-      kind,
-      message,
-      retryAt,
-      attempts: (this.troubles.get(model)?.attempts ?? 0) + 1,
-    });
+    const kinds = [...(this.troubles.get(model)?.kinds ?? []), kind];
+    this.troubles.set(model, { kind, message, retryAt, kinds });
     if (kind === "contextOverflow") this.overflowed = true;
     if (kind === "reasoningRejected") this.conversation.dropReasoning();
     if (kind === "imageRejected") this.conversation.dropImages();
   }
 
   #finishCall({ callId, outcome, text, image, details }: EventData<"tool.finished">): void {
-    const { conversation } = this;
-    const state = conversation.call(callId);
+    const state = this.conversation.call(callId);
     if (state) state.result = { outcome, text, image };
-    if (conversation.lastStep && !conversation.nextCall) this.repeats.add(conversation.lastStep);
     if (details?.kind === "read" || details?.kind === "edit") this.knownFiles.add(details.path);
     if (details?.kind === "shell") this.cwd = details.cwd;
     if (details?.kind === "todos") this.todos = details.todos;
     if (details?.kind === "background")
       this.backgroundProcesses[details.running ? "add" : "delete"](details.processId);
+    this.#countRepeat();
+  }
+
+  #countRepeat(): void {
+    const { lastStep, nextCall } = this.conversation;
+    if (!lastStep || nextCall) return;
+    if (this.backgroundProcesses.size === 0 || !onlyWaits(lastStep)) this.repeats.add(lastStep);
   }
 
   #decide(request: ApprovalRequest, decision: Decision, seq: number): void {

@@ -1,11 +1,20 @@
 import { hash } from "node:crypto";
 import type { CallState, Step } from "./conversation.ts";
 
-export const NUDGE_AFTER_REPEATS = 4;
+const NUDGE_AFTER_REPEATS = 4;
 export const STOP_AFTER_REPEATS = 8;
 const REMEMBERED_STEPS = 20;
 /** A shorter failure, such as a bare exit code, says too little to be the same one. */
 const TELLING_FAILURE_CHARS = 40;
+/** A Bash call's input whose whole command is a sleep. */
+const SLEEP = /"command"\s*:\s*"sleep [\d.]+[smh]?"/;
+
+/** With a background command running, such a step is patience and no loop. */
+export function onlyWaits({ calls }: Step): boolean {
+  const waits = ({ call, result }: CallState): boolean =>
+    result?.outcome === "ok" && (call.name === "BashOutput" || SLEEP.test(call.input));
+  return calls.length > 0 && calls.every(waits);
+}
 
 function signature({ call, result }: CallState): unknown[] {
   const isTellingFailure =
@@ -17,13 +26,21 @@ function signature({ call, result }: CallState): unknown[] {
 export class Repeats {
   /** How often the latest step has come up among the recent ones. */
   count = 0;
-  nudged = false;
   #recent: string[] = [];
+  readonly #nudgedAbout = new Set<string | undefined>();
+
+  get needsNudge(): boolean {
+    return this.count >= NUDGE_AFTER_REPEATS && !this.#nudgedAbout.has(this.#recent.at(-1));
+  }
+
+  noteNudge(): void {
+    if (!this.needsNudge) return;
+    // One loop can be made of several steps.
+    const recurring = this.#recent.filter((step, index) => this.#recent.indexOf(step) < index);
+    for (const step of recurring) this.#nudgedAbout.add(step);
+  }
 
   add(step: Step): void {
-    // Polling a background process is waiting, not looping.
-    if (step.calls.every(({ call, result }) => call.name === "BashOutput" && result?.outcome === "ok"))
-      return;
     const latest = hash("sha1", JSON.stringify(step.calls.map(signature)));
     this.#recent = [...this.#recent.slice(1 - REMEMBERED_STEPS), latest];
     this.count = this.#recent.filter((earlier) => earlier === latest).length;

@@ -1,6 +1,5 @@
 import { estimateTokens, type Message, type Model, type ModelRequest } from "@nightjar/models";
 import { clipMiddle } from "../clip.ts";
-import { failWith, type Pause } from "../pause.ts";
 import type { AgentState } from "../state/agent-state.ts";
 import { compacted, type Entry, isStep } from "../state/conversation.ts";
 import type { AgentLog, Surroundings } from "../surroundings.ts";
@@ -76,22 +75,22 @@ function summaryNote(written: string, { todos }: AgentState, budget: number): st
   return `Your earlier steps were replaced by this summary, to save room.\n\n${summary}${list}`;
 }
 
-function tooSmall(model: Model, tokens: number): Pause {
+function tooSmall(model: Model, tokens: number): { message: string } {
   const message =
     `The request cannot be made to fit ${model.name}: the prompt, tools, instructions and your messages take about ` +
     `${tokens} tokens, and its window is set to ${model.contextTokens}. Choose a larger model, or correct that setting.`;
-  return failWith("contextTooSmall", message);
+  return { message };
 }
 
 /**
  * Checked before every model call. `fits` means that the request can be sent; `logged`, that the log has
- * changed and the next step has to be derived again.
+ * changed and the next step has to be derived again. A message says why it cannot fit.
  */
 export async function compactIfNeeded(
   around: Surroundings,
   model: Model,
   request: ModelRequest,
-): Promise<"fits" | "logged" | Pause> {
+): Promise<"fits" | "logged" | { message: string }> {
   const { log, signal } = around;
   const { state } = log;
   const tokensBefore = requestTokens(request, state);

@@ -61,11 +61,8 @@ export async function judgeCall(
   const refusal = Object.values(decisions).find(({ decision }) => decision === "deny");
   if (refusal) return deny(refusalBy(refusal));
 
-  if (questions && !decisions.question) {
-    if (mode === "dontAsk")
-      return deny("This task runs without anyone to ask. Decide yourself, and say what you assumed.");
+  if (questions && !decisions.question)
     return { kind: "ask", request: { kind: "question", callId: call.callId, questions } };
-  }
   if (decision === "ask" && !decisions.tool) return askFor(prepared, callState, reason, rules);
   if (action.kind === "fetch" && !decisions.host && network.needsApproval(action)) {
     const preview = await prepared.preview();

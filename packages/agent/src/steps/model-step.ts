@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Model, ModelRequest } from "@nightjar/models";
-import type { NewEvent } from "@nightjar/protocol";
+import { type NewEvent, NO_USAGE } from "@nightjar/protocol";
 import { failWith, PARK_AFTER_MS, type Pause, waitFor } from "../pause.ts";
 import type { Trouble } from "../state/agent-state.ts";
 import type { AgentLog, Surroundings } from "../surroundings.ts";
@@ -12,9 +12,10 @@ import { largestTextChars } from "./window.ts";
 
 async function startAgent({ log, tools, policy, briefing }: Surroundings, model: Model): Promise<void> {
   const offered = tools.map(({ definition }) => definition).filter(({ name }) => policy.offers(name));
+  // In this order, a rewind that cuts between the two leaves an agent that starts again, not one unbriefed.
   await log.append([
-    { type: "agent.started", data: { system: SYSTEM_PROMPT, tools: offered } },
     { type: "context.added", data: { kind: "briefing", text: await briefing(largestTextChars(model)) } },
+    { type: "agent.started", data: { system: SYSTEM_PROMPT, tools: offered } },
   ]);
 }
 
@@ -85,5 +86,14 @@ export async function takeModelStep(around: Surroundings): Promise<Pause | null>
   const request = await buildRequest(log, [...log.state.conversation.entries]);
   const room = await compactIfNeeded(around, model, request);
   if (room === "fits") await callModel(around, model, request, readSeq);
-  return Array.isArray(room) ? room : null;
+  if (typeof room === "string") return null;
+  if (model === models.primary) return failWith("contextTooSmall", room.message);
+  // The fallback is ruled out, and the task waits for its own model.
+  await log.append([
+    {
+      type: "model.failed",
+      data: { ...room, model: model.name, kind: "invalidRequest", usage: NO_USAGE, retryAt: null },
+    },
+  ]);
+  return null;
 }

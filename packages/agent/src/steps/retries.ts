@@ -5,7 +5,6 @@ import type { AgentState, Trouble } from "../state/agent-state.ts";
 
 const FIRST_DELAY_MS = 1000;
 const LONGEST_DELAY_MS = 15 * 60_000;
-const LONGEST_STATED_DELAY_MS = 7 * 24 * 3_600_000;
 const FALL_BACK_AFTER_ATTEMPTS = 3;
 
 /** Thirty attempts at an outage span about five hours. */
@@ -27,22 +26,28 @@ function isOutage(kind: ModelFailureKind): boolean {
   return kind === "unavailable" || kind === "rateLimit" || kind === "quota";
 }
 
+/** Each kind of failure has its own attempts, but for outages, which share theirs. */
+function attemptsAt(kind: ModelFailureKind, failures: ModelFailureKind[]): number {
+  return failures.filter((other) => (isOutage(kind) ? isOutage(other) : other === kind)).length;
+}
+
 /** Null when `attempts` is all that this kind of failure gets. */
-export function retryDelayMs(
+function retryDelayMs(
   { kind, retryAfterMs }: Pick<ModelFailure, "kind" | "retryAfterMs">,
   attempts: number,
 ): number | null {
   if (attempts >= MAX_ATTEMPTS[kind]) return null;
   if (!isOutage(kind)) return 0;
-  if (retryAfterMs !== null) return Math.min(retryAfterMs, LONGEST_STATED_DELAY_MS);
   const jitter = 0.75 + Math.random() / 4;
-  return Math.round(Math.min(FIRST_DELAY_MS * 2 ** (attempts - 1), LONGEST_DELAY_MS) * jitter);
+  const backoffMs = Math.round(Math.min(FIRST_DELAY_MS * 2 ** (attempts - 1), LONGEST_DELAY_MS) * jitter);
+  // A provider that keeps asking for a second would have all the attempts spent in half a minute.
+  return Math.max(backoffMs, retryAfterMs ?? 0);
 }
 
 export function failureEvent(model: Model, failure: ModelFailure, state: AgentState): NewEvent {
   const { kind, message, usage } = failure;
-  const earlier = state.troubles.get(model.name);
-  const delayMs = retryDelayMs(failure, (earlier?.attempts ?? 0) + 1);
+  const earlier = state.troubles.get(model.name)?.kinds ?? [];
+  const delayMs = retryDelayMs(failure, attemptsAt(kind, earlier) + 1);
   const retryAt = delayMs === null ? null : new Date(Date.now() + delayMs).toISOString();
   return { type: "model.failed", data: { model: model.name, kind, message, usage, retryAt } };
 }
@@ -73,7 +78,7 @@ export function chooseModel(
   const isDown =
     trouble &&
     isOutage(trouble.kind) &&
-    (trouble.attempts >= FALL_BACK_AFTER_ATTEMPTS || own.waitMs > PARK_AFTER_MS);
+    (attemptsAt(trouble.kind, trouble.kinds) >= FALL_BACK_AFTER_ATTEMPTS || own.waitMs > PARK_AFTER_MS);
   if (!isDown || !fallback) return own;
   const other = choiceOf(fallback, state, nowMs);
   return other.waitMs < own.waitMs ? other : own;

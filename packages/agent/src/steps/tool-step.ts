@@ -3,13 +3,11 @@ import type { EventData, NewEvent, ToolCall, ToolOutcome } from "@nightjar/proto
 import { clipMiddle } from "../clip.ts";
 import type { CallResult, CallState } from "../state/conversation.ts";
 import { hostKey } from "../state/ledger.ts";
-import type { Entries, StoredBlob, Surroundings } from "../surroundings.ts";
+import type { StoredBlob, Surroundings } from "../surroundings.ts";
 import type { PreparedCall, Tool, ToolResult } from "../tools/tool.ts";
-import { CUT_CALL } from "../wording.ts";
+import { CUT_CALL, HOSTS_NOT_ASKED_FOR, undoneBy } from "../wording.ts";
 import { approvalEvent, hostsRequest, judgeCall } from "./gate.ts";
 import { largestTextChars } from "./window.ts";
-
-const NOTHING: Entries = { events: [], blobs: [] };
 
 export function toBlob(bytes: Uint8Array): StoredBlob {
   return { id: hash("sha256", bytes), bytes };
@@ -79,14 +77,22 @@ async function runCall(
   const { call, decisions } = state;
   const startedAt = performance.now();
   network.takeRefusals();
-  const result = await runStreaming(around, prepared, state);
+  const ran = await runStreaming(around, prepared, state);
   const durationMs = Math.round(performance.now() - startedAt);
-  const outcome = outcomeOf(result, around);
+  const ranTo = outcomeOf(ran, around);
   const refused = network.takeRefusals();
+  const checkpoint = tool.changesFiles ? await around.checkpoint(call.callId) : null;
+  const undone = checkpoint?.undone;
+  const outcome = undone && ranTo === "ok" ? "error" : ranTo;
+  const result: ToolResult = undone ? { isError: true, text: ran.text } : ran;
+  const couldAsk =
+    refused.length > 0 && prepared.action.kind === "shell" && log.state.options.mode !== "dontAsk";
 
   const note = decisions.tool?.note ?? decisions.question?.note;
   const text = textForModel(around, result.text, [
     ...(refused.length > 0 ? [`The network policy refused: ${refused.map(hostKey).join(", ")}.`] : []),
+    ...(couldAsk && outcome === "ok" ? [HOSTS_NOT_ASKED_FOR] : []),
+    ...(undone ? [undoneBy(undone)] : []),
     ...(outcome === "interrupted"
       ? ["The service interrupted this call. Check what it had done before you repeat it."]
       : []),
@@ -94,10 +100,9 @@ async function runCall(
   ]);
   const picture = result.image && { mediaType: result.image.mediaType, blob: toBlob(result.image.bytes) };
   const image = picture && { mediaType: picture.mediaType, blobId: picture.blob.id };
-  const checkpoint = tool.changesFiles ? await around.checkpoint(call.callId) : NOTHING;
   const events = [
     finished(call, { outcome, text, image, details: result.details, durationMs }),
-    ...checkpoint.events,
+    ...(checkpoint?.events ?? []),
   ];
 
   if (outcome === "error" && prepared.action.kind === "shell") {
@@ -105,7 +110,7 @@ async function runCall(
     const request = await hostsRequest({ network, state: log.state }, refused, need);
     if (request) events.push(approvalEvent(request, log.state));
   }
-  await log.append(events, [...checkpoint.blobs, ...(picture ? [picture.blob] : [])]);
+  await log.append(events, [...(checkpoint?.blobs ?? []), ...(picture ? [picture.blob] : [])]);
 }
 
 /** Takes one call as far as it can go: to its result, or to an approval. */
