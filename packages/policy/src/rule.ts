@@ -52,8 +52,10 @@ export function parseRule(written: string, list: RuleList): Rule | string {
   if (specifier === undefined || specifier === "*") return { text, tool };
   if (specifier === "") return "has nothing between its parentheses";
   const input = list === "allow" ? undefined : inputOf(specifier);
-  const target = parseSpecifier(tool, specifier, list);
-  return typeof target === "string" ? target : { text, tool, specifier, input, ...target };
+  // Many files hold a deny such as `Write(.env)`, whose meaning is plain.
+  const ruled = list !== "allow" && input === undefined ? (GOVERNED_BY.get(tool) ?? tool) : tool;
+  const target = parseSpecifier(ruled, specifier, list);
+  return typeof target === "string" ? target : { text, tool: ruled, specifier, input, ...target };
 }
 
 function toolProblem(name: string, list: RuleList): string | null {

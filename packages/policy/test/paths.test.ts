@@ -35,6 +35,17 @@ describe("path patterns", () => {
   });
 });
 
+test("a deny or ask on a path of Write or Grep counts as one of Edit or Read", async () => {
+  const policy = await policyOf({ deny: ["Write(./.env)"], ask: ["Grep(/notes/**)"] });
+  const calls = [file("Write", ".env"), file("Edit", ".env"), file("Read", ".env"), file("Grep", "notes/a")];
+  expect(calls.map((call) => policy.judge(call, "acceptEdits").decision)).toEqual([
+    "deny",
+    "deny",
+    "allow",
+    "ask",
+  ]);
+});
+
 test("one path policy holds for Read, Grep, Glob and searches, and a read deny blocks edits", async () => {
   const policy = await policyOf({ deny: ["Read(**/private.txt)"], ask: ["Read(/notes/**)"] });
   for (const tool of ["Read", "Grep", "Glob", "Edit", "Write"]) {

@@ -91,7 +91,7 @@ describe("a repo's settings file", () => {
 
   test.each([
     ['{"permissions": {"deny": ["Edit",\n"Bash(rm *"]}}', "permissions.deny.1", "`Bash(rm *` is not a rule"],
-    ['{"permissions": {"ask": [\n"Write(src/**)"]}}', "permissions.ask.0", "write Edit(src/**)"],
+    ['{"permissions": {"ask": [\n"Read(*.{pem,key})"]}}', "permissions.ask.0", "a rule each"],
     ['{"permissions": {"deny": [\n["Edit"]]}}', "permissions.deny.0", "it is not a string"],
     [
       '{"sandbox": {"network": {"deniedDomains": [\n"a.test/x"]}}}',
