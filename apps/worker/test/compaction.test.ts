@@ -90,6 +90,18 @@ test("a window that is smaller than it was said to be is found out, and the task
   );
 });
 
+test("a summary's own request is shortened when it overflows too", async () => {
+  const calls = Array.from({ length: 40 }, () => ({ name: "Read", input: { file_path: "long.txt" } }));
+  const rig = await startRig({
+    files: { "long.txt": "a line of text\n".repeat(400) },
+    server: SMALL,
+    script: counting(1, () => ({ calls })),
+  });
+  const task = await rig.submit();
+  await task.settles("finished");
+  expect((await task.all("model.failed")).length).toBeGreaterThan(1);
+});
+
 test("one result cannot fill a small window", async () => {
   const rig = await startRig({ model: SMALL, server: SMALL, script: steps(bash("seq 100000")) });
   await (await rig.submit()).settles("finished");

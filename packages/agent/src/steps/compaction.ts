@@ -110,7 +110,13 @@ export async function compactIfNeeded(
   if (throughSeq === undefined || roomForTail < 0)
     return tokensBefore <= limit ? "fits" : tooSmall(model, fixedTokens);
 
-  const reply = await model.call(summaryRequest(log, entries.slice(0, cut + 1), budget), { signal });
+  // An overflow after the first may be the summary's own, which the same transcript would only repeat.
+  const overflows =
+    state.troubles.get(model.name)?.kinds.filter((kind) => kind === "contextOverflow").length ?? 0;
+  const transcriptBudget = budget / 2 ** Math.max(0, overflows - 1);
+  const reply = await model.call(summaryRequest(log, entries.slice(0, cut + 1), transcriptBudget), {
+    signal,
+  });
   if (!reply.ok) {
     await log.append([failureEvent(model, reply, state)]);
     return "logged";

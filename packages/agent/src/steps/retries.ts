@@ -12,7 +12,7 @@ const MAX_ATTEMPTS: Record<ModelFailureKind, number> = {
   unavailable: 30,
   rateLimit: 30,
   unusableReply: 4,
-  contextOverflow: 4,
+  contextOverflow: 6,
   reasoningRejected: 3,
   imageRejected: 3,
   promptTruncated: 1,
