@@ -1,0 +1,196 @@
+import axe from "axe-core";
+import type { Locator, Page } from "playwright-core";
+import { describe, expect, test } from "vitest";
+import { hasChromium } from "./support/browser.ts";
+import { bash, todos, write } from "./support/script.ts";
+import { ADMIN, PHONE, Service } from "./support/service.ts";
+import { TaskPage } from "./support/task-page.ts";
+
+const MOST_TAB_STOPS = 40;
+const LONG_WORD = "unbroken".repeat(20);
+
+function hasFocus(target: Locator): Promise<boolean> {
+  return target.evaluate((element) => element === document.activeElement);
+}
+
+async function tabTo(target: Locator): Promise<void> {
+  await target.waitFor();
+  for (let stops = 0; !(await hasFocus(target)); stops++) {
+    if (stops === MOST_TAB_STOPS) throw new Error(`The Tab key never reaches ${target}`);
+    await target.page().keyboard.press("Tab");
+  }
+}
+
+/** The page and its panes scroll apart, so each is measured. */
+function sidewaysScrollers(page: Page): Promise<string[]> {
+  return page.evaluate(() =>
+    [...document.querySelectorAll("html, body *:not(input, textarea)")]
+      .filter((box) => box.tagName === "HTML" || /auto|scroll/.test(getComputedStyle(box).overflowX))
+      .filter((box) => box.scrollWidth > box.clientWidth)
+      .map((box) => `${box.tagName} ${box.className}`),
+  );
+}
+
+async function accessibilityFaults(page: Page): Promise<string[]> {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate<axe.AxeResults>(
+    'axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21aa"], resultTypes: ["violations"], preload: false })',
+  );
+  return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+describe.runIf(hasChromium)("the web app", () => {
+  const service = new Service();
+
+  test("a link leads through sign-in to its page, and signing out ends the session", async () => {
+    const page = await service.open("/models", { storageState: undefined });
+    await page.getByLabel("Email").fill(ADMIN.email);
+    await page.getByLabel("Password").fill("not the password");
+    await page.keyboard.press("Enter");
+    await page.locator("form").getByRole("alert").waitFor();
+    await page.getByLabel("Password").fill(ADMIN.password);
+    await page.keyboard.press("Enter");
+    await page.getByText("anthropic/scripted").waitFor();
+
+    await new TaskPage(page).choose("Account and theme", "Sign out");
+    await page.waitForURL("/sign-in");
+    expect((await page.request.get("/api/v1/models")).status()).toBe(401);
+  });
+
+  test("a page says that it is loading, and then why it failed, with a way on", async () => {
+    const page = await service.newPage();
+    const problem = { type: "about:blank", title: "Refused", status: 400, detail: "The test refused this." };
+    const answer = Promise.withResolvers<void>();
+    await page.route("/api/v1/models*", async (route) => {
+      await answer.promise;
+      await route.fulfill({ status: problem.status, json: problem });
+    });
+    await page.goto("/models");
+    await page.getByRole("heading", { name: "Models" }).waitFor();
+    await page.getByRole("status", { name: "Loading" }).waitFor();
+    answer.resolve();
+    await page.getByText(problem.detail).waitFor();
+    await page.unrouteAll();
+    await page.getByRole("button", { name: "Try again" }).click();
+    await page.getByText("anthropic/scripted").waitFor();
+  });
+
+  test("the list starts empty, and follows tasks by itself", async () => {
+    const page = await service.open("/?status=cancelled");
+    await page.getByText("No cancelled tasks").waitFor();
+
+    const { id } = await service.addTask("List me", [{ pingsOnly: true }]);
+    await service.api.cancelTask(id);
+    await page.getByRole("link", { name: /List me.*Cancelled/ }).click();
+    await page.waitForURL(`/tasks/${id}`);
+    await page.goto("/tasks/none");
+    await page.getByText("No such task").waitFor();
+  });
+
+  test("a refused field is marked, and a failed setup is mended from the task", async () => {
+    const { repo } = await service.addRepo({ setup: "echo broken; exit 3" });
+    service.replies.set("Set me up", [{ text: "Set up." }]);
+    const task = await service.openTask(
+      await service.api.createTask({ repoId: repo.id, prompt: "Set me up" }),
+    );
+    const { page } = task;
+    await task.untilStatus("Failed");
+    await task.untilSaid(/^Exit 3$/);
+    await page.getByRole("link", { name: "Edit the repo" }).click();
+
+    await page.getByLabel("Setup command").fill("true");
+    await page.getByLabel("Deny rules").fill("Read(.env)\nBash(unclosed");
+    await task.button("Save changes").click();
+    await page.getByText(/^Line 2: /).waitFor();
+    expect(await page.getByLabel("Deny rules").getAttribute("aria-invalid")).toBe("true");
+    await page.getByLabel("Deny rules").fill("Read(.env)\n");
+    await task.button("Save changes").click();
+    await page.getByText("Saved", { exact: true }).waitFor();
+    expect(await service.api.getRepo(repo.id)).toMatchObject({
+      setup: "true",
+      settings: { permissions: { deny: ["Read(.env)"] } },
+    });
+
+    await page.goBack();
+    await task.button("Retry").click();
+    await task.untilTurnsFinished(1);
+  });
+
+  test("the keyboard alone starts a task, approves, opens a dialog and follows up", async () => {
+    await service.addRepo();
+    service.replies.set("By keyboard", [{ calls: [bash("touch typed")] }, { text: "Typed." }]);
+    service.replies.set("And again", [{ text: "Typed again." }]);
+    const page = await service.open("/");
+    const task = new TaskPage(page);
+    const { keyboard } = page;
+
+    await tabTo(page.getByRole("link", { name: "New task" }));
+    await keyboard.press("Enter");
+    await expect.poll(() => hasFocus(page.getByLabel("What should the agent do?"))).toBe(true);
+    await keyboard.type("By keyboard");
+    await tabTo(page.getByRole("radio", { name: "Accept edits" }));
+    await keyboard.press("ArrowRight");
+    await tabTo(task.button("Start task"));
+    await keyboard.press("Enter");
+
+    await tabTo(task.button("Allow"));
+    await keyboard.press("Enter");
+    await task.untilTurnsFinished(1);
+
+    const menu = task.button("Rewind or fork at step 2");
+    await tabTo(menu);
+    await keyboard.press("Enter");
+    await expect.poll(() => hasFocus(page.getByRole("menuitem", { name: "Rewind to here" }))).toBe(true);
+    await keyboard.press("Enter");
+    await expect.poll(() => hasFocus(page.getByLabel("Next message"))).toBe(true);
+    await keyboard.press("Escape");
+    await expect.poll(() => hasFocus(menu)).toBe(true);
+
+    await tabTo(task.messageBox);
+    await keyboard.type("And again");
+    await keyboard.press("Control+Enter");
+    await task.untilSaid("Typed again.");
+  });
+
+  test.for(["light", "dark"] as const)(
+    "on a phone in the %s theme, no page scrolls sideways or fails an accessibility check",
+    async (colorScheme) => {
+      const table = `| ${LONG_WORD} | b |\n|-|-|\n| c | d |\n\n\`\`\`\n${LONG_WORD}\n\`\`\``;
+      const { id, repoId } = await service.addTask(
+        `${colorScheme} ${LONG_WORD}`,
+        [
+          { text: table, calls: [todos([LONG_WORD], 0), write(`${LONG_WORD}.txt`, `${LONG_WORD}\n`)] },
+          { calls: [bash(`touch ${LONG_WORD}`)] },
+        ],
+        { mode: "default" },
+      );
+      const task = await service.openTask({ id }, { ...PHONE, colorScheme });
+      const { page } = task;
+      async function check(shown: Locator): Promise<void> {
+        await shown.waitFor();
+        const faults = [...(await sidewaysScrollers(page)), ...(await accessibilityFaults(page))];
+        expect.soft(faults, page.url()).toEqual([]);
+      }
+
+      await check(task.region("Make this edit?"));
+      expect(await page.locator("html").getAttribute("class")).toBe(colorScheme);
+      await task.button("Allow").tap();
+      await check(task.region("Run this command?"));
+      await task.button("Changes and details").tap();
+      await check(task.changes.getByRole("insertion"));
+      await task.choose("Task actions", "Mode, model and limits");
+      await check(page.getByLabel("Step limit"));
+      const landmarks = {
+        "/": "Waiting for a person",
+        "/new-task": "Start task",
+        "/repos": service.stack.folder,
+        [`/repos/${repoId}`]: "Nightjar can read this repo",
+        "/models": "anthropic/scripted",
+      };
+      for (const [path, text] of Object.entries(landmarks)) {
+        await page.goto(path);
+        await check(page.getByText(text).first());
+      }
+    },
+  );
+});
