@@ -10,6 +10,8 @@ import { Tasks } from "./tasks.ts";
 
 const KEPT_MS = 24 * 3_600_000;
 
+type Offer = Parameters<TaskQueue["offer"]>;
+
 export interface IdempotentRequest {
   id: string;
   requestHash: string;
@@ -54,28 +56,28 @@ export class Idempotency {
     await this.#db.idempotencyKey.deleteMany({
       where: { createdAt: { lt: oldestKept() } },
     });
-    const queuedTaskIds: string[] = [];
+    const offers: Offer[] = [];
     const reply = await this.#db.$transaction(async (tx) => {
       const claimed = await tx.idempotencyKey.createMany({ data: request, skipDuplicates: true });
       // Prisma turns the makers' own transactions into savepoints of this one.
       const db = tx as Database;
       const earlier = claimed.count === 0 && (await findReply(db, request));
       if (earlier) return earlier;
-      const made = await make(this.#makersOn(db, queuedTaskIds));
+      const made = await make(this.#makersOn(db, offers));
       await tx.idempotencyKey.update({ where: { id: request.id }, data: made });
       return made;
     });
     // Not sooner: a worker woken before the commit would find nothing to do.
-    for (const taskId of queuedTaskIds) await this.#queue.offer(taskId);
+    for (const offer of offers) await this.#queue.offer(...offer);
     return reply;
   }
 
-  #makersOn(db: Database, queuedTaskIds: string[]): Makers {
-    const heldOffers: Pick<TaskQueue, "offer"> = { offer: async (taskId) => void queuedTaskIds.push(taskId) };
+  #makersOn(db: Database, offers: Offer[]): Makers {
+    const writer = new LogWriter(db, { offer: async (...offer) => void offers.push(offer) });
     return {
       models: new Models(db, this.#secrets),
       repos: new Repos(db, this.#secrets),
-      commands: new TaskCommands(db, new LogWriter(db, heldOffers as TaskQueue), new Tasks(db)),
+      commands: new TaskCommands(db, writer, new Tasks(db)),
     };
   }
 }

@@ -40,6 +40,19 @@ describe.each(BACKENDS)("the queue on %s", (backend) => {
     await expect.poll(() => arrived).toEqual([id, ...earlier, id]);
   });
 
+  test("puts a follow-up before tasks that have not begun, also when it has an idempotency key", async () => {
+    const { id, lease, seenSeq } = await rig.leasedTask();
+    await lease.release([FINISHED], seenSeq);
+    const later = await rig.newTask();
+    await rig.store.idempotency.once({ id, requestHash: "" }, async ({ commands }) => {
+      await commands.message(id, "Go on", ADMIN);
+      return { status: 202, body: "{}" };
+    });
+    const arrived = consume();
+    await expect.poll(() => arrived).toHaveLength(3);
+    expect(arrived).toEqual([id, id, later.id]);
+  });
+
   test("gets a lost job back from the reconciler, and no second one for a task that has its job", async () => {
     const { reconciler, queue } = rig.store;
     const lost = await rig.newTask();

@@ -13,9 +13,9 @@ export function wake(log: LockedLog): void {
 /** Commits a change to a log, and then wakes a worker if the change queued the task. */
 export class LogWriter {
   readonly #db: Database;
-  readonly #queue: TaskQueue;
+  readonly #queue: Pick<TaskQueue, "offer">;
 
-  constructor(db: Database, queue: TaskQueue) {
+  constructor(db: Database, queue: Pick<TaskQueue, "offer">) {
     this.#db = db;
     this.#queue = queue;
   }
