@@ -37,7 +37,9 @@ export function stepEnd(events: readonly TaskEvent[], seq: number): number {
 
 /** What happened after the cut that no rewind can take back, in words. */
 export function irreversibleAfter(events: readonly TaskEvent[], toSeq: number): string[] {
-  const facts = events.slice(toSeq).flatMap(({ type, data }) => {
+  // What a fork copied was done by its source, on another branch.
+  const forkedAtSeq = events.findLast(({ type }) => type === "task.forked")?.seq ?? 0;
+  const facts = events.slice(Math.max(toSeq, forkedAtSeq)).flatMap(({ type, data }) => {
     if (type === "delivery.finished" && data.commit) {
       return `Commit ${data.commit.slice(0, 7)} was pushed to ${data.branch}. The next delivery adds a commit on top.`;
     }

@@ -20,6 +20,7 @@ import {
 import { v7 as newId } from "uuid";
 import type { Database, Transaction } from "./database.ts";
 import { ConflictError, InvalidFieldError } from "./errors.ts";
+import { copyLog } from "./log/copy.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
 import { readEvents } from "./log/read.ts";
@@ -164,9 +165,8 @@ export class TaskCommands {
     const source = await this.#tasks.get(sourceId);
     const events = await readEvents(this.#db, sourceId, 0);
     const toSeq = cutFor(events, seq);
-    const progress = events
-      .slice(0, toSeq)
-      .reduce(advance, initialProgress(events[0] as EventOf<"task.created">));
+    const kept = events.slice(0, toSeq);
+    const progress = kept.reduce(advance, initialProgress(events[0] as EventOf<"task.created">));
     const { teamId, repoId } = source;
     const title = text === undefined ? source.title : titleFor(text);
     const id = newId();
@@ -179,12 +179,7 @@ export class TaskCommands {
       },
       async (tx) => {
         await insertTask(tx, { id, teamId, repoId, title, forkedFrom: sourceId, createdBy: by }, progress);
-        await tx.$executeRaw`
-          INSERT INTO events ("taskId", seq, type, at, "agentId", turn, version, data)
-          SELECT ${id}, seq, type, at, "agentId", turn, version, data
-          FROM events WHERE "taskId" = ${sourceId} AND seq <= ${toSeq}`;
-        await tx.$executeRaw`
-          INSERT INTO blobs ("taskId", id, bytes) SELECT ${id}, id, bytes FROM blobs WHERE "taskId" = ${sourceId}`;
+        await copyLog(tx, { sourceId, id }, kept);
       },
     );
     return this.#tasks.get(id);

@@ -213,3 +213,46 @@ describe("a rewind", () => {
     await expect(t.store.commands.rewind(id, { seq: 99 }, ADMIN)).rejects.toMatchObject({ field: "seq" });
   });
 });
+
+describe("a fork", () => {
+  const blob = (digit: string) => ({ id: digit.repeat(64), bytes: Buffer.from(digit) });
+
+  test("takes the blobs that its events name, and none from after the cut", async () => {
+    const { id, lease, seenSeq } = await t.leasedTask();
+    const [before, after] = [blob("a"), blob("b")];
+    for (const picture of [before, after]) {
+      const image = { mediaType: "image/png", blobId: picture.id };
+      const data = { callId: "c", name: "Read", outcome: "ok" as const, text: "", image, durationMs: 1 };
+      await lease.append([reply(["c"]), { type: "tool.finished", data }], [picture]);
+    }
+    const fork = await t.store.commands.fork(id, { seq: seenSeq + 1 }, ADMIN);
+    expect(await t.store.tasks.blob(fork.id, before.id)).toEqual(before.bytes);
+    await expect(t.store.tasks.blob(fork.id, after.id)).rejects.toThrow(NotFoundError);
+  });
+
+  test("that is rewound does not claim its source's push", async () => {
+    const { id, lease, seenSeq } = await t.leasedTask();
+    const delivered = { branch: "b", commit: "a".repeat(40), tree: "b".repeat(40), files: [] };
+    await lease.release([reply([]), { type: "delivery.finished", data: delivered }, FINISHED], seenSeq);
+    const fork = await t.store.commands.fork(id, { seq: seenSeq + 3 }, ADMIN);
+    await t.store.commands.rewind(fork.id, { seq: 2 }, ADMIN);
+    const rewound = (await t.events(fork.id)).find(({ type }) => type === "task.rewound");
+    expect(rewound?.data).toMatchObject({ irreversible: [] });
+  });
+
+  test("is refused, and not made with half a log, when its source is deleted meanwhile", async () => {
+    const { id } = await t.newTask();
+    const { db } = t.store;
+    const { forking } = await db.$transaction(async (tx) => {
+      await tx.$executeRaw`LOCK TABLE tasks IN SHARE MODE`;
+      const forking = t.store.commands.fork(id, { seq: 2 }, ADMIN).catch((error: unknown) => error);
+      await expect
+        .poll(() => db.$queryRaw`SELECT 1 FROM pg_locks WHERE relation = 'tasks'::regclass AND NOT granted`)
+        .not.toEqual([]);
+      await tx.task.delete({ where: { id } });
+      return { forking };
+    });
+    expect(await forking).toBeInstanceOf(NotFoundError);
+    expect(await db.task.count({ where: { forkedFrom: id } })).toBe(0);
+  });
+});
