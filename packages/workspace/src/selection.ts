@@ -5,7 +5,7 @@ import { displayPath, foldersOf, type RawPath } from "./trees.ts";
 
 /** In `leftOut`, a path that ends in a slash stands for the new files under it. This one is the top folder. */
 export const TOP_FOLDER = "./";
-/** A flood is blamed on a subfolder that holds this much of it. */
+/** A flood is blamed on the flooded subfolders that hold this much of it between them. */
 const FLOOD_SHARE = 0.9;
 
 export interface Flood {
@@ -31,12 +31,10 @@ function groupWithin(folder: RawPath, files: FileOnDisk[]): Flood[] {
   return [...groups].map(([name, members]) => ({ folder: name, files: members }));
 }
 
-function narrow(flood: Flood, most: number): Flood {
-  const heavy = groupWithin(flood.folder, flood.files).find(
-    ({ files }) => files.length > most && files.length >= flood.files.length * FLOOD_SHARE,
-  );
-  if (!heavy) return flood;
-  return heavy.folder === flood.folder ? heavy : narrow(heavy, most);
+function narrow(flood: Flood, most: number): Flood[] {
+  const heavy = groupWithin(flood.folder, flood.files).filter(({ files }) => files.length > most);
+  if (heavy.flatMap(({ files }) => files).length < flood.files.length * FLOOD_SHARE) return [flood];
+  return heavy.flatMap((part) => (part.folder === flood.folder ? part : narrow(part, most)));
 }
 
 /** Names each flood as narrowly as it can, so that `app/node_modules/` does not take `app/src/` with it. */
@@ -44,15 +42,10 @@ export function findFloods(untracked: FileOnDisk[], most: number): Flood[] {
   return groupWithin("", untracked)
     .filter(({ files }) => files.length > most)
     .flatMap((group) => {
-      const flood = narrow(group, most);
-      const members = new Set(flood.files);
-      return [
-        flood,
-        ...findFloods(
-          group.files.filter((file) => !members.has(file)),
-          most,
-        ),
-      ];
+      const floods = narrow(group, most);
+      const members = new Set(floods.flatMap(({ files }) => files));
+      const rest = group.files.filter((file) => !members.has(file));
+      return [...floods, ...findFloods(rest, most)];
     });
 }
 

@@ -30,6 +30,16 @@ test("every file is either taken within the limits or covered by the list of wha
   fc.assert(accountsForAll, { seed: 1 });
 });
 
+test("several floods under one folder are each named, and the source beside them is kept", () => {
+  const generated = ["a", "b"].flatMap((name) => [..."123456789"].map((n) => `packages/${name}/deps/${n}`));
+  const all = [...generated, "packages/a/src/new.ts"].map((path) => ({
+    path,
+    type: "file" as const,
+    bytes: 1,
+  }));
+  expect(findFloods(all, 5).map(({ folder }) => folder)).toEqual(["packages/a/deps/", "packages/b/deps/"]);
+});
+
 test("whatever a sandbox prints as a scan is refused, or names a valid branch", () => {
   const record = fc.constantFrom(
     "",
