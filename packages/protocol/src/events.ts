@@ -110,7 +110,7 @@ export const EVENT_DATA = {
 
   "delivery.started": z.object({ branch: z.string() }),
   "delivery.failed": z.object({ message: z.string(), retryAt: Time.nullable() }),
-  /** `commit` is null when there was nothing to push. `tree` is the task's own result, without people's commits. */
+  /** `commit` is null when there was nothing to push. `tree` names the checkpoint that was delivered. */
   "delivery.finished": z.object({
     branch: z.string(),
     commit: GitObjectId.nullable(),

@@ -70,7 +70,7 @@ export interface DeliveryRequest {
 export interface Delivery {
   /** Null when this delivery changed nothing. A repeat of a push that had landed gives that same commit. */
   commit: string | null;
-  /** The task's own result: the base plus the agent's changes, without setup's or other people's. */
+  /** That of the checkpoint which was delivered. The commit's own lacks setup's changes, and has people's. */
   tree: string;
   files: FileChange[];
 }

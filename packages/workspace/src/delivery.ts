@@ -22,7 +22,20 @@ interface Pushed {
   key: string;
 }
 
+/** The base plus the agent's changes, without setup's or other people's: now, and at the last logged delivery. */
+interface Results {
+  tree: string;
+  previousTree: string;
+}
+
+interface Plan {
+  commit: string | null;
+  /** The commit is on the branch already. */
+  landed: boolean;
+}
+
 const LISTED_CONFLICTS = 20;
+const ENDS_IN_OUR_TRAILER = /\n\nNightjar-\w+: .*$/;
 
 /**
  * One delivery. A push can land without the log hearing of it, so each commit says in its trailers which
@@ -33,7 +46,6 @@ export class DeliveryRun {
   private readonly task: TaskStore;
   private readonly request: DeliveryRequest;
   private readonly key: string;
-  private readonly previousTree: string;
   private readonly startedSeconds = Math.floor(Date.now() / 1000);
 
   constructor(target: DeliveryTarget, request: DeliveryRequest) {
@@ -41,12 +53,16 @@ export class DeliveryRun {
     this.task = target.task;
     this.request = request;
     this.key = hash("sha256", `${target.branch} ${request.previous?.commit ?? ""}`).slice(0, 16);
-    this.previousTree = request.previous?.tree ?? target.task.start.tree;
   }
 
   async run(): Promise<Delivery> {
-    const tree = await this.resultOf(this.request.checkpoint.tree);
-    const commit = await this.land(tree);
+    const { checkpoint, previous } = this.request;
+    const { tree } = checkpoint;
+    // A result is in no pack, so each worker works the previous one out again from its checkpoint.
+    const commit = await this.land({
+      tree: await this.resultOf(tree),
+      previousTree: previous ? await this.resultOf(previous.tree) : this.task.start.tree,
+    });
     if (commit === null) return { commit, tree, files: [] };
     const parent = await this.task.objects.gitLine(["log", "-1", "--format=%P", commit, "--"]);
     return {
@@ -56,10 +72,10 @@ export class DeliveryRun {
     };
   }
 
-  private async land(tree: string): Promise<string | null> {
+  private async land(results: Results): Promise<string | null> {
     let tip = await this.readTip();
     for (let attempt = 0; attempt < GIT_LIMITS.attempts; attempt++) {
-      const plan = tip === null ? await this.planFirst(tree) : await this.planOnto(tip, tree);
+      const plan = tip === null ? await this.planFirst(results) : await this.planOnto(tip, results);
       if (plan.commit === null || plan.landed) return plan.commit;
       await this.request.beforePush?.();
       const failure = await this.push(plan.commit);
@@ -72,23 +88,22 @@ export class DeliveryRun {
     throw new GitError("rejected", `The branch ${this.target.branch} kept moving. Retry when it is quiet.`);
   }
 
-  private async planFirst(tree: string): Promise<{ commit: string | null; landed: boolean }> {
-    const unchanged = tree === this.task.start.tree || tree === this.previousTree;
+  private async planFirst({ tree, previousTree }: Results): Promise<Plan> {
+    const unchanged = tree === this.task.start.tree || tree === previousTree;
     return { commit: unchanged ? null : await this.commit(tree, this.task.start.head), landed: false };
   }
 
-  private async planOnto(tip: string, tree: string): Promise<{ commit: string | null; landed: boolean }> {
-    const pushed = await this.readPushed(tip);
-    const unlogged = pushed.find(({ key }) => key === this.key);
+  private async planOnto(tip: string, { tree, previousTree }: Results): Promise<Plan> {
+    const unlogged = (await this.readPushed(tip)).find(({ key }) => key === this.key);
     const unloggedTree = unlogged ? await this.resultIfKnown(unlogged) : null;
     if (unlogged && unloggedTree === tree) return { commit: unlogged.commit, landed: true };
     // A worker that wakes from a freeze must not undo what its successor delivered.
     if (unlogged && unlogged.startedSeconds > this.startedSeconds) {
       throw new GitError("rejected", "Another worker delivered this task meanwhile.");
     }
-    if (!unlogged && tree === this.previousTree) return { commit: null, landed: false };
+    if (!unlogged && tree === previousTree) return { commit: null, landed: false };
 
-    const from = unloggedTree ?? (await this.findPreviousTree(pushed));
+    const from = unloggedTree ?? previousTree;
     const onto = await this.task.objects.gitLine(["rev-parse", "--verify", `${tip}^{tree}`]);
     const merge = await carryChanges(this.task.objects, { from, to: tree, onto });
     if (merge.conflicts.length > 0) throw conflictError(this.target.branch, merge.conflicts.map(displayPath));
@@ -127,24 +142,9 @@ export class DeliveryRun {
     });
   }
 
-  /** A result is in no pack, so a worker that did not make it works it out again from its checkpoint. */
-  private async findPreviousTree(pushed: Pushed[]): Promise<string> {
-    if (await this.holds(this.previousTree)) return this.previousTree;
-    let newest: string | null = null;
-    for (const delivery of pushed) {
-      const tree = await this.resultIfKnown(delivery);
-      if (tree === this.previousTree) return tree;
-      newest ??= tree;
-    }
-    return newest ?? this.task.start.tree;
-  }
-
-  private holds(tree: string): Promise<boolean> {
-    return this.task.objects.isComplete([tree], [this.task.start.tree]);
-  }
-
   private async resultIfKnown({ checkpointTree }: Pushed): Promise<string | null> {
-    return (await this.holds(checkpointTree)) ? this.resultOf(checkpointTree) : null;
+    const isKnown = await this.task.objects.isComplete([checkpointTree], [this.task.start.tree]);
+    return isKnown ? this.resultOf(checkpointTree) : null;
   }
 
   private resultOf(checkpointTree: string): Promise<string> {
@@ -157,9 +157,11 @@ export class DeliveryRun {
     // Passing through an index is the last check for unsafe paths.
     await writeTree(objects, tree, new Map());
     const text = message.replaceAll("\0", "").trim() || "Deliver the task's changes";
+    // Git reads only a message's last paragraph as trailers.
+    const gap = ENDS_IN_OUR_TRAILER.test(text) ? "\n" : "\n\n";
     const date = `@${this.startedSeconds} +0000`;
     return objects.gitLine(["commit-tree", tree, ...(parent ? ["-p", parent] : [])], {
-      input: `${text}\n\nNightjar-Checkpoint: ${checkpoint.tree}\nNightjar-Delivery: ${this.key}\n`,
+      input: `${text}${gap}Nightjar-Checkpoint: ${checkpoint.tree}\nNightjar-Delivery: ${this.key}\n`,
       config: { "user.name": AUTHOR.name, "user.email": AUTHOR.email },
       env: { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
     });

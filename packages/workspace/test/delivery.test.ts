@@ -74,14 +74,30 @@ test("people's commits are kept, also by a worker that did not make the earlier 
   await task.deliver();
   await task.rebuild();
   await task.step("sed -i s/second/third/ file");
-  const { tree } = await task.deliver();
+  await task.deliver();
   expect(await repo.filesAt(BRANCH)).toEqual({
     file: LINES.replace("9", "third").replace("1", "theirs"),
     moved: `old\n${LINES}end\n`,
     lock: "0\n",
   });
   expect(await authors(repo)).toEqual(["Nightjar", "Admin", "Nightjar", "Nightjar"]);
-  expect(tree).not.toBe(await repo.git("rev-parse", `${BRANCH}^{tree}`));
+});
+
+test("after people squash the branch, a new worker still delivers edits and removals of its files", async () => {
+  const repo = await fixture({ text: "base\n", lock: "0\n" });
+  const task = await TestTask.start(repo, { setup: "echo 1 > lock" });
+  await task.step("echo first > text; echo draft > draft");
+  await task.deliver();
+  await repo.commit({ theirs: "t\n" }, "Review", BRANCH);
+  const squashed = await repo.git("commit-tree", `${BRANCH}^{tree}`, "-p", "main", "-m", "Without trailers");
+  await repo.git("branch", "--force", BRANCH, squashed);
+  await task.rebuild();
+  await task.step("rm draft");
+  await task.deliver();
+  expect(await repo.filesAt(BRANCH)).toEqual({ text: "first\n", lock: "0\n", theirs: "t\n" });
+  await task.step("echo second > text");
+  await task.deliver();
+  expect(await repo.filesAt(BRANCH)).toEqual({ text: "second\n", lock: "0\n", theirs: "t\n" });
 });
 
 test("a conflict with people's commits names the files and pushes nothing", async () => {
