@@ -5,6 +5,7 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import { exitStatus, expectedFailure } from "./call.ts";
 import { environment } from "./environment.ts";
+import { memoryKills } from "./memory.ts";
 import { OutputBuffer } from "./output.ts";
 import { takePipe } from "./pipes.ts";
 import { endProcesses, markDescendants } from "./processes.ts";
@@ -14,6 +15,10 @@ import { type Ending, GUEST_LIMITS } from "./wire.ts";
 const DRAIN_MS = 100;
 const MAX_CWD_REPORT_BYTES = 8192;
 const NUL = Buffer.of(0);
+/** All that a command shows of it is exit code 137, and in a pipeline not even that. */
+const OUT_OF_MEMORY = Buffer.from(
+  "\n[The sandbox ran out of memory, and a process was killed. NIGHTJAR_SANDBOX_MEMORY_MB sets the limit.]\n",
+);
 
 const REPORT_CWD = `builtin set +evx; builtin printf "\\0" >&250; builtin pwd -P >&250`;
 /**
@@ -47,6 +52,7 @@ export class Command {
   onOutput: ((chunk: Buffer) => void) | undefined;
   readonly #shell: ChildProcess;
   readonly #mark: number;
+  readonly #earlierMemoryKills = memoryKills();
   #printedBytes = 0;
   #collecting = true;
   #cwdReport: Buffer = Buffer.alloc(0);
@@ -120,6 +126,7 @@ export class Command {
       const timer = setTimeout(() => setImmediate(resolve), DRAIN_MS);
       void streamsClosed.then(resolve).finally(() => clearTimeout(timer));
     });
+    if (memoryKills() > this.#earlierMemoryKills) this.#collect(OUT_OF_MEMORY);
     this.#collecting = false;
     const reported = this.#cwdReport.subarray(this.#cwdReport.lastIndexOf(0) + 1, -1).toString();
     return {

@@ -4,6 +4,8 @@ import type { Duplex } from "node:stream";
 export const HOME_DIR = "/home/agent";
 /** Nightjar's own files on the task's disk, such as the checkpoint index and spilled output. */
 export const STATE_DIR = "/var/nightjar";
+/** The size of /dev/shm, whose files are held in memory. */
+export const SHARED_MEMORY_BYTES = 512 * 1024 * 1024;
 
 /** The link is gone, so nothing more can run in this sandbox. */
 export class SandboxLostError extends Error {}
@@ -122,7 +124,8 @@ export interface EgressOptions {
   rule(destination: Destination): HostRuling;
   onDecision(decision: EgressDecision): void;
   resolve?: (host: string) => Promise<string[]>;
-  dial?: (address: string, port: number) => Promise<Duplex>;
+  /** `abandoned` aborts when the connection is no longer awaited, and never once it has been taken. */
+  dial?: (address: string, port: number, abandoned: AbortSignal) => Promise<Duplex>;
 }
 
 export interface SandboxLimits {

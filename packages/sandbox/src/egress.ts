@@ -81,11 +81,14 @@ async function dialFirst(
   const failures: unknown[] = [];
   for (const address of alternateFamilies(addresses).slice(0, MAX_DIALS)) {
     signal?.throwIfAborted();
-    const dialling = dial(address, port);
+    const attempt = new AbortController();
+    const dialling = dial(address, port, attempt.signal);
     try {
       return await withDeadline(dialling, { ms: DIAL_TIMEOUT_MS, what: `Connecting to ${address}`, signal });
     } catch (error) {
       failures.push(error);
+      // The kernel would go on trying for minutes, with a descriptor of the worker's for each attempt.
+      attempt.abort();
       dialling.then((late) => late.destroy()).catch(() => {});
     }
   }
@@ -103,10 +106,11 @@ async function resolveHost(host: string): Promise<string[]> {
   return answers.map(({ address }) => address);
 }
 
-async function dialAddress(host: string, port: number): Promise<Duplex> {
+async function dialAddress(host: string, port: number, signal: AbortSignal): Promise<Duplex> {
   const socket = connect({
     host,
     port,
+    signal,
     noDelay: true,
     keepAlive: true,
     keepAliveInitialDelay: KEEP_ALIVE_MS,

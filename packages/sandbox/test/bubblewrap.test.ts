@@ -1,10 +1,14 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmod, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { chmod, mkdir, mkdtemp, readdir, readFile, rm, utimes, writeFile } from "node:fs/promises";
 import { createServer } from "node:https";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { requires } from "@nightjar/testing/requirements";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { LINK_FD } from "../src/bubblewrap/arguments.ts";
+import { prepareRuntime } from "../src/bubblewrap/runtime.ts";
 import { openDriver } from "../src/index.ts";
 import { describeContract } from "./contract/index.ts";
 import { driverOptions, outputOf, type Subject, serve, sh, startOwn, tempFolder } from "./support.ts";
@@ -86,6 +90,27 @@ describe("what is visible of the machine", () => {
   });
 });
 
+// Docker's filter of system calls refuses this one outright.
+test.runIf(requires("Perl", existsSync("/usr/bin/perl")))(
+  "pidfd_getfd does not give a command the link",
+  async () => {
+    const [pidfdOpen, pidfdGetfd] = [434, 438];
+    const script = `($pid, $fd) = map { $_ + 0 } @ARGV; $got = syscall(${pidfdGetfd}, syscall(${pidfdOpen}, $pid || $$ + 0, 0), $fd, 0); print $got < 0 ? "$!\\n" : "taken\\n"`;
+    const command = `take() { perl -e '${script}' "$@"; }; take 0 1; take $PPID ${LINK_FD}`;
+    expect(await outputOf(await startOwn(subject.driver), command)).toBe("taken\nOperation not permitted");
+  },
+);
+
+test("a new copy of the guest's runtime takes away those that were not used for a week", async () => {
+  const parent = await tempFolder();
+  const inUse = await prepareRuntime(parent, "/in-use");
+  await writeTree(parent, { "unused/bin/guest": "" });
+  for (const folder of [inUse, join(parent, "unused")]) await utimes(folder, 0, 0);
+  await prepareRuntime(parent, "/in-use");
+  const updated = await prepareRuntime(parent, "/updated");
+  expect((await readdir(parent)).sort()).toEqual([basename(inUse), basename(updated)].sort());
+});
+
 test("a private CA that the worker trusts is trusted by curl, git and Node in the sandbox", async () => {
   const folder = await tempFolder();
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert";
@@ -140,6 +165,15 @@ describe("choosing a driver", () => {
     await expect(openDriver(driverOptions(folder, { choice: "auto" }))).rejects.toThrow(
       /Cannot use docker.*uid map: Permission denied.*Ubuntu 24\.04/s,
     );
+  });
+
+  test("a bubblewrap that cannot size /dev/shm still runs, and says so", async () => {
+    const folder = await tempFolder();
+    const real = execFileSync("sh", ["-c", "command -v bwrap"], { encoding: "utf8" }).trim();
+    await writeTree(folder, { "stub/bwrap": `#!/bin/sh\ntest "$1" != --size && exec '${real}' "$@"` });
+    vi.stubEnv("PATH", `${folder}/stub:${process.env.PATH}`);
+    const { caveats } = await openDriver(subject.options);
+    expect(caveats).toContain("This bubblewrap cannot limit the size of /dev/shm.");
   });
 
   test("a missing bubblewrap is explained", async () => {

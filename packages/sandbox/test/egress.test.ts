@@ -1,7 +1,7 @@
 // No test here touches the network: the resolver is a table, and the dialler only takes notes.
 import { PassThrough } from "node:stream";
 import * as fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { isPublicAddress, normalizeHost } from "../src/addresses.ts";
 import {
   createEgress,
@@ -24,8 +24,16 @@ function setUp(ruling: HostRuling, addresses: string[]) {
     resolve: vi.fn(async (_host: string) => addresses),
     dial: vi.fn(async (_address: string, _port: number) => new PassThrough()),
   };
-  const { connect } = createEgress({ ...parts, onDecision: (decision) => decisions.push(decision) });
-  return { ...parts, connect, decisions };
+  const attempts: AbortSignal[] = [];
+  const { connect } = createEgress({
+    ...parts,
+    dial: (address, port, abandoned) => {
+      attempts.push(abandoned);
+      return parts.dial(address, port);
+    },
+    onDecision: (decision) => decisions.push(decision),
+  });
+  return { ...parts, connect, decisions, attempts };
 }
 
 test("a host that is not allowed is neither looked up nor dialled", async () => {
@@ -97,6 +105,15 @@ test("addresses are tried in turn, with both families early", async () => {
   dial.mockRejectedValueOnce(new Error("No route."));
   await connect(SITE);
   expect(dial.mock.calls.map(([address]) => address)).toEqual([PUBLIC, "2a00::1"]);
+});
+
+test("an address that stays silent is given up, and the next one's connection is left alone", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const { connect, dial, attempts } = setUp(LISTED, [PUBLIC, "11.0.0.2"]);
+  dial.mockReturnValueOnce(new Promise(() => {}));
+  await Promise.all([connect(SITE), vi.runAllTimersAsync()]);
+  expect(attempts.map(({ aborted }) => aborted)).toEqual([true, false]);
 });
 
 test("a connection that opens after an abort is closed", async () => {

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { HOME_DIR, type SandboxLimits } from "../contract.ts";
+import { HOME_DIR, type SandboxLimits, SHARED_MEMORY_BYTES } from "../contract.ts";
 import { DISK_ETC_FILES, DISK_FOLDERS, type SandboxUser } from "./disk.ts";
 import type { HostView, Mount } from "./host-view.ts";
 import { GUEST_COMMAND, RUNTIME_DIR, RUNTIME_PATH } from "./runtime.ts";
@@ -19,6 +19,7 @@ export interface Launch {
   view: HostView;
   user: SandboxUser;
   limits: SandboxLimits;
+  canSizeTmpfs: boolean;
 }
 
 export function sandboxOptions(launch: Launch): string[] {
@@ -59,7 +60,7 @@ function becomeUser({ uid, gid }: SandboxUser): string[] {
   return ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, ...dropped, "--"];
 }
 
-function fileSystem({ disk, runtime, view }: Launch): string[] {
+function fileSystem({ disk, runtime, view, canSizeTmpfs }: Launch): string[] {
   const made = new Set(["/"]);
   // Left to itself, bubblewrap makes some parents with mode 0700, which a borrowed user cannot pass.
   const parentsOf = (target: string): string[] => {
@@ -75,7 +76,9 @@ function fileSystem({ disk, runtime, view }: Launch): string[] {
   ];
   const masks = view.mounts.filter(({ source }) => source === null);
   return [
-    ["--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--tmpfs", "/dev/shm"],
+    ["--proc", "/proc", "--dev", "/dev"],
+    canSizeTmpfs ? ["--size", `${SHARED_MEMORY_BYTES}`] : [],
+    ["--perms", "1777", "--tmpfs", "/dev/shm"],
     ...Object.entries(DISK_FOLDERS).map(([name, at]) => [...parentsOf(at), "--bind", join(disk, name), at]),
     ...readOnly.map(({ source, target }) => [
       ...parentsOf(target),
@@ -84,6 +87,7 @@ function fileSystem({ disk, runtime, view }: Launch): string[] {
     // A toolchain may lie under it.
     made.has("/var/tmp") ? [] : ["--symlink", "/tmp", "/var/tmp"],
     ...masks.map(({ target }) => ["--remount-ro", target]),
-    ["--remount-ro", "/"],
+    // Files in either would be held in memory, where no limit counts them.
+    ["--remount-ro", "/dev", "--remount-ro", "/"],
   ].flat();
 }

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
@@ -20,6 +20,7 @@ const CAVEATS = [
   "CPU use is not limited.",
   "System calls are not filtered.",
 ];
+const UNSIZED_CAVEAT = "This bubblewrap cannot limit the size of /dev/shm.";
 
 const SANDBOX_INFO = z.object({ "child-pid": z.int().min(2) });
 
@@ -29,9 +30,10 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
   const disks = join(root, "disks");
   const diskPath = (diskId: string): string => join(disks, checkDiskId(diskId));
   await mkdir(disks, { recursive: true, mode: 0o700 });
+  const canSizeTmpfs = await acceptsOptions(["--size", "1", "--tmpfs", "/"]);
   return {
     name: "bubblewrap",
-    caveats: CAVEATS,
+    caveats: canSizeTmpfs ? CAVEATS : [...CAVEATS, UNSIZED_CAVEAT],
     async start({ diskId, limits, egress }: SandboxSpec): Promise<Sandbox> {
       const disk = diskPath(diskId);
       const user = userFor(diskId);
@@ -45,7 +47,7 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
       });
       const runtime = await prepareRuntime(join(root, "runtime"), view.nodePrefix);
       await prepareDisk(disk, user);
-      return linkSandbox(await launchGuest({ disk, runtime, view, user, limits }), egress);
+      return linkSandbox(await launchGuest({ disk, runtime, view, user, limits, canSizeTmpfs }), egress);
     },
     async listDisks(): Promise<string[]> {
       return existsSync(disks) ? (await readdir(disks)).filter(isDiskId) : [];
@@ -55,6 +57,11 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
       await removeTree(diskPath(diskId));
     },
   };
+}
+
+/** bubblewrap reads its options in order, and starts nothing once it has printed its version. */
+function acceptsOptions(options: string[]): Promise<boolean> {
+  return new Promise((done) => execFile("bwrap", [...options, "--version"], (error) => done(error === null)));
 }
 
 async function launchGuest(launch: Launch): Promise<GuestProcess> {

@@ -1,6 +1,17 @@
 import { createHash } from "node:crypto";
 import { constants, existsSync } from "node:fs";
-import { chmod, copyFile, mkdir, mkdtemp, rename, rm, stat, symlink } from "node:fs/promises";
+import {
+  chmod,
+  copyFile,
+  mkdir,
+  mkdtemp,
+  readdir,
+  rename,
+  rm,
+  stat,
+  symlink,
+  utimes,
+} from "node:fs/promises";
 import { join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { GUEST_NODE_FLAGS, guestBundlePath } from "../guest-bundle.ts";
@@ -10,6 +21,8 @@ export const RUNTIME_DIR = "/run/nightjar";
 export const RUNTIME_PATH = `${RUNTIME_DIR}/tools`;
 /** Not called "node", so that a command's `pkill node` spares the guest. */
 export const GUEST_COMMAND = [`${RUNTIME_DIR}/bin/guest`, ...GUEST_NODE_FLAGS, `${RUNTIME_DIR}/guest.cjs`];
+/** Long enough that no sandbox of another version's worker still has the folder mounted. */
+const UNUSED_LIFETIME_MS = 7 * 24 * 60 * 60_000;
 
 /** Copies the guest, its Node and ripgrep into a folder under `parent`, unless that is done. Returns the folder. */
 export async function prepareRuntime(parent: string, nodePrefix: string): Promise<string> {
@@ -25,9 +38,13 @@ export async function prepareRuntime(parent: string, nodePrefix: string): Promis
     version.update(`${source} ${size} ${mtimeMs}`);
   }
   const folder = join(parent, version.digest("hex").slice(0, 16));
-  if (existsSync(folder)) return folder;
+  if (existsSync(folder)) {
+    await utimes(folder, new Date(), new Date());
+    return folder;
+  }
 
   await mkdir(parent, { recursive: true, mode: 0o700 });
+  await removeUnused(parent);
   const draft = await mkdtemp(join(parent, "draft-"));
   try {
     for (const name of [".", "bin", "tools"]) {
@@ -47,4 +64,16 @@ export async function prepareRuntime(parent: string, nodePrefix: string): Promis
     if (!existsSync(folder)) throw error;
   }
   return folder;
+}
+
+/** Each update of Nightjar or Node makes a new folder, with a whole Node in it. */
+async function removeUnused(parent: string): Promise<void> {
+  for (const name of await readdir(parent)) {
+    const folder = join(parent, name);
+    // Another worker may have moved or removed it just now.
+    const stats = await stat(folder).catch(() => null);
+    if (stats !== null && Date.now() - stats.mtimeMs > UNUSED_LIFETIME_MS) {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
 }

@@ -1,12 +1,12 @@
 import { type Duplex, Readable } from "node:stream";
 import { readFrames } from "@nightjar/guest";
 import type Docker from "dockerode";
+import { SHARED_MEMORY_BYTES } from "../contract.ts";
 import { GUEST_NODE_FLAGS } from "../guest-bundle.ts";
 import { Diagnostics, type GuestProcess } from "../link/linked-sandbox.ts";
 import { ask, unlessStatus } from "./engine.ts";
 
 const STDOUT = 1;
-const SHARED_MEMORY_BYTES = 512 * 1024 * 1024;
 /** Bash as the init reaps orphans. Docker's own init would hold the link where commands can open it. */
 const INIT = ["/opt/nightjar/bin/init", "-c", '"$@"; exit $?', "init"];
 const GUEST = ["/opt/nightjar/bin/guest", ...GUEST_NODE_FLAGS, "/opt/nightjar/guest.cjs"];

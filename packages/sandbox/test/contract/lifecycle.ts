@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { constants } from "node:os";
 import { NO_EGRESS, TEST_LIMITS } from "@nightjar/testing/sandbox";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { SandboxLostError } from "../../src/index.ts";
+import { SandboxLostError, SHARED_MEMORY_BYTES } from "../../src/index.ts";
 import { isRunningOnHost, outputOf, type Subject, sh, shareSandbox, startOwn } from "../support.ts";
 
 const OTHER_WORKER = new URL("../other-worker.ts", import.meta.url).pathname;
@@ -29,9 +30,15 @@ export function describeLifecycle(subject: Subject): void {
       expect(await outputOf(shared.sandbox, sockets)).toBe("250");
       const memory = await sh(shared.sandbox, "true </proc/$PPID/mem");
       expect(memory.output).toContain("Permission denied");
-      expect(await outputOf(shared.sandbox, "tr '\\0' ' ' </proc/$PPID/cmdline")).toContain(
-        "--disable-sigusr1",
-      );
+    });
+
+    test("the guest does not catch the signal that opens an ordinary Node's inspector", async () => {
+      const catchesSignal = async (command: string): Promise<boolean> => {
+        const [, mask] = /^SigCgt:\s+(\w+)/m.exec(await outputOf(shared.sandbox, command)) ?? [];
+        return ((BigInt(`0x${mask}`) >> BigInt(constants.signals.SIGUSR1 - 1)) & 1n) === 1n;
+      };
+      expect(await catchesSignal(`node -p 'fs.readFileSync("/proc/self/status", "utf8")'`)).toBe(true);
+      expect(await catchesSignal("cat /proc/$PPID/status")).toBe(false);
     });
 
     test("there is no route out", async () => {
@@ -42,6 +49,13 @@ export function describeLifecycle(subject: Subject): void {
 
     test("/var/tmp is /tmp, which counts towards a task's disk", async () => {
       expect(await shared.sandbox.stat("/var/tmp")).toMatchObject({ type: "directory", realPath: "/tmp" });
+    });
+
+    test("files in memory go only into /dev/shm, which has a size or a caveat", async () => {
+      expect((await sh(shared.sandbox, "touch /dev/shm/file && ! touch /dev/file")).exitCode).toBe(0);
+      const bytes = Number(await outputOf(shared.sandbox, "echo $(($(stat -f -c '%b * %S' /dev/shm)))"));
+      const hasCaveat = subject.driver.caveats.some((caveat) => caveat.includes("/dev/shm"));
+      expect(bytes === SHARED_MEMORY_BYTES).toBe(!hasCaveat);
     });
 
     test("orphans are reaped", async () => {
@@ -61,8 +75,12 @@ export function describeLifecycle(subject: Subject): void {
       const sandbox = await startOwn(subject.driver, { limits: { memoryMb: 256, cpus: 1, processes: 64 } });
       // Each is within the limit, and blocks on its pipe with its buffer full.
       const hold = "dd if=/dev/zero bs=160M count=1 > >(exec sleep 420) &";
-      expect((await sh(sandbox, `${hold} a=$!; ${hold} wait -n $a $!`)).exitCode).toBe(137);
+      expect(await sh(sandbox, `${hold} a=$!; ${hold} wait -n $a $!`)).toMatchObject({
+        exitCode: 137,
+        output: expect.stringContaining("The sandbox ran out of memory"),
+      });
       await sandbox.stopProcesses();
+      expect((await sh(sandbox, "kill -KILL $$")).output).toBe("");
       const threads = `for (let i = 0; i < 4; i++) new worker_threads.Worker("", { eval: true }).on("online", () => console.log("up"))`;
       expect(await outputOf(sandbox, `node -e '${threads}' 2>&1 | grep -c ^up`)).toBe("4");
       const forks = await sh(sandbox, "exec sh -c 'for i in $(seq 100); do sleep 421 & done; echo all'");
