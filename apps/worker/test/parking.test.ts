@@ -1,3 +1,4 @@
+import { readdirSync, writeFileSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -102,6 +103,22 @@ test("a command that kills its own sandbox costs that call and no more", async (
     "ok",
     "interrupted",
     "ok",
+  ]);
+});
+
+test("changes after the last call that cannot be stored are said to be lost, and the rest is delivered", async () => {
+  const rig: Awaited<ReturnType<typeof startRig>> = await startRig({
+    script: steps(write("a.txt", "1"), () => {
+      const disks = join(rig.folder, "data/sandboxes/disks");
+      // Git refuses to take in a .gitattributes with so long a line.
+      writeFileSync(join(disks, String(readdirSync(disks)), "workspace/.gitattributes"), "x".repeat(3000));
+      return DONE;
+    }),
+  });
+  const task = await rig.submit();
+  expect(await task.delivered()).toEqual({ "README.md": "Hello\n", "a.txt": "1" });
+  expect((await task.all("notice")).map(({ data }) => data.message)).toEqual([
+    expect.stringMatching(/is lost.*gitattributes/s),
   ]);
 });
 

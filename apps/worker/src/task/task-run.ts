@@ -135,10 +135,7 @@ export class TaskRun {
 
   async #saveAll({ workspace, loop, git }: Parts): Promise<void> {
     await loop.flush();
-    await workspace.settle().catch((error: unknown) => {
-      if (error instanceof LeaseLostError) throw error;
-      return workspace.putAway("discard");
-    });
+    await workspace.settle();
     await git.saveDiff();
   }
 

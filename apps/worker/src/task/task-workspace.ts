@@ -1,6 +1,7 @@
-import type { Pause } from "@nightjar/agent";
+import type { Entries, Pause } from "@nightjar/agent";
 import type { NewEvent } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
+import { LeaseLostError } from "@nightjar/store";
 import pTimeout from "p-timeout";
 import type { StartedDisk } from "../disks.ts";
 import type { RunContext } from "./context.ts";
@@ -62,7 +63,9 @@ export class TaskWorkspace {
   /** Stores what has changed since the last tool call, as by a background process. */
   async settle(): Promise<void> {
     if (!this.sandbox) return;
-    const { events, blobs } = await this.#git.checkpoint(this.sandbox, { cause: "turn" });
+    const { events, blobs } = await this.#git
+      .checkpoint(this.sandbox, { cause: "turn" })
+      .catch((error: unknown) => this.#giveUpChanges(error));
     if (events.length > 0) await this.#run.journal.append(events, blobs);
   }
 
@@ -77,6 +80,15 @@ export class TaskWorkspace {
     await (how === "discard" || checkpointSeq === undefined
       ? disks.discard(started)
       : disks[how](started, checkpointSeq));
+  }
+
+  /** The disk no longer matches the latest checkpoint, so it must not be used again. */
+  async #giveUpChanges(error: unknown): Promise<Entries> {
+    if (error instanceof LeaseLostError) throw error;
+    await this.putAway("discard");
+    const cause = error instanceof Error ? error.message : String(error);
+    const message = `Whatever changed after the last checkpoint, as by a background process, is lost. ${cause}`;
+    return { events: [{ type: "notice", data: { level: "warning", message } }], blobs: [] };
   }
 
   #adopt(started: StartedDisk, network: TaskNetwork): void {
