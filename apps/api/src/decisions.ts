@@ -42,6 +42,13 @@ function grantsOf(approval: Approval): Grants {
   };
 }
 
+/** The decision records how long it really lasts, which is not always what was asked for. */
+function scopeInForce(approval: Approval, { decision, scope = "once" }: DecisionRequest): Decision["scope"] {
+  // The command that needed a host has already failed, and has to reach it when it is run again.
+  if (approval.kind === "host") return decision === "allow" && scope === "once" ? "task" : scope;
+  return approval.kind === "tool" && approval.rules.length > 0 ? scope : "once";
+}
+
 /** Checks a request against the approval's kind and the caller's rights. */
 export function toDecision(
   approval: Approval,
@@ -52,15 +59,12 @@ export function toDecision(
   if (errors.length > 0) throw invalidFields(422, errors);
   const { decision, note, answers } = request;
   if (request.scope === "repo") requireAdmin(caller, "allow something for the whole repo");
-  const grants = grantsOf(approval);
-  // A question, or a call that no rule could cover, can only be allowed once. The decision says so.
-  const canLast = grants.rules.length + grants.hostEntries.length > 0;
-  const scope = (canLast && request.scope) || "once";
+  const scope = scopeInForce(approval, request);
   if (decision === "allow" && approval.kind === "host" && approval.hosts.some((host) => host.private)) {
     requireAdmin(caller, "allow a host with a private address");
   }
   return {
     decision: { decision, scope, note, answers, expired: false, by: actorOf(caller) },
-    repoGrants: scope === "repo" ? grants : undefined,
+    repoGrants: scope === "repo" ? grantsOf(approval) : undefined,
   };
 }

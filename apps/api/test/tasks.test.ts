@@ -367,6 +367,17 @@ describe("approvals", () => {
     expect((await decide(approvalId, { decision: "deny" }, api, member)).body.status).toBe("denied");
   });
 
+  test("an allowed host lasts for the task, and its decision says so", async () => {
+    for (const [request, scope] of [
+      [ALLOW, "task"],
+      [{ ...ALLOW, scope: "once" }, "task"],
+      [{ decision: "deny" }, "once"],
+    ] as const) {
+      const { approvalId } = await parkOn(api, hostRequest(false));
+      expect((await decide(approvalId, request)).body.decision?.scope).toBe(scope);
+    }
+  });
+
   test("a call that no rule could cover is allowed once, whatever scope was asked for", async () => {
     const { task, approvalId } = await parkOn(api, { ...COMMAND, rules: [] });
     const { body } = await decide(approvalId, { ...ALLOW, scope: "repo" });
