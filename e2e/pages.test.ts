@@ -96,6 +96,7 @@ describe.runIf(hasChromium)("the web app", () => {
     const { page } = task;
     await task.untilStatus("Failed");
     await task.untilSaid(/^Exit 3$/);
+    await task.activity.getByRole("figure").getByText("broken").waitFor();
     await page.getByRole("link", { name: "Edit the repo" }).click();
 
     await page.getByLabel("Setup command").fill("true");

@@ -108,6 +108,8 @@ describe.runIf(hasChromium)("a task's page", () => {
     await task.untilTurnsFinished(1);
     await expect.poll(() => diffIn(task.changes)).toEqual({ removed: [], added: [html] });
     await task.changes.getByText("<b>.html").waitFor();
+    const line = task.changes.getByRole("insertion");
+    expect(await line.evaluate((element) => getComputedStyle(element).fontVariantLigatures)).toBe("none");
 
     const summary = task.step(2);
     expect(await summary.getByRole("paragraph").allInnerTexts()).toEqual([
@@ -130,6 +132,7 @@ describe.runIf(hasChromium)("a task's page", () => {
     );
     const approval = task.region("Run this command?");
     expect(await approval.locator("pre").textContent()).toBe("$touch aU+200Bb");
+    await expect.poll(() => task.page.title()).toBe("Needs you: Hide something · Nightjar");
     await approval.getByLabel("Note for the agent").fill("Use a plain name");
     await approval.getByLabel("Note for the agent").press("Enter");
     await task.button("Refuse").click();

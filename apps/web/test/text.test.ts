@@ -1,9 +1,11 @@
 import { chmod, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { createRepo } from "@nightjar/testing/git-fixtures";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { formatDuration } from "../src/lib/format.ts";
 import { returnUrl } from "../src/lib/return-path.ts";
+import { changedWords } from "../src/text/changed-words.ts";
 import { diffFiles } from "../src/text/diff-files.ts";
 import { revealHidden } from "../src/text/hidden-characters.ts";
 import { styleOutput } from "../src/text/terminal.ts";
@@ -40,11 +42,28 @@ test("every kind of change in a patch from git is shown under its file's name", 
     ["run.sh", ["Mode 100644 → 100755"], 0, 0],
   ]);
   expect(files?.[0]?.lines).toEqual([
-    { kind: "removed", text: "-- a/comment", oldNumber: 1 },
-    { kind: "added", text: "++ b/comment", newNumber: 1 },
+    { kind: "removed", text: "-- a/comment", oldNumber: 1, counterpart: "++ b/comment" },
+    { kind: "added", text: "++ b/comment", newNumber: 1, counterpart: "-- a/comment" },
     { kind: "context", text: "select 1", oldNumber: 2, newNumber: 2 },
     { kind: "note", text: "No newline at end of file" },
   ]);
+});
+
+test("the changed words of a line are marked, and marking never alters the line", () => {
+  expect(changedWords("let sum = 1;", "let sum = 0;")).toEqual([
+    { text: "let sum = ", changed: false },
+    { text: "1", changed: true },
+    { text: ";", changed: false },
+  ]);
+  const line = fc.string({ unit: fc.constantFrom("a", "é", " ", "\t", "\r", ";", "🙂", "\u202e") });
+  fc.assert(
+    fc.property(line, line, (text, counterpart) => {
+      const parts = changedWords(text, counterpart).map((part) => part.text);
+      expect(parts.join("")).toBe(text);
+      expect(parts.every((part) => part.isWellFormed())).toBe(true);
+    }),
+    { seed: 1 },
+  );
 });
 
 test("a patch that was cut short does not pass for a whole one", () => {

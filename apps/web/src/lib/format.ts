@@ -1,4 +1,4 @@
-import { type Usage, WORKSPACE_DIR } from "@nightjar/protocol";
+import { type Todo, type Usage, WORKSPACE_DIR } from "@nightjar/protocol";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
@@ -48,6 +48,10 @@ export function formatRelative(time: string, nowMs: number, isDeadline = false):
 
 export function formatMoment(time: string): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function todoProgress(todos: Todo[]): string {
+  return `${todos.filter(({ status }) => status === "completed").length} of ${todos.length} done`;
 }
 
 export function shortCommit(commit: string): string {

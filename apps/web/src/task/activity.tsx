@@ -1,6 +1,6 @@
 import type { Task } from "@nightjar/protocol";
 import { ArrowDown, History } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { useStickToBottom } from "use-stick-to-bottom";
 import { plural } from "../lib/format.ts";
 import { needsPerson } from "../tasks/status.tsx";
@@ -59,6 +59,8 @@ export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode
     initial: "instant",
     resize: "instant",
   });
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a follow-up or a rewind shows its effect at the end
+  useEffect(() => void scrollToBottom("instant"), [task.turn, scrollToBottom]);
   // The reason in force is shown at the end, with its remedies.
   const [prompt, ...rest] = log.entries.filter(({ seq }) => seq !== log.statusSeq);
   const { start, showMore } = useWindow(rest.length + 1, isAtBottom);
@@ -66,7 +68,7 @@ export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode
     <section aria-label="Activity" className="relative min-h-0 flex-1">
       <div
         ref={scrollRef}
-        className="relative h-full overflow-y-auto"
+        className="mask-b-from-[calc(100%-1rem)] relative h-full overflow-y-auto"
         // What someone opens should stay in view, not be pushed up by its own content.
         onClickCapture={({ target }) =>
           (target as Element).closest("details:not([open]) > summary") &&

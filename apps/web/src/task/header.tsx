@@ -1,11 +1,11 @@
 import { hasEnded, type Task } from "@nightjar/protocol";
 import type { ConnectionState } from "@nightjar/sdk";
-import { Download, Ellipsis, FoldVertical, Settings2, Square } from "lucide-react";
+import { CircleStop, Download, Ellipsis, FoldVertical, Settings2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
-import { StatusBadge } from "../tasks/status.tsx";
+import { needsPerson, StatusBadge } from "../tasks/status.tsx";
 import { Button } from "../ui/button.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { DocumentTitle } from "../ui/page.tsx";
@@ -29,9 +29,12 @@ export function TaskHeader({ task, isCancelling, connection }: TaskHeaderProps):
   const compact = useCommand("compactTask");
   return (
     <div className="flex shrink-0 items-center gap-2 bg-surface px-4 py-3 sm:px-6 lg:border-b">
-      <DocumentTitle>{task.title}</DocumentTitle>
+      <DocumentTitle>{needsPerson(task) ? `Needs you: ${task.title}` : task.title}</DocumentTitle>
       <div className="min-w-0 flex-1">
-        <h1 title={task.title} className="truncate font-semibold text-base tracking-tight">
+        <h1
+          title={task.title}
+          className="wrap-anywhere line-clamp-2 font-semibold tracking-tight sm:line-clamp-1 sm:text-base"
+        >
           {task.title}
         </h1>
         <div className="mt-1 flex items-center gap-2 text-muted text-xs">
@@ -47,12 +50,12 @@ export function TaskHeader({ task, isCancelling, connection }: TaskHeaderProps):
             {task.repoName}
           </Link>
           <span className="truncate max-sm:hidden">
-            Started by {task.createdBy.name}, <Ago time={task.createdAt} />
+            <span className="mr-2">·</span>Started by {task.createdBy.name}, <Ago time={task.createdAt} />
           </span>
         </div>
       </div>
       {!hasEnded(task.status) && (
-        <Button icon={Square} busy={cancel.isPending || isCancelling} onClick={() => cancel.mutate()}>
+        <Button icon={CircleStop} busy={cancel.isPending || isCancelling} onClick={() => cancel.mutate()}>
           Cancel
         </Button>
       )}

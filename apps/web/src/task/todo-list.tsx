@@ -2,6 +2,7 @@ import type { Todo } from "@nightjar/protocol";
 import { clsx } from "clsx";
 import { Circle, CircleCheck, CircleDot } from "lucide-react";
 import type { ReactNode } from "react";
+import { todoProgress } from "../lib/format.ts";
 import { Panel } from "./panel.tsx";
 
 const LOOKS = {
@@ -12,15 +13,10 @@ const LOOKS = {
 
 export function TodoList({ todos }: { todos: Todo[] }): ReactNode {
   if (todos.length === 0) return null;
-  const done = todos.filter(({ status }) => status === "completed").length;
   return (
     <Panel
       title="To-do list"
-      aside={
-        <span className="text-muted text-xs tabular-nums">
-          {done} of {todos.length} done
-        </span>
-      }
+      aside={<span className="text-muted text-xs tabular-nums">{todoProgress(todos)}</span>}
     >
       <ul className="space-y-1.5 text-[0.8125rem]">
         {todos.map(({ content, status }, index) => {

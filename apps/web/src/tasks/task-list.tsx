@@ -56,8 +56,8 @@ function TaskRow({ task }: { task: Task }): ReactNode {
     <li>
       <Link href={`/tasks/${task.id}`} prefetch={false} className="row-link">
         <div className="min-w-0 flex-1">
-          <p className="truncate font-medium">{task.title}</p>
-          <p className="mt-0.5 truncate text-muted text-xs">
+          <p className="wrap-anywhere line-clamp-2 font-medium sm:line-clamp-1">{task.title}</p>
+          <p className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-xs sm:line-clamp-1">
             {task.repoName} · <Ago time={task.updatedAt} /> ·{" "}
             {showsReason ? task.reason?.message : task.createdBy.name}
           </p>

@@ -6,6 +6,8 @@ export interface DiffLine {
   text: string;
   oldNumber?: number;
   newNumber?: number;
+  /** The line that this one replaces, or is replaced by. */
+  counterpart?: string;
 }
 
 export interface DiffFile {
@@ -17,16 +19,33 @@ export interface DiffFile {
   lines: DiffLine[];
 }
 
+/** Where as many lines are added as were just removed, each is taken to replace its opposite number. */
+function pairReplacements(lines: DiffLine[]): void {
+  const runs: DiffLine[][] = [[]];
+  for (const line of lines) {
+    if (line.kind === "context") runs.push([]);
+    else runs.at(-1)?.push(line);
+  }
+  for (const run of runs) {
+    const { removed = [], added = [] } = Object.groupBy(run, ({ kind }) => kind);
+    if (removed.length !== added.length) continue;
+    for (const [index, line] of removed.entries()) line.counterpart = added[index]?.text;
+    for (const [index, line] of added.entries()) line.counterpart = removed[index]?.text;
+  }
+}
+
 function hunkLines(hunk: StructuredPatchHunk): DiffLine[] {
   let oldNumber = hunk.oldStart;
   let newNumber = hunk.newStart;
-  return hunk.lines.map((line): DiffLine => {
+  const lines = hunk.lines.map((line): DiffLine => {
     const text = line.slice(1);
     if (line.startsWith("+")) return { kind: "added", text, newNumber: newNumber++ };
     if (line.startsWith("-")) return { kind: "removed", text, oldNumber: oldNumber++ };
     if (line.startsWith("\\")) return { kind: "note", text: text.trim() };
     return { kind: "context", text, oldNumber: oldNumber++, newNumber: newNumber++ };
   });
+  pairReplacements(lines);
+  return lines;
 }
 
 function pathOf(fileName: string | undefined): string | undefined {

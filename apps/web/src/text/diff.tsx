@@ -3,14 +3,15 @@ import { ChevronRight } from "lucide-react";
 import { memo, type ReactNode, useMemo, useState } from "react";
 import { plural } from "../lib/format.ts";
 import { Badge } from "../ui/notice.tsx";
+import { changedWords } from "./changed-words.ts";
 import { type DiffFile, type DiffLine, diffFiles } from "./diff-files.ts";
 import { Exact } from "./exact.tsx";
 
 const LINES_AT_ONCE = 400;
 const FILES_AT_ONCE = 40;
-const LINE_LOOKS = {
-  added: { sign: "+", className: "bg-good-soft" },
-  removed: { sign: "−", className: "bg-bad-soft" },
+const LINE_LOOKS: Record<DiffLine["kind"], { sign: string; className: string; changedWord?: string }> = {
+  added: { sign: "+", className: "bg-good-soft", changedWord: "bg-good/20" },
+  removed: { sign: "−", className: "bg-bad-soft", changedWord: "bg-bad/20" },
   context: { sign: "", className: "" },
   note: { sign: "", className: "bg-sunken text-muted" },
 };
@@ -56,7 +57,7 @@ function Portions<Item>({ items, size, noun, children }: PortionsProps<Item>): R
 }
 
 function Line({ line }: { line: DiffLine }): ReactNode {
-  const { sign, className } = LINE_LOOKS[line.kind];
+  const { sign, className, changedWord } = LINE_LOOKS[line.kind];
   const text = line.text.replace(/\r$/, "");
   const Text = line.kind === "added" ? "ins" : line.kind === "removed" ? "del" : "span";
   const gutter = "min-w-9 shrink-0 select-none text-right text-muted text-xs leading-5";
@@ -64,9 +65,14 @@ function Line({ line }: { line: DiffLine }): ReactNode {
     <div className={clsx("flex pr-3", className)}>
       <span className={clsx(gutter, "max-sm:hidden")}>{line.oldNumber}</span>
       <span className={gutter}>{line.newNumber}</span>
-      <span className="w-6 shrink-0 select-none text-center text-muted">{sign}</span>
+      <span className="w-6 shrink-0 select-none pl-1 text-center text-muted">{sign}</span>
       <Text className="min-h-5 min-w-0 no-underline">
-        <Exact text={text} />
+        {changedWords(text, line.counterpart).map((part, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one line have no other identity
+          <span key={index} className={clsx("rounded-xs", part.changed && changedWord)}>
+            <Exact text={part.text} />
+          </span>
+        ))}
         {text !== line.text && (
           <span title="Ends in CRLF" className="select-none text-muted">
             ␍

@@ -6,6 +6,7 @@ import { useFieldError } from "./form.tsx";
 // Phones zoom in on a control whose text is under 16 pixels.
 const CONTROL =
   "block w-full rounded-lg border border-edge bg-surface px-3 shadow-xs placeholder:text-muted/75 pointer-coarse:text-base focus-visible:-outline-offset-1 disabled:bg-sunken disabled:text-muted aria-invalid:border-bad";
+const RADIO = "appearance-none rounded-full border border-muted checked:border-5 checked:border-accent";
 const CODE = { spellCheck: false, autoCapitalize: "none", autoComplete: "off" } as const;
 
 interface Labelled {
@@ -99,7 +100,7 @@ export function Choice({ label, hint, boxed, type = "checkbox", ...rest }: Choic
         type={type}
         aria-labelledby={id}
         aria-describedby={hint ? `${id}-hint` : undefined}
-        className="mt-0.5 size-4 shrink-0"
+        className={clsx("mt-0.5 size-4 shrink-0", type === "radio" && RADIO)}
         {...rest}
       />
       <span className="wrap-anywhere min-w-0">

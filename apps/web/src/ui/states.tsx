@@ -28,7 +28,7 @@ export function Empty({ icon: Icon, title, action, children }: EmptyProps): Reac
         <Icon className="size-5" />
       </span>
       <h2 className="font-medium text-base">{title}</h2>
-      <p className="mt-1 max-w-sm text-muted">{children}</p>
+      <p className="mt-1 max-w-sm text-balance text-muted">{children}</p>
       {action && <div className="mt-5">{action}</div>}
     </div>
   );

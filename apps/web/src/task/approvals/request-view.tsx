@@ -74,6 +74,21 @@ function Hosts({ hosts }: { hosts: RequestedHost[] }): ReactNode {
   );
 }
 
+/** The policy quotes in backticks. When the call holds some of its own, none may be taken for a quote. */
+function Why({ reason, input }: { reason: string; input: string }): ReactNode {
+  const parts = input.includes("`") ? [reason] : reason.split("`");
+  return (
+    <p className="text-muted text-xs">
+      {parts.map((part, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one string have no other identity
+        <span key={index} className={index % 2 === 1 ? "font-mono text-ink" : undefined}>
+          <Exact text={part} />
+        </span>
+      ))}
+    </p>
+  );
+}
+
 /** Exactly what is asked for. */
 export function RequestView({ request }: { request: ApprovalRequest }): ReactNode {
   return (
@@ -81,7 +96,7 @@ export function RequestView({ request }: { request: ApprovalRequest }): ReactNod
       {request.kind === "tool" && (
         <>
           <Preview preview={request.preview} input={request.input} />
-          <p className="text-muted text-xs">{request.reason}</p>
+          <Why reason={request.reason} input={request.input} />
         </>
       )}
       {request.kind === "host" && (

@@ -1,9 +1,19 @@
-import type { ToolCall } from "@nightjar/protocol";
+import { Todo, type ToolCall } from "@nightjar/protocol";
 import { z } from "zod";
-import { repoPath } from "../../lib/format.ts";
+import { repoPath, todoProgress } from "../../lib/format.ts";
 
 const text = z.string().optional().catch(undefined);
-const Input = z.object({ command: text, file_path: text, pattern: text, url: text });
+const Input = z.object({
+  command: text,
+  file_path: text,
+  pattern: text,
+  url: text,
+  todos: z.array(Todo).optional().catch(undefined),
+  questions: z
+    .array(z.object({ question: text }))
+    .optional()
+    .catch(undefined),
+});
 
 /** The fields that say what a call is about. A model's input may be anything, broken JSON included. */
 export function knownInput({ input }: ToolCall): z.infer<typeof Input> {
@@ -15,6 +25,7 @@ export function knownInput({ input }: ToolCall): z.infer<typeof Input> {
 }
 
 export function callSubject(call: ToolCall): string {
-  const { command, file_path, pattern, url } = knownInput(call);
-  return command ?? pattern ?? url ?? repoPath(file_path ?? "");
+  const { command, file_path, pattern, url, todos, questions } = knownInput(call);
+  if (todos) return todos.find(({ status }) => status === "in_progress")?.content ?? todoProgress(todos);
+  return command ?? pattern ?? url ?? questions?.[0]?.question ?? repoPath(file_path ?? "");
 }

@@ -46,7 +46,7 @@ const ICONS = new Map<string, LucideIcon>([
 const OUTCOMES = { error: "Failed", denied: "Refused", interrupted: "Interrupted", cancelled: "Cancelled" };
 
 function Ending({ view: { result, checkpoint, allowedBy } }: { view: CallView }): ReactNode {
-  if (!result) return allowedBy === undefined ? "Not run" : <Badge>Interrupted</Badge>;
+  if (!result) return allowedBy === undefined ? "Not started" : <Badge>Interrupted</Badge>;
   const { outcome, details, durationMs } = result;
   const shell = details?.kind === "shell" ? details : undefined;
   const failure = shell?.timedOut ? "Timed out" : shell?.exitCode ? `Exit ${shell.exitCode}` : OUTCOMES.error;

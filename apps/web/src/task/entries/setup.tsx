@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { formatDuration } from "../../lib/format.ts";
 import { Output } from "../../text/output.tsx";
 import { Badge } from "../../ui/notice.tsx";
+import { useFeedPart } from "../feed-context.ts";
 import type { EntryOf } from "../log/entries.ts";
 import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
 
@@ -18,6 +19,8 @@ function Ending({ result }: { result?: EventData<"setup.finished"> }): ReactNode
 }
 
 export function Setup({ entry: { command, running, result } }: { entry: EntryOf<"setup"> }): ReactNode {
+  // A run that only lacked a host is followed by an approval, which says all that its errors do.
+  const stoppedTask = useFeedPart(({ log }) => log?.progress.reason?.code === "setup");
   return (
     <RunCard
       icon={Package}
@@ -25,7 +28,7 @@ export function Setup({ entry: { command, running, result } }: { entry: EntryOf<
       subject={command}
       running={running}
       ending={<Ending result={result} />}
-      open={running || Boolean(result?.exitCode)}
+      open={running || (stoppedTask && result?.exitCode !== 0)}
     >
       <CommandLine command={command} />
       {running && <LiveOutput slot="setup" />}
