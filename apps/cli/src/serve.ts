@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { aborted } from "node:util";
 import type { LocalModel } from "@nightjar/local-model";
 import type { ServiceSettings } from "@nightjar/protocol";
+import { requireGit } from "@nightjar/workspace";
 import pTimeout from "p-timeout";
 import type { Logger } from "pino";
 import { bannerFor, type Started } from "./banner.ts";
@@ -114,6 +115,7 @@ class Service {
 export async function serve(options: ServeOptions): Promise<void> {
   const { command, settings, signal } = options;
   if (command !== "worker") await checkPort(settings);
+  await requireGit();
   await makeDataFolder(settings.dataDir);
   const { logger, file, close } =
     command === "up" ? await logToDataFolder(settings) : logToStandardOutput(settings);

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { readFile, rm } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { startModelServer } from "@nightjar/testing/model-server";
@@ -91,6 +91,14 @@ test("bad and misspelt settings are named before anything is made", async () => 
     refusal(/^Warning: NIGHTJAR_PROT is not a setting.*\nNIGHTJAR_CONCURRENCY must be .* 1 to 1000\.\n$/),
   );
   expect(existsSync(stack.dataDir)).toBe(false);
+});
+
+test("a git that is too old stops the start, and not each task", async () => {
+  const stack = await stackForTest({ database: "embedded", parts: [] });
+  await writeFile(join(stack.folder, "git"), "#!/bin/sh\necho git version 2.25.1\n", { mode: 0o755 });
+  expect(await stack.run(["up"], { PATH: `${stack.folder}:${process.env.PATH}` })).toMatchObject(
+    refusal(/^Nightjar needs git 2\.34 or newer, and found git version 2\.25\.1\.\n$/),
+  );
 });
 
 test("parts that run apart log JSON on standard output, and need the database's own key", async () => {

@@ -3,7 +3,6 @@ import { readdir, readFile, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Base, GitError, type Mirror, type Remote, type TaskRepository } from "./contract.ts";
-import { requireGit } from "./git.ts";
 import { CHECKPOINT_LIMITS, type CheckpointLimits, GIT_LIMITS } from "./limits.ts";
 import { ObjectStore } from "./object-store.ts";
 import { fetchObjects, listBranches } from "./remote-branches.ts";
@@ -23,7 +22,6 @@ const FETCHED_REFS = "refs/fetched";
 const fetchQueues = new Map<string, LimitFunction>();
 
 export async function openMirror({ folder, remote, limits }: MirrorOptions): Promise<Mirror> {
-  await requireGit();
   const store = await ObjectStore.open(folder, [FETCHED_REFS]);
   await removeBrokenRefs(store);
   return new GitMirror(store, new Transport(remote, store), { ...CHECKPOINT_LIMITS, ...limits });

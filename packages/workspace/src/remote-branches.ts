@@ -1,7 +1,6 @@
 import { tmpdir } from "node:os";
 import type { RepoAccess } from "@nightjar/protocol";
 import { GitError, type Remote } from "./contract.ts";
-import { requireGit } from "./git.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import { EMPTY_TREE, ObjectStore } from "./object-store.ts";
 import { withTemporaryFolder } from "./temporary.ts";
@@ -66,8 +65,7 @@ export async function fetchObjects(
 }
 
 /** Tries reading. Whether the credential may also push shows only at the first delivery. */
-export async function checkAccess(remote: Remote): Promise<RepoAccess> {
-  await requireGit();
+export function checkAccess(remote: Remote): Promise<RepoAccess> {
   return withTemporaryFolder(tmpdir(), async (folder): Promise<RepoAccess> => {
     const store = await ObjectStore.open(folder, []);
     try {

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { FixtureRepo } from "@nightjar/testing/git-fixtures";
 import { startGitHttpServer } from "@nightjar/testing/git-server";
 import { execa } from "execa";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { checkAccess, type Mirror, openMirror } from "../src/index.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { type Mirror, openMirror } from "../src/index.ts";
 import { closing, fixture, temporaryFolder } from "./harness.ts";
 
 async function mirrorOf({ path }: Pick<FixtureRepo, "path">, folder?: string): Promise<Mirror> {
@@ -116,19 +116,14 @@ test.each(["SIGKILL", "SIGSTOP"] as const)(
   },
 );
 
-test("explains a shallow clone, a SHA-256 repo and an old git", async () => {
+test("explains a shallow clone and a SHA-256 repo", async () => {
   const repo = await fixture({ a: "a\n" });
   await repo.commit({ b: "b\n" });
-  const [shallow, sha256, bin] = [await temporaryFolder(), await temporaryFolder(), await temporaryFolder()];
+  const [shallow, sha256] = [await temporaryFolder(), await temporaryFolder()];
   await repo.git("clone", "--depth=1", `file://${repo.path}`, shallow);
   await expect((await mirrorOf({ path: shallow })).pin(null)).rejects.toThrow("--unshallow");
 
   await repo.git("init", "--object-format=sha256", sha256);
   await repo.git("-C", sha256, "commit", "--allow-empty", "--message", "First");
   await expect((await mirrorOf({ path: sha256 })).pin(null)).rejects.toThrow("SHA-256");
-
-  await writeFile(join(bin, "git"), "#!/bin/sh\necho git version 2.25.1\n", { mode: 0o755 });
-  onTestFinished(() => void vi.unstubAllEnvs());
-  vi.stubEnv("PATH", bin);
-  await expect(checkAccess({ url: repo.path, credential: null })).rejects.toThrow("git 2.34 or newer");
 });
