@@ -57,12 +57,23 @@ async function stillToApply(client: pg.Client, migrations: Migration[]): Promise
   return migrations.filter(({ name }) => !rows.some((applied) => applied.name === name));
 }
 
+async function requireUnicode(client: pg.Client): Promise<void> {
+  const { rows } = await client.query<{ server_encoding: string }>("SHOW server_encoding");
+  const encoding = rows[0]?.server_encoding;
+  // SQL_ASCII keeps bytes as they come.
+  if (encoding === "UTF8" || encoding === "SQL_ASCII") return;
+  throw new StartupError(
+    `The database's encoding is ${encoding}, which cannot hold all text. Create one with ENCODING 'UTF8'.`,
+  );
+}
+
 export async function migrate(databaseUrl: string, folder: string = MIGRATIONS_DIR): Promise<void> {
   const client = new pg.Client({ connectionString: databaseUrl, connectionTimeoutMillis: 10_000 });
   await client.connect().catch((error: NodeJS.ErrnoException) => {
     throw new StartupError(`Cannot connect to Postgres: ${error.message || error.code}`);
   });
   try {
+    await requireUnicode(client);
     await client.query("SELECT pg_advisory_lock($1)", [PRISMA_LOCK]);
     await client.query(CREATE_HISTORY);
     for (const { name, sql, checksum } of await stillToApply(client, await readMigrations(folder))) {

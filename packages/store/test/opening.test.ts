@@ -2,6 +2,7 @@ import { appendFile, cp, mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createTestDatabase } from "@nightjar/testing/database";
+import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { schemaDrift } from "../scripts/schema-drift.ts";
 import { openStore } from "../src/index.ts";
@@ -34,6 +35,16 @@ test("processes that start together set an empty database up once", async () => 
   expect(new Set(stores.map(({ installationId }) => installationId)).size).toBe(1);
   expect(await stores[0]?.db.team.count()).toBe(1);
   await Promise.all(stores.map((store) => store.close()));
+});
+
+test("a database whose encoding could not hold every message is refused", async () => {
+  const url = new URL(await emptyDatabase());
+  const server = new pg.Pool({ connectionString: url.href });
+  url.pathname += "_latin1";
+  const name = url.pathname.slice(1);
+  await server.query(`CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'`);
+  onTestFinished(() => server.query(`DROP DATABASE ${name} WITH (FORCE)`).then(() => server.end()));
+  await expect(migrate(url.href)).rejects.toThrow(/encoding is LATIN1.*UTF8/);
 });
 
 test("a database from a newer release is refused", async () => {
