@@ -3,6 +3,7 @@ import type { Evidence } from "./evidence.ts";
 import { FAULT_KINDS } from "./schedule.ts";
 
 const SHOWN_FINDINGS = 10;
+const FINDING_CHARS = 400;
 
 /** What the faults did, by the tasks' own logs. */
 export function consequences({ tasks }: Evidence): Record<string, number> {
@@ -45,7 +46,7 @@ export function report(evidence: Evidence): string {
       if (!findings) return `ok    ${name}`;
       return [
         `FAIL  ${name} (${findings.length})`,
-        ...findings.slice(0, SHOWN_FINDINGS).map((line) => `        ${line}`),
+        ...findings.slice(0, SHOWN_FINDINGS).map((line) => `        ${line.slice(0, FINDING_CHARS)}`),
       ];
     }),
   ].join("\n");

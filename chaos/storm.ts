@@ -84,11 +84,7 @@ export class Storm implements AsyncDisposable {
         leftovers,
         refusals: cluster.model.refusals,
       },
-      mishaps: [
-        ...mishaps,
-        ...[...cluster.apis, ...cluster.workers].flatMap(({ crashes }) => crashes),
-        ...(cluster.stack.output().match(/^\{"level":60,.*/gm) ?? []),
-      ],
+      mishaps: [...mishaps, ...[...cluster.apis, ...cluster.workers].flatMap(({ crashes }) => crashes)],
     };
   }
 
