@@ -139,6 +139,7 @@ describe.runIf(hasChromium)("a task's page", () => {
     await task.untilTurnsFinished(1);
     await task.untilSaid("Admin refused this call");
     await task.changes.getByText("No files have changed.").waitFor();
+    await task.details.getByText("Nothing to push.").waitFor();
     expect(lastRequest()).toContain("Use a plain name");
   });
 

@@ -41,7 +41,8 @@ function costNote({ usage, limits }: Task): ReactNode {
 export function Facts({ task, hostsContacted }: { task: Task; hostsContacted: string[] }): ReactNode {
   const { usage, commit, baseBranch } = task;
   const inputTokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
-  const delivery = commit ? `Pushed, at ${shortCommit(commit)}.` : "Not pushed yet.";
+  const unpushed = task.verdict === "noChange" ? "Nothing to push." : "Not pushed yet.";
+  const delivery = commit ? `Pushed, at ${shortCommit(commit)}.` : unpushed;
   return (
     <section aria-label="Details" className="px-4 py-4 sm:px-5">
       <dl className="grid grid-cols-2 gap-x-4 gap-y-3 sm:grid-cols-[repeat(4,auto)]">

@@ -121,7 +121,10 @@ export const Call = memo(function Call({ view }: { view: CallView }): ReactNode 
           open={startsOpen(view, command !== undefined)}
         >
           {command !== undefined && !(SHORT_COMMAND.test(command) && (running || result)) && (
-            <CommandLine command={command} />
+            // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+            <div tabIndex={0} className="max-h-40 overflow-y-auto focus-visible:-outline-offset-2">
+              <CommandLine command={command} />
+            </div>
           )}
           {showsInput && <Output label="Input" text={call.input} />}
           {running && <LiveOutput slot={streamSlot({ channel: "tool", callId: call.callId })} />}
