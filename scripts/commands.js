@@ -40,7 +40,8 @@ function planNightjar(args, machine) {
   const part = isHelp ? "help" : (args[0] ?? "help");
   const runsTasks = part === "up" || part === "worker";
   const servesWeb = part === "up" || part === "api";
-  const embedsPostgres = (runsTasks || servesWeb) && !machine.env.NIGHTJAR_DATABASE_URL?.trim();
+  const usesStore = runsTasks || servesWeb || part === "reset-password";
+  const embedsPostgres = usesStore && !machine.env.NIGHTJAR_DATABASE_URL?.trim();
 
   /** @type {ProgramName[]} */
   const needed = ["node"];
@@ -50,7 +51,7 @@ function planNightjar(args, machine) {
   if (part === "up" && args.some((arg) => /^--local-model(=|$)/.test(arg))) needed.push("llama");
   return {
     needed,
-    build: servesWeb ? EVERY_PACKAGE : runsTasks ? WITHOUT_WEB : undefined,
+    build: servesWeb ? EVERY_PACKAGE : usesStore ? WITHOUT_WEB : undefined,
     command: ["node", join(ROOT, "apps/cli/src/main.ts"), ...args],
     // npm moves to the checkout, but a relative path means one from where the person stood.
     cwd: machine.env.INIT_CWD,

@@ -17,6 +17,7 @@ test.each<[string, Partial<Machine>, string]>([
   ["up --help", {}, "node"],
   ["api", EXTERNAL, "node git"],
   ["worker", EXTERNAL, "node git bubblewrap setpriv"],
+  ["reset-password admin@example.com", {}, "node postgres"],
   ["backup file", EXTERNAL, "node postgres"],
 ])("`nightjar %s` on %o needs %s", (args, machine, needed) => {
   expect(planFor("nightjar", args.split(" "), { ...LINUX, ...machine }).needed.join(" ")).toBe(needed);

@@ -4,7 +4,7 @@ import { appendFile, rename, rm, writeFile } from "node:fs/promises";
 import { dumpDatabase, isDatabaseEmpty, queryOnce } from "@nightjar/postgres";
 import { Secrets } from "@nightjar/store/secrets";
 import { headerFor } from "./backup-file.ts";
-import { hasEmbeddedDatabase, openDatabase } from "./data-folder.ts";
+import { openExistingDatabase } from "./data-folder.ts";
 import { findSecretKey } from "./secret-key.ts";
 import type { Settings } from "./settings.ts";
 import { messageOf, tell } from "./terminal.ts";
@@ -26,12 +26,7 @@ async function checkKey(url: string, secretKey: string): Promise<void> {
 
 export async function backup(file: string, settings: Settings, signal: AbortSignal): Promise<void> {
   if (existsSync(file)) throw new Error(`${file} already exists. Choose a new name.`);
-  if (!settings.databaseUrl && !hasEmbeddedDatabase(settings.dataDir)) {
-    throw new Error(
-      `There is no database in ${settings.dataDir}. Set NIGHTJAR_DATA_DIR or NIGHTJAR_DATABASE_URL as the service has it.`,
-    );
-  }
-  await using database = await openDatabase(settings, { signal });
+  await using database = await openExistingDatabase(settings, signal);
   if (await isDatabaseEmpty(database.url))
     throw new Error("The database is empty: there is nothing to back up.");
   const secretKey = await findSecretKey(settings, database.url);

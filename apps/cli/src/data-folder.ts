@@ -27,3 +27,16 @@ export async function openDatabase(
   const postgres = await startPostgres({ ...options, folder: join(dataDir, "postgres") });
   return { url: postgres.url, [Symbol.asyncDispose]: () => postgres.stop() };
 }
+
+/** For a command that works on an installation, and must not make one by mistake. */
+export async function openExistingDatabase(
+  settings: Settings,
+  signal: AbortSignal,
+): ReturnType<typeof openDatabase> {
+  if (!settings.databaseUrl && !hasEmbeddedDatabase(settings.dataDir)) {
+    throw new Error(
+      `There is no database in ${settings.dataDir}. Set NIGHTJAR_DATA_DIR or NIGHTJAR_DATABASE_URL as the service has it.`,
+    );
+  }
+  return openDatabase(settings, { signal });
+}

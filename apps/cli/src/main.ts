@@ -59,6 +59,14 @@ program
     (await import("./restore.ts")).restore(resolve(file), settingsFor("restore"), signal),
   );
 
+program
+  .command("reset-password")
+  .description("print a new password for an account, and end its sessions")
+  .argument("<email>", "the account's email")
+  .action(async (email: string) =>
+    (await import("./reset-password.ts")).resetPassword(email, settingsFor("reset-password"), signal),
+  );
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -34,6 +34,24 @@ export class Accounts {
     });
   }
 
+  /** Ends the account's sessions too. False if nobody has that email. */
+  async replacePassword(email: string, passwordHash: string): Promise<boolean> {
+    const user = { email: email.toLowerCase() };
+    const [{ count }] = await this.#db.$transaction([
+      this.#db.account.updateMany({
+        where: { user, providerId: "credential" },
+        data: { password: passwordHash },
+      }),
+      this.#db.session.deleteMany({ where: { user } }),
+    ]);
+    return count > 0;
+  }
+
+  async adminEmails(): Promise<string[]> {
+    const admins = await this.#db.user.findMany({ where: { role: "admin" }, select: { email: true } });
+    return admins.map(({ email }) => email);
+  }
+
   async endSession(id: string): Promise<void> {
     await this.#db.session.deleteMany({ where: { id } });
   }

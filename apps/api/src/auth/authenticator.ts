@@ -121,8 +121,4 @@ export class Authenticator {
     });
     return headers.getSetCookie();
   }
-
-  async hashPassword(password: string): Promise<string> {
-    return (await this.#auth.$context).password.hash(password);
-  }
 }

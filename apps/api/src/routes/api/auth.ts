@@ -1,5 +1,6 @@
 import { FirstAdminRequest, Me, SignInRequest, SignInState } from "@nightjar/protocol";
 import type { FastifyReply } from "fastify";
+import { hashPassword } from "../../auth/passwords.ts";
 import { signInLimiter } from "../../auth/sign-in-limiter.ts";
 import { firstAdminToken, isSameSecret } from "../../auth/tokens.ts";
 import { PUBLIC } from "../../plugins/app/guard.ts";
@@ -49,7 +50,7 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
       // Whoever kept the used link could otherwise have passwords hashed without limit.
       if (!(await store.accounts.needsFirstAdmin()))
         throw new ProblemError(409, "This link has been used. Sign in instead.");
-      const passwordHash = await authenticator.hashPassword(body.password);
+      const passwordHash = await hashPassword(body.password);
       await store.accounts.createFirstAdmin({ name: body.name, email: body.email, passwordHash });
       return reply.code(201).send(await signIn(body, reply));
     },
