@@ -29,7 +29,15 @@ export function createEgress(options: EgressOptions): Egress {
       // The ruling comes first, since a lookup is itself a way to send data out.
       const ruling = options.rule(destination);
       if (!ruling.allowed) throw refuse(destination, "refused", ruling.reason);
-      const addresses = await addressesOf(destination.host, resolve, RESOLVE_TIMEOUT_MS, signal);
+      const logAllowed = (): void =>
+        options.onDecision({ ...destination, outcome: "allowed", reason: ruling.reason });
+      const addresses = await addressesOf(destination.host, resolve, RESOLVE_TIMEOUT_MS, signal).catch(
+        (error: unknown) => {
+          // The name has left the machine, even though it had no answer.
+          logAllowed();
+          throw error;
+        },
+      );
       const privateAddress = addresses.find((address) => !isPublicAddress(address));
       if (privateAddress !== undefined && !ruling.allowPrivate) {
         throw refuse(
@@ -38,7 +46,7 @@ export function createEgress(options: EgressOptions): Egress {
           `It resolves to ${privateAddress}, which is not a public address.`,
         );
       }
-      options.onDecision({ ...destination, outcome: "allowed", reason: ruling.reason });
+      logAllowed();
       // Dial what was checked: a second lookup could answer differently.
       return dialFirst(addresses, destination.port, dial, signal);
     },

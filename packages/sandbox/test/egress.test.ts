@@ -45,6 +45,12 @@ test("a host that is not allowed is neither looked up nor dialled", async () => 
   expect(decisions).toEqual([{ ...SITE, outcome: "refused", reason: "Not listed" }]);
 });
 
+test("an allowed host is logged even when its name does not resolve", async () => {
+  const { connect, decisions } = setUp(LISTED, []);
+  await expect(connect(SITE)).rejects.toThrow("site.test has no address.");
+  expect(decisions).toMatchObject([{ ...SITE, outcome: "allowed" }]);
+});
+
 test("the address that was checked is the one that is dialled", async () => {
   const { connect, resolve, dial, decisions } = setUp(LISTED, ["10.0.0.1"]);
   resolve.mockResolvedValueOnce([PUBLIC]);
