@@ -51,12 +51,12 @@ function afterFinalReply({ blocks, stopReason }: Step): NextStep {
 
 function reachedTimeLimit({ maxMinutes }: TaskLimits, ledger: Ledger): Pause | null {
   if (ledger.runningMs < maxMinutes * 60_000) return null;
-  return waitFor("maxMinutes", `The task has run for its ${maxMinutes} minutes. ${RAISE_IT}`);
+  return waitFor("maxMinutes", `The task has reached its time limit of ${maxMinutes} min. ${RAISE_IT}`);
 }
 
 function reachedModelLimit({ maxSteps, maxUsd }: TaskLimits, ledger: Ledger): Pause | null {
   if (ledger.steps >= maxSteps)
-    return waitFor("maxSteps", `The task has used its ${maxSteps} steps. ${RAISE_IT}`);
+    return waitFor("maxSteps", `The task has reached its step limit of ${maxSteps}. ${RAISE_IT}`);
   if (maxUsd !== null && ledger.usd >= maxUsd) {
     return waitFor(
       "maxUsd",
