@@ -9,19 +9,24 @@ export type Transaction = Prisma.TransactionClient;
 /** A process that freezes inside a transaction would otherwise keep its task's row locked for good. */
 const IDLE_IN_TRANSACTION_MS = 8000;
 
+/** The adapter sends and reads times without their zone. A URL's `options` replace any given beside it. */
+function inUtc(databaseUrl: string): string {
+  const url = new URL(databaseUrl);
+  url.searchParams.set("options", `${url.searchParams.get("options") ?? ""} -c TimeZone=UTC`.trim());
+  return url.href;
+}
+
 export function connectDatabase(databaseUrl: string, logger: Logger): Database {
   const onError = (error: Error): void => logger.debug({ err: error }, "a database connection broke");
   const adapter = new PrismaPg(
     {
-      connectionString: databaseUrl,
+      connectionString: inUtc(databaseUrl),
       max: 10,
       keepAlive: true,
       // By default the kernel takes two hours to notice a server that has vanished.
       keepAliveInitialDelayMillis: 10_000,
       connectionTimeoutMillis: 20_000,
       idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
-      // The adapter sends and reads times without their zone.
-      options: "-c TimeZone=UTC",
     },
     { onPoolError: onError, onConnectionError: onError },
   );

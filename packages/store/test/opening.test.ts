@@ -5,6 +5,7 @@ import { createTestDatabase } from "@nightjar/testing/database";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { schemaDrift } from "../scripts/schema-drift.ts";
+import { databaseTime } from "../src/database.ts";
 import { openStore } from "../src/index.ts";
 import { MIGRATIONS_DIR, migrate } from "../src/migrate.ts";
 import { OPTIONS, openTestStore } from "./harness.ts";
@@ -45,6 +46,15 @@ test("a database whose encoding could not hold every message is refused", async 
   await server.query(`CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'`);
   onTestFinished(() => server.query(`DROP DATABASE ${name} WITH (FORCE)`).then(() => server.end()));
   await expect(migrate(url.href)).rejects.toThrow(/encoding is LATIN1.*UTF8/);
+});
+
+test("a URL's own options are kept, and cannot move the clock", async () => {
+  const url = new URL(await emptyDatabase());
+  url.searchParams.set("options", "-c statement_timeout=77s -c TimeZone=Asia/Tokyo");
+  const store = await openStore({ ...OPTIONS, databaseUrl: url.href });
+  onTestFinished(() => store.close());
+  expect(await store.db.$queryRaw`SHOW statement_timeout`).toEqual([{ statement_timeout: "77s" }]);
+  expect(Math.abs((await databaseTime(store.db)).getTime() - Date.now())).toBeLessThan(600_000);
 });
 
 test("a database from a newer release is refused", async () => {
