@@ -4,6 +4,7 @@ import { GitError } from "@nightjar/workspace";
 import type { RunContext } from "./context.ts";
 import { nextAttemptAt } from "./git-failures.ts";
 import type { TaskGit } from "./task-git.ts";
+import { verdictOn } from "./verdict.ts";
 
 const COMMIT_BODY_CHARS = 4000;
 const LISTED_FILES = 1000;
@@ -52,7 +53,7 @@ export async function deliver(run: RunContext, git: TaskGit, summary: string): P
   return [
     {
       type: "turn.finished",
-      data: { summary, verdict: journal.work.turnHasCommit ? "unchecked" : "noChange" },
+      data: { summary, verdict: verdictOn(journal.work) },
     },
     { type: "status.changed", data: { status: "finished", reason: null } },
   ];
