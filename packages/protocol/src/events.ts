@@ -61,8 +61,8 @@ export const EVENT_DATA = {
 
   /** Freezes the system prompt and the tool list. */
   "agent.started": z.object({ system: z.string(), tools: z.array(ToolDefinition) }),
-  /** Text that the service itself gives the model. */
-  "context.added": z.object({ kind: z.enum(["briefing", "loss", "nudge"]), text: z.string() }),
+  /** Text that the service itself gives the model. A `restart` is a new sandbox with nothing known to be lost. */
+  "context.added": z.object({ kind: z.enum(["briefing", "loss", "restart", "nudge"]), text: z.string() }),
   /** The summary stands for the steps up to `throughSeq`. People's messages are kept as they were. */
   "context.compacted": z.object({
     summary: z.string(),
