@@ -28,10 +28,12 @@ type FailureCode =
 /** A wait this long gives up the task's slot. A shorter one is slept through. */
 export const PARK_AFTER_MS = 20_000;
 
-export function waitFor(code: WaitCode, message: string, resumeAt?: string): Pause {
-  return [{ type: "status.changed", data: { status: "waiting", reason: { code, message }, resumeAt } }];
+export function waitFor(code: WaitCode, message: string, resumeAt?: string, cause?: string): Pause {
+  return [
+    { type: "status.changed", data: { status: "waiting", reason: { code, message, cause }, resumeAt } },
+  ];
 }
 
-export function failWith(code: FailureCode, message: string): Pause {
-  return [{ type: "status.changed", data: { status: "failed", reason: { code, message } } }];
+export function failWith(code: FailureCode, message: string, cause?: string): Pause {
+  return [{ type: "status.changed", data: { status: "failed", reason: { code, message, cause } } }];
 }

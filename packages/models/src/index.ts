@@ -1,5 +1,5 @@
 export { createModel, type ModelOptions } from "./create-model.ts";
-export { describeModel, type ModelDescription } from "./describe.ts";
+export { describeModel, type ModelDescription, outputRoom } from "./describe.ts";
 export { estimateTokens } from "./estimate.ts";
 export type * from "./model.ts";
 export { PRICES_DATE } from "./model-table.ts";

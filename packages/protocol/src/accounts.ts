@@ -14,6 +14,7 @@ export type Me = z.infer<typeof Me>;
 
 const Email = z.string().trim().max(254).check(z.email("is not an email address"));
 const Password = storableText(128);
+const NewPassword = Password.min(10, "must be at least 10 characters");
 
 export const SignInRequest = z.strictObject({ email: Email, password: Password });
 export type SignInRequest = z.infer<typeof SignInRequest>;
@@ -23,9 +24,12 @@ export const FirstAdminRequest = z.strictObject({
   token: storableText(200),
   name: Name,
   email: Email,
-  password: Password.min(10, "must be at least 10 characters"),
+  password: NewPassword,
 });
 export type FirstAdminRequest = z.infer<typeof FirstAdminRequest>;
+
+export const ChangePasswordRequest = z.strictObject({ currentPassword: Password, newPassword: NewPassword });
+export type ChangePasswordRequest = z.infer<typeof ChangePasswordRequest>;
 
 export const SignInState = z.object({ needsFirstAdmin: z.boolean() });
 export type SignInState = z.infer<typeof SignInState>;

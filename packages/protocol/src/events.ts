@@ -22,7 +22,8 @@ const NetworkDecision = z.object({ host: z.string(), port: z.int(), reason: z.st
 /** The `data` of each type of event. These are stored for good: add fields as optional, and change none. */
 export const EVENT_DATA = {
   "task.created": TaskOptions.extend({ baseBranch: z.string().nullable(), by: Actor }),
-  "task.updated": TaskOptions.extend({ by: Actor }),
+  /** `baseBranch` is there only when it was named. */
+  "task.updated": TaskOptions.extend({ baseBranch: z.string().nullable().optional(), by: Actor }),
   /** The events after `toSeq` and before this one no longer count, other than those of `survivesRewind`. */
   "task.rewound": z.object({ toSeq: Seq, irreversible: z.array(z.string()), by: Actor }),
   /** Follows the events that a fork copied from its source. */

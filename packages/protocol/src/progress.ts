@@ -1,6 +1,12 @@
-import { addUsage, NO_USAGE } from "./conversation.ts";
+import { addUsage, NO_USAGE, type Usage } from "./conversation.ts";
 import type { EventOf, TaskEvent } from "./events.ts";
-import { hasEnded, type TaskProgress } from "./tasks.ts";
+import { hasEnded, type TaskProgress, type TaskUsage } from "./tasks.ts";
+
+const UNUSED: TaskUsage = { ...NO_USAGE, knownUsd: 0 };
+
+function withCall(total: TaskUsage, call: Usage): TaskUsage {
+  return { ...addUsage(total, call), knownUsd: total.knownUsd + (call.usd ?? 0) };
+}
 
 /** The progress is stored as jsonb, which refuses NUL and half a surrogate pair. */
 function storable(text: string): string {
@@ -18,7 +24,7 @@ export function initialProgress(created: Pick<EventOf<"task.created">, "data" | 
     summary: null,
     baseCommit: null,
     commit: null,
-    usage: NO_USAGE,
+    usage: UNUSED,
     steps: 0,
     turn: 1,
     lastSeq: 0,
@@ -33,28 +39,28 @@ function newTurn(progress: TaskProgress): Partial<TaskProgress> {
 function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial<TaskProgress> {
   switch (type) {
     case "task.updated": {
-      const { by: _, ...options } = data;
-      return options;
+      const { by: _, baseBranch = progress.baseBranch, ...options } = data;
+      return { ...options, baseBranch };
     }
     case "message.sent":
       return hasEnded(progress.status) ? newTurn(progress) : {};
     case "task.rewound":
       return newTurn(progress);
     case "task.forked":
-      return { ...newTurn(progress), usage: NO_USAGE, steps: 0, commit: null };
+      return { ...newTurn(progress), usage: UNUSED, steps: 0, commit: null };
     case "status.changed":
       return {
         status: data.status,
-        reason: data.reason && { code: data.reason.code, message: storable(data.reason.message) },
+        reason: data.reason && { ...data.reason, message: storable(data.reason.message) },
         resumeAt: data.resumeAt ?? null,
       };
     case "base.pinned":
       return { baseBranch: data.baseBranch, baseCommit: data.baseCommit };
     case "model.replied":
-      return { usage: addUsage(progress.usage, data.usage), steps: progress.steps + 1 };
+      return { usage: withCall(progress.usage, data.usage), steps: progress.steps + 1 };
     case "model.failed":
     case "context.compacted":
-      return { usage: addUsage(progress.usage, data.usage) };
+      return { usage: withCall(progress.usage, data.usage) };
     case "delivery.finished":
       return { commit: data.commit ?? progress.commit };
     case "turn.finished":

@@ -39,11 +39,17 @@ export function stepEnd(events: readonly TaskEvent[], seq: number): number {
 export function irreversibleAfter(events: readonly TaskEvent[], toSeq: number): string[] {
   // What a fork copied was done by its source, on another branch.
   const forkedAtSeq = events.findLast(({ type }) => type === "task.forked")?.seq ?? 0;
-  const facts = events.slice(Math.max(toSeq, forkedAtSeq)).flatMap(({ type, data }) => {
-    if (type === "delivery.finished" && data.commit) {
-      return `Commit ${data.commit.slice(0, 7)} was pushed to ${data.branch}. The next delivery adds a commit on top.`;
-    }
-    return type === "network.allowed" ? `${data.host}:${data.port} was contacted.` : [];
-  });
-  return [...new Set(facts)];
+  const later = events.slice(Math.max(toSeq, forkedAtSeq));
+  const pushes = later.flatMap(({ type, data }) => (type === "delivery.finished" && data.commit ? data : []));
+  const commits = [...new Set(pushes.map(({ commit }) => commit?.slice(0, 7)))];
+  const pushed = commits.length === 1 ? `Commit ${commits[0]} was` : `Commits ${commits.join(", ")} were`;
+  const contacts = later.flatMap(({ type, data }) =>
+    type === "network.allowed" ? `${data.host}:${data.port} was contacted.` : [],
+  );
+  return [
+    ...(pushes[0]
+      ? [`${pushed} pushed to ${pushes[0].branch}. The next delivery adds a commit on top.`]
+      : []),
+    ...new Set(contacts),
+  ];
 }

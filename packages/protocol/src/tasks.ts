@@ -17,7 +17,12 @@ export const Verdict = z.enum(["verified", "noNewFailures", "review", "failing",
 export type Verdict = z.infer<typeof Verdict>;
 
 /** Why a task waits or has stopped. Clients show the message of a code that they do not know. */
-export const Reason = z.object({ code: z.string(), message: z.string() });
+export const Reason = z.object({
+  code: z.string(),
+  message: z.string(),
+  /** What went wrong with the git remote, where that is why. */
+  cause: z.string().optional(),
+});
 export type Reason = z.infer<typeof Reason>;
 
 const MINUTES_IN_30_DAYS = 43_200;
@@ -46,6 +51,8 @@ export const UpdateTaskRequest = z.strictObject({
   model: ModelName.optional(),
   limits: z.strictObject(limitFields).partial().optional(),
   approvalTimeoutMinutes: z.number().positive().max(MINUTES_IN_30_DAYS).optional(),
+  /** Until the base is pinned. Null is the repo's default branch. */
+  baseBranch: BranchName.nullable().optional(),
 });
 export type UpdateTaskRequest = z.infer<typeof UpdateTaskRequest>;
 
@@ -64,6 +71,12 @@ export type MessageRequest = z.infer<typeof MessageRequest>;
 export const RewindRequest = z.strictObject({ seq: Seq.min(1), text: MessageText.optional() });
 export type RewindRequest = z.infer<typeof RewindRequest>;
 
+export const TaskUsage = Usage.extend({
+  /** The cost of the calls that had a price. It is `usd` unless that is null. */
+  knownUsd: z.number(),
+});
+export type TaskUsage = z.infer<typeof TaskUsage>;
+
 /** The part of a task that is folded from its log. */
 export const TaskProgress = TaskOptions.extend({
   status: TaskStatus,
@@ -78,7 +91,7 @@ export const TaskProgress = TaskOptions.extend({
   baseCommit: z.string().nullable(),
   /** The last commit delivered. The branch exists only once there is one. */
   commit: z.string().nullable(),
-  usage: Usage,
+  usage: TaskUsage,
   steps: z.int(),
   turn: z.int(),
   lastSeq: Seq,

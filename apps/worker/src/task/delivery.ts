@@ -48,7 +48,7 @@ export async function deliver(run: RunContext, git: TaskGit, summary: string): P
     const { message, code } = error;
     const retryAt = code === "conflict" ? null : nextAttemptAt(journal.work.deliveryFailures + 1);
     await journal.append([{ type: "delivery.failed", data: { message, retryAt } }]);
-    return waitFor("delivery", message, retryAt ?? undefined);
+    return waitFor("delivery", message, retryAt ?? undefined, code);
   }
   return [
     {

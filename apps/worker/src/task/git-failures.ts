@@ -23,5 +23,5 @@ export function pauseForGitError(
   if (code === "baseGone") return failWith("baseGone", message);
   const retryAt =
     code === "unreachable" && (wasReached || earlierFailures < 2) && nextAttemptAt(earlierFailures + 1);
-  return retryAt ? waitFor("repoUnreachable", message, retryAt) : failWith("repo", message);
+  return retryAt ? waitFor("repoUnreachable", message, retryAt, code) : failWith("repo", message, code);
 }

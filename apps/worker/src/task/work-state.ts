@@ -24,7 +24,8 @@ export class WorkState {
   apply({ type, data, seq }: TaskEvent): void {
     switch (type) {
       case "task.created":
-        this.requestedBase = data.baseBranch;
+      case "task.updated":
+        if (data.baseBranch !== undefined) this.requestedBase = data.baseBranch;
         break;
       case "message.sent":
         this.request ??= data.text;
