@@ -3,6 +3,7 @@ import { type Database, databaseTime } from "./database.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED } from "./log/log-writer.ts";
 import { placeOf, type TaskQueue } from "./queue.ts";
+import { ENDED } from "./tasks.ts";
 
 /** A task that brings its worker down every time must not bring down all of them for ever. */
 export const MAX_LOST_LEASES = 8;
@@ -75,7 +76,7 @@ export class Reconciler {
   async deleteEndedTasks(olderThanDays: number): Promise<void> {
     const before = new Date((await databaseTime(this.#db)).getTime() - olderThanDays * DAY_MS);
     await this.#db.task.deleteMany({
-      where: { status: { in: ["finished", "failed", "cancelled"] }, updatedAt: { lt: before } },
+      where: { status: ENDED, updatedAt: { lt: before } },
     });
   }
 }
