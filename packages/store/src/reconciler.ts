@@ -1,3 +1,4 @@
+import type { TaskEvent } from "@nightjar/protocol";
 import type { Approvals } from "./approvals.ts";
 import { type Database, databaseTime } from "./database.ts";
 import type { LockedLog } from "./log/locked-log.ts";
@@ -47,16 +48,23 @@ export class Reconciler {
     this.#approvals = approvals;
   }
 
-  /** Takes back lapsed leases, wakes tasks whose time has come, and refuses overdue approvals. */
-  async applyDeadlines(): Promise<void> {
+  /**
+   * Takes back lapsed leases, wakes tasks whose time has come, and refuses overdue approvals. Resolves with
+   * what the first two appended, by task.
+   */
+  async applyDeadlines(): Promise<Map<string, TaskEvent[]>> {
     // A row that a frozen worker has locked is skipped, so that it holds up no other task.
     const due = await this.#db.$queryRaw<{ id: string; status: string }[]>`
       SELECT id, status FROM tasks
       WHERE (status = 'running' AND "leaseExpiresAt" <= now()) OR (status = 'waiting' AND "resumeAt" <= now())
       FOR NO KEY UPDATE SKIP LOCKED`;
-    for (const { id, status } of due)
-      await this.#writer.change(id, status === "running" ? takeBackLease : resumeIfDue);
+    const appended = new Map<string, TaskEvent[]>();
+    for (const { id, status } of due) {
+      const log = await this.#writer.change(id, status === "running" ? takeBackLease : resumeIfDue);
+      appended.set(id, log.appended);
+    }
     await this.#approvals.expireOverdue();
+    return appended;
   }
 
   /** Enqueues the queued tasks that have no job. Resolves with how many tasks are waiting for a worker. */
