@@ -25,7 +25,7 @@ function readTotals({ db }: Store): Promise<[StatusTotals[], number]> {
         sum((progress #>> '{usage,cacheReadTokens}')::float8) AS "cacheRead",
         sum((progress #>> '{usage,cacheWriteTokens}')::float8) AS "cacheWrite",
         sum((progress #>> '{usage,outputTokens}')::float8) AS output,
-        coalesce(sum((progress #>> '{usage,usd}')::float8), 0) AS usd
+        coalesce(sum((progress #>> '{usage,knownUsd}')::float8), 0) AS usd
       FROM tasks GROUP BY status`,
     db.approval.count({ where: { status: "pending" } }),
   ]);
@@ -52,7 +52,7 @@ export async function serviceGauges({ store, sockets }: Services): Promise<Regis
   for (const status of TaskStatus.options) tasks.set({ status }, sum(totalsOf(status), "tasks"));
   const tokens = gauge("task_tokens", "Tokens used by the stored tasks.", ["kind"]);
   for (const kind of TOKEN_KINDS) tokens.set({ kind }, sum(totals, kind));
-  gauge("task_cost_usd", "Cost of the stored tasks whose cost is known.").set(sum(totals, "usd"));
+  gauge("task_cost_usd", "Cost of the stored tasks' calls that had a price.").set(sum(totals, "usd"));
   gauge("queue_wait_seconds", "The longest that a queued task has gone without an event.").set(
     sum(totalsOf("queued"), "idleSeconds"),
   );

@@ -224,6 +224,27 @@ describe("accounts", () => {
     await expect(watch(api, { headers: leaving })).rejects.toThrow("Sign in");
   });
 
+  test("a change of password needs the old one, and ends the account's other sessions", async () => {
+    const own = await signInAs(api, "member");
+    const { email } = (await api.call<{ email: string }>("GET me", undefined, own)).body;
+    const signIn = (password: string) => api.call("POST auth/sign-in", { email, password }, {});
+    const elsewhere = sessionFrom(api, await signIn(ADMIN.password));
+    const body = { currentPassword: ADMIN.password, newPassword: "another long password" };
+    const change = (fields: object) => api.call("POST auth/password", { ...body, ...fields }, own);
+    expect(refusal(await api.call("POST auth/password", body))).toEqual([403]);
+    expect(refusal(await change({ newPassword: "short" }))).toEqual([400, "newPassword"]);
+    expect(refusal(await change({ currentPassword: "a guess" }))).toEqual([422, "currentPassword"]);
+
+    expect((await change({})).status).toBe(204);
+    const answers = [
+      ...[own, elsewhere, session].map((headers) => api.call("GET me", undefined, headers)),
+      ...[ADMIN.password, body.newPassword].map(signIn),
+    ];
+    expect((await Promise.all(answers)).map(({ status }) => status)).toEqual([200, 401, 200, 401, 200]);
+    const guesses = await Promise.all(upTo(10).map(() => change({ currentPassword: "a guess" })));
+    expect(guesses.map(({ status }) => status)).toContain(429);
+  });
+
   test("an expired session loses its sockets, and a cookie that was altered is refused", async () => {
     const expiring = await signInAs(api, "member");
     const altered = { cookie: expiring.cookie.replace("=", "=x") };

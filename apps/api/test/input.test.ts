@@ -31,6 +31,7 @@ const TEXT = { text: "Go on" };
 const SAMPLES: Record<string, [route: string, body: Record<string, unknown>]> = {
   createFirstAdmin: ["POST auth/first-admin", { ...ADMIN, token: "token" }],
   signIn: ["POST auth/sign-in", { email: ADMIN.email, password: ADMIN.password }],
+  changePassword: ["POST auth/password", { currentPassword: "old", newPassword: ADMIN.password }],
   createModel: ["POST models", { name: "openai-compatible/new", url: modelServer.url, key: "key" }],
   updateModel: [`PATCH models/${model.id}`, { url: modelServer.url, key: "key" }],
   createRepo: ["POST repos", { ...REPO, name: "shop", setup: "make", teamId: task.teamId }],
@@ -39,7 +40,7 @@ const SAMPLES: Record<string, [route: string, body: Record<string, unknown>]> = 
     "POST tasks",
     { repoId: task.repoId, prompt: "Fix it", baseBranch: "main", model: model.name },
   ],
-  updateTask: [`PATCH tasks/${task.id}`, { model: model.name, mode: "default" }],
+  updateTask: [`PATCH tasks/${task.id}`, { model: model.name, mode: "default", baseBranch: "main" }],
   sendMessage: [`POST tasks/${task.id}/messages`, TEXT],
   rewindTask: [`POST tasks/${task.id}/rewind`, { ...TEXT, seq: 1 }],
   forkTask: [`POST tasks/${task.id}/fork`, { ...TEXT, seq: 1 }],

@@ -15,6 +15,7 @@ import {
   parkOn,
   readOperations,
   runTask,
+  signInAs,
   step,
   TOKEN,
   WORKER,
@@ -117,6 +118,11 @@ test("the SDK has a method for each operation, and every request and reply fits 
   await client.createFirstAdmin({ ...ADMIN, token: linkToken(api) });
   await client.signIn({ email: ADMIN.email, password: ADMIN.password });
   await client.me();
+  const headers = await signInAs(api, "member");
+  await new NightjarClient({ baseUrl: api.url, headers }).changePassword({
+    currentPassword: ADMIN.password,
+    newPassword: "another long password",
+  });
   await client.signOut();
 
   const model = await client.createModel({
@@ -175,6 +181,8 @@ test("the SDK has a method for each operation, and every request and reply fits 
   });
   await expect(client.sendMessage(task.id, { text: "" })).rejects.toMatchObject({ status: 400 });
   await client.deleteRepo((await client.createRepo({ url: fixture.path })).id);
+  await client.deleteTask(task.id);
+  await api.store.db.task.deleteMany();
   await client.deleteModel(model.id);
 
   const ids = operations.map(({ operationId }) => operationId).sort();

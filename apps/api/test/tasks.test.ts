@@ -22,6 +22,7 @@ import {
   createInstallation,
   FINISHED,
   MODEL,
+  metric,
   notices,
   parkOn,
   readOperations,
@@ -401,5 +402,84 @@ describe("approvals", () => {
     for (const [id, fields, field] of cases)
       expect(refusal(await decide(id, { ...ALLOW, ...fields }))).toEqual([422, field]);
     expect((await decide(question, { ...ALLOW, answers })).body.decision?.answers).toEqual(answers);
+  });
+});
+
+describe("a base branch", () => {
+  const failed = { type: "status.changed", data: { status: "failed", reason: null } } as const;
+
+  test("can be corrected while no worker holds it, and a fork keeps the correction", async () => {
+    const { task, lease } = await runTask(api);
+    const change = (body: object) => api.call<Task>(`PATCH tasks/${task.id}`, body);
+    expect(refusal(await change({ baseBranch: "main" }))).toEqual([409]);
+    await lease.release([failed], task.lastSeq);
+    expect(refusal(await change({ baseBranch: "a b" }))).toEqual([400, "baseBranch"]);
+    await change({ baseBranch: "release" });
+    expect((await change({ mode: "default" })).body.baseBranch).toBe("release");
+    expect((await api.call<Task>(`POST tasks/${task.id}/fork`, { seq: 2 })).body.baseBranch).toBe("release");
+    expect((await change({ baseBranch: null })).body.baseBranch).toBeNull();
+  });
+
+  test("stays once it is pinned, even to an empty repo", async () => {
+    const { task, lease } = await runTask(api);
+    const data = { baseBranch: "main", baseCommit: null, settingsCommit: null };
+    await lease.release([{ type: "base.pinned", data }, failed], task.lastSeq);
+    expect(refusal(await api.call(`PATCH tasks/${task.id}`, { baseBranch: "other" }))).toEqual([409]);
+  });
+});
+
+test("a text that cannot fit the task's model is refused wherever it is sent", async () => {
+  const { repoId, id } = await finishedTask();
+  const { name: model } = await api.store.models.create({ name: "openai/small", contextTokens: 32_000 });
+  await api.call(`PATCH tasks/${id}`, { model });
+  const text = "word ".repeat(19_500);
+  const before = await storedRows(api);
+  const answer = await api.call("POST tasks", { repoId, model, prompt: text });
+  expect(refusal(answer)).toEqual([422, "prompt"]);
+  expect(answer.body.detail).toContain("has room for 21,000 in its window of 32,000");
+  expect(refusal(await api.call(`POST tasks/${id}/messages`, { text }))).toEqual([422, "text"]);
+  for (const cut of ["rewind", "fork"])
+    expect(refusal(await api.call(`POST tasks/${id}/${cut}`, { seq: 5, text }))).toEqual([422, "text"]);
+  expect(await storedRows(api)).toBe(before);
+  expect((await api.call("POST tasks", { repoId, prompt: text })).status).toBe(201);
+  expect((await api.call(`POST tasks/${id}/messages`, { text: text.slice(0, 80_000) })).status).toBe(202);
+});
+
+test("a call without a price leaves the known cost in the task and the metric", async () => {
+  const before = await metric(api, "nightjar_task_cost_usd");
+  const { task, lease } = await runTask(api);
+  const usage = { ...NO_USAGE, usd: null };
+  const data = { model: MODEL, kind: "unavailable", message: "Down", usage, retryAt: null } as const;
+  await lease.release([...step(), { type: "model.failed", data }, ...step(), FINISHED], task.lastSeq);
+  expect((await api.call<Task>(`GET tasks/${task.id}`)).body.usage).toMatchObject({
+    usd: null,
+    knownUsd: 0.5,
+  });
+  expect(await metric(api, "nightjar_task_cost_usd")).toBe(before + 0.5);
+});
+
+describe("deleting", () => {
+  test("a task needs it ended, and its starter or an admin. Its fork stays", async () => {
+    const { id, repoId } = await finishedTask();
+    const fork = (await api.call<Task>(`POST tasks/${id}/fork`, { seq: 5 })).body;
+    expect(refusal(await api.call(`DELETE tasks/${fork.id}`))).toEqual([409]);
+    expect(refusal(await api.call(`DELETE tasks/${id}`, undefined, member))).toEqual([403]);
+    expect((await api.call(`DELETE tasks/${id}`)).status).toBe(204);
+    expect(refusal(await api.call(`GET tasks/${id}`))).toEqual([404]);
+    expect(await api.store.db.event.count({ where: { taskId: id } })).toBe(0);
+    expect(await eventsOf(fork.id)).toHaveLength(fork.lastSeq);
+
+    const own = (await api.call<Task>("POST tasks", { repoId, prompt: "Mine" }, member)).body;
+    await api.call(`POST tasks/${own.id}/cancel`);
+    expect((await api.call(`DELETE tasks/${own.id}`, undefined, member)).status).toBe(204);
+  });
+
+  test("a model is refused until its own tasks have ended", async () => {
+    const { repoId } = await addTask(api);
+    const { id, name: model } = await api.store.models.create({ name: "openai/in-use" });
+    const task = (await api.call<Task>("POST tasks", { repoId, model, prompt: "Use it" })).body;
+    expect(refusal(await api.call(`DELETE models/${id}`))).toEqual([409]);
+    await api.call(`POST tasks/${task.id}/cancel`);
+    expect((await api.call(`DELETE models/${id}`)).status).toBe(204);
   });
 });

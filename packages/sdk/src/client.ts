@@ -1,6 +1,7 @@
 import type {
   Approval,
   ApprovalQuery,
+  ChangePasswordRequest,
   CreateModelRequest,
   CreateRepoRequest,
   CreateTaskRequest,
@@ -53,6 +54,11 @@ export class NightjarClient {
 
   async signOut(): Promise<void> {
     await this.#http.send("POST", this.#http.url("/auth/sign-out"));
+  }
+
+  /** Needs a session, and ends the account's other ones. */
+  async changePassword(request: ChangePasswordRequest): Promise<void> {
+    await this.#http.send("POST", this.#http.url("/auth/password"), request);
   }
 
   me(): Promise<Me> {
@@ -119,6 +125,11 @@ export class NightjarClient {
 
   updateTask(id: string, request: UpdateTaskRequest): Promise<Task> {
     return this.#http.write("PATCH", route`/tasks/${id}`, request);
+  }
+
+  /** Only one that has ended. Its branch stays. */
+  async deleteTask(id: string): Promise<void> {
+    await this.#http.send("DELETE", this.#http.url(route`/tasks/${id}`));
   }
 
   listEvents(taskId: string, query?: Partial<EventQuery>): Promise<Page<TaskEvent>> {

@@ -9,6 +9,7 @@ import { type Model as ModelRow, Prisma } from "../generated/client.ts";
 import type { Database, Transaction } from "./database.ts";
 import { ConflictError, NotFoundError } from "./errors.ts";
 import type { Secrets } from "./secrets.ts";
+import { NOT_ENDED } from "./tasks.ts";
 
 /** It holds the key, so it never leaves the server. */
 export interface StoredModel extends ModelConnection {
@@ -56,8 +57,18 @@ export class Models {
   }
 
   async remove(id: string): Promise<void> {
-    await this.get(id);
-    await this.#change((tx) => tx.model.deleteMany({ where: { id } }));
+    const { name } = await this.get(id);
+    await this.#change(async (tx) => {
+      const open = await tx.task.count({
+        where: { status: NOT_ENDED, progress: { path: ["model"], equals: name } },
+      });
+      if (open > 0) {
+        throw new ConflictError(
+          `${open} of this model's tasks have not ended. Cancel them, or give them another model, first.`,
+        );
+      }
+      await tx.model.deleteMany({ where: { id } });
+    });
   }
 
   /** Makes the environment's model the default. Null drops one that the environment no longer names. */

@@ -4,6 +4,7 @@ import type { Repo as RepoRow } from "../generated/client.ts";
 import { type Database, readPage, type Transaction } from "./database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "./errors.ts";
 import type { Secrets } from "./secrets.ts";
+import { NOT_ENDED } from "./tasks.ts";
 
 export interface RepoChanges
   extends Partial<Pick<Repo, "name" | "url" | "setup" | "checks" | "trusted" | "settings">> {
@@ -70,9 +71,7 @@ export class Repos {
     await this.#row(id);
     await this.#db.$transaction(async (tx) => {
       await tx.$executeRaw`SELECT 1 FROM repos WHERE id = ${id} FOR UPDATE`;
-      const open = await tx.task.count({
-        where: { repoId: id, status: { in: ["queued", "running", "waiting"] } },
-      });
+      const open = await tx.task.count({ where: { repoId: id, status: NOT_ENDED } });
       if (open > 0)
         throw new ConflictError(`${open} of this repo's tasks have not ended. Cancel them first.`);
       await tx.repo.deleteMany({ where: { id } });

@@ -25,7 +25,7 @@ import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
 import { readEvents } from "./log/read.ts";
 import { branchFor, titleFor } from "./task-names.ts";
-import type { Tasks } from "./tasks.ts";
+import { ENDED, type Tasks } from "./tasks.ts";
 
 type TaskIdentity = Pick<Task, "id" | "teamId" | "repoId" | "title" | "forkedFrom" | "createdBy">;
 
@@ -56,12 +56,20 @@ function cutFor(events: TaskEvent[], seq: number): number {
   return stepEnd(events, seq);
 }
 
+async function requireOpenBase({ tx, taskId, progress }: LockedLog): Promise<void> {
+  if (await tx.event.findFirst({ where: { taskId, type: "base.pinned" }, select: { seq: true } })) {
+    throw new ConflictError("The task's base is pinned, and cannot change. Start a new task for another.");
+  }
+  if (progress.status === "running")
+    throw new ConflictError("A worker is looking up the task's base. Try again if that fails.");
+}
+
 function goOnWith(log: LockedLog, text: string | undefined, by: Actor): void {
   log.append(QUEUED);
   if (text !== undefined) log.append({ type: "message.sent", data: { text, by } });
 }
 
-/** What people do to tasks. Each is an append to the log. */
+/** What people do to tasks. Each but `remove` is an append to the log. */
 export class TaskCommands {
   readonly #db: Database;
   readonly #writer: LogWriter;
@@ -103,7 +111,9 @@ export class TaskCommands {
   async update(id: string, changes: UpdateTaskRequest, by: Actor): Promise<Task> {
     if (changes.model) await this.#savedModel(changes.model);
     return this.#change(id, async (log) => {
-      log.append({ type: "task.updated", data: { ...withChanges(log.progress, changes), by } });
+      const { baseBranch } = changes;
+      if (baseBranch !== undefined) await requireOpenBase(log);
+      log.append({ type: "task.updated", data: { ...withChanges(log.progress, changes), baseBranch, by } });
       if (changes.approvalTimeoutMinutes !== undefined) {
         await log.tx.$executeRaw`
           UPDATE approvals SET deadline = "createdAt" + ${changes.approvalTimeoutMinutes}::float8 * interval '1 minute'
@@ -169,12 +179,14 @@ export class TaskCommands {
     const progress = kept.reduce(advance, initialProgress(events[0] as EventOf<"task.created">));
     const { teamId, repoId } = source;
     const title = text === undefined ? source.title : titleFor(text);
+    // A cut before the base was pinned must not bring back a name that has since been corrected.
+    const base = kept.some(({ type }) => type === "base.pinned") ? {} : { baseBranch: source.baseBranch };
     const id = newId();
     await this.#writer.change(
       id,
       (log) => {
         log.append({ type: "task.forked", data: { taskId: sourceId, toSeq, by } });
-        log.append({ type: "task.updated", data: { ...withChanges(source, {}), by } });
+        log.append({ type: "task.updated", data: { ...withChanges(source, {}), ...base, by } });
         goOnWith(log, text, by);
       },
       async (tx) => {
@@ -183,6 +195,14 @@ export class TaskCommands {
       },
     );
     return this.#tasks.get(id);
+  }
+
+  /** As retention does: its rows go at once, and workers then reap what is on their disks. */
+  async remove(id: string): Promise<void> {
+    const { count } = await this.#db.task.deleteMany({ where: { id, status: ENDED } });
+    if (count > 0) return;
+    const { status } = await this.#tasks.get(id);
+    throw new ConflictError(`The task is ${status}. Cancel it first.`);
   }
 
   async #change(id: string, change: (log: LockedLog) => void | Promise<void>): Promise<Task> {

@@ -13,6 +13,10 @@ import { type Database, readPage } from "./database.ts";
 import { NotFoundError } from "./errors.ts";
 import { readEvents } from "./log/read.ts";
 
+/** Filters on a task's `status`. */
+export const ENDED = { in: ["finished", "failed", "cancelled"] };
+export const NOT_ENDED = { notIn: ENDED.in };
+
 const WITH_REPO = { repo: { select: { name: true } } } as const;
 
 function toTask(row: TaskRow & { repo: { name: string } }): Task {

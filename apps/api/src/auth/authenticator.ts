@@ -1,9 +1,15 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { type Actor, type Me, Role, type SignInRequest } from "@nightjar/protocol";
+import {
+  type Actor,
+  type ChangePasswordRequest,
+  type Me,
+  Role,
+  type SignInRequest,
+} from "@nightjar/protocol";
 import { type Auth, type BetterAuthOptions, betterAuth } from "better-auth";
 import { prismaAdapter } from "better-auth/adapters/prisma";
 import { isAPIError } from "better-auth/api";
-import { ProblemError } from "../problem.ts";
+import { invalidFields, ProblemError } from "../problem.ts";
 import type { ApiOptions } from "../services.ts";
 import { listeningUrl, usesHttps } from "./addresses.ts";
 import { isSameSecret } from "./tokens.ts";
@@ -111,6 +117,19 @@ export class Authenticator {
         throw new ProblemError(401, "The email or the password is wrong.");
       throw error;
     }
+  }
+
+  /** The caller's own session stays, so that its sockets do. */
+  async changePassword(body: ChangePasswordRequest, requestHeaders: IncomingHttpHeaders): Promise<void> {
+    const headers = cookieOnly(requestHeaders);
+    try {
+      await this.#auth.api.changePassword({ body, headers });
+    } catch (error) {
+      if (isAPIError(error) && error.body?.code === "INVALID_PASSWORD")
+        throw invalidFields(422, [{ field: "currentPassword", message: "is wrong" }]);
+      throw error;
+    }
+    await this.#auth.api.revokeOtherSessions({ headers });
   }
 
   /** Resolves with the cookies that clear the browser's. */

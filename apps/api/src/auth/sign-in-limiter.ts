@@ -1,5 +1,5 @@
 import type { SignInRequest } from "@nightjar/protocol";
-import type { FastifyReply } from "fastify";
+import type { FastifyReply, FastifyRequest } from "fastify";
 import { ProblemError } from "../problem.ts";
 import type { App } from "../services.ts";
 
@@ -9,13 +9,18 @@ const FAILURES_PER_ADDRESS = 50;
 
 type Limited = <Result>(reply: FastifyReply, signIn: () => Promise<Result>) => Promise<Result>;
 
+/** A change of password names no email, and its guesses count against the caller's own. */
+function emailOf({ body, caller }: FastifyRequest): string {
+  return (body as Partial<SignInRequest>).email ?? caller.me.email ?? "";
+}
+
 /** Counts by the caller's address, so that a stranger elsewhere cannot lock an account. */
 export function signInLimiter(app: App): Limited {
   const counters = [
     app.createRateLimit({
       max: FAILURES_PER_EMAIL,
       timeWindow: WINDOW_MS,
-      keyGenerator: ({ ip, body }) => `${ip} ${(body as SignInRequest).email.toLowerCase()}`,
+      keyGenerator: (request) => `${request.ip} ${emailOf(request).toLowerCase()}`,
     }),
     app.createRateLimit({ max: FAILURES_PER_ADDRESS, timeWindow: WINDOW_MS }),
   ];

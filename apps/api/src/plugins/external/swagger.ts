@@ -13,7 +13,7 @@ const COMPONENTS = [
   ...["MessageRequest", "Mode", "Prices", "Problem", "Reason", "Repo", "RepoAccess", "RepoSettings"],
   ...["RewindRequest", "SavedModel", "SignInRequest", "SignInState", "SystemInfo", "Task", "TaskEvent"],
   ...["TaskLimits", "TaskStatus", "UpdateModelRequest", "UpdateRepoRequest", "UpdateTaskRequest", "Usage"],
-  ...["Verdict", "WorkerInfo"],
+  ...["ChangePasswordRequest", "TaskUsage", "Verdict", "WorkerInfo"],
 ];
 
 /** The provider writes every component twice, as input and as output. Most are used only one way. */

@@ -1,4 +1,4 @@
-import { FirstAdminRequest, Me, SignInRequest, SignInState } from "@nightjar/protocol";
+import { ChangePasswordRequest, FirstAdminRequest, Me, SignInRequest, SignInState } from "@nightjar/protocol";
 import type { FastifyReply } from "fastify";
 import { hashPassword } from "../../auth/passwords.ts";
 import { signInLimiter } from "../../auth/sign-in-limiter.ts";
@@ -86,6 +86,23 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
         sockets.endSession(sessionId);
         reply.header("set-cookie", await authenticator.signOut(headers));
       }
+      return reply.code(204).send();
+    },
+  );
+
+  app.post(
+    "/auth/password",
+    {
+      schema: {
+        operationId: "changePassword",
+        summary: "Change the caller's password, and end their other sessions",
+        body: ChangePasswordRequest,
+        response: { 204: NoContent },
+      },
+    },
+    async ({ caller, body, headers }, reply) => {
+      if (caller.sessionId === null) throw new ProblemError(403, "The admin token has no password.");
+      await limited(reply, () => authenticator.changePassword(body, headers));
       return reply.code(204).send();
     },
   );

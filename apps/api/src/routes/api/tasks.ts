@@ -9,10 +9,11 @@ import {
   TaskQuery,
   UpdateTaskRequest,
 } from "@nightjar/protocol";
-import { actorOf } from "../../auth/authenticator.ts";
+import { actorOf, requireAdmin } from "../../auth/authenticator.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
+import { requireRoom } from "../../message-room.ts";
 import type { App, Services } from "../../services.ts";
-import { asStored, ById } from "./schemas.ts";
+import { asStored, ById, NoContent } from "./schemas.ts";
 
 const SUMMARIES = {
   cancel: "Stop a task and keep its work so far",
@@ -24,6 +25,11 @@ const SUMMARIES = {
 
 function commandRoutes(app: App, { store }: Services): void {
   const idempotent = { params: ById, headers: IdempotencyHeaders };
+
+  async function checkText(taskId: string, text: string | undefined): Promise<void> {
+    if (text === undefined) return;
+    await requireRoom(store, { field: "text", text, modelName: (await store.tasks.get(taskId)).model });
+  }
 
   app.post(
     "/tasks/:id/messages",
@@ -39,6 +45,7 @@ function commandRoutes(app: App, { store }: Services): void {
     ({ params, body, caller }, reply) =>
       createOnce(store, reply, {
         status: 202,
+        check: () => checkText(params.id, body.text),
         make: ({ commands }) => commands.message(params.id, body.text, actorOf(caller)),
       }),
   );
@@ -78,6 +85,7 @@ function commandRoutes(app: App, { store }: Services): void {
       ({ params, body, caller }, reply) =>
         createOnce(store, reply, {
           status,
+          check: () => checkText(params.id, body.text),
           make: ({ commands }) => commands[command](params.id, body, actorOf(caller)),
         }),
     );
@@ -114,6 +122,7 @@ export function taskRoutes(app: App, services: Services): void {
     ({ body, caller }, reply) =>
       createOnce(store, reply, {
         status: 201,
+        check: () => requireRoom(store, { field: "prompt", text: body.prompt, modelName: body.model }),
         make: ({ commands }) => commands.create(body, actorOf(caller)),
       }),
   );
@@ -129,7 +138,7 @@ export function taskRoutes(app: App, services: Services): void {
     {
       schema: {
         operationId: "updateTask",
-        summary: "Change a task's mode, model, limits or approval deadline",
+        summary: "Change a task's mode, model, limits, approval deadline or unpinned base",
         params: ById,
         body: UpdateTaskRequest,
         response: { 200: Task },
@@ -140,6 +149,24 @@ export function taskRoutes(app: App, services: Services): void {
       Object.keys(body).length === 0
         ? store.tasks.get(params.id)
         : store.commands.update(params.id, body, actorOf(caller)),
+  );
+
+  app.delete(
+    "/tasks/:id",
+    {
+      schema: {
+        operationId: "deleteTask",
+        summary: "Delete a task that has ended, with its log. Its branch stays",
+        params: ById,
+        response: { 204: NoContent },
+      },
+    },
+    async ({ params, caller }, reply) => {
+      const { createdBy } = await store.tasks.get(params.id);
+      if (createdBy.id !== caller.me.id) requireAdmin(caller, "delete a task that someone else started");
+      await store.commands.remove(params.id);
+      return reply.code(204).send();
+    },
   );
 
   app.get(
