@@ -2,6 +2,7 @@ import { DEFAULT_TASK_LIMITS, type NewEvent, NO_USAGE, type TaskEvent } from "@n
 import { expect, test } from "vitest";
 import type { CallView } from "../src/task/log/entries.ts";
 import { LIVE_CHARS, LiveTexts } from "../src/task/log/live-texts.ts";
+import { placeWithRoom } from "../src/task/log/places.ts";
 import { standingOf } from "../src/task/log/standing.ts";
 import { Timeline } from "../src/task/log/timeline.ts";
 
@@ -165,4 +166,42 @@ test("streamed text marks what it missed, and keeps only the end of a flood", ()
   const flood = "x".repeat(LIVE_CHARS);
   texts.add({ ...stream, offset: 14, text: flood });
   expect(texts.copy().get("setup")).toBe(`…\n${flood}`);
+});
+
+function said(text: string): NewEvent {
+  return { type: "message.sent", data: { text, by } };
+}
+
+test("pushes that fail in a row are one entry, and so are waits that come round again", () => {
+  const waiting = (code: string): NewEvent => ({
+    type: "status.changed",
+    data: { status: "waiting", reason: { code, message: code }, resumeAt: ENVELOPE.at },
+  });
+  const pushes = ["first", "second", "third"].flatMap((message): NewEvent[] => [
+    { type: "delivery.failed", data: { message, retryAt: ENVELOPE.at } },
+    waiting("delivery"),
+    QUEUED,
+  ]);
+  const log = logOf(...pushes, waiting("repoUnreachable"), QUEUED, waiting("repoUnreachable"));
+  expect(fold(log).entries).toMatchObject([
+    { kind: "pushFailures", count: 3, message: "third" },
+    { kind: "note", seq: log.length },
+  ]);
+});
+
+test("a rewind says where it went, also when it brings a step back", () => {
+  const back = (toSeq: number): NewEvent => ({ type: "task.rewound", data: { toSeq, irreversible: [], by } });
+  const { entries } = fold(logOf(said("Go"), replied(), replied(), back(3), back(2), back(4)));
+  const places = entries.flatMap((entry) => (entry.kind === "rewind" ? entry.place : []));
+  expect(places).toEqual(["step 1", "the prompt", "step 2"]);
+});
+
+test.each<[string | undefined, NewEvent[]]>([
+  [undefined, []],
+  ["step 1", [replied(), replied()]],
+  ["step 1", [replied(), said("a very long message"), said("go on")]],
+  ["the prompt", [replied("a"), said("sent during the step"), finished("a", "done")]],
+])("to make room, the rewind that is offered goes to %s", (name, events) => {
+  const timeline = fold(logOf(said("The longest of them all, which has to stay"), ...events));
+  expect(placeWithRoom(timeline.entries, timeline.events)?.name).toBe(name);
 });

@@ -1,10 +1,11 @@
-import { LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { KeyRound, LogOut, Monitor, Moon, Sun } from "lucide-react";
 import { useTheme } from "next-themes";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { useMe, useSystem } from "../lib/queries.ts";
 import { Menu } from "../ui/menu.tsx";
+import { PasswordDialog } from "./password-dialog.tsx";
 
 const THEMES = [
   { name: "system", label: "System theme", icon: Monitor },
@@ -21,6 +22,7 @@ function signOut(): void {
 
 export function AccountMenu(): ReactNode {
   const me = useMe().data;
+  const [changing, setChanging] = useState(false);
   const version = useSystem().data?.version;
   const { theme, setTheme } = useTheme();
   const themes = THEMES.map(({ name, ...look }) => ({
@@ -29,24 +31,31 @@ export function AccountMenu(): ReactNode {
     run: () => setTheme(name),
   }));
   return (
-    <Menu
-      trigger={
-        <button
-          type="button"
-          aria-label="Account and theme"
-          className="size-8 shrink-0 rounded-full border bg-accent-soft font-medium text-accent text-xs uppercase"
-        >
-          {[...(me?.name ?? "")][0]}
-        </button>
-      }
-      heading={
-        <>
-          <p className="font-medium">{me?.name}</p>
-          <p className="text-muted text-xs">{me?.email}</p>
-          {version && <p className="text-muted text-xs">Nightjar {version}</p>}
-        </>
-      }
-      actions={[...themes, { label: "Sign out", icon: LogOut, run: signOut }]}
-    />
+    <>
+      <Menu
+        trigger={
+          <button
+            type="button"
+            aria-label="Account and theme"
+            className="size-8 shrink-0 rounded-full border bg-accent-soft font-medium text-accent text-xs uppercase"
+          >
+            {[...(me?.name ?? "")][0]}
+          </button>
+        }
+        heading={
+          <>
+            <p className="font-medium">{me?.name}</p>
+            <p className="text-muted text-xs">{me?.email}</p>
+            {version && <p className="text-muted text-xs">Nightjar {version}</p>}
+          </>
+        }
+        actions={[
+          ...themes,
+          { label: "Change password", icon: KeyRound, run: () => setChanging(true) },
+          { label: "Sign out", icon: LogOut, run: signOut },
+        ]}
+      />
+      {changing && <PasswordDialog onClose={() => setChanging(false)} />}
+    </>
   );
 }

@@ -31,7 +31,19 @@ function SignInForm(): ReactNode {
       }
     >
       <Input name="email" label="Email" type="email" autoComplete="username" required autoFocus />
-      <Input name="password" label="Password" type="password" autoComplete="current-password" required />
+      <Input
+        name="password"
+        label="Password"
+        type="password"
+        autoComplete="current-password"
+        required
+        hint={
+          <>
+            Forgotten? Whoever runs this service can run{" "}
+            <code className="whitespace-nowrap">nightjar reset-password EMAIL</code>.
+          </>
+        }
+      />
     </Form>
   );
 }

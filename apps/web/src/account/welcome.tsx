@@ -10,6 +10,7 @@ import { Form } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Doorway } from "./doorway.tsx";
+import { NewPasswordField } from "./password-dialog.tsx";
 import { useSignInState } from "./sign-in-state.ts";
 
 export function OpenPrintedLink(): ReactNode {
@@ -54,14 +55,7 @@ function FirstAdminForm(): ReactNode {
     >
       <Input name="name" label="Name" autoComplete="name" required autoFocus />
       <Input name="email" label="Email" type="email" autoComplete="username" required />
-      <Input
-        name="password"
-        label="Password"
-        hint="At least 10 characters."
-        type="password"
-        autoComplete="new-password"
-        required
-      />
+      <NewPasswordField name="password" label="Password" />
     </Form>
   );
 }

@@ -1,4 +1,4 @@
-import { type Todo, type Usage, WORKSPACE_DIR } from "@nightjar/protocol";
+import { type TaskUsage, type Todo, type Usage, WORKSPACE_DIR } from "@nightjar/protocol";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
@@ -22,9 +22,11 @@ export function formatUsd(usd: number): string {
   return usd > 0 && usd < 0.01 ? "<$0.01" : dollars.format(usd);
 }
 
-export function formatCost({ usd, estimated }: Usage): string {
-  if (usd === null) return "Unknown";
-  return estimated ? `${formatUsd(usd)} (estimated)` : formatUsd(usd);
+export function formatCost({ usd, knownUsd = 0, estimated }: Usage & Partial<TaskUsage>): string {
+  // "At least <$0.01" would say nothing.
+  if (usd === null && knownUsd < 0.01) return "Unknown";
+  const cost = usd === null ? `At least ${formatUsd(knownUsd)}` : formatUsd(usd);
+  return estimated ? `${cost} (estimated)` : cost;
 }
 
 export function totalTokens(usage: Usage): number {

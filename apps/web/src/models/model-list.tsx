@@ -59,7 +59,7 @@ function ModelActions({ model }: { model: SavedModel }): ReactNode {
       {dialog === "delete" && (
         <DeleteDialog
           title={`Delete ${model.name}?`}
-          lead="Its key is erased. Tasks that use it will need another model to go on."
+          lead={`Its key is erased, and its ended tasks will need another model to go on.${model.isDefault ? " The oldest other model becomes the default." : ""}`}
           onClose={close}
           onDelete={() => api.deleteModel(model.id).then(refresh)}
         />

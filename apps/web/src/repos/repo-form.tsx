@@ -1,14 +1,17 @@
 import type { Repo } from "@nightjar/protocol";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
+import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
-import { useSystem } from "../lib/queries.ts";
+import { useRepos, useSystem } from "../lib/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Choice, Input, Radios, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { repoChanges, settingsLists } from "./repo-request.ts";
+import { reposAt } from "./twins.ts";
 
 const CREDENTIALS = {
   none: { label: "None", hint: "For a local path" },
@@ -102,9 +105,24 @@ function RuleFields({ repo }: { repo?: Repo }): ReactNode {
   );
 }
 
+function AlreadyRegistered({ url, ownId }: { url: string; ownId?: string }): ReactNode {
+  const twin = reposAt(url, useRepos().data ?? []).findLast(({ id }) => id !== ownId);
+  if (!twin) return null;
+  return (
+    <Notice tone="warn">
+      This repo is also registered as{" "}
+      <Link href={`/repos/${twin.id}`} prefetch={false} className="link">
+        {twin.name}
+      </Link>
+      . If you want both, each with its own settings, give this one another name.
+    </Notice>
+  );
+}
+
 export function RepoForm({ repo, onSaved }: { repo?: Repo; onSaved?(repo: Repo): void }): ReactNode {
   const folders = useSystem().data?.localRepoFolders ?? [];
   const queryClient = useQueryClient();
+  const [url, setUrl] = useState(repo?.url ?? "");
   const once = useIdempotency();
   const save = useMutation({
     async mutationFn(values: FormValues): Promise<Repo> {
@@ -137,10 +155,12 @@ export function RepoForm({ repo, onSaved }: { repo?: Repo; onSaved?(repo: Repo):
           hint={`An HTTPS or SSH URL${where}.`}
           placeholder="git@example.com:team/app.git"
           required
-          defaultValue={repo?.url}
+          value={url}
+          onChange={(event) => setUrl(event.target.value)}
         />
         <Input name="name" label="Name" hint="Taken from the URL if blank." defaultValue={repo?.name} />
       </FieldRow>
+      {(repo || (!save.isPending && !save.isSuccess)) && <AlreadyRegistered url={url} ownId={repo?.id} />}
       <CredentialFields saved={repo?.credential ?? null} />
       <FieldRow>
         <TextArea

@@ -9,14 +9,15 @@ import { ButtonLink } from "../ui/button.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
+import { repoLabel, reposAt } from "./twins.ts";
 
-function RepoRow({ repo }: { repo: Repo }): ReactNode {
+function RepoRow({ repo, repos }: { repo: Repo; repos: Repo[] }): ReactNode {
   return (
     <li>
       <Link href={`/repos/${repo.id}`} prefetch={false} className="row-link">
         <FolderGit2 className="size-4 shrink-0 text-muted" />
         <div className="min-w-0 flex-1">
-          <p className="truncate font-medium">{repo.name}</p>
+          <p className="truncate font-medium">{repoLabel(repo, reposAt(repo.url, repos))}</p>
           <p className="mt-0.5 truncate font-mono text-muted text-xs">{repo.url}</p>
         </div>
         {repo.trusted && <Badge>Trusted</Badge>}
@@ -43,7 +44,7 @@ export function RepoList(): ReactNode {
           ) : (
             <ul className="card divide-y overflow-hidden">
               {repos.map((repo) => (
-                <RepoRow key={repo.id} repo={repo} />
+                <RepoRow key={repo.id} repo={repo} repos={repos} />
               ))}
             </ul>
           )

@@ -3,7 +3,7 @@ import { ArrowDown, History } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useStickToBottom } from "use-stick-to-bottom";
 import { plural } from "../lib/format.ts";
-import { needsPerson } from "../tasks/status.tsx";
+import { needsPerson } from "../tasks/reasons.ts";
 import { Button } from "../ui/button.tsx";
 import { EntryView } from "./entries/entry-view.tsx";
 import { LiveReply } from "./entries/live-reply.tsx";
@@ -95,7 +95,7 @@ export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode
               task.status === "queued" ? "Waiting for a worker" : log.isCancelling ? "Stopping" : log.activity
             }
           />
-          <Reason key={log.statusSeq} task={task} />
+          <Reason key={log.statusSeq} task={task} entries={log.entries} />
         </div>
       </div>
       {!isAtBottom && (

@@ -2,8 +2,9 @@ import { hasEnded, type Task } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
-import { api } from "../lib/api.ts";
+import { api, wasRefused } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
+import { errorBeyondFields } from "../lib/field-errors.ts";
 import { Button } from "../ui/button.tsx";
 import { submitOnModEnter } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
@@ -32,8 +33,11 @@ export function Composer({ task }: { task: Task }): ReactNode {
       }}
     >
       {send.error && (
-        <Notice tone="bad" title="The message is still here: send it again">
-          {send.error.message}
+        <Notice
+          tone="bad"
+          title={`The message is still here${wasRefused(send.error) ? ", and was not sent" : ": send it again"}`}
+        >
+          {errorBeyondFields(send.error, [])}
         </Notice>
       )}
       <div className="flex items-end gap-2 rounded-xl border border-edge bg-surface p-2 shadow-xs outline-accent has-[textarea:focus]:outline-2 has-[textarea:focus]:-outline-offset-1">

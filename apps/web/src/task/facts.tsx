@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { formatCost, formatCount, formatUsd, modelId, shortCommit } from "../lib/format.ts";
 import { modeLabel } from "../tasks/modes.ts";
 import { Copyable } from "../ui/copyable.tsx";
+import type { Standing } from "./log/standing.ts";
 
 function Fact({
   name,
@@ -38,10 +39,27 @@ function costNote({ usage, limits }: Task): ReactNode {
   return limits.maxUsd === null ? "No limit" : `of ${formatUsd(limits.maxUsd)}`;
 }
 
-export function Facts({ task, hostsContacted }: { task: Task; hostsContacted: string[] }): ReactNode {
-  const { usage, commit, baseBranch } = task;
+function baseNote({ baseBranch, baseCommit }: Task, isBasePinned: boolean): string {
+  if (baseCommit) return ` Based on ${baseBranch}.`;
+  if (isBasePinned) return " It has no base: the repo had no commits.";
+  return baseBranch ? ` To be based on ${baseBranch}.` : "";
+}
+
+export function Facts({
+  task,
+  log: { hostsContacted, isBasePinned },
+}: {
+  task: Task;
+  log: Standing;
+}): ReactNode {
+  const { usage, commit } = task;
   const inputTokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
-  const unpushed = task.verdict === "noChange" ? "Nothing to push." : "Not pushed yet.";
+  const unpushed =
+    task.verdict === null
+      ? "Not pushed yet."
+      : task.verdict === "noChange"
+        ? "Nothing to push."
+        : "Nothing was pushed.";
   const delivery = commit ? `Pushed, at ${shortCommit(commit)}.` : unpushed;
   return (
     <section aria-label="Details" className="px-4 py-4 sm:px-5">
@@ -61,7 +79,7 @@ export function Facts({ task, hostsContacted }: { task: Task; hostsContacted: st
         <Fact name="Model" note={`${modeLabel(task.mode)} mode`}>
           <span title={task.model}>{modelId(task.model)}</span>
         </Fact>
-        <Fact wide name="Branch" note={baseBranch ? `${delivery} Based on ${baseBranch}.` : delivery}>
+        <Fact wide name="Branch" note={delivery + baseNote(task, isBasePinned)}>
           <Copyable what="branch name" text={task.branch} />
         </Fact>
         {hostsContacted.length > 0 && (

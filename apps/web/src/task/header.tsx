@@ -1,12 +1,17 @@
 import { hasEnded, type Task } from "@nightjar/protocol";
 import type { ConnectionState } from "@nightjar/sdk";
-import { CircleStop, Download, Ellipsis, FoldVertical, Settings2 } from "lucide-react";
+import { useQueryClient } from "@tanstack/react-query";
+import { CircleStop, Download, Ellipsis, FoldVertical, Settings2, Trash2 } from "lucide-react";
 import Link from "next/link";
+import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
+import { useMe } from "../lib/queries.ts";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
-import { needsPerson, StatusBadge } from "../tasks/status.tsx";
+import { needsPerson } from "../tasks/reasons.ts";
+import { StatusBadge } from "../tasks/status.tsx";
 import { Button } from "../ui/button.tsx";
+import { DeleteDialog } from "../ui/dialog.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { DocumentTitle } from "../ui/page.tsx";
 import { Ago } from "../ui/time.tsx";
@@ -23,8 +28,29 @@ function download(url: string): void {
   Object.assign(document.createElement("a"), { href: url, download: "" }).click();
 }
 
+function DeleteTask({ task, onClose }: { task: Task; onClose(): void }): ReactNode {
+  const queryClient = useQueryClient();
+  const router = useRouter();
+  async function remove(): Promise<void> {
+    await api.deleteTask(task.id);
+    queryClient.removeQueries({ queryKey: ["tasks"] });
+    router.replace("/");
+  }
+  return (
+    <DeleteDialog
+      title="Delete this task?"
+      lead="Its log and checkpoints are deleted for good, with any work that was not pushed. A pushed branch stays."
+      onDelete={remove}
+      onClose={onClose}
+    />
+  );
+}
+
 export function TaskHeader({ task, isCancelling, connection }: TaskHeaderProps): ReactNode {
   const [editing, setEditing] = useState(false);
+  const [deleting, setDeleting] = useState(false);
+  const me = useMe().data;
+  const mayDelete = hasEnded(task.status) && (me?.role === "admin" || me?.id === task.createdBy.id);
   const cancel = useCommand("cancelTask");
   const compact = useCommand("compactTask");
   return (
@@ -65,8 +91,10 @@ export function TaskHeader({ task, isCancelling, connection }: TaskHeaderProps):
           { label: "Mode, model and limits", icon: Settings2, run: () => setEditing(true) },
           { label: "Compact the context", icon: FoldVertical, run: () => compact.mutate() },
           { label: "Export as JSONL", icon: Download, run: () => download(api.exportUrl(task.id)) },
+          mayDelete && { label: "Delete", icon: Trash2, run: () => setDeleting(true) },
         ]}
       />
+      {deleting && <DeleteTask task={task} onClose={() => setDeleting(false)} />}
       {editing && <OptionsDialog task={task} onClose={() => setEditing(false)} />}
     </div>
   );

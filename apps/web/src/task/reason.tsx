@@ -1,23 +1,29 @@
-import type { Task, TaskLimits } from "@nightjar/protocol";
+import type { Task, TaskLimits, Reason as TaskReason } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
-import { RotateCw, Settings2 } from "lucide-react";
+import { History, RotateCw, Settings2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
+import { BaseBranchField } from "../tasks/base-branch-field.tsx";
+import { isMendedInRepo, needsPerson } from "../tasks/reasons.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Input } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Moment } from "../ui/time.tsx";
 import { useCommand } from "./commands.ts";
+import { useFeed } from "./feed-context.ts";
+import type { Entry } from "./log/entries.ts";
+import { placeWithRoom } from "./log/places.ts";
 import { OptionsDialog } from "./options-dialog.tsx";
+import { ReasonText } from "./reason-text.tsx";
+import { RewindDialog } from "./rewind-dialog.tsx";
 
 const LIMIT_LABELS: Record<keyof TaskLimits, string> = {
   maxSteps: "New step limit",
   maxMinutes: "New time limit, in minutes",
   maxUsd: "New spend limit, in US dollars",
 };
-const REPO_CODES = ["setup", "repo", "settings", "repoUnreachable", "delivery"];
 const MODEL_CODES = ["model", "contextTooSmall", "modelUnavailable", "rateLimit"];
 /** A retry would only stop in the same place. */
 const MESSAGE_CODES = ["rewound", "repeating"];
@@ -33,7 +39,7 @@ function RaiseLimit({ task, limit }: { task: Task; limit: keyof TaskLimits }): R
   });
   const current = task.limits[limit] ?? 0;
   // One reply can take the spend far past its limit.
-  const used = limit === "maxUsd" ? Math.max(current, task.usage.usd ?? 0) : current;
+  const used = limit === "maxUsd" ? Math.max(current, task.usage.knownUsd) : current;
   return (
     <div className="mt-3">
       <Form
@@ -59,7 +65,52 @@ function RaiseLimit({ task, limit }: { task: Task; limit: keyof TaskLimits }): R
   );
 }
 
-function Remedies({ task, code }: { task: Task; code: string }): ReactNode {
+function ChangeBase({ task }: { task: Task }): ReactNode {
+  const change = useMutation({
+    async mutationFn(values: FormValues): Promise<void> {
+      await api.updateTask(task.id, { baseBranch: values.text("baseBranch") ?? null });
+      await api.retryTask(task.id);
+    },
+  });
+  return (
+    <div className="mt-3">
+      <Form
+        request={change}
+        onSubmit={change.mutate}
+        actions={
+          <Button type="submit" variant="primary" busy={change.isPending}>
+            Start from this branch
+          </Button>
+        }
+      >
+        <BaseBranchField repoId={task.repoId} />
+      </Form>
+    </div>
+  );
+}
+
+function RewindForRoom({ entries }: { entries: readonly Entry[] }): ReactNode {
+  const [asking, setAsking] = useState(false);
+  const place = placeWithRoom(entries, useFeed().events);
+  if (!place) return null;
+  return (
+    <>
+      <Button icon={History} onClick={() => setAsking(true)}>
+        Rewind to {place.name}
+      </Button>
+      {asking && (
+        <RewindDialog cut="rewind" seq={place.seq} place={place.name} onClose={() => setAsking(false)} />
+      )}
+    </>
+  );
+}
+
+interface ReasonProps {
+  task: Task;
+  entries: readonly Entry[];
+}
+
+function Remedies({ task, entries, reason }: ReasonProps & { reason: TaskReason }): ReactNode {
   const [editing, setEditing] = useState(false);
   const retry = useCommand("retryTask");
   return (
@@ -67,12 +118,13 @@ function Remedies({ task, code }: { task: Task; code: string }): ReactNode {
       <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
         {task.resumeAt ? "Retry now" : "Retry"}
       </Button>
-      {REPO_CODES.includes(code) && (
+      {reason.code === "contextTooSmall" && <RewindForRoom entries={entries} />}
+      {isMendedInRepo(reason) && (
         <ButtonLink href={`/repos/${task.repoId}`} prefetch={false} icon={Settings2}>
           Edit the repo
         </ButtonLink>
       )}
-      {MODEL_CODES.includes(code) && (
+      {MODEL_CODES.includes(reason.code) && (
         <>
           <Button onClick={() => setEditing(true)}>Use another model</Button>
           <ButtonLink href="/models" icon={Settings2}>
@@ -86,7 +138,7 @@ function Remedies({ task, code }: { task: Task; code: string }): ReactNode {
 }
 
 /** Why the task is not running, and what mends that. An approval has a card of its own. */
-export function Reason({ task }: { task: Task }): ReactNode {
+export function Reason({ task, entries }: ReasonProps): ReactNode {
   const { status, reason, resumeAt } = task;
   if (!reason || reason.code === "approval") return null;
   const { code, message } = reason;
@@ -98,13 +150,21 @@ export function Reason({ task }: { task: Task }): ReactNode {
         <RaiseLimit task={task} limit={code} />
       </Notice>
     );
+  if (reason.cause === "noSuchBranch" && status === "failed")
+    return (
+      <Notice tone="bad" title="The base branch was not found">
+        {message}
+        <ChangeBase task={task} />
+      </Notice>
+    );
+  const waiting = needsPerson(task) ? "The task needs you" : "The task is waiting";
   return (
     <Notice
       tone={status === "failed" ? "bad" : "warn"}
-      title={status === "failed" ? "The task failed" : "The task is waiting"}
-      actions={!MESSAGE_CODES.includes(code) && <Remedies task={task} code={code} />}
+      title={status === "failed" ? "The task failed" : waiting}
+      actions={!MESSAGE_CODES.includes(code) && <Remedies task={task} entries={entries} reason={reason} />}
     >
-      {message}
+      <ReasonText message={message} />
       {resumeAt && (
         <p className="mt-1">
           It tries again by itself on <Moment time={resumeAt} />.

@@ -74,7 +74,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
             "relative divide-y overflow-y-auto bg-surface lg:col-start-2 lg:border-l",
           )}
         >
-          <Facts task={task} hostsContacted={log.hostsContacted} />
+          <Facts task={task} log={log} />
           <TodoList todos={log.todos} />
           <Changes task={task} log={log} />
         </aside>

@@ -12,6 +12,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, TONE_TEXT, type Tone } from "../ui/notice.tsx";
+import { needsPerson } from "./reasons.ts";
 
 interface Look {
   label: string;
@@ -27,11 +28,6 @@ export const STATUS_LOOKS: Record<TaskStatus, Look> = {
   failed: { label: "Failed", tone: "bad", icon: CircleX },
   cancelled: { label: "Cancelled", tone: "neutral", icon: CircleSlash },
 };
-
-/** An approval has a time at which it goes on by itself too, but only by being refused. */
-export function needsPerson({ status, reason, resumeAt }: Task): boolean {
-  return status === "waiting" && (resumeAt === null || reason?.code === "approval");
-}
 
 function lookOf(task: Task): Look {
   return needsPerson(task) ? { label: "Needs you", tone: "warn", icon: Hand } : STATUS_LOOKS[task.status];

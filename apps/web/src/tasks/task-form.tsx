@@ -1,39 +1,17 @@
 import type { Repo, SavedModel } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { useRouter, useSearchParams } from "next/navigation";
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
-import { useRepoAccess } from "../lib/queries.ts";
+import { repoLabel } from "../repos/twins.ts";
 import { Button } from "../ui/button.tsx";
-import { Input, Select, TextArea } from "../ui/fields.tsx";
+import { Select, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields, submitOnModEnter } from "../ui/form.tsx";
+import { BaseBranchField } from "./base-branch-field.tsx";
 import { LimitFields, ModeField, ModelField, readOptions } from "./option-fields.tsx";
-
-function BaseBranchField({ repoId }: { repoId?: string }): ReactNode {
-  const listId = useId();
-  const access = useRepoAccess(repoId).data;
-  const known = access?.ok ? access : undefined;
-  return (
-    <div>
-      <Input
-        code
-        name="baseBranch"
-        label="Base branch"
-        hint="The repo's default branch if blank."
-        list={listId}
-        placeholder={known?.defaultBranch ?? ""}
-      />
-      <datalist id={listId}>
-        {known?.branches.map((branch) => (
-          <option key={branch} value={branch} />
-        ))}
-      </datalist>
-    </div>
-  );
-}
 
 export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[] }): ReactNode {
   const router = useRouter();
@@ -85,9 +63,9 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
           value={repoId}
           onChange={(event) => setChosenId(event.target.value)}
         >
-          {repos.map(({ id, name }) => (
-            <option key={id} value={id}>
-              {name}
+          {repos.map((repo) => (
+            <option key={repo.id} value={repo.id}>
+              {repoLabel(repo, repos)}
             </option>
           ))}
         </Select>

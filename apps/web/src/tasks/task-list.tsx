@@ -1,7 +1,7 @@
 "use client";
 
 import type { Task, TaskStatus } from "@nightjar/protocol";
-import type { ConnectionState } from "@nightjar/sdk";
+import { allItems, type ConnectionState } from "@nightjar/sdk";
 import { useInfiniteQuery, useQuery, useQueryClient } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { ListFilter, MoonStar } from "lucide-react";
@@ -15,7 +15,8 @@ import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Ago } from "../ui/time.tsx";
 import { ConnectionBadge } from "./connection-badge.tsx";
-import { needsPerson, STATUS_LOOKS, StatusBadge } from "./status.tsx";
+import { needsPerson, splitGitText } from "./reasons.ts";
+import { STATUS_LOOKS, StatusBadge } from "./status.tsx";
 
 const PAGE_ITEMS = 30;
 /** A busy service changes many tasks at once. They are read again together. */
@@ -51,7 +52,7 @@ function useLiveTasks(): ConnectionState {
 }
 
 function TaskRow({ task }: { task: Task }): ReactNode {
-  const showsReason = task.reason && task.status !== "cancelled";
+  const reason = task.status === "cancelled" ? null : task.reason;
   return (
     <li>
       <Link href={`/tasks/${task.id}`} prefetch={false} className="row-link">
@@ -59,12 +60,12 @@ function TaskRow({ task }: { task: Task }): ReactNode {
           <p className="wrap-anywhere line-clamp-2 font-medium sm:line-clamp-1">{task.title}</p>
           <p className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-xs sm:line-clamp-1">
             {task.repoName} · <Ago time={task.updatedAt} /> ·{" "}
-            {showsReason ? task.reason?.message : task.createdBy.name}
+            {reason ? splitGitText(reason.message).advice : task.createdBy.name}
           </p>
         </div>
         {totalTokens(task.usage) > 0 && (
           <span className="text-muted text-xs tabular-nums max-sm:hidden">
-            {task.usage.usd === null ? "Cost unknown" : formatCost(task.usage)}
+            {formatCost(task.usage).replace("Unknown", "Cost unknown")}
           </span>
         )}
         <span className="flex justify-end sm:w-26">
@@ -152,9 +153,9 @@ export function TaskList(): ReactNode {
   // Asked for apart, so that an old task which needs a person is not lost on a later page.
   const waiting = useQuery({
     queryKey: ["tasks", "waiting"],
-    queryFn: () => api.listTasks({ status: "waiting" }),
+    queryFn: () => allItems((after) => api.listTasks({ status: "waiting", after })),
   });
-  const urgent = status ? [] : (waiting.data?.items.filter(needsPerson) ?? []);
+  const urgent = status ? [] : (waiting.data?.filter(needsPerson) ?? []);
   return (
     <Page title="Tasks" actions={<ConnectionBadge state={connection} />}>
       <Filters current={status} />

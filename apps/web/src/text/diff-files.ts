@@ -1,6 +1,8 @@
 import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
 import { repoPath } from "../lib/format.ts";
 
+const NO_NEWLINE = "No newline at end of file";
+
 export interface DiffLine {
   kind: "added" | "removed" | "context" | "note";
   text: string;
@@ -8,6 +10,8 @@ export interface DiffLine {
   newNumber?: number;
   /** The line that this one replaces, or is replaced by. */
   counterpart?: string;
+  /** Set only where it differs from the counterpart's, or else from most of the file's. */
+  ending?: "CRLF" | "LF";
 }
 
 export interface DiffFile {
@@ -48,6 +52,21 @@ function hunkLines(hunk: StructuredPatchHunk): DiffLine[] {
   return lines;
 }
 
+function markEndings(lines: DiffLine[]): void {
+  const isCrlf = (text: string): boolean => text.endsWith("\r");
+  // A line that git's "No newline" note follows has no ending at all.
+  const ended = lines.filter(
+    ({ kind }, index) => kind !== "note" && !lines[index + 1]?.text.startsWith(NO_NEWLINE),
+  );
+  const mostAreCrlf = ended.filter(({ text }) => isCrlf(text)).length > ended.length / 2;
+  const isMixed = ended.some(({ text }) => isCrlf(text) !== mostAreCrlf);
+  for (const line of isMixed ? ended : []) {
+    const own = isCrlf(line.text);
+    if (own !== mostAreCrlf || own !== isCrlf(line.counterpart ?? line.text))
+      line.ending = own ? "CRLF" : "LF";
+  }
+}
+
 function pathOf(fileName: string | undefined): string | undefined {
   return fileName === undefined || fileName === "/dev/null"
     ? undefined
@@ -59,6 +78,7 @@ function describe(patch: StructuredPatch): DiffFile {
   const lines = patch.hunks.flatMap((hunk, index): DiffLine[] =>
     index === 0 ? hunkLines(hunk) : [{ kind: "note", text: "⋯" }, ...hunkLines(hunk)],
   );
+  markEndings(lines);
   const notes = [
     (patch.isCreate || !oldPath) && "New",
     (patch.isDelete || !newPath) && "Deleted",

@@ -67,15 +67,18 @@ function Line({ line }: { line: DiffLine }): ReactNode {
       <span className={gutter}>{line.newNumber}</span>
       <span className="w-6 shrink-0 select-none pl-1 text-center text-muted">{sign}</span>
       <Text className="min-h-5 min-w-0 no-underline">
-        {changedWords(text, line.counterpart).map((part, index) => (
+        {changedWords(text, line.counterpart?.replace(/\r$/, "")).map((part, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one line have no other identity
           <span key={index} className={clsx("rounded-xs", part.changed && changedWord)}>
             <Exact text={part.text} />
           </span>
         ))}
-        {text !== line.text && (
-          <span title="Ends in CRLF" className="select-none text-muted">
-            ␍
+        {line.ending && (
+          <span
+            title={`Ends in ${line.ending}`}
+            className="ml-2 select-none rounded border px-1 text-[0.8em] text-muted"
+          >
+            {line.ending}
           </span>
         )}
       </Text>

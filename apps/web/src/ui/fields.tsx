@@ -42,6 +42,7 @@ function Field({
       {noteId && (
         <p
           id={noteId}
+          role={error && "alert"}
           className={clsx("wrap-anywhere text-xs first-letter:uppercase", error ? "text-bad" : "text-muted")}
         >
           {error ?? hint}

@@ -1,22 +1,14 @@
-import { ApiError } from "@nightjar/sdk";
 import { clsx } from "clsx";
 import { ChevronRight } from "lucide-react";
-import { createContext, type KeyboardEvent, type ReactNode, use } from "react";
+import { createContext, type KeyboardEvent, type ReactNode, use, useEffect, useRef, useState } from "react";
+import { errorBeyondFields, errorOfFields } from "../lib/field-errors.ts";
 import { FormValues } from "../lib/form-values.ts";
 import { Notice } from "./notice.tsx";
 
 const FormError = createContext<Error | null>(null);
 
-/** What the service said about a field, or about a part of it, such as one line of a list. */
 export function useFieldError(names: string[]): string | undefined {
-  const error = use(FormError);
-  const errors = error instanceof ApiError ? (error.problem.errors ?? []) : [];
-  const own = errors.filter(({ field }) => names.some((name) => `${field}.`.startsWith(`${name}.`)));
-  const sentences = own.map(({ field, message }) => {
-    const index = /\.(\d+)$/.exec(field)?.[1];
-    return index ? `Line ${Number(index) + 1}: ${message}` : message;
-  });
-  return sentences.join("; ") || undefined;
+  return errorOfFields(use(FormError), names);
 }
 
 interface FormProps {
@@ -29,21 +21,32 @@ interface FormProps {
 }
 
 export function Form({ request, onSubmit, errorTitle, actions, children }: FormProps): ReactNode {
+  const form = useRef<HTMLFormElement>(null);
+  /** The fields that show their own errors. */
+  const [names, setNames] = useState<string[]>([]);
+  const otherError = errorBeyondFields(request.error, names);
+  // A refused field may be far above the button.
+  useEffect(() => {
+    if (request.error) form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
+  }, [request.error]);
   return (
     <form
+      ref={form}
       className="space-y-4"
       // A browser cannot point at an invalid field inside a closed section.
       onInvalidCapture={({ target }) => (target as Element).closest("details")?.setAttribute("open", "")}
       onSubmit={(event) => {
         event.preventDefault();
         const data = new FormData(event.currentTarget, event.nativeEvent.submitter);
+        const fields = event.currentTarget.querySelectorAll<HTMLInputElement>("[aria-invalid]");
+        setNames([...fields].map(({ name }) => name));
         if (!request.isPending) onSubmit(new FormValues(data));
       }}
     >
       <FormError value={request.error}>{children}</FormError>
-      {request.error && (
+      {otherError && (
         <Notice tone="bad" title={errorTitle}>
-          {request.error.message}
+          {otherError}
         </Notice>
       )}
       <div className="flex flex-wrap items-center justify-end gap-2 pt-1">{actions}</div>

@@ -1,12 +1,22 @@
-import { CloudAlert, GitBranch, Settings2, ShieldBan, TriangleAlert } from "lucide-react";
+import {
+  CircleAlert,
+  CloudAlert,
+  GitBranch,
+  History,
+  Settings2,
+  ShieldBan,
+  TriangleAlert,
+} from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { ErrorBoundary } from "react-error-boundary";
 import { modelId, plural, shortCommit } from "../../lib/format.ts";
 import { LineCounts } from "../../text/diff.tsx";
 import { Exact } from "../../text/exact.tsx";
+import { Folded } from "../../ui/folded.tsx";
 import { Ago, Moment } from "../../ui/time.tsx";
 import { Approval } from "../approvals/approval.tsx";
 import type { Entry, EntryOf } from "../log/entries.ts";
+import { ReasonText } from "../reason-text.tsx";
 import { EventNote } from "./event-note.tsx";
 import { Note } from "./note.tsx";
 import { Setup } from "./setup.tsx";
@@ -29,7 +39,7 @@ function Message({ entry: { by, text, at, seq } }: { entry: EntryOf<"message"> }
         </span>
         <StepMenu seq={seq} place="this message" />
       </div>
-      <p className="wrap-anywhere whitespace-pre-wrap pr-1.5 leading-6">{text}</p>
+      <Folded text={text} />
     </article>
   );
 }
@@ -70,6 +80,15 @@ function ModelFailures({ entry: { count, last } }: { entry: EntryOf<"modelFailur
   );
 }
 
+function Rewind({ entry: { by, place, irreversible } }: { entry: EntryOf<"rewind"> }): ReactNode {
+  const more = irreversible.length > 0 && <p>Not taken back: {irreversible.join(" ")}</p>;
+  return (
+    <Note icon={History} tone="accent" more={more}>
+      {by} rewound the task to {place}
+    </Note>
+  );
+}
+
 function Delivery({ entry: { branch, commit, files } }: { entry: EntryOf<"delivery"> }): ReactNode {
   return (
     <article aria-label="Delivery" className="flex gap-2.5 rounded-xl border border-good/25 bg-good-soft p-3">
@@ -100,6 +119,14 @@ function contentOf(entry: Entry): ReactNode {
       return <Refusals entry={entry} />;
     case "modelFailures":
       return <ModelFailures entry={entry} />;
+    case "pushFailures":
+      return (
+        <Note icon={CircleAlert} tone="warn" more={<ReasonText message={entry.message} />}>
+          The push failed{entry.count > 1 && ` ${entry.count} times`}
+        </Note>
+      );
+    case "rewind":
+      return <Rewind entry={entry} />;
     case "options":
       return (
         <Note icon={Settings2}>

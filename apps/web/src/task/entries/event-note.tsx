@@ -6,7 +6,6 @@ import {
   Flag,
   FoldVertical,
   GitFork,
-  History,
   Info,
   MessageSquareWarning,
   RotateCw,
@@ -15,13 +14,17 @@ import {
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatCount, plural } from "../../lib/format.ts";
+import { splitGitText } from "../../tasks/reasons.ts";
 import { Markdown } from "../../text/markdown.tsx";
 import type { NoteEvent } from "../log/entries.ts";
+import { GitText } from "../reason-text.tsx";
 import { Note } from "./note.tsx";
 import { Patches } from "./patches.tsx";
 
 function verdictInWords({ verdict }: EventData<"turn.finished">): string {
   if (verdict === "noChange") return "Finished with no change to push.";
+  if (verdict === "review")
+    return "Finished, and needs review: some files were left out and not pushed. See Changes.";
   if (verdict === "unchecked") return "Finished, unchecked: the summary is the agent's own account.";
   return `Finished, with the verdict ${verdict}.`;
 }
@@ -36,21 +39,15 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
       ) : (
         <Note icon={Info}>{data.message}</Note>
       );
-    case "status.changed":
-      return data.status === "failed" ? (
-        <Note icon={CircleAlert} tone="bad">
-          {data.reason?.message}
-        </Note>
-      ) : (
-        <Note icon={Clock}>{data.reason?.message}</Note>
-      );
-    case "task.rewound":
+    case "status.changed": {
+      const { advice, gitText } = splitGitText(data.reason?.message ?? "");
+      const look = data.status === "failed" ? ({ icon: CircleAlert, tone: "bad" } as const) : { icon: Clock };
       return (
-        <Note icon={History} tone="accent">
-          {data.by.name} rewound the task.
-          {data.irreversible.length > 0 && ` Not taken back: ${data.irreversible.join(" ")}`}
+        <Note {...look} more={gitText && <GitText text={gitText} />}>
+          {advice}
         </Note>
       );
+    }
     case "task.forked":
       return (
         <Note icon={GitFork} tone="accent">
@@ -78,20 +75,17 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
       );
     case "context.added":
       return (
-        <Note icon={MessageSquareWarning} more={<p className="whitespace-pre-wrap">{data.text}</p>}>
-          {data.kind === "loss" ? "Told the agent what it lost with its sandbox" : "Nudged the agent"}
+        <Note
+          icon={data.kind === "loss" ? Info : MessageSquareWarning}
+          more={<p className="whitespace-pre-wrap">{data.text}</p>}
+        >
+          {data.kind === "loss" ? "Told the agent that its sandbox was started afresh" : "Nudged the agent"}
         </Note>
       );
     case "checkpoint.saved":
       return (
         <Note icon={FileDiff} more={<Patches checkpoints={[data]} />}>
           {plural(data.files.length, "file")} changed outside a tool call
-        </Note>
-      );
-    case "delivery.failed":
-      return (
-        <Note icon={CircleAlert} tone="warn" more={<p className="whitespace-pre-wrap">{data.message}</p>}>
-          The push failed
         </Note>
       );
     case "turn.finished":

@@ -25,7 +25,8 @@ function FileList({ files }: Pick<Checkpoint, "files">): ReactNode {
       <p className="text-muted">No patch was kept for these files.</p>
       {files.map((file) => (
         <p key={file.path} className="verbatim">
-          <Exact text={file.path} /> <LineCounts files={[file]} />
+          <Exact text={file.oldPath ? `${file.oldPath} → ${file.path}` : file.path} />{" "}
+          <LineCounts files={[file]} />
         </p>
       ))}
     </div>

@@ -21,14 +21,12 @@ export interface CallView {
 export type NoteEvent = EventOf<
   | "notice"
   | "status.changed"
-  | "task.rewound"
   | "task.forked"
   | "retry.requested"
   | "compaction.requested"
   | "context.added"
   | "context.compacted"
   | "checkpoint.saved"
-  | "delivery.failed"
   | "turn.finished"
 >;
 
@@ -39,6 +37,8 @@ export type EntryContent =
   | { kind: "approval"; approval: ApprovalView }
   | { kind: "refusals"; reasonsByHost: ReadonlyMap<string, string> }
   | { kind: "modelFailures"; count: number; last: EventData<"model.failed"> }
+  | { kind: "pushFailures"; count: number; message: string }
+  | { kind: "rewind"; by: string; place: string; irreversible: string[] }
   | { kind: "options"; by: string; changes: string[] }
   | ({ kind: "delivery"; commit: string } & Pick<EventData<"delivery.finished">, "branch" | "files">)
   | { kind: "note"; event: NoteEvent };

@@ -1,8 +1,10 @@
-import type { TaskOptions } from "@nightjar/protocol";
+import type { TaskOptions, TaskProgress } from "@nightjar/protocol";
 import { formatUsd, plural } from "../../lib/format.ts";
 import { modeLabel } from "../../tasks/modes.ts";
 
-function inWords({ mode, model, limits, approvalTimeoutMinutes }: TaskOptions): string[] {
+type Options = TaskOptions & Partial<Pick<TaskProgress, "baseBranch">>;
+
+function inWords({ mode, model, limits, approvalTimeoutMinutes, baseBranch }: Options): string[] {
   return [
     `the mode to ${modeLabel(mode)}`,
     `the model to ${model}`,
@@ -10,10 +12,11 @@ function inWords({ mode, model, limits, approvalTimeoutMinutes }: TaskOptions): 
     `the time limit to ${plural(limits.maxMinutes, "minute")}`,
     `the spend limit to ${limits.maxUsd === null ? "none" : formatUsd(limits.maxUsd)}`,
     `the approval deadline to ${plural(approvalTimeoutMinutes, "minute")}`,
+    `the base branch to ${baseBranch ?? "the repo's default"}`,
   ];
 }
 
-export function optionChanges(before: TaskOptions, after: TaskOptions): string[] {
+export function optionChanges(before: Options, after: Options): string[] {
   const unchanged = inWords(before);
-  return inWords(after).filter((words) => !unchanged.includes(words));
+  return inWords({ ...before, ...after }).filter((words) => !unchanged.includes(words));
 }

@@ -6,6 +6,7 @@ export interface Standing {
   todos: Todo[];
   leftOut: LeftOut[];
   hostsContacted: string[];
+  isBasePinned: boolean;
   checkpointSeq: number;
   statusSeq: number;
   /** Someone has cancelled, and the worker has not stopped yet. */
@@ -39,6 +40,7 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     todos: [],
     leftOut: [],
     hostsContacted: [],
+    isBasePinned: false,
     checkpointSeq: 0,
     statusSeq: 0,
     isCancelling: false,
@@ -49,6 +51,7 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     if (type === "tool.finished" && data.details?.kind === "todos") standing.todos = data.details.todos;
     if (type === "checkpoint.saved") Object.assign(standing, { leftOut: data.leftOut, checkpointSeq: seq });
     if (type === "status.changed") Object.assign(standing, { isCancelling: false, statusSeq: seq });
+    if (type === "base.pinned") standing.isBasePinned = true;
     if (type === "cancel.requested") standing.isCancelling = true;
     const activity = activityAfter(event);
     if (activity !== undefined) standing.activity = activity;

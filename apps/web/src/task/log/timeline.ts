@@ -8,6 +8,10 @@ import {
 } from "@nightjar/protocol";
 import { type ApprovalView, type CallView, type Entry, type EntryContent, hostKey } from "./entries.ts";
 import { optionChanges } from "./option-changes.ts";
+import { placesIn } from "./places.ts";
+
+/** Reasons that another entry tells of already. */
+const SHOWN_ELSEWHERE = ["approval", "rewound", "delivery"];
 
 /** Folds a task's log into what its page shows. Events of unknown types change nothing. */
 export class Timeline {
@@ -82,6 +86,9 @@ export class Timeline {
       case "delivery.finished":
         if (data.commit) this.#push(event, { kind: "delivery", ...data, commit: data.commit });
         break;
+      case "delivery.failed":
+        this.#addPushFailure(event);
+        break;
       case "turn.finished":
         this.#change(
           this.entries.findLastIndex(({ kind, rewound }) => kind === "step" && !rewound),
@@ -91,10 +98,11 @@ export class Timeline {
         break;
       case "status.changed":
         if (data.status !== "running") this.#stopRunning();
-        if (data.reason && !["approval", "rewound"].includes(data.reason.code))
-          this.#push(event, { kind: "note", event });
+        if (data.reason && !SHOWN_ELSEWHERE.includes(data.reason.code)) this.#addReason(event);
         break;
       case "task.rewound":
+        this.#addRewind(event);
+        break;
       case "task.forked":
         this.#cut();
         this.#push(event, { kind: "note", event });
@@ -106,7 +114,6 @@ export class Timeline {
       case "retry.requested":
       case "compaction.requested":
       case "context.compacted":
-      case "delivery.failed":
         this.#push(event, { kind: "note", event });
         break;
     }
@@ -169,6 +176,30 @@ export class Timeline {
     if (last?.kind !== "modelFailures")
       this.#push(event, { kind: "modelFailures", count: 1, last: event.data });
     else this.entries.splice(-1, 1, { ...last, count: last.count + 1, last: event.data });
+  }
+
+  #addPushFailure(event: EventOf<"delivery.failed">): void {
+    const last = this.entries.at(-1);
+    const { message } = event.data;
+    if (last?.kind === "pushFailures")
+      this.entries.splice(-1, 1, { ...last, count: last.count + 1, message });
+    else this.#push(event, { kind: "pushFailures", count: 1, message });
+  }
+
+  /** A wait that comes round again takes the place of the one before. */
+  #addReason(event: EventOf<"status.changed">): void {
+    const last = this.entries.at(-1);
+    const before =
+      last?.kind === "note" && last.event.type === "status.changed" ? last.event.data : undefined;
+    if (before?.resumeAt && before.reason?.code === event.data.reason?.code) this.entries.pop();
+    this.#push(event, { kind: "note", event });
+  }
+
+  #addRewind(event: EventOf<"task.rewound">): void {
+    this.#cut();
+    const { by, irreversible } = event.data;
+    const place = placesIn(this.entries).at(-1)?.name ?? "its start";
+    this.#push(event, { kind: "rewind", by: by.name, place, irreversible });
   }
 
   #addRefusal(event: EventOf<"network.denied">): void {

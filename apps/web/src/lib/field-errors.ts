@@ -1,0 +1,41 @@
+import type { Problem } from "@nightjar/protocol";
+import { ApiError } from "@nightjar/sdk";
+
+type FieldError = NonNullable<Problem["errors"]>[number];
+
+function fieldErrors(error: Error | null): FieldError[] {
+  return error instanceof ApiError ? (error.problem.errors ?? []) : [];
+}
+
+function isAbout({ field }: FieldError, names: string[]): boolean {
+  return names.some((name) => `${field}.`.startsWith(`${name}.`));
+}
+
+/** What the service said about the named fields, or about a part of one, such as one line of a list. */
+export function errorOfFields(error: Error | null, names: string[]): string | undefined {
+  const own = fieldErrors(error).filter((each) => isAbout(each, names));
+  const sentences = own.map(({ field, message }) => {
+    const index = /\.(\d+)$/.exec(field)?.[1];
+    return index ? `Line ${Number(index) + 1}: ${message}` : message;
+  });
+  return sentences.join("; ") || undefined;
+}
+
+/** The service's messages either are sentences, or go on from the field's name. */
+function inWords({ field, message }: FieldError): string {
+  const name = field.split(".").findLast((part) => !/^\d+$/.test(part)) ?? field;
+  const subject = `The ${name.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase()} `;
+  return `${/^[a-z]/.test(message) ? subject : ""}${message.replace(/\.$/, "")}.`;
+}
+
+/** What is left to say when the named fields have shown their own errors. It holds none of the API's paths. */
+export function errorBeyondFields(error: Error | null, names: string[]): string | undefined {
+  const errors = fieldErrors(error);
+  if (errors.length === 0) return error?.message;
+  return (
+    errors
+      .filter((each) => !isAbout(each, names))
+      .map(inWords)
+      .join(" ") || undefined
+  );
+}

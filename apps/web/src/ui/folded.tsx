@@ -1,0 +1,28 @@
+import { type ReactNode, useState } from "react";
+
+const FOLDED_LINES = 8;
+const FOLDED_CHARS = 600;
+
+/** A person's text. Only its start is shown while at least as much again follows. */
+export function Folded({ text }: { text: string }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const isLong = text.length > 2 * FOLDED_CHARS || text.split("\n").length > 2 * FOLDED_LINES;
+  const start = text.slice(0, FOLDED_CHARS).split("\n", FOLDED_LINES).join("\n");
+  return (
+    <>
+      <p className="wrap-anywhere whitespace-pre-wrap pr-1.5 leading-6">
+        {isLong && !isOpen ? `${start.replace(/\p{Cs}$/u, "").trimEnd()} …` : text}
+      </p>
+      {isLong && (
+        <button
+          type="button"
+          aria-expanded={isOpen}
+          className="link mt-1 py-1 text-xs"
+          onClick={() => setOpen(!isOpen)}
+        >
+          {isOpen ? "Show less" : "Show the whole message"}
+        </button>
+      )}
+    </>
+  );
+}
