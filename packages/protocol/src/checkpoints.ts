@@ -18,6 +18,8 @@ export type Checkpoint = z.infer<typeof Checkpoint>;
 
 export const FileChange = z.object({
   path: z.string(),
+  /** Where a renamed file was before. */
+  oldPath: z.string().optional(),
   /** Lines. Both are null for a binary file. */
   added: z.int().nullable(),
   removed: z.int().nullable(),

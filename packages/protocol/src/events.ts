@@ -51,7 +51,7 @@ export const EVENT_DATA = {
   }),
   /** The first is the baseline, taken after setup. `files` and the patch compare it with the one before. */
   "checkpoint.saved": Checkpoint.extend({
-    cause: z.enum(["baseline", "tool", "turn"]),
+    cause: z.enum(["baseline", "tool", "turn", "merge"]),
     callId: z.string().optional(),
     packBlobId: BlobId.nullable(),
     patchBlobId: BlobId.nullable(),
@@ -63,7 +63,10 @@ export const EVENT_DATA = {
   /** Freezes the system prompt and the tool list. */
   "agent.started": z.object({ system: z.string(), tools: z.array(ToolDefinition) }),
   /** Text that the service itself gives the model. A `restart` is a new sandbox with nothing known to be lost. */
-  "context.added": z.object({ kind: z.enum(["briefing", "loss", "restart", "nudge"]), text: z.string() }),
+  "context.added": z.object({
+    kind: z.enum(["briefing", "loss", "restart", "nudge", "merge", "markers"]),
+    text: z.string(),
+  }),
   /** The summary stands for the steps up to `throughSeq`. People's messages are kept as they were. */
   "context.compacted": z.object({
     summary: z.string(),
@@ -109,8 +112,18 @@ export const EVENT_DATA = {
   "approval.decided": Decision.extend({ approvalId: Id }),
   "approval.voided": z.object({ approvalId: Id }),
 
+  /**
+   * People's commits up to `commit` were taken in. They turn the checkpoint tree `from` into `to`, which then counts
+   * as delivered. The next checkpoint, whose cause is `merge`, holds them.
+   */
+  "branch.merged": z.object({ commit: GitObjectId, from: GitObjectId, to: GitObjectId }),
   "delivery.started": z.object({ branch: z.string() }),
-  "delivery.failed": z.object({ message: z.string(), retryAt: Time.nullable() }),
+  /** `detail` holds git's own words. `retryAt` is null when it waits for a person. */
+  "delivery.failed": z.object({
+    message: z.string(),
+    detail: z.string().optional(),
+    retryAt: Time.nullable(),
+  }),
   /** `commit` is null when there was nothing to push. `tree` names the checkpoint that was delivered. */
   "delivery.finished": z.object({
     branch: z.string(),

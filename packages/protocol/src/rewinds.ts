@@ -8,6 +8,7 @@ const SURVIVORS: ReadonlySet<EventType> = new Set<EventType>([
   "status.changed",
   "base.pinned",
   "sandbox.started",
+  "branch.merged",
   "delivery.finished",
 ]);
 
