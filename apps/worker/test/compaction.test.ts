@@ -112,6 +112,22 @@ test("one result cannot fill a small window", async () => {
 test("a prompt that can never fit stops the task and names the cause", async () => {
   const rig = await startRig({ model: SMALL, script: steps() });
   const task = await rig.submit({ prompt: "word ".repeat(19_000) });
-  expect((await task.settles("failed", "contextTooSmall")).reason?.message).toContain("16000");
+  expect((await task.settles("failed", "contextTooSmall")).reason?.message).toMatch(
+    /16,000.*task's prompt, of 95,000 characters/,
+  );
   expect(rig.model.requests).toEqual([]);
+});
+
+test("a follow-up that cannot fit is named, with the usable room, and a rewind to before it helps", async () => {
+  const rig = await startRig({ model: { contextTokens: 32_000 }, script: steps() });
+  const task = await rig.submit();
+  const { lastSeq } = await task.settles("finished");
+  for (const text of ["word ".repeat(19_500), "A short one"]) {
+    await task.say(text);
+    expect((await task.settles("failed", "contextTooSmall")).reason?.message).toMatch(
+      /about 25,\d+ tokens.*room for 24,000.*your message of 97,500 characters.*Rewind to before it/,
+    );
+  }
+  await rig.store.commands.rewind(task.id, { seq: lastSeq, text: "Less" }, ADMIN);
+  await task.settles("finished");
 });

@@ -70,6 +70,33 @@ describe("a turn", () => {
     expect([await rig.git.branches(), await task.diff()]).toEqual([["main"], ""]);
   });
 
+  test("tells the model once of each file that is left out, and asks for review until none is", async () => {
+    const rig = await startRig({
+      repo: { setup: "truncate -s 11M setup.bin" },
+      script: steps(
+        bash("truncate -s 11M data.bin"),
+        bash("mkdir many; cd many; seq 2500 | xargs touch; cd .."),
+        DONE,
+        write("a.txt", "1"),
+        DONE,
+        bash("rm -r data.bin many"),
+      ),
+    });
+    const task = await rig.submit();
+    expect(await task.settles("finished")).toMatchObject({ verdict: "review", commit: null });
+    await task.say("Write a.txt");
+    expect(await task.settles("finished")).toMatchObject({ verdict: "review", commit: expect.any(String) });
+    await task.say("Clean up");
+    expect(await task.settles("finished")).toMatchObject({ verdict: "noChange" });
+    const named = textsOf(rig.model.requests.at(-1), "tool").map((text) => text.match(/^- .*/gm));
+    expect(named).toEqual([
+      [expect.stringMatching(/^- data.bin: It is larger than/)],
+      [expect.stringMatching(/^- many\/: /)],
+      null,
+      null,
+    ]);
+  });
+
   test("goes on after calls that are unknown, malformed, cut off or print bytes that are not text", async () => {
     const rig = await startRig({
       script: steps(

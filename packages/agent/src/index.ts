@@ -8,3 +8,4 @@ export { takeModelStep } from "./steps/model-step.ts";
 export { takeToolStep, toBlob } from "./steps/tool-step.ts";
 export type * from "./surroundings.ts";
 export { BUILT_IN_TOOLS } from "./tools/index.ts";
+export { diskLimitNote } from "./wording.ts";

@@ -1,4 +1,4 @@
-import type { ApprovalRequest, Decision } from "@nightjar/protocol";
+import type { ApprovalRequest, Decision, LeftOut } from "@nightjar/protocol";
 import { hostKey } from "./state/ledger.ts";
 
 export const SYSTEM_PROMPT = `You are Nightjar, a coding agent. You work alone, in a sandbox, on the git repository in /workspace. Nobody is watching, so finish the task without asking unless you cannot go on.
@@ -30,6 +30,27 @@ export const HOSTS_NOT_ASKED_FOR =
 
 export function undoneBy(cause: string): string {
   return `What this call did to the workspace could not be stored, so it was undone. ${cause}`;
+}
+
+const NAMED_LEFT_OUT = 10;
+
+export function leftOutNote(leftOut: LeftOut[]): string {
+  const lines = leftOut.slice(0, NAMED_LEFT_OUT).map(({ path, reason }) => `- ${path}: ${reason}`);
+  const more = leftOut.length - lines.length;
+  return [
+    "These were left out of the stored work, so they will not be pushed, and are lost if the sandbox is rebuilt:",
+    ...lines,
+    ...(more > 0 ? [`- and ${more} more`] : []),
+    "If the task needs them, make them fit. Move scratch files that you made to /tmp. Say in your summary what stays left out.",
+  ].join("\n");
+}
+
+export function diskLimitNote(usedMb: number, limitMb: number): string {
+  return (
+    `The service stopped your commands, because your files took ${usedMb} MB and the disk limit was ${limitMb} MB. ` +
+    "It counts /workspace, ignored files too, the home folder and /tmp. The same work is likely to be stopped again: " +
+    "use less disk, or report that the task needs more."
+  );
 }
 
 export function refusalBy({ expired, note, by }: Decision): string {

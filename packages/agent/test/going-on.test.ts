@@ -50,6 +50,18 @@ function startTask() {
     });
   }
 
+  /** A command that changes a file. */
+  function change(command: string, outcome: "ok" | "error") {
+    const callId = ask("Bash", { command });
+    const text = outcome === "ok" ? "" : "FAIL test_x: expected one thing, and got quite another";
+    append({ type: "tool.finished", data: { callId, name: "Bash", outcome, text, durationMs: 0 } });
+    const checkpoint = { tree: `${seq}`, head: null, headBranch: null, leftOut: [], files: [] };
+    append({
+      type: "checkpoint.saved",
+      data: { ...checkpoint, cause: "tool", callId, packBlobId: null, patchBlobId: null },
+    });
+  }
+
   /** How long until the next attempt. Null when there is none. */
   function fail(kind: ModelFailureKind, retryAfterMs: number | null = null) {
     append(failureEvent(MODEL, { ok: false, kind, message: "", retryAfterMs, usage: NO_USAGE }, state));
@@ -72,7 +84,7 @@ function startTask() {
     return seen;
   }
 
-  return { state, ledger, append, reply, ask, call, fail, repeat };
+  return { state, ledger, append, reply, ask, call, change, fail, repeat };
 }
 
 describe("retries", () => {
@@ -106,6 +118,31 @@ describe("repeats", () => {
     task.append({ type: "context.added", data: { kind: "nudge", text: "Your last reply was empty." } });
     expect(task.repeat(5, () => task.call("Bash", { command: "ls" }))).toEqual(["nudge"]);
     expect(task.repeat(9, () => task.call("Bash", { command: "pwd" }))).toEqual(["nudge", "stop"]);
+  });
+
+  test("a failing command that changes files is nudged at its 4th run and stopped at its 8th", () => {
+    const task = startTask();
+    const runs = (times: number) => task.repeat(times, () => task.change("test > log", "error"));
+    expect([runs(3), runs(1), runs(3), runs(1)]).toEqual([[], ["nudge"], [], ["stop"]]);
+  });
+
+  test("two such commands in turn are a loop too", () => {
+    const task = startTask();
+    let step = 0;
+    expect(task.repeat(20, () => task.change(`test ${step++ % 2} > log`, "error"))).toEqual([
+      "nudge",
+      "stop",
+    ]);
+  });
+
+  test.each<[string, (step: number) => [string, "ok" | "error"]]>([
+    ["appending", () => ["echo x >> list", "ok"]],
+    ["editing and testing in turn", (step) => (step % 2 ? ["test > log", "error"] : ["fix-next", "ok"])],
+    ["editing and testing in one command", (step) => [`edit ${step}; test`, "error"]],
+  ])("%s is no loop", (_, command) => {
+    const task = startTask();
+    let step = 0;
+    expect(task.repeat(40, () => task.change(...command(step++)))).toEqual([]);
   });
 
   test("replies that keep running into the output limit are stopped", () => {

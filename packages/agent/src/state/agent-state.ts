@@ -43,6 +43,8 @@ export class AgentState {
   cwd: string = WORKSPACE_DIR;
   todos: Todo[] = [];
   readonly knownFiles = new Set<string>();
+  /** Paths that checkpoints leave out, which the model has been told of or setup made. */
+  knownLeftOut = new Set<string>();
   readonly backgroundProcesses = new Set<string>();
   pendingApproval: PendingApproval | null = null;
   /** Hosts that a person has refused in this turn, which are not asked for again. */
@@ -151,7 +153,7 @@ export class AgentState {
         this.#finishCall(data);
         break;
       case "checkpoint.saved":
-        this.repeats = new Repeats();
+        this.#noteCheckpoint(data);
         break;
       case "approval.requested":
         this.pendingApproval = { id: data.approvalId, request: data.request, outdated: false };
@@ -200,6 +202,13 @@ export class AgentState {
     if (details?.kind === "background")
       this.backgroundProcesses[details.running ? "add" : "delete"](details.processId);
     this.#countRepeat();
+  }
+
+  #noteCheckpoint({ cause, callId, leftOut }: EventData<"checkpoint.saved">): void {
+    if (cause !== "turn") this.knownLeftOut = new Set(leftOut.map(({ path }) => path));
+    const changer = this.conversation.call(callId ?? null);
+    // The step was counted with its last result, just before this, and is the first of a new count.
+    if (this.repeats.noteChange(changer) === "progress" && changer) this.#countRepeat();
   }
 
   #countRepeat(): void {

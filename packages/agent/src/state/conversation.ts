@@ -64,6 +64,11 @@ export class Conversation {
     return this.entries.findLast(isStep);
   }
 
+  /** Whether the model has been told or done anything, beyond people's messages. */
+  get hasBegun(): boolean {
+    return this.entries.some(({ kind }) => kind !== "person");
+  }
+
   get nextCall(): CallState | undefined {
     return this.lastStep?.calls.find(({ result }) => result === null);
   }

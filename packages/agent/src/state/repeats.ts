@@ -22,12 +22,14 @@ function signature({ call, result }: CallState): unknown[] {
   return [call.name, isTellingFailure ? null : call.input, result?.text];
 }
 
-/** Counts steps that make the same call with the same result, or meet the same failure, while no file changes. */
+/** Counts steps that make the same call with the same result, or meet the same failure, while the files make no progress. */
 export class Repeats {
   /** How often the latest step has come up among the recent ones. */
   count = 0;
   #recent: string[] = [];
   readonly #nudgedAbout = new Set<string | undefined>();
+  /** The calls that failed and changed files, since one last succeeded in changing them. */
+  readonly #failedChanges = new Set<string>();
 
   get needsNudge(): boolean {
     return this.count >= NUDGE_AFTER_REPEATS && !this.#nudgedAbout.has(this.#recent.at(-1));
@@ -38,6 +40,27 @@ export class Repeats {
     // One loop can be made of several steps.
     const recurring = this.#recent.filter((step, index) => this.#recent.indexOf(step) < index);
     for (const step of recurring) this.#nudgedAbout.add(step);
+  }
+
+  /**
+   * Files have changed, and the count starts anew, unless the call that changed them has failed in just this way
+   * before, as a test that writes its log does. Its input counts too, since one command can both edit and test.
+   */
+  noteChange(changer: CallState | undefined): "progress" | "repeat" {
+    if (changer?.result?.outcome === "error") {
+      const failure = hash(
+        "sha1",
+        JSON.stringify([changer.call.name, changer.call.input, changer.result.text]),
+      );
+      if (this.#failedChanges.has(failure)) return "repeat";
+      this.#failedChanges.add(failure);
+    } else {
+      this.#failedChanges.clear();
+    }
+    this.count = 0;
+    this.#recent = [];
+    this.#nudgedAbout.clear();
+    return "progress";
   }
 
   add(step: Step): void {

@@ -1,10 +1,11 @@
 import { estimateTokens, type Message, type Model, type ModelRequest } from "@nightjar/models";
 import { clipMiddle } from "../clip.ts";
 import type { AgentState } from "../state/agent-state.ts";
-import { compacted, type Entry, isStep } from "../state/conversation.ts";
+import { compacted, type Entry, isStep, type Note } from "../state/conversation.ts";
 import type { AgentLog, Surroundings } from "../surroundings.ts";
 import { buildRequest, toMessages } from "./request.ts";
 import { failureEvent } from "./retries.ts";
+import { explainMisfit } from "./too-long.ts";
 import { CHARS_PER_TOKEN, inputBudget, largestTextChars } from "./window.ts";
 
 /** Shares of the input budget. */
@@ -75,13 +76,6 @@ function summaryNote(written: string, { todos }: AgentState, budget: number): st
   return `Your earlier steps were replaced by this summary, to save room.\n\n${summary}${list}`;
 }
 
-function tooSmall(model: Model, tokens: number): { message: string } {
-  const message =
-    `The request cannot be made to fit ${model.name}: the prompt, tools, instructions and your messages take about ` +
-    `${tokens} tokens, and its window is set to ${model.contextTokens}. Choose a larger model, or correct that setting.`;
-  return { message };
-}
-
 /**
  * Checked before every model call. `fits` means that the request can be sent; `logged`, that the log has
  * changed and the next step has to be derived again. A message says why it cannot fit.
@@ -102,13 +96,17 @@ export async function compactIfNeeded(
   // What follows goes by our estimate, which dense text can beat twice over, so the budget shrinks to match.
   const budget = (limit * estimateTokens(request)) / tokensBefore;
   const entries = [...state.conversation.entries];
-  const verbatim = entries.filter(({ kind }) => kind === "person");
+  const verbatim = entries.filter((entry): entry is Note => entry.kind === "person");
   const fixedTokens = Math.ceil(estimateTokens(await buildRequest(log, verbatim)));
-  const roomForTail = budget * (COMPACT_AT - SUMMARY_SHARE) - fixedTokens;
+  const fixedRoom = budget * (COMPACT_AT - SUMMARY_SHARE);
+  const roomForTail = fixedRoom - fixedTokens;
   const cut = await findCut(log, Math.min(MAX_TAIL_TOKENS, budget * TAIL_SHARE, roomForTail));
   const throughSeq = entries[cut]?.seq;
-  if (throughSeq === undefined || roomForTail < 0)
-    return tokensBefore <= limit ? "fits" : tooSmall(model, fixedTokens);
+  if (throughSeq === undefined || roomForTail < 0) {
+    if (tokensBefore <= limit) return "fits";
+    const sizes = { tokens: tokensBefore, fixedTokens, fixedRoom };
+    return { message: explainMisfit(model, { ...sizes, messages: verbatim, wasRefused: state.overflowed }) };
+  }
 
   // An overflow after the first may be the summary's own, which the same transcript would only repeat.
   const overflows =

@@ -8,6 +8,7 @@ import { SYSTEM_PROMPT, UNUSABLE_REPLY_NUDGE } from "../wording.ts";
 import { compactIfNeeded } from "./compaction.ts";
 import { buildRequest } from "./request.ts";
 import { chooseModel, failureEvent } from "./retries.ts";
+import { withinTimeLimit } from "./time-limit.ts";
 import { largestTextChars } from "./window.ts";
 
 async function startAgent({ log, tools, policy, briefing }: Surroundings, model: Model): Promise<void> {
@@ -84,8 +85,9 @@ export async function takeModelStep(around: Surroundings): Promise<Pause | null>
   // Taken together, before any await: a message that arrives later must count as unread.
   const readSeq = log.lastSeq;
   const request = await buildRequest(log, [...log.state.conversation.entries]);
-  const room = await compactIfNeeded(around, model, request);
-  if (room === "fits") await callModel(around, model, request, readSeq);
+  const timed = withinTimeLimit(model, log);
+  const room = await compactIfNeeded(around, timed, request);
+  if (room === "fits") await callModel(around, timed, request, readSeq);
   if (typeof room === "string") return null;
   if (model === models.primary) return failWith("contextTooSmall", room.message);
   // The fallback is ruled out, and the task waits for its own model.

@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
-import type { EventData, NewEvent, ToolCall, ToolOutcome } from "@nightjar/protocol";
+import type { EventData, LeftOut, NewEvent, ToolCall, ToolOutcome } from "@nightjar/protocol";
 import { clipMiddle } from "../clip.ts";
 import type { CallResult, CallState } from "../state/conversation.ts";
 import { hostKey } from "../state/ledger.ts";
 import type { StoredBlob, Surroundings } from "../surroundings.ts";
 import type { PreparedCall, Tool, ToolResult } from "../tools/tool.ts";
-import { CUT_CALL, HOSTS_NOT_ASKED_FOR, undoneBy } from "../wording.ts";
+import { CUT_CALL, HOSTS_NOT_ASKED_FOR, leftOutNote, undoneBy } from "../wording.ts";
 import { approvalEvent, hostsRequest, judgeCall } from "./gate.ts";
 import { largestTextChars } from "./window.ts";
 
@@ -67,6 +67,12 @@ function textForModel({ models }: Surroundings, text: string, remarks: string[])
   return [clipMiddle(text, maxChars, "ask for less at a time"), ...remarks].join("\n\n");
 }
 
+function newlyLeftOut({ log }: Surroundings, events: NewEvent[]): LeftOut[] {
+  return events
+    .flatMap(({ type, data }) => (type === "checkpoint.saved" ? data.leftOut : []))
+    .filter(({ path }) => !log.state.knownLeftOut.has(path));
+}
+
 async function runCall(
   around: Surroundings,
   tool: Tool,
@@ -83,6 +89,7 @@ async function runCall(
   const refused = network.takeRefusals();
   const checkpoint = tool.changesFiles ? await around.checkpoint(call.callId) : null;
   const undone = checkpoint?.undone;
+  const leftOut = newlyLeftOut(around, checkpoint?.events ?? []);
   const outcome = undone && ranTo === "ok" ? "error" : ranTo;
   const result: ToolResult = undone ? { isError: true, text: ran.text } : ran;
   const couldAsk =
@@ -93,6 +100,7 @@ async function runCall(
     ...(refused.length > 0 ? [`The network policy refused: ${refused.map(hostKey).join(", ")}.`] : []),
     ...(couldAsk && outcome === "ok" ? [HOSTS_NOT_ASKED_FOR] : []),
     ...(undone ? [undoneBy(undone)] : []),
+    ...(leftOut.length > 0 ? [leftOutNote(leftOut)] : []),
     ...(outcome === "interrupted"
       ? ["The service interrupted this call. Check what it had done before you repeat it."]
       : []),
