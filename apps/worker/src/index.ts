@@ -12,6 +12,7 @@ import { reap } from "./reaper.ts";
 import { repeat } from "./repeat.ts";
 import type { Services } from "./services.ts";
 import { Slots } from "./slots.ts";
+import { logTrouble } from "./trouble-log.ts";
 
 const DEADLINES_EVERY_MS = 1000;
 const JOBS_EVERY_MS = 3000;
@@ -64,7 +65,10 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     });
   const chores = [
     every(WORKER_REPORT_MS, "report", () => store.workers.report({ ...identity, running: slots.running })),
-    every(DEADLINES_EVERY_MS, "apply deadlines", () => store.reconciler.applyDeadlines()),
+    every(DEADLINES_EVERY_MS, "apply deadlines", async () => {
+      for (const [taskId, events] of await store.reconciler.applyDeadlines())
+        logTrouble(logger.child({ taskId }), events);
+    }),
     every(DEADLINES_EVERY_MS, "check parked sandboxes", () => stopAbandonedSandboxes(services)),
     every(JOBS_EVERY_MS, "restore jobs", async () =>
       slots.replaceIfStarved(await store.reconciler.restoreJobs()),

@@ -21,7 +21,7 @@ import {
   type SeenRequest,
   startModelServer,
 } from "@nightjar/testing/model-server";
-import { pino } from "pino";
+import { multistream, pino } from "pino";
 import { expect, onTestFinished } from "vitest";
 import { startWorker } from "../src/index.ts";
 
@@ -65,7 +65,14 @@ export async function startRig(options: RigOptions) {
     rm(path, { recursive: true }),
   );
   const database = cleanUp.adopt(await createTestDatabase(), ({ drop }) => drop());
-  const logger = pino({ level: process.env.NIGHTJAR_LOG_LEVEL ?? "silent" });
+  const warnings: object[] = [];
+  const logger = pino(
+    { level: "trace" },
+    multistream([
+      { level: "warn", stream: { write: (line) => warnings.push(JSON.parse(line)) } },
+      { level: process.env.NIGHTJAR_LOG_LEVEL ?? "silent", stream: process.stdout },
+    ]),
+  );
   const base = {
     databaseUrl: database.url,
     redisUrl: options.settings?.redisUrl ?? null,
@@ -164,5 +171,5 @@ export async function startRig(options: RigOptions) {
     };
   }
 
-  return { folder, store, model, git, repo, addWorker, submit, follow, worker: await addWorker() };
+  return { folder, store, model, git, repo, warnings, addWorker, submit, follow, worker: await addWorker() };
 }

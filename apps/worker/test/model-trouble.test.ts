@@ -74,6 +74,22 @@ describe("a model call that fails", () => {
     await task.settles("finished");
   });
 
+  test("is a warning in the worker's log, as is the failed task, without what the server quoted", async () => {
+    const body = { error: { message: "Cannot parse: Private plans" } };
+    const rig = await startRig({ script: inOrder({ status: 503, body }, { status: 400, body }) });
+    const task = await rig.submit({ prompt: "Private plans" });
+    expect((await task.settles("failed", "model")).reason?.message).toContain("Private plans");
+    const refused = "The model's server refused the request. (HTTP 400)";
+    await expect
+      .poll(() => rig.warnings)
+      .toMatchObject([
+        { taskId: task.id, code: "unavailable", cause: expect.stringContaining("HTTP 503") },
+        { taskId: task.id, code: "invalidRequest", cause: refused },
+        { taskId: task.id, code: "model", cause: refused, msg: "a task failed" },
+      ]);
+    expect(JSON.stringify(rig.warnings)).not.toContain("Private");
+  });
+
   test("with a long rate limit parks the task until the stated time", async () => {
     const rig = await startRig({ script: inOrder({ status: 429, headers: { "retry-after": "72000" } }) });
     const task = await rig.submit();
@@ -146,6 +162,23 @@ describe("limits", () => {
     await task.settles("finished");
   });
 
+  test("maxMinutes, as it stands at the time, ends a reply that trickles, and the reply is billed", async () => {
+    const rig = await startRig({
+      model: DOLLAR_A_CALL,
+      script: inOrder({ text: "word ".repeat(10_000), deltaChars: 5, eventDelayMs: 50 }),
+    });
+    const streamed = Promise.withResolvers();
+    rig.store.feed.once("live", streamed.resolve);
+    const task = await rig.submit();
+    await streamed.promise;
+    await rig.store.commands.update(task.id, { limits: { maxMinutes: 0.03 } }, ADMIN);
+    expect((await task.settles("waiting", "maxMinutes")).usage.usd).toBeGreaterThan(0);
+    await expect.poll(() => rig.model.requests.map(({ signal }) => signal.aborted)).toEqual([true]);
+    expect((await task.all("model.failed"))[0]?.data.message).toContain("time limit");
+    await rig.store.commands.update(task.id, { limits: { maxMinutes: 60 } }, ADMIN);
+    await task.settles("finished");
+  });
+
   test("a spend limit on a model without a price is said not to hold", async () => {
     const rig = await startRig({ script });
     const task = await rig.submit({ limits: { maxUsd: 1 } });
@@ -158,6 +191,7 @@ describe("limits", () => {
   test.each<[string, (step: number) => ScriptedReply]>([
     ["the same call", () => bash("ls")],
     ["two calls in turn", (step) => bash(step % 2 ? "ls" : "pwd")],
+    ["a failing command that writes a file", () => bash("date +%N > log.txt; echo FAIL test_x; exit 1")],
     ["the same failure", (step) => call("Read", { file_path: "missing.txt", offset: step })],
   ])("a model that repeats %s is nudged once, and then stopped", async (_, reply) => {
     const rig = await startRig({

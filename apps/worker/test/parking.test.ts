@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
-import { expect, test } from "vitest";
+import { chmod, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
+import { delimiter, join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
 
 const ASK_FIRST = { settings: { permissions: { ask: ["Bash(touch approved)"] } } };
@@ -55,6 +55,24 @@ test("after a restart the disk is used again, with its ignored files and without
   expect(await task.delivered()).toMatchObject({ "seen.txt": "Mine\nx\n" });
   expect(await task.all("setup.started")).toHaveLength(1);
   expect(textsOf(rig.model.requests.at(-1), "user").at(-1)).toContain("background processes");
+  expect((await task.all("context.added")).map(({ data }) => data.kind)).toEqual(["briefing", "restart"]);
+});
+
+test("a follow-up counts as a loss only when a background command was ended", async () => {
+  const rig = await startRig({
+    script: steps(call("Bash", { command: "sleep 600", run_in_background: true })),
+  });
+  const task = await rig.submit();
+  for (const text of ["More", "Yet more"]) {
+    await task.settles("finished");
+    await task.say(text);
+  }
+  await task.settles("finished");
+  expect((await task.all("context.added")).map(({ data }) => data.kind)).toEqual([
+    "briefing",
+    "loss",
+    "restart",
+  ]);
 });
 
 test("another worker rebuilds the workspace from the log, with the agent's commits, and says what was lost", async () => {
@@ -123,15 +141,32 @@ test("changes after the last call that cannot be stored are said to be lost, and
 });
 
 test("a task past its disk limit waits, and goes on from its checkpoint without the ignored files", async () => {
+  // The sandbox sees it read-only, inside its own /tmp.
+  const toolchain = await mkdtemp("/tmp/nightjar [tools] ");
+  await chmod(toolchain, 0o755);
+  await writeFile(join(toolchain, "compiler"), Buffer.alloc(30 * 2 ** 20, 1));
+  vi.stubEnv("PATH", [process.env.PATH, toolchain].join(delimiter));
+  onTestFinished(async () => {
+    vi.unstubAllEnvs();
+    await rm(toolchain, { recursive: true });
+  });
   const rig = await startRig({
     files: IGNORING,
     settings: { taskDiskMb: 20 },
-    script: steps(write("a.txt", "kept"), bash("head -c 40M /dev/urandom > cache; sleep 600")),
+    script: steps(bash(`ls "${toolchain}" > a.txt`), bash("head -c 25M /dev/urandom > cache; sleep 600")),
   });
   const task = await rig.submit();
-  expect((await task.settles("waiting", "diskLimit")).reason?.message).toContain("NIGHTJAR_TASK_DISK_MB");
+  expect((await task.settles("waiting", "diskLimit")).reason?.message).toMatch(
+    /took 2\d MB.*NIGHTJAR_TASK_DISK_MB/,
+  );
   await rig.store.commands.retry(task.id, ADMIN);
-  expect(await task.delivered()).toMatchObject({ "a.txt": "kept" });
+  expect(await task.delivered()).toMatchObject({ "a.txt": "compiler\n" });
+  expect(textsOf(rig.model.requests.at(-1), "user").join()).toMatch(
+    /took 2\d MB and the disk limit was 20 MB/,
+  );
+  expect(rig.warnings).toMatchObject([
+    { taskId: task.id, code: "diskLimit", cause: expect.stringContaining("allows 20") },
+  ]);
 });
 
 test("a push that fails makes the task wait, and is retried by itself without a second commit", async () => {
@@ -144,6 +179,8 @@ test("a push that fails makes the task wait, and is retried by itself without a 
   await rig.git.git("branch", "--delete", "nightjar");
   await task.reaches("finished");
   expect(await rig.git.git("rev-list", "--count", `main..${(await task.get()).branch}`)).toBe("1");
+  const cause = (await task.all("delivery.failed"))[0]?.data.message;
+  expect(rig.warnings[0]).toMatchObject({ taskId: task.id, code: "delivery", cause });
 });
 
 test("a task whose base was force-pushed away says so, and its diff stays", async () => {

@@ -12,6 +12,8 @@ import pLimit from "p-limit";
 import { openLiveStream } from "./live-stream.ts";
 import { WorkState } from "./work-state.ts";
 
+type OnChange = (newEvents: TaskEvent[]) => void;
+
 /** A task's log as its lease holder sees it: read once, and folded as it grows. */
 export class Journal implements AgentLog {
   readonly taskId: string;
@@ -23,12 +25,12 @@ export class Journal implements AgentLog {
   lastSeq = 0;
   readonly #store: Store;
   readonly #lease: Lease;
-  readonly #onChange: () => void;
+  readonly #onChange: OnChange;
   readonly #inTurn = pLimit(1);
   readonly #images = new Map<string, Promise<Uint8Array>>();
   #broken = false;
 
-  private constructor(store: Store, lease: Lease, events: TaskEvent[], onChange: () => void) {
+  private constructor(store: Store, lease: Lease, events: TaskEvent[], onChange: OnChange) {
     const [created] = events;
     if (created?.type !== "task.created") throw new LeaseLostError();
     this.taskId = lease.taskId;
@@ -39,7 +41,7 @@ export class Journal implements AgentLog {
     this.#fold(events, withoutRewound(events));
   }
 
-  static async open(store: Store, lease: Lease, onChange: () => void): Promise<Journal> {
+  static async open(store: Store, lease: Lease, onChange: OnChange): Promise<Journal> {
     return new Journal(store, lease, await lease.read(), onChange);
   }
 
@@ -85,7 +87,7 @@ export class Journal implements AgentLog {
       });
       // A running task cannot be rewound, so all that arrives counts.
       this.#fold(events, events);
-      this.#onChange();
+      this.#onChange(events);
       return events;
     });
   }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { failWith, type Pause, waitFor } from "@nightjar/agent";
+import { diskLimitNote, failWith, type Pause, waitFor } from "@nightjar/agent";
 import { SandboxLostError } from "@nightjar/sandbox";
 import { type Lease, LeaseLostError } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
 import type { Services } from "../services.ts";
+import { logTrouble } from "../trouble-log.ts";
 import type { RunContext } from "./context.ts";
 import { pauseForGitError } from "./git-failures.ts";
 import { Journal } from "./journal.ts";
@@ -78,13 +79,12 @@ export class TaskRun {
   }
 
   async #open({ confirmHeld }: LeaseKeeper): Promise<Parts> {
-    const { store } = this.#services;
+    const { store, logger } = this.#services;
     const lease = this.#lease;
-    const journal: Journal = await Journal.open(
-      store,
-      lease,
-      () => journal.state.cancel && this.#interrupt.abort(),
-    );
+    const journal: Journal = await Journal.open(store, lease, (events) => {
+      logTrouble(logger, events);
+      if (journal.state.cancel) this.#interrupt.abort();
+    });
     const task = await lease.withRetries(() => store.tasks.get(lease.taskId));
     const repo = await lease.withRetries(() => store.repos.get(task.repoId));
     this.#models.saved = await lease.withRetries(() => store.models.list());
@@ -159,10 +159,16 @@ export class TaskRun {
   }
 
   #onDiskFull(usedMb: number): void {
+    const { taskDiskMb } = this.#services.settings;
     const message =
-      `The task's files took ${usedMb} MB, and NIGHTJAR_TASK_DISK_MB allows ${this.#services.settings.taskDiskMb}. ` +
+      `The task's files took ${usedMb} MB, and NIGHTJAR_TASK_DISK_MB allows ${taskDiskMb}. ` +
       "Retry to go on from the last checkpoint, without the files that git ignores.";
     this.#diskFull = waitFor("diskLimit", message);
+    // A note of its own, since a background process can fill the disk while no call runs.
+    if (this.#parts?.context.journal.state.conversation.hasBegun) {
+      const text = diskLimitNote(usedMb, taskDiskMb);
+      this.#diskFull.unshift({ type: "context.added", data: { kind: "nudge", text } });
+    }
     this.#interrupt.abort();
   }
 }

@@ -12,7 +12,7 @@ import type { TaskNetwork } from "./task-network.ts";
 import type { SavedCheckpoint } from "./work-state.ts";
 
 const RESTARTED =
-  "The sandbox was restarted. The workspace is as you left it, but background processes and /tmp are gone.";
+  "The sandbox was restarted. The workspace is as you left it, but any background processes and files in /tmp are gone.";
 
 function rebuiltNotice({ leftOut }: SavedCheckpoint): string {
   const alsoGone =
@@ -112,7 +112,10 @@ export class TaskWorkspace {
     const started = parked ?? (await disks.restart(state));
     if (!started) return false;
     this.#adopt(started, network);
-    if (!parked) await journal.append([this.#startedEvent(diskId, false), ...this.#tellModel(RESTARTED)]);
+    if (parked) return true;
+    // The model is told either way: only it knows whether it left a daemon running, or files in /tmp.
+    const kind = journal.state.backgroundProcesses.size > 0 ? "loss" : "restart";
+    await journal.append([this.#startedEvent(diskId, false), ...this.#tellModel(kind, RESTARTED)]);
     return true;
   }
 
@@ -135,7 +138,7 @@ export class TaskWorkspace {
     const { checkpoint } = journal.work;
     if (checkpoint) {
       await unlessAborted(repository.restore(sandbox, checkpoint), signal);
-      await journal.append(this.#tellModel(rebuiltNotice(checkpoint)));
+      await journal.append(this.#tellModel("loss", rebuiltNotice(checkpoint)));
     } else {
       const { events, blobs } = await this.#git.checkpoint(sandbox, { cause: "baseline" });
       await journal.append(events, blobs);
@@ -148,8 +151,8 @@ export class TaskWorkspace {
   }
 
   /** A model that has not taken a step has lost nothing. */
-  #tellModel(text: string): NewEvent[] {
-    const hasBegun = this.#run.journal.state.conversation.entries.some(({ kind }) => kind !== "person");
-    return hasBegun ? [{ type: "context.added", data: { kind: "loss", text } }] : [];
+  #tellModel(kind: "loss" | "restart", text: string): NewEvent[] {
+    const { hasBegun } = this.#run.journal.state.conversation;
+    return hasBegun ? [{ type: "context.added", data: { kind, text } }] : [];
   }
 }

@@ -8,6 +8,7 @@ describe("after kill -9 of a worker", () => {
   const mark = randomUUID();
   let scene: Scene;
   let victim: StackProcess;
+  let heir: StackProcess;
   let tree: LiveProcess[];
   let tasks: Record<"calling" | "pushing" | "pushed", SceneTask>;
 
@@ -35,7 +36,7 @@ describe("after kill -9 of a worker", () => {
     tree = descendantsOf(victim.pid);
     victim.kill("SIGKILL");
 
-    await scene.start("worker");
+    heir = await scene.start("worker");
     for (const task of Object.values(tasks)) await task.reaches("finished");
     // The dead worker's pushes are still under way, and get their turn only now.
     for (const { release } of holds) release();
@@ -61,6 +62,18 @@ describe("after kill -9 of a worker", () => {
     expect(results[2]).toMatch(/interrupted/);
     expect(results[4]?.trim()).toBe("notes.txt");
     expect(tasks.calling.told("user").join()).toMatch(/Background processes, other files that git ignores/);
+  });
+
+  test("the worker that took its tasks back warns of each", () => {
+    const lines = heir
+      .output()
+      .split("\n")
+      .filter((line) => line.includes('"code":"workerLost"'));
+    expect(lines.map((line) => JSON.parse(line))).toEqual(
+      expect.arrayContaining(
+        Object.values(tasks).map(({ id }) => expect.objectContaining({ level: 40, taskId: id })),
+      ),
+    );
   });
 
   test("no process of its sandboxes is left", () => {
