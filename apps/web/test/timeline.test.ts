@@ -184,7 +184,7 @@ test("pushes that fail in a row are one entry, and so are waits that come round 
   ]);
   const log = logOf(...pushes, waiting("repoUnreachable"), QUEUED, waiting("repoUnreachable"));
   expect(fold(log).entries).toMatchObject([
-    { kind: "pushFailures", count: 3, message: "third" },
+    { kind: "pushFailures", count: 3, last: { message: "third" } },
     { kind: "note", seq: log.length },
   ]);
 });

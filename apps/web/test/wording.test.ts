@@ -10,9 +10,10 @@ import { diffFiles } from "../src/text/diff-files.ts";
 const LATER = "2026-01-01T00:00:00.000Z";
 
 test.each([
-  ["delivery", "rejected", LATER, true, false],
-  ["delivery", "auth", LATER, true, true],
-  ["delivery", "conflict", null, true, false],
+  ["delivery", "rejected", null, true, false],
+  ["delivery", "auth", null, true, true],
+  ["delivery", "noSuchRepo", null, true, true],
+  ["delivery", "busy", LATER, false, false],
   ["delivery", "unreachable", LATER, false, true],
   ["delivery", "unreachable", null, true, true],
   ["approval", undefined, LATER, true, false],

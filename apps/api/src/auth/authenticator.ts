@@ -126,7 +126,7 @@ export class Authenticator {
       await this.#auth.api.changePassword({ body, headers });
     } catch (error) {
       if (isAPIError(error) && error.body?.code === "INVALID_PASSWORD")
-        throw invalidFields(422, [{ field: "currentPassword", message: "is wrong" }]);
+        throw invalidFields(422, [{ field: "currentPassword", message: "is not your password" }]);
       throw error;
     }
     await this.#auth.api.revokeOtherSessions({ headers });

@@ -2,22 +2,18 @@ import type { Reason, Task } from "@nightjar/protocol";
 
 const GIT_SAID = " Git said: ";
 
-/**
- * Some waits have a time at which they go on by themselves, and still need a person: an approval is then only
- * refused, and a remote that has refused will refuse again.
- */
+/** An approval has a time at which it goes on by itself too, but only by being refused. */
 export function needsPerson({
   status,
   reason,
   resumeAt,
 }: Pick<Task, "status" | "reason" | "resumeAt">): boolean {
-  const wasRefused = reason?.cause !== undefined && reason.cause !== "unreachable";
-  return status === "waiting" && (resumeAt === null || reason?.code === "approval" || wasRefused);
+  return status === "waiting" && (resumeAt === null || reason?.code === "approval");
 }
 
 /** Whether the repo's page, with its URL, credential and setup command, can mend it. */
 export function isMendedInRepo({ code, cause }: Reason): boolean {
-  return code === "setup" || cause === "auth" || cause === "unreachable";
+  return code === "setup" || ["auth", "noSuchRepo", "unreachable"].includes(cause ?? "");
 }
 
 /** Parts the service's advice from git's own words, which follow it. */

@@ -16,7 +16,7 @@ import { Folded } from "../../ui/folded.tsx";
 import { Ago, Moment } from "../../ui/time.tsx";
 import { Approval } from "../approvals/approval.tsx";
 import type { Entry, EntryOf } from "../log/entries.ts";
-import { ReasonText } from "../reason-text.tsx";
+import { GitText } from "../reason-text.tsx";
 import { EventNote } from "./event-note.tsx";
 import { Note } from "./note.tsx";
 import { Setup } from "./setup.tsx";
@@ -80,6 +80,20 @@ function ModelFailures({ entry: { count, last } }: { entry: EntryOf<"modelFailur
   );
 }
 
+function PushFailures({ entry: { count, last } }: { entry: EntryOf<"pushFailures"> }): ReactNode {
+  const more = (
+    <>
+      <p>{last.message}</p>
+      {last.detail && <GitText text={last.detail} />}
+    </>
+  );
+  return (
+    <Note icon={CircleAlert} tone="warn" more={more}>
+      The push failed{count > 1 && ` ${count} times`}
+    </Note>
+  );
+}
+
 function Rewind({ entry: { by, place, irreversible } }: { entry: EntryOf<"rewind"> }): ReactNode {
   const more = irreversible.length > 0 && <p>Not taken back: {irreversible.join(" ")}</p>;
   return (
@@ -120,11 +134,7 @@ function contentOf(entry: Entry): ReactNode {
     case "modelFailures":
       return <ModelFailures entry={entry} />;
     case "pushFailures":
-      return (
-        <Note icon={CircleAlert} tone="warn" more={<ReasonText message={entry.message} />}>
-          The push failed{entry.count > 1 && ` ${entry.count} times`}
-        </Note>
-      );
+      return <PushFailures entry={entry} />;
     case "rewind":
       return <Rewind entry={entry} />;
     case "options":

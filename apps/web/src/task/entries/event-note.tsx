@@ -16,7 +16,7 @@ import type { ReactNode } from "react";
 import { formatCount, plural } from "../../lib/format.ts";
 import { splitGitText } from "../../tasks/reasons.ts";
 import { Markdown } from "../../text/markdown.tsx";
-import type { NoteEvent } from "../log/entries.ts";
+import { type NoteEvent, TOLD } from "../log/entries.ts";
 import { GitText } from "../reason-text.tsx";
 import { Note } from "./note.tsx";
 import { Patches } from "./patches.tsx";
@@ -79,13 +79,14 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
           icon={data.kind === "loss" ? Info : MessageSquareWarning}
           more={<p className="whitespace-pre-wrap">{data.text}</p>}
         >
-          {data.kind === "loss" ? "Told the agent that its sandbox was started afresh" : "Nudged the agent"}
+          {TOLD[data.kind]}
         </Note>
       );
     case "checkpoint.saved":
       return (
         <Note icon={FileDiff} more={<Patches checkpoints={[data]} />}>
-          {plural(data.files.length, "file")} changed outside a tool call
+          {plural(data.files.length, "file")} changed{" "}
+          {data.cause === "merge" ? "by merging people's commits on the branch" : "outside a tool call"}
         </Note>
       );
     case "turn.finished":

@@ -30,6 +30,14 @@ export type NoteEvent = EventOf<
   | "turn.finished"
 >;
 
+/** The kinds of `context.added` that are shown, and how. */
+export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> = {
+  loss: "Told the agent that its sandbox was started afresh",
+  nudge: "Nudged the agent",
+  merge: "Told the agent of the new commits on its branch",
+  markers: "Sent the agent back to resolve conflict markers",
+};
+
 export type EntryContent =
   | ({ kind: "message" } & EventData<"message.sent">)
   | { kind: "setup"; command: string; running: boolean; result?: EventData<"setup.finished"> }
@@ -37,7 +45,7 @@ export type EntryContent =
   | { kind: "approval"; approval: ApprovalView }
   | { kind: "refusals"; reasonsByHost: ReadonlyMap<string, string> }
   | { kind: "modelFailures"; count: number; last: EventData<"model.failed"> }
-  | { kind: "pushFailures"; count: number; message: string }
+  | { kind: "pushFailures"; count: number; last: EventData<"delivery.failed"> }
   | { kind: "rewind"; by: string; place: string; irreversible: string[] }
   | { kind: "options"; by: string; changes: string[] }
   | ({ kind: "delivery"; commit: string } & Pick<EventData<"delivery.finished">, "branch" | "files">)

@@ -6,7 +6,7 @@ import {
   type TaskProgress,
   withoutRewound,
 } from "@nightjar/protocol";
-import { type ApprovalView, type CallView, type Entry, type EntryContent, hostKey } from "./entries.ts";
+import { type ApprovalView, type CallView, type Entry, type EntryContent, hostKey, TOLD } from "./entries.ts";
 import { optionChanges } from "./option-changes.ts";
 import { placesIn } from "./places.ts";
 
@@ -68,7 +68,8 @@ export class Timeline {
         break;
       case "checkpoint.saved":
         if (data.callId !== undefined) this.#changeCall(data.callId, () => ({ checkpoint: data }));
-        else if (data.cause === "turn" && data.files.length > 0) this.#push(event, { kind: "note", event });
+        else if (data.cause !== "baseline" && data.files.length > 0)
+          this.#push(event, { kind: "note", event });
         break;
       case "network.denied":
         this.#addRefusal(event);
@@ -108,7 +109,7 @@ export class Timeline {
         this.#push(event, { kind: "note", event });
         break;
       case "context.added":
-        if (data.kind === "loss" || data.kind === "nudge") this.#push(event, { kind: "note", event });
+        if (data.kind in TOLD) this.#push(event, { kind: "note", event });
         break;
       case "notice":
       case "retry.requested":
@@ -180,10 +181,9 @@ export class Timeline {
 
   #addPushFailure(event: EventOf<"delivery.failed">): void {
     const last = this.entries.at(-1);
-    const { message } = event.data;
     if (last?.kind === "pushFailures")
-      this.entries.splice(-1, 1, { ...last, count: last.count + 1, message });
-    else this.#push(event, { kind: "pushFailures", count: 1, message });
+      this.entries.splice(-1, 1, { ...last, count: last.count + 1, last: event.data });
+    else this.#push(event, { kind: "pushFailures", count: 1, last: event.data });
   }
 
   /** A wait that comes round again takes the place of the one before. */
