@@ -87,6 +87,20 @@ describe.runIf(hasChromium)("the web app", () => {
     await page.getByText("No such task").waitFor();
   });
 
+  test("a mistyped base is corrected on the failed task, which can be deleted once it has ended", async () => {
+    const { id } = await service.addTask("Base me", [{ text: "Based." }], { baseBranch: "mian" });
+    const task = await service.openTask({ id });
+    await task.page.getByLabel("Base branch").fill("main");
+    await task.button("Start from this branch").click();
+    await task.untilTurnsFinished(1);
+    await task.details.getByText("Based on main.").waitFor();
+
+    await task.choose("Task actions", "Delete");
+    await task.button("Delete").click();
+    await task.page.waitForURL("/");
+    await expect(service.api.getTask(id)).rejects.toMatchObject({ status: 404 });
+  });
+
   test("a refused field is marked, and a failed setup is mended from the task", async () => {
     const { repo } = await service.addRepo({ setup: "echo broken; exit 3" });
     service.replies.set("Set me up", [{ text: "Set up." }]);
