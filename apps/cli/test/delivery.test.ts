@@ -33,6 +33,7 @@ test("a token that expires during a task costs no work: the push waits, and uses
   await expect.poll(() => read("/diff")).toContain("+new");
 
   await stack.request("PATCH", `/repos/${repoId}`, credential(NEW_TOKEN));
+  await stack.request("POST", `/tasks/${id}/retry`);
   await expect.poll(() => read()).toMatchObject({ status: "finished" });
   expect(await git.filesAt(branch)).toEqual({ "README.md": "Hello\n", "new.txt": "new\n" });
   expect(

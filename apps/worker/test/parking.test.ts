@@ -1,6 +1,6 @@
 import { readdirSync, writeFileSync } from "node:fs";
-import { chmod, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
-import { delimiter, join } from "node:path";
+import { chmod, mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
 
@@ -170,13 +170,16 @@ test("a task past its disk limit waits, and goes on from its checkpoint without 
 });
 
 test("a push that fails makes the task wait, and is retried by itself without a second commit", async () => {
-  const rig = await startRig({ script: steps(write("a.txt", "1")) });
-  // A branch of this name leaves no room for the refs under it.
-  await rig.git.git("branch", "nightjar");
+  const locked = Promise.withResolvers<typeof DONE>();
+  const rig = await startRig({ script: steps(write("a.txt", "1"), () => locked.promise) });
   const task = await rig.submit();
+  const lock = join(rig.git.path, ".git/refs/heads", `${(await task.get()).branch}.lock`);
+  await mkdir(dirname(lock), { recursive: true });
+  await writeFile(lock, "");
+  locked.resolve(DONE);
   await task.logs("delivery.failed");
   await expect.poll(() => task.diff()).toContain("a.txt");
-  await rig.git.git("branch", "--delete", "nightjar");
+  await rm(lock);
   await task.reaches("finished");
   expect(await rig.git.git("rev-list", "--count", `main..${(await task.get()).branch}`)).toBe("1");
   const cause = (await task.all("delivery.failed"))[0]?.data.message;

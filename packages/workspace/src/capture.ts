@@ -5,14 +5,7 @@ import { GIT_LIMITS } from "./limits.ts";
 import type { FileOnDisk, Scan } from "./scan.ts";
 import { findFloods, isLeftOut, leaveOut, selectBySize, shortList } from "./selection.ts";
 import { rootsOf, type TaskStore } from "./task-store.ts";
-import {
-  changesBetween,
-  filesBetween,
-  isRegularFile,
-  type RawPath,
-  readablePatch,
-  SUBMODULE_MODE,
-} from "./trees.ts";
+import { changesBetween, isRegularFile, type RawPath, SUBMODULE_MODE } from "./trees.ts";
 import type { WorkspaceGit } from "./workspace-git.ts";
 
 interface Plan {
@@ -43,7 +36,7 @@ export class Capturer {
 
   /** Null when the workspace is still as `previous` has it. */
   async capture(workspace: WorkspaceGit, previous: Checkpoint): Promise<Capture | null> {
-    const { objects, limits } = this.task;
+    const { limits } = this.task;
     const { scan, floods } = await this.scanAroundFloods(workspace, previous);
     const plan = await this.plan(workspace, scan, previous.tree);
     const { tree, refused } = await this.stage(workspace, plan, previous.tree);
@@ -65,11 +58,7 @@ export class Capturer {
         isDeepStrictEqual(checkpoint.leftOut, previous.leftOut);
       return unchanged ? null : { checkpoint, pack, patch: null, files: [] };
     }
-    const [patch, files] = await Promise.all([
-      readablePatch(objects, previous.tree, tree, limits.patchBytes),
-      filesBetween(objects, previous.tree, tree),
-    ]);
-    return { checkpoint, pack, patch, files: files.slice(0, limits.listedPaths) };
+    return { checkpoint, pack, ...(await this.task.describe(previous.tree, tree)) };
   }
 
   /** A flood that fills the listing hides the files after it, so the scan is repeated without it. */
@@ -92,7 +81,7 @@ export class Capturer {
       const isCut = scan.untracked.length >= scannedFiles;
       if (isCut && found.length > 0 && !folders.includes("") && attempt < GIT_LIMITS.attempts) continue;
       const flooded = new Set(found.flatMap(({ files }) => files));
-      const reason = `It has more than ${floodFiles} new files. Add it to .gitignore if they are generated.`;
+      const reason = `More than ${floodFiles} new files appeared in or beside it. Add it to .gitignore if they are generated.`;
       return {
         scan: { ...scan, untracked: scan.untracked.filter((file) => !flooded.has(file)) },
         floods: [...new Set(isCut ? [...folders, ""] : folders)].map((folder) => leaveOut(folder, reason)),

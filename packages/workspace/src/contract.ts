@@ -11,16 +11,28 @@ export interface Remote {
 export class GitError extends Error {
   readonly code:
     | "unreachable"
+    /** Another writer was in the way, and may be gone soon. */
+    | "busy"
+    | "noSuchRepo"
     | "auth"
     | "noSuchBranch"
     | "baseGone"
     | "conflict"
+    | "markers"
     | "rejected"
     | "checkpoint";
+  /** Git's own words, cut short, where they add something. */
+  readonly detail: string | undefined;
 
-  constructor(code: GitError["code"], message: string) {
+  constructor(code: GitError["code"], message: string, detail?: string) {
     super(message);
     this.code = code;
+    this.detail = detail;
+  }
+
+  /** For places that hold one text only. */
+  get messageWithDetail(): string {
+    return this.detail ? `${this.message} Git said: ${this.detail}` : this.message;
   }
 }
 
@@ -56,13 +68,50 @@ export interface Capture {
   files: FileChange[];
 }
 
-export interface DeliveryRequest {
+/** What the log knows of the task's branch. */
+export interface Delivered {
+  /** The checkpoint tree that the branch holds: the last delivery's, or the `to` of a later merge. */
+  tree: string;
+  /** The last commit pushed. */
+  commit: string | null;
+  /** The tip that was merged since. The workspace has settled every conflict with it. */
+  mergedCommit?: string;
+}
+
+export interface BranchRequest {
   baseline: Checkpoint;
   checkpoint: Checkpoint;
-  /** The `tree` of the previous delivery, and the last commit pushed. Null before the first. */
-  previous: { tree: string; commit: string | null } | null;
-  message: string;
+  /** Null before the first delivery or merge. */
+  previous: Delivered | null;
+  /** The tip of the last merge, before which no commit is named again. */
+  seenCommit?: string;
   signal: AbortSignal;
+}
+
+/** People's changes, as the difference between two checkpoint trees. */
+export interface BranchChange {
+  from: string;
+  to: string;
+}
+
+export interface Incoming extends BranchChange {
+  /** The branch's tip. */
+  commit: string;
+  /** People's newest commits, a line each. */
+  subjects: string[];
+  /** A push of this task that the log has not heard of. */
+  unlogged: Delivery | null;
+}
+
+export interface WorkspaceMerge extends Capture {
+  /** Files that now hold conflict markers. */
+  marked: string[];
+  /** Conflicts that markers cannot show, as in a binary or deleted file. People's version stands. */
+  replaced: string[];
+}
+
+export interface DeliveryRequest extends BranchRequest {
+  message: string;
   /** The last moment to call a push off, by rejecting. */
   beforePush?(): Promise<void>;
 }
@@ -86,6 +135,10 @@ export interface TaskRepository {
   capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null>;
   /** The task's own result against the base, as `git apply` accepts it. */
   diff(baseline: Checkpoint, checkpoint: Checkpoint): Promise<Buffer>;
-  /** Pushes one commit onto the tip of the task's branch, never by force. */
+  /** What people have changed on the task's branch. Null when there is no such branch. */
+  incoming(request: BranchRequest): Promise<Incoming | null>;
+  /** The checkpoint with these changes merged in, for `restore`. Its pack also holds each change's `to`. */
+  merge(checkpoint: Checkpoint, changes: BranchChange[]): Promise<WorkspaceMerge>;
+  /** Pushes one commit onto the tip of the task's branch, never by force, and never with a merge's markers. */
   deliver(request: DeliveryRequest): Promise<Delivery>;
 }

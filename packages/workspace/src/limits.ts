@@ -16,6 +16,8 @@ export const GIT_LIMITS = {
   smallPacks: 16,
   smallPackBytes: 16 * MIB,
   messageChars: 1000,
+  /** Git's own words beside a remote's failure. */
+  detailChars: 300,
 } as const;
 
 export interface CheckpointLimits {

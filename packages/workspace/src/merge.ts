@@ -16,23 +16,34 @@ import {
 } from "./trees.ts";
 
 export interface Merge {
-  /** Where the two sides conflict, it holds the agent's. */
   tree: string;
   conflicts: RawPath[];
+  /** The conflicts that were written between markers. */
+  marked: RawPath[];
 }
+
+/** `overwrite` takes the carried side. `mark` writes both between markers, or else keeps the other side. */
+type OnConflict = "overwrite" | "mark";
+
+const LABELS = { agent: "the agent's version", people: "the branch's version" } as const;
+/** The labels tell our markers from those that a repo holds on purpose, as in its tests. */
+const MARKER = `^(<{7} ${LABELS.agent}|>{7} ${LABELS.people})`;
+/** `git merge-file` exits with the number of conflicts, up to this, and with more when it fails. */
+const MOST_COUNTED_CONFLICTS = 127;
 
 interface Resolution {
   entry: Entry | null;
-  clean: boolean;
+  outcome: "clean" | "conflict" | "marked";
 }
 
 /** Carries the agent's changes, `from` one tree `to` another, `onto` a third. It needs no working tree. */
 export async function carryChanges(
   store: ObjectStore,
   { from, to, onto }: { from: string; to: string; onto: string },
+  onConflict: OnConflict = "overwrite",
 ): Promise<Merge> {
-  if (from === onto || to === onto) return { tree: to, conflicts: [] };
-  if (from === to) return { tree: onto, conflicts: [] };
+  if (from === onto || to === onto) return { tree: to, conflicts: [], marked: [] };
+  if (from === to) return { tree: onto, conflicts: [], marked: [] };
   const agent = await changesBetween(store, from, to);
   const other = new Map((await changesBetween(store, from, onto)).map((change) => [change.path, change]));
   const editsAGoneFile = agent.some(({ path, after }) => after && other.get(path)?.after === null);
@@ -41,18 +52,36 @@ export async function carryChanges(
 
   const entries = new Map<RawPath, Entry | null>();
   const conflicts: RawPath[] = [];
+  const marked: RawPath[] = [];
   for (const change of agent) {
     const moved = renames.get(change.path);
     const path = moved !== undefined && change.after && !touched.has(moved) ? moved : change.path;
     const rival = other.get(path);
-    const { entry, clean } = rival
-      ? await resolve(store, change, rival.after)
-      : { entry: change.after, clean: true };
+    const { entry, outcome }: Resolution = rival
+      ? await resolve(store, change, rival.after, onConflict)
+      : { entry: change.after, outcome: "clean" };
     entries.set(path, entry);
-    if (!clean) conflicts.push(path);
+    if (outcome !== "clean") conflicts.push(path);
+    if (outcome === "marked") marked.push(path);
   }
-  conflicts.push(...fileFolderClashes(agent, [...other.values()]));
-  return { tree: await writeTree(store, onto, entries), conflicts };
+  const clashes = fileFolderClashes(agent, [...other.values()]);
+  for (const clash of onConflict === "mark" ? clashes : []) {
+    for (const path of entries.keys()) if (`${path}/`.startsWith(`${clash}/`)) entries.delete(path);
+  }
+  return { tree: await writeTree(store, onto, entries), conflicts: [...conflicts, ...clashes], marked };
+}
+
+/** The files in which `to` has more of a merge's markers than `from`. */
+export async function filesWithMarkers(store: ObjectStore, from: string, to: string): Promise<RawPath[]> {
+  const count = async (entry: Entry | null): Promise<number> => {
+    const text = isRegularFile(entry) ? await store.git(["cat-file", "blob", entry.id]) : "";
+    return text.toString().match(new RegExp(MARKER, "gm"))?.length ?? 0;
+  };
+  const paths: RawPath[] = [];
+  for (const { path, before, after } of await changesBetween(store, from, to, [`-G${MARKER}`])) {
+    if ((await count(after)) > (await count(before))) paths.push(path);
+  }
+  return paths;
 }
 
 function same(a: Entry | null, b: Entry | null): boolean {
@@ -63,25 +92,32 @@ async function resolve(
   store: ObjectStore,
   { before, after }: Change,
   other: Entry | null,
+  onConflict: OnConflict,
 ): Promise<Resolution> {
-  if (same(after, other) || same(before, other)) return { entry: after, clean: true };
-  if (!isRegularFile(before) || !isRegularFile(after) || !isRegularFile(other))
-    return { entry: after, clean: false };
-  const mode = after.mode === before.mode ? other.mode : after.mode;
-  if (after.id === before.id) return { entry: { mode, id: other.id }, clean: true };
-  if (other.id === before.id || other.id === after.id) return { entry: { mode, id: after.id }, clean: true };
-  return withTemporaryFolder(store.scratchFolder, async (cwd) => {
-    for (const [name, { id }] of Object.entries({ other, before, after })) {
-      await writeFile(join(cwd, name), await store.git(["cat-file", "blob", id]));
+  if (same(after, other) || same(before, other)) return { entry: after, outcome: "clean" };
+  const unmerged: Resolution = { entry: onConflict === "mark" ? other : after, outcome: "conflict" };
+  // Two new files of one name have no common lines, but markers can still show both.
+  const hasStart = before ? isRegularFile(before) : onConflict === "mark";
+  if (!hasStart || !isRegularFile(after) || !isRegularFile(other)) return unmerged;
+  const mode = after.mode === before?.mode ? other.mode : after.mode;
+  if (after.id === before?.id) return { entry: { mode, id: other.id }, outcome: "clean" };
+  if (other.id === before?.id || other.id === after.id)
+    return { entry: { mode, id: after.id }, outcome: "clean" };
+  return withTemporaryFolder(store.scratchFolder, async (cwd): Promise<Resolution> => {
+    for (const [name, entry] of Object.entries({ after, before, other })) {
+      await writeFile(join(cwd, name), entry ? await store.git(["cat-file", "blob", entry.id]) : "");
     }
-    const args = ["merge-file", "--stdout", "other", "before", "after"];
+    const labels = [LABELS.agent, "before", LABELS.people].flatMap((label) => ["-L", label]);
+    const args = ["merge-file", "--stdout", ...labels, "after", "before", "other"];
     const plain = await store.tryGit(args, { cwd });
-    const merged = plain.ok ? plain : await store.tryGit([...args, "--theirs"], { cwd });
     // Binary files cannot be merged by line.
-    const id = merged.ok
-      ? await store.gitLine(["hash-object", "-w", "--stdin"], { input: merged.stdout })
-      : after.id;
-    return { entry: { mode, id }, clean: plain.ok };
+    if (plain.truncated || plain.exitCode === null || plain.exitCode > MOST_COUNTED_CONFLICTS)
+      return unmerged;
+    const input =
+      plain.ok || onConflict === "mark" ? plain.stdout : await store.git([...args, "--ours"], { cwd });
+    const entry = { mode, id: await store.gitLine(["hash-object", "-w", "--stdin"], { input }) };
+    if (plain.ok) return { entry, outcome: "clean" };
+    return { entry, outcome: onConflict === "mark" ? "marked" : "conflict" };
   });
 }
 

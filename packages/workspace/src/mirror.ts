@@ -84,7 +84,7 @@ class GitMirror implements Mirror {
     }
     // Many servers still hand out a commit that no branch leads to, when asked for it by id.
     await fetchObjects(this.transport, this.store, commits).catch((error: unknown) => {
-      if (!(error instanceof GitError && /not our ref|unadvertised/.test(error.message))) throw error;
+      if (!(error instanceof GitError && /not our ref|unadvertised/.test(error.detail ?? ""))) throw error;
     });
     for (const commit of commits) {
       if (await this.has([commit])) continue;

@@ -12,7 +12,7 @@ export interface RemoteBranches {
   tips: Map<string, string>;
 }
 
-const TASK_BRANCH_PREFIX = "nightjar/";
+export const TASK_BRANCH_PREFIX = "nightjar/";
 
 export async function listBranches(
   transport: Transport,
@@ -29,10 +29,7 @@ export async function listBranches(
   const rows = listing.matchAll(/^([\da-f]+)\trefs\/heads\/(.+)$/gm);
   const tips = new Map(rows.map(([, id = "", name = ""]) => [name, id]));
   if (tips.values().some((id) => id.length !== EMPTY_TREE.length)) {
-    throw new GitError(
-      "unreachable",
-      "The repo names its objects by SHA-256, which Nightjar cannot use yet.",
-    );
+    throw new GitError("noSuchRepo", "The repo names its objects by SHA-256, which Nightjar cannot use yet.");
   }
   // A local repo's HEAD is whatever is checked out. Settings must never come from an agent's branch.
   const head = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1] ?? "";
@@ -72,7 +69,7 @@ export function checkAccess(remote: Remote): Promise<RepoAccess> {
       const { defaultBranch, tips } = await listBranches(new Transport(remote, store), store);
       return { ok: true, defaultBranch, branches: [...tips.keys()] };
     } catch (error) {
-      if (error instanceof GitError) return { ok: false, message: error.message };
+      if (error instanceof GitError) return { ok: false, message: error.messageWithDetail };
       throw error;
     }
   });

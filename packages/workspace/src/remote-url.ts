@@ -67,9 +67,13 @@ async function parseFileUrl(url: URL, localRepoFolders: string[]): Promise<Parse
   return path ? parsePath(path, localRepoFolders) : refuse("Write a file URL as file:///absolute/path.");
 }
 
+function isWithin(path: string, folder: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
+}
+
 async function liesUnder(path: string, folders: string[]): Promise<boolean> {
   const roots = await Promise.all(folders.map((folder) => realpath(folder).catch(() => null)));
-  return roots.some((root) => root !== null && join(path, sep).startsWith(join(root, sep)));
+  return roots.some((root) => root !== null && isWithin(path, root));
 }
 
 async function parsePath(given: string, folders: string[]): Promise<ParsedRemote> {
@@ -79,10 +83,18 @@ async function parsePath(given: string, folders: string[]): Promise<ParsedRemote
     );
   }
   const allowed = `${folders.join(" or ")}. Check the path, or add its folder to NIGHTJAR_LOCAL_REPOS.`;
-  const path = await realpath(given).catch(() => null);
-  // One answer for both, so that it tells nothing of what lies outside.
-  if (path === null || !(await liesUnder(path, folders)))
-    return refuse(`There is no such folder under ${allowed}`);
+  const written = resolve(given);
+  const path = await realpath(written).catch(() => null);
+  if (path === null || !(await liesUnder(path, folders))) {
+    // The path as written chooses the answer, so that it tells nothing of what exists outside.
+    const looksInside =
+      folders.some((folder) => isWithin(written, folder)) || (await liesUnder(written, folders));
+    return refuse(
+      looksInside
+        ? `There is no such folder, or it is a link that leads outside ${allowed}`
+        : `That path is outside the allowed folders. It must lie under ${allowed}`,
+    );
+  }
 
   const found = await tryGit(
     ["-C", path, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-cdup"],

@@ -7,6 +7,10 @@ import { displayPath, foldersOf, type RawPath } from "./trees.ts";
 export const TOP_FOLDER = "./";
 /** A flood is blamed on the flooded subfolders that hold this much of it between them. */
 const FLOOD_SHARE = 0.9;
+/** Failing that, on its biggest subfolders, up to this many. More are likely one thing, such as `node_modules/`. */
+const BLAMED_SUBFOLDERS = 20;
+/** A subfolder that is kept is this many times smaller than those left out, so that like ones share a fate. */
+const SIZE_GAP = 4;
 
 export interface Flood {
   folder: RawPath;
@@ -31,9 +35,35 @@ function groupWithin(folder: RawPath, files: FileOnDisk[]): Flood[] {
   return [...groups].map(([name, members]) => ({ folder: name, files: members }));
 }
 
+/** The innermost folder that holds nearly all of the files. */
+function coreOf(part: Flood): Flood {
+  const inner = groupWithin(part.folder, part.files).find(
+    ({ folder, files }) => folder !== part.folder && files.length >= part.files.length * FLOOD_SHARE,
+  );
+  return inner ? coreOf(inner) : part;
+}
+
+/** Biggest first, until few files are left. They must be a flood by themselves, or the next scan would take them. */
+function blameBiggest(flood: Flood, most: number): Flood[] {
+  const parts = groupWithin(flood.folder, flood.files)
+    .filter(({ folder }) => folder !== flood.folder)
+    .toSorted((a, b) => b.files.length - a.files.length);
+  const blamed: Flood[] = [];
+  let left = flood.files.length;
+  for (const [index, part] of parts.slice(0, BLAMED_SUBFOLDERS).entries()) {
+    blamed.push(...(part.files.length > most ? narrow(part, most) : [coreOf(part)]));
+    left -= part.files.length;
+    const isAtGap = (parts[index + 1]?.files.length ?? 0) * SIZE_GAP <= part.files.length;
+    const isFlood = blamed.reduce((sum, { files }) => sum + files.length, 0) > most;
+    if (isAtGap && isFlood && left <= most / SIZE_GAP) return blamed;
+  }
+  return [flood];
+}
+
 function narrow(flood: Flood, most: number): Flood[] {
   const heavy = groupWithin(flood.folder, flood.files).filter(({ files }) => files.length > most);
-  if (heavy.flatMap(({ files }) => files).length < flood.files.length * FLOOD_SHARE) return [flood];
+  if (heavy.flatMap(({ files }) => files).length < flood.files.length * FLOOD_SHARE)
+    return blameBiggest(flood, most);
   return heavy.flatMap((part) => (part.folder === flood.folder ? part : narrow(part, most)));
 }
 

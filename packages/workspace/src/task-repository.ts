@@ -4,21 +4,28 @@ import pLimit from "p-limit";
 import { Capturer } from "./capture.ts";
 import {
   type Base,
+  type BranchChange,
+  type BranchRequest,
   type Capture,
   type Delivery,
   type DeliveryRequest,
   GitError,
+  type Incoming,
   type TaskRepository,
+  type WorkspaceMerge,
 } from "./contract.ts";
 import { DeliveryRun } from "./delivery.ts";
 import { AUTHOR, readable } from "./git.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
+import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
 import { isLeftOut } from "./selection.ts";
+import { type BranchTarget, TaskBranch } from "./task-branch.ts";
 import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
 import { applicablePatch, rawPath } from "./trees.ts";
 import { checkoutWarnings } from "./warnings.ts";
 import { WorkspaceGit } from "./workspace-git.ts";
+import { mergeIntoCheckpoint } from "./workspace-merge.ts";
 
 interface TaskOptions extends TaskStoreOptions {
   branch: string;
@@ -35,8 +42,7 @@ export async function openTaskRepository(options: TaskOptions): Promise<TaskRepo
 class GitTaskRepository implements TaskRepository {
   private readonly task: TaskStore;
   private readonly base: Base;
-  private readonly branch: string;
-  private readonly transport: Transport;
+  private readonly target: BranchTarget;
   private readonly capturer: Capturer;
   /** Captures and restores share the private index. */
   private readonly oneAtATime = pLimit(1);
@@ -46,8 +52,7 @@ class GitTaskRepository implements TaskRepository {
   constructor(task: TaskStore, { base, branch, transport }: TaskOptions) {
     this.task = task;
     this.base = base;
-    this.branch = branch;
-    this.transport = transport;
+    this.target = { task, transport, branch };
     this.capturer = new Capturer(task);
     this.start = { ...task.start, headBranch: branch, leftOut: [] };
   }
@@ -98,10 +103,15 @@ class GitTaskRepository implements TaskRepository {
   }
 
   deliver(request: DeliveryRequest): Promise<Delivery> {
-    return new DeliveryRun(
-      { task: this.task, transport: this.transport, branch: this.branch },
-      request,
-    ).run();
+    return new DeliveryRun(this.target, request).run();
+  }
+
+  incoming(request: BranchRequest): Promise<Incoming | null> {
+    return new TaskBranch(this.target, request).incoming();
+  }
+
+  merge(checkpoint: Checkpoint, changes: BranchChange[]): Promise<WorkspaceMerge> {
+    return mergeIntoCheckpoint(this.task, checkpoint, changes);
   }
 
   /** Commands can damage the private git folder, and change files under us. One more try mends both. */
@@ -128,8 +138,10 @@ class GitTaskRepository implements TaskRepository {
   private switchTo(workspace: WorkspaceGit, { tree, head, headBranch, leftOut }: Checkpoint): Promise<void> {
     const { baseBranch, baseCommit } = this.base;
     const fileBytes = String(this.task.limits.fileBytes);
+    // A fork's first checkpoints name its source's branch.
+    const branch = headBranch?.startsWith(TASK_BRANCH_PREFIX) ? this.target.branch : headBranch;
     return workspace.switchTo(
-      [tree, head, headBranch, baseBranch, baseCommit, AUTHOR.name, AUTHOR.email, fileBytes],
+      [tree, head, branch, baseBranch, baseCommit, AUTHOR.name, AUTHOR.email, fileBytes],
       leftOut.map(({ path }) => rawPath(path)),
     );
   }

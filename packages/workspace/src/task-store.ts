@@ -2,11 +2,12 @@ import { hash } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Checkpoint } from "@nightjar/protocol";
-import { type Base, GitError } from "./contract.ts";
+import { type Base, type Capture, GitError } from "./contract.ts";
 import { readable, streamGit } from "./git.ts";
 import { type CheckpointLimits, GIT_LIMITS, inMib } from "./limits.ts";
 import { carryChanges } from "./merge.ts";
 import { EMPTY_TREE, ObjectStore } from "./object-store.ts";
+import { filesBetween, readablePatch } from "./trees.ts";
 
 export interface TaskStoreOptions {
   folder: string;
@@ -94,6 +95,15 @@ export class TaskStore {
   /** The base with the agent's changes since the baseline, and so without setup's. */
   async resultOf(baselineTree: string, tree: string): Promise<string> {
     return (await carryChanges(this.objects, { from: baselineTree, to: tree, onto: this.start.tree })).tree;
+  }
+
+  /** The change from one checkpoint's tree to the next, for people to read. */
+  async describe(from: string, to: string): Promise<Pick<Capture, "patch" | "files">> {
+    const [patch, files] = await Promise.all([
+      readablePatch(this.objects, from, to, this.limits.patchBytes),
+      filesBetween(this.objects, from, to),
+    ]);
+    return { patch: patch.length > 0 ? patch : null, files: files.slice(0, this.limits.listedPaths) };
   }
 
   private addedPacks(): Promise<string[]> {

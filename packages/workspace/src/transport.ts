@@ -1,10 +1,11 @@
 import { writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { GitError, type Remote } from "./contract.ts";
-import { type GitOptions, type GitResult, readable } from "./git.ts";
+import type { GitOptions, GitResult } from "./git.ts";
 import { GIT_LIMITS } from "./limits.ts";
-import { asOwnerOf, OTHER_OWNER_ADVICE } from "./local-repo.ts";
+import { asOwnerOf } from "./local-repo.ts";
 import type { ObjectStore } from "./object-store.ts";
+import { explainFailure, REDIRECTED } from "./remote-failures.ts";
 import { kindOf } from "./remote-url.ts";
 import { withTemporaryFolder } from "./temporary.ts";
 
@@ -18,7 +19,6 @@ export interface RemoteCommand {
 }
 
 const NETWORK_VARIABLE = /^((https?|all|no)_proxy|GIT_(PROXY_)?SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
-const REDIRECTED = /returned error: 30\d/;
 const SSH_OPTIONS = [
   "BatchMode=yes",
   "IdentitiesOnly=yes",
@@ -31,37 +31,6 @@ const SSH_OPTIONS = [
   "LogLevel=ERROR",
   `ConnectTimeout=${GIT_LIMITS.stallSeconds}`,
   `ServerAliveInterval=${GIT_LIMITS.stallSeconds}`,
-];
-
-/** The first row that matches git's words explains them. */
-const FAILURES: [RegExp, GitError["code"], string][] = [
-  [
-    /checked out branch|currently checked out/,
-    "rejected",
-    "The task's branch is checked out in the repo, and Nightjar never changes a working tree. Switch to another branch there, then retry.",
-  ],
-  [/\[(remote )?rejected\]/, "rejected", "The remote refused the push."],
-  [/dubious ownership|unsafe repository/, "auth", OTHER_OWNER_ADVICE],
-  [
-    /Host key verification failed/,
-    "auth",
-    "The host's SSH key has changed. If that is expected, delete known_hosts in the repo's mirror folder.",
-  ],
-  [
-    /could not read (Username|Password)|Authentication failed|returned error: 40[13]|Permission denied \(|denied to|read.only/i,
-    "auth",
-    "The remote refused access. Check that the repo has a token or deploy key that may read and write it.",
-  ],
-  [
-    REDIRECTED,
-    "auth",
-    "The URL redirects, and a token is sent only to the URL that it was saved for. Register the repo's current URL.",
-  ],
-  [
-    /repository .*not found|does not appear to be a git repository/i,
-    "unreachable",
-    "No repo was found there. Check the URL, and that the credential may see it.",
-  ],
 ];
 
 /** Runs git against one remote, with its credential and nothing else of this machine's. */
@@ -82,9 +51,7 @@ export class Transport {
     if (result.ok) return printed;
     // A push reports a refused ref on its standard output.
     const words = this.redact(command.name === "push" ? `${result.complaint}\n${printed}` : result.complaint);
-    const [, code = "unreachable", advice = "The remote could not be reached."] =
-      FAILURES.find(([pattern]) => pattern.test(words)) ?? [];
-    throw new GitError(code, `${advice} Git said: ${readable(words)}`);
+    throw explainFailure(words, this.remote);
   }
 
   private dispatch(command: RemoteCommand): Promise<GitResult> {

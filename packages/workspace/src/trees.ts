@@ -1,5 +1,5 @@
 import type { FileChange } from "@nightjar/protocol";
-import type { GitResult } from "./git.ts";
+import { type GitResult, readable } from "./git.ts";
 import type { ObjectStore } from "./object-store.ts";
 
 /** A path's bytes, one to a character, since a file's name need not be UTF-8. */
@@ -17,6 +17,7 @@ export interface Change {
 }
 
 export const SUBMODULE_MODE = "160000";
+const NAMED_PATHS = 20;
 
 export function displayPath(path: RawPath): string {
   return Buffer.from(path, "latin1").toString();
@@ -24,6 +25,12 @@ export function displayPath(path: RawPath): string {
 
 export function rawPath(path: string): RawPath {
   return Buffer.from(path).toString("latin1");
+}
+
+/** For a sentence. */
+export function listPaths(paths: string[]): string {
+  const more = paths.length > NAMED_PATHS ? ` and ${paths.length - NAMED_PATHS} more` : "";
+  return readable(paths.slice(0, NAMED_PATHS).join(", ")) + more;
 }
 
 export function asRecords(records: RawPath[]): Buffer {
@@ -58,8 +65,13 @@ async function diffTrees(store: ObjectStore, flags: string[], from: string, to: 
   return (await store.git(["diff-tree", "-r", "-z", ...flags, from, to])).toString("latin1");
 }
 
-export async function changesBetween(store: ObjectStore, from: string, to: string): Promise<Change[]> {
-  return from === to ? [] : parseChanges(await diffTrees(store, ["--raw"], from, to));
+export async function changesBetween(
+  store: ObjectStore,
+  from: string,
+  to: string,
+  filters: string[] = [],
+): Promise<Change[]> {
+  return from === to ? [] : parseChanges(await diffTrees(store, ["--raw", ...filters], from, to));
 }
 
 /** New paths by old path. */
@@ -75,9 +87,11 @@ export async function renamesBetween(
 
 export async function filesBetween(store: ObjectStore, from: string, to: string): Promise<FileChange[]> {
   const lines = (count = "-"): number | null => (count === "-" ? null : Number(count));
-  const rows = (await diffTrees(store, ["--numstat"], from, to)).matchAll(/(\d+|-)\t(\d+|-)\t([^\0]+)\0/gy);
-  return [...rows].map(([, added, removed, path = ""]) => ({
+  const listing = await diffTrees(store, ["--numstat", "--find-renames"], from, to);
+  const rows = listing.matchAll(/(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/gy);
+  return [...rows].map(([, added, removed, oldPath, path = ""]) => ({
     path: displayPath(path),
+    ...(oldPath && { oldPath: displayPath(oldPath) }),
     added: lines(added),
     removed: lines(removed),
   }));

@@ -112,6 +112,57 @@ test("a conflict with people's commits names the files and pushes nothing", asyn
   expect(await repo.git("rev-parse", BRANCH)).toBe(tip);
 });
 
+test("a merge marks conflicts in text, keeps people's side of the others, and lasts without their commits", async () => {
+  const repo = await fixture({ text: "a\n", gone: "g\n", binary: "\0a" });
+  const task = await TestTask.start(repo);
+  const theirs = { text: "theirs\n", added: "theirs\n", binary: "\0theirs", "both/inner": "i\n" };
+  await repo.commit({ ...theirs, gone: null }, "Review", BRANCH);
+  await task.step("echo agent | tee text added gone both fine; printf '\\0agent' > binary");
+  expect(await task.merge()).toMatchObject({
+    marked: ["added", "text"],
+    replaced: ["binary", "gone", "both"],
+  });
+  await task.step("echo resolved > text; mv added moved");
+  await expect(task.deliver()).rejects.toMatchObject({
+    code: "markers",
+    message: expect.stringContaining("in moved."),
+  });
+  await task.step("rm moved; echo resolved > added");
+  await task.deliver();
+  const resolved = { ...theirs, text: "resolved\n", added: "resolved\n", fine: "agent\n" };
+  expect(await repo.filesAt(BRANCH)).toEqual(resolved);
+
+  await repo.git("branch", "-D", BRANCH);
+  await task.rebuild();
+  await task.step("echo c > c");
+  await task.deliver();
+  expect(await repo.filesAt(BRANCH)).toEqual({ ...resolved, c: "c\n" });
+});
+
+test("a merge ends a conflict over a change of setup's that people committed", async () => {
+  const repo = await fixture({ lock: "0\n" });
+  const task = await TestTask.start(repo, { setup: "echo 1 > lock; echo g > generated" });
+  await repo.commit({ lock: "1\n" }, "Run setup", BRANCH);
+  await task.step("echo 2 > lock");
+  await expect(task.deliver()).rejects.toMatchObject({ code: "conflict" });
+  expect(await task.merge()).toMatchObject({ files: [], marked: [], replaced: [] });
+  await task.deliver();
+  expect(await repo.filesAt(BRANCH)).toEqual({ lock: "2\n" });
+});
+
+test("a merge does not take a push that the log missed for people's", async () => {
+  const repo = await fixture({ a: "a\n" });
+  const task = await TestTask.start(repo);
+  await task.step("echo b > a");
+  await task.push();
+  await repo.commit({ theirs: "t\n" }, "Review", BRANCH);
+  await task.step("echo c > a");
+  expect(await task.merge()).toMatchObject({ files: [{ path: "theirs" }], marked: [] });
+  await task.step("rm theirs");
+  await task.deliver();
+  expect(await repo.filesAt(BRANCH)).toEqual({ a: "c\n" });
+});
+
 test("after a rewind the branch moves forward, to the earlier files", async () => {
   const repo = await fixture({ a: "a\n" });
   const task = await TestTask.start(repo);

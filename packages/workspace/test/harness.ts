@@ -14,6 +14,7 @@ import {
   openMirror,
   type Remote,
   type TaskRepository,
+  type WorkspaceMerge,
 } from "../src/index.ts";
 
 export const BRANCH = "nightjar/fix-abc123";
@@ -125,6 +126,24 @@ export class TestTask {
     const delivery = await this.push();
     this.delivered = { tree: delivery.tree, commit: delivery.commit ?? this.delivered?.commit ?? null };
     return delivery;
+  }
+
+  /** Takes people's commits into the workspace. */
+  async merge(): Promise<WorkspaceMerge> {
+    const { baseline, checkpoint, delivered: previous } = this;
+    const incoming = await this.git.incoming({
+      baseline,
+      checkpoint,
+      previous,
+      signal: new AbortController().signal,
+    });
+    if (!incoming) throw new Error("There is no branch.");
+    const merge = await this.git.merge(checkpoint, [incoming]);
+    const commit = incoming.unlogged?.commit ?? previous?.commit ?? null;
+    this.delivered = { tree: incoming.to, commit, mergedCommit: incoming.commit };
+    this.keep(merge);
+    await this.rewind(merge.checkpoint);
+    return merge;
   }
 
   private async prepareSandbox(): Promise<void> {

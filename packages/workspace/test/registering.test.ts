@@ -73,7 +73,12 @@ test("a path must really be a repo under an allowed folder", async () => {
     expect(await parseRemoteUrl(given, [home])).toEqual({ ok: true, url: repo.path, name, kind: "path" });
   }
   expect(await parseRemoteUrl(bare.path, ["/"])).toMatchObject({ ok: true });
-  for (const given of [outside.path, "~/link", `~/../${basename(outside.path)}`, "~/missing"]) {
+  const whenOutside = await parseRemoteUrl(outside.path, [home]);
+  expect(whenOutside).toEqual(refused("outside the allowed folders"));
+  for (const given of [`${outside.path}-missing`, `~/../${basename(outside.path)}`]) {
+    expect(await parseRemoteUrl(given, [home])).toEqual(whenOutside);
+  }
+  for (const given of ["~/link", "~/link/missing", "~/missing"]) {
     expect(await parseRemoteUrl(given, [home])).toEqual(refused("no such folder"));
   }
   expect(await parseRemoteUrl("~/worktree", [home])).toEqual(refused("git folder outside"));

@@ -65,7 +65,10 @@ test("explains a wrong token, a wrong URL and a server that is down, and never r
     folder: await temporaryFolder(),
     remote: withToken(server.url, "wrong"),
   });
-  await expect(mirror.pin(null)).rejects.toMatchObject({ code: "auth" });
+  await expect(mirror.pin(null)).rejects.toMatchObject({
+    code: "auth",
+    messageWithDetail: expect.stringMatching(/^The remote refused the saved token\.(?!.*Username)/),
+  });
   expect(await checkAccess(withToken(server.url.replace("repo.git", "other.git")))).toEqual(
     refusal("No repo"),
   );
@@ -124,7 +127,9 @@ test.runIf(hasSsh)(
     expect(await repo.filesAt(BRANCH)).toEqual({ a: "b\n" });
     expect(await readdir(join(task.folder, "mirror"))).toContain("known_hosts");
     expect(await filesHolding(task.folder, "PRIVATE KEY")).toBe("");
-    expect(await checkAccess({ url, credential: await deployKey() })).toEqual(refusal("refused access"));
+    expect(await checkAccess({ url, credential: await deployKey() })).toEqual(
+      refusal("refused the saved deploy key"),
+    );
     expect(await checkAccess({ url, credential: null })).toEqual(refusal("needs a deploy key"));
 
     await server.close();
@@ -144,7 +149,7 @@ test("a repo registered by path keeps its working tree, and says what to do when
   await task.step("echo c > a");
   await expect(task.deliver()).rejects.toMatchObject({
     code: "rejected",
-    message: expect.stringContaining("Switch to another branch"),
+    message: expect.stringContaining("switch to another branch"),
   });
   expect(await readFile(join(repo.path, "a"), "utf8")).toBe("b\n");
   expect(await checkAccess({ url: repo.path, credential: null })).toMatchObject({ defaultBranch: "main" });
@@ -173,6 +178,6 @@ test("a local repo's hook runs as its owner, without the worker's environment, a
   await task.step("echo c > a");
   await expect(task.deliver()).rejects.toMatchObject({
     code: "rejected",
-    message: expect.stringContaining("Not today"),
+    detail: "Not today [remote rejected] (pre-receive hook declined)",
   });
 });

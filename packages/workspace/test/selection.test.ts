@@ -22,7 +22,7 @@ test("every file is either taken within the limits or covered by the list of wha
     const listed = shortList([...leftOut, ...floods.map(({ folder }) => leaveOut(folder, "Flood"))], most);
     const paths = new Set(listed.map(({ path }) => path));
     expect(all.filter((file) => !taken.includes(file) && !isLeftOut(file.path, paths))).toEqual([]);
-    expect(floods.filter((flood) => flood.files.length <= most)).toEqual([]);
+    expect(all.length - rest.length).toSatisfy((count) => count === 0 || count > most);
     expect(listed.length).toBeLessThanOrEqual(most);
     expect(taken.length).toBeLessThanOrEqual(limits.changedFiles);
     expect(taken.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThanOrEqual(limits.changedBytes);
@@ -38,6 +38,23 @@ test("several floods under one folder are each named, and the source beside them
     bytes: 1,
   }));
   expect(findFloods(all, 5).map(({ folder }) => folder)).toEqual(["packages/a/deps/", "packages/b/deps/"]);
+});
+
+test.each([
+  [{ "out/a": 900, "out/b": 900, "out/c": 900 }, ["out/a/", "out/b/", "out/c/"]],
+  [{ "out/a/dist": 1500, "out/b/dist": 1200 }, ["out/a/dist/", "out/b/dist/"]],
+  [{ "out/a/dist": 2500, "out/b/dist": 900 }, ["out/a/dist/", "out/b/dist/"]],
+])("folders that are a flood only together are left out, now and at the next scan: %o", (sizes, named) => {
+  const onDisk = (path: string): FileOnDisk => ({ path, type: "file", bytes: 1 });
+  const generated = Object.entries(sizes).flatMap(([folder, length]) =>
+    Array.from({ length }, (_, index) => onDisk(`${folder}/${index}`)),
+  );
+  const handMade = ["out/README.md", "out/src/main.ts", "out/src/util.ts"].map(onDisk);
+  for (const untracked of [[...handMade, ...generated], generated]) {
+    const floods = findFloods(untracked, 2000);
+    expect(floods.map(({ folder }) => folder)).toEqual(named);
+    expect(floods.flatMap((flood) => flood.files)).toHaveLength(generated.length);
+  }
 });
 
 test("whatever a sandbox prints as a scan is refused, or names a valid branch", () => {

@@ -1,6 +1,8 @@
 import { clipMiddle, type Pause, waitFor } from "@nightjar/agent";
+import type { NewEvent } from "@nightjar/protocol";
 import { titleFor } from "@nightjar/store";
-import { GitError } from "@nightjar/workspace";
+import { type Delivery, GitError } from "@nightjar/workspace";
+import type { BranchMerger } from "./branch-merger.ts";
 import type { RunContext } from "./context.ts";
 import { nextAttemptAt } from "./git-failures.ts";
 import type { TaskGit } from "./task-git.ts";
@@ -18,38 +20,64 @@ function commitMessage({ journal, task }: RunContext, summary: string): string {
     .join("\n\n");
 }
 
-async function push(run: RunContext, git: TaskGit, summary: string): Promise<void> {
-  const { journal, task, signal } = run;
-  const { baseline, checkpoint, previousDelivery: previous } = journal.work;
-  if (!baseline || !checkpoint) throw new Error("A delivery needs a checkpoint.");
-  const { branch } = task;
-  await journal.append([{ type: "delivery.started", data: { branch } }]);
-  const message = commitMessage(run, summary);
-  const { commit, tree, files } = await (await git.repository()).deliver({
-    baseline,
-    checkpoint,
-    previous,
-    message,
-    signal,
-    beforePush: run.confirmHeld,
-  });
-  await journal.append([
-    { type: "delivery.finished", data: { branch, commit, tree, files: files.slice(0, LISTED_FILES) } },
-  ]);
+export function deliveryFinished(branch: string, { commit, tree, files }: Delivery): NewEvent {
+  return { type: "delivery.finished", data: { branch, commit, tree, files: files.slice(0, LISTED_FILES) } };
 }
 
-/** Pushes the turn's work and ends the turn. A push that fails makes the task wait, with the work kept. */
-export async function deliver(run: RunContext, git: TaskGit, summary: string): Promise<Pause> {
+async function push(run: RunContext, git: TaskGit, summary: string): Promise<void> {
+  const { journal, task } = run;
+  const request = {
+    ...git.branchRequest(),
+    message: commitMessage(run, summary),
+    beforePush: run.confirmHeld,
+  };
+  await journal.append([{ type: "delivery.started", data: { branch: task.branch } }]);
+  const delivery = await (await git.repository()).deliver(request);
+  await journal.append([deliveryFinished(task.branch, delivery)]);
+}
+
+/** Gives the agent what it can mend, and rejects with the rest. */
+async function handBack({ journal }: RunContext, merger: BranchMerger, error: unknown): Promise<void> {
+  if (!(error instanceof GitError)) throw error;
+  if (error.code === "conflict") {
+    return merger.mergeForConflict().catch((cause: unknown) => {
+      if (!(cause instanceof GitError && cause.code === "checkpoint")) throw cause;
+      const message = `${error.message} They cannot be merged, so revert them on the branch, then retry.`;
+      throw new GitError("conflict", message, cause.message);
+    });
+  }
+  if (error.code !== "markers") throw error;
+  if (journal.work.wasToldOfMarkers) {
+    throw new GitError("markers", `${error.message} Send a message to say how to resolve them.`);
+  }
+  const text = `Nothing was pushed. ${error.message} Resolve each conflict, remove its markers, and sum up the whole turn.`;
+  await journal.append([{ type: "context.added", data: { kind: "markers", text } }]);
+}
+
+/**
+ * Pushes the turn's work and ends the turn. Null when the turn goes on, to resolve a conflict. A push that fails
+ * makes the task wait, with the work kept.
+ */
+export async function deliver(
+  run: RunContext,
+  git: TaskGit,
+  merger: BranchMerger,
+  summary: string,
+): Promise<Pause | null> {
   const { journal, signal } = run;
   try {
-    if (!journal.work.isDelivered) await push(run, git, summary);
+    if (await merger.mergeLost()) return null;
+    if (!journal.work.isDelivered) {
+      await push(run, git, summary).catch((error: unknown) => handBack(run, merger, error));
+    }
   } catch (error) {
     if (!(error instanceof GitError) || error.code === "baseGone" || signal.aborted) throw error;
-    const { message, code } = error;
-    const retryAt = code === "conflict" ? null : nextAttemptAt(journal.work.deliveryFailures + 1);
-    await journal.append([{ type: "delivery.failed", data: { message, retryAt } }]);
+    const { message, detail, code } = error;
+    const retryAt = nextAttemptAt(error, journal.work.deliveryFailures + 1);
+    await journal.append([{ type: "delivery.failed", data: { message, detail, retryAt } }]);
     return waitFor("delivery", message, retryAt ?? undefined, code);
   }
+  if (!journal.work.isDelivered) return null;
   return [
     {
       type: "turn.finished",

@@ -7,21 +7,18 @@ const LONGEST_DELAY_MS = 30 * 60_000;
 const MAX_ATTEMPTS = 20;
 
 /** When to try a remote again after `failures` in a row. Null when it is left to a person. */
-export function nextAttemptAt(failures: number): string | null {
-  if (failures >= MAX_ATTEMPTS) return null;
+export function nextAttemptAt({ code }: GitError, failures: number): string | null {
+  const mayPass = code === "unreachable" || code === "busy";
+  if (!mayPass || failures >= MAX_ATTEMPTS) return null;
   return new Date(
     Date.now() + Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS),
   ).toISOString();
 }
 
 /** For a failure outside delivery. Only a repo that has been reached before is waited for: a new one is likelier mistyped. */
-export function pauseForGitError(
-  { code, message }: GitError,
-  earlierFailures: number,
-  wasReached: boolean,
-): Pause {
+export function pauseForGitError(error: GitError, earlierFailures: number, wasReached: boolean): Pause {
+  const { code, messageWithDetail: message } = error;
   if (code === "baseGone") return failWith("baseGone", message);
-  const retryAt =
-    code === "unreachable" && (wasReached || earlierFailures < 2) && nextAttemptAt(earlierFailures + 1);
+  const retryAt = (wasReached || earlierFailures < 2) && nextAttemptAt(error, earlierFailures + 1);
   return retryAt ? waitFor("repoUnreachable", message, retryAt, code) : failWith("repo", message, code);
 }

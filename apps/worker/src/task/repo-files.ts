@@ -42,6 +42,11 @@ async function readInstructions(mirror: Mirror, commit: string | null, maxChars:
   return [...texts.values()];
 }
 
+/** A fork inherits its source's briefing, which names the source's branch. */
+export function briefingOnBranch(briefing: string, branch: string): string {
+  return briefing.replace(/(?<= is in \/workspace, on the branch )\S+(?=\. Today is )/, () => branch);
+}
+
 export async function writeBriefing(
   mirror: Mirror,
   { repo, branch, settingsCommit }: { repo: Repo; branch: string; settingsCommit: string | null },

@@ -3,7 +3,14 @@ import { join } from "node:path";
 import { type Entries, toBlob } from "@nightjar/agent";
 import type { EventData } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
-import { type Base, type Mirror, openMirror, type TaskRepository } from "@nightjar/workspace";
+import {
+  type Base,
+  type BranchRequest,
+  type Capture,
+  type Mirror,
+  openMirror,
+  type TaskRepository,
+} from "@nightjar/workspace";
 import pLimit from "p-limit";
 import type { RunContext } from "./context.ts";
 
@@ -43,7 +50,10 @@ export class TaskGit {
   /** The entries that store the workspace's changes. None when nothing has changed. */
   async checkpoint(sandbox: Sandbox, cause: Cause): Promise<Entries> {
     const capture = await (await this.repository()).capture(sandbox, this.#run.journal.work.checkpoint);
-    if (!capture) return { events: [], blobs: [] };
+    return capture ? this.entriesFor(capture, cause) : { events: [], blobs: [] };
+  }
+
+  entriesFor(capture: Capture, cause: Cause): Entries {
     const pack = capture.pack && toBlob(capture.pack);
     const patch = capture.patch && toBlob(capture.patch);
     const blobIds = { packBlobId: pack?.id ?? null, patchBlobId: patch?.id ?? null };
@@ -57,6 +67,13 @@ export class TaskGit {
       ],
       blobs: [pack, patch].filter((blob) => blob !== null),
     };
+  }
+
+  branchRequest(): BranchRequest {
+    const { journal, signal } = this.#run;
+    const { baseline, checkpoint, previousDelivery: previous, seenCommit } = journal.work;
+    if (!baseline || !checkpoint) throw new Error("A delivery or a merge needs a checkpoint.");
+    return { baseline, checkpoint, previous, seenCommit, signal };
   }
 
   /** Never rejects. The stored diff stays as it was when it cannot be made, as when the base is gone. */

@@ -12,9 +12,10 @@ import type { NewEvent } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { cancelledBy, QUEUED } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
+import { BranchMerger } from "./branch-merger.ts";
 import type { RunContext } from "./context.ts";
 import { deliver } from "./delivery.ts";
-import { readSettingsFiles, writeBriefing } from "./repo-files.ts";
+import { briefingOnBranch, readSettingsFiles, writeBriefing } from "./repo-files.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskModels } from "./task-models.ts";
 import { TaskNetwork } from "./task-network.ts";
@@ -31,11 +32,13 @@ interface Parts {
 export class TaskLoop {
   readonly #run: RunContext;
   readonly #parts: Parts;
+  readonly #merger: BranchMerger;
   #rules: { policy: TaskPolicy; network: TaskNetwork } | null = null;
 
   constructor(run: RunContext, parts: Parts) {
     this.#run = run;
     this.#parts = parts;
+    this.#merger = new BranchMerger(run, parts.git, parts.workspace);
   }
 
   /** Null when there is more to do. */
@@ -52,7 +55,7 @@ export class TaskLoop {
         return null;
       case "done":
         await this.#parts.workspace.settle();
-        return deliver(this.#run, this.#parts.git, step.summary);
+        return deliver(this.#run, this.#parts.git, this.#merger, step.summary);
       case "model":
       case "tool":
         return this.#work(step);
@@ -69,10 +72,21 @@ export class TaskLoop {
     const { policy, network } = this.#rules;
     network.policy = await policy.current();
     if (!workspace.sandbox) return workspace.prepare(network);
+    if (step.kind === "model" && (await this.#catchUp())) return null;
     const around = this.#surroundings(workspace.sandbox, network);
     if (step.kind === "model") return takeModelStep(around);
     await takeToolStep(around, step.call);
     return null;
+  }
+
+  /** Brings what the model is about to see up to date with the task's branch. True when the log may have grown. */
+  async #catchUp(): Promise<boolean> {
+    const { journal, task } = this.#run;
+    const text = briefingOnBranch(journal.state.briefing, task.branch);
+    if (text === journal.state.briefing)
+      return (await this.#merger.mergeForMessage()) || this.#merger.mergeLost();
+    await journal.append([{ type: "context.added", data: { kind: "briefing", text } }]);
+    return true;
   }
 
   /** The base is pinned only once its settings can be read, so that a retry sees a mended file. */

@@ -1,4 +1,5 @@
 import type { Checkpoint, EventData, TaskEvent } from "@nightjar/protocol";
+import type { Delivered } from "@nightjar/workspace";
 
 export interface SavedCheckpoint extends Checkpoint {
   seq: number;
@@ -13,7 +14,15 @@ export class WorkState {
   diskId: string | null = null;
   /** The first message of the present turn, which titles its commit. */
   request: string | null = null;
-  previousDelivery: { tree: string; commit: string | null } | null = null;
+  previousDelivery: Delivered | null = null;
+  /** The branch's tip at the last merge. */
+  seenCommit: string | undefined;
+  /** Merges that the checkpoint lacks. A rewind takes them out of the workspace, but not off the branch. */
+  lostMerges: EventData<"branch.merged">[] = [];
+  /** The latest message, until the model has replied to it. */
+  unansweredSeq: number | null = null;
+  /** The agent has been sent back for conflict markers since the last message or merge. */
+  wasToldOfMarkers = false;
   /** Nothing has happened since the last delivery that could change it. */
   isDelivered = false;
   turnHasCommit = false;
@@ -29,6 +38,24 @@ export class WorkState {
         break;
       case "message.sent":
         this.request ??= data.text;
+        this.unansweredSeq = seq;
+        this.wasToldOfMarkers = false;
+        break;
+      case "model.replied":
+        if (data.readSeq >= (this.unansweredSeq ?? 0)) this.unansweredSeq = null;
+        break;
+      case "context.added":
+        if (data.kind === "markers") this.wasToldOfMarkers = true;
+        if (data.kind === "merge") this.wasToldOfMarkers = false;
+        break;
+      case "branch.merged":
+        this.previousDelivery = {
+          tree: data.to,
+          commit: this.previousDelivery?.commit ?? null,
+          mergedCommit: data.commit,
+        };
+        this.seenCommit = data.commit;
+        this.lostMerges.push(data);
         break;
       case "base.pinned":
         this.base = data;
@@ -41,6 +68,7 @@ export class WorkState {
         if (data.reason?.code === "repoUnreachable") this.repoFailures += 1;
         break;
       case "retry.requested":
+        this.wasToldOfMarkers = false;
         this.deliveryFailures = 0;
         this.repoFailures = 0;
         break;
@@ -53,6 +81,7 @@ export class WorkState {
           leftOut: data.leftOut,
         };
         this.baseline ??= this.checkpoint;
+        if (data.cause === "merge") this.lostMerges = [];
         this.isDelivered = false;
         break;
       case "delivery.failed":
@@ -70,6 +99,8 @@ export class WorkState {
       case "task.forked":
         this.diskId = null;
         this.previousDelivery = null;
+        this.seenCommit = undefined;
+        this.lostMerges = [];
         this.#endTurn();
         break;
       case "task.rewound":

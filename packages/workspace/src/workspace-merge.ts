@@ -1,0 +1,49 @@
+import type { Checkpoint } from "@nightjar/protocol";
+import { type BranchChange, GitError, type WorkspaceMerge } from "./contract.ts";
+import { inMib } from "./limits.ts";
+import { carryChanges } from "./merge.ts";
+import type { TaskStore } from "./task-store.ts";
+import { displayPath, type RawPath } from "./trees.ts";
+
+async function packOf(task: TaskStore, wanted: string[], known: string[]): Promise<Buffer> {
+  const { packBytes } = task.limits;
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of task.streamPack(wanted, known)) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > packBytes)
+      throw new GitError("checkpoint", `Their changes are larger than ${inMib(packBytes)}.`);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Merges on the worker, so that the outcome is in the log before any sandbox holds it. */
+export async function mergeIntoCheckpoint(
+  task: TaskStore,
+  previous: Checkpoint,
+  changes: BranchChange[],
+): Promise<WorkspaceMerge> {
+  let { tree } = previous;
+  const conflicts = new Set<RawPath>();
+  const marked = new Set<RawPath>();
+  for (const { from, to } of changes) {
+    const merge = await carryChanges(task.objects, { from, to: tree, onto: to }, "mark");
+    tree = merge.tree;
+    for (const path of merge.conflicts) conflicts.add(path);
+    for (const path of merge.marked) marked.add(path);
+  }
+  const { head, headBranch, leftOut } = previous;
+  const checkpoint = { tree, head, headBranch, leftOut };
+  // The branch may be rewritten later, so nothing that was only fetched counts as stored.
+  const stored = [previous.tree, task.start.tree, ...changes.map(({ from }) => from)];
+  const pack = await packOf(task, [tree, ...changes.map(({ to }) => to)], stored);
+  await task.receive(pack, checkpoint, previous);
+  return {
+    checkpoint,
+    pack,
+    ...(await task.describe(previous.tree, tree)),
+    marked: [...marked].map(displayPath),
+    replaced: [...conflicts.difference(marked)].map(displayPath),
+  };
+}
