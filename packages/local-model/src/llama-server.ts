@@ -15,6 +15,8 @@ export interface LlamaServer {
 const HOST = "127.0.0.1";
 /** Room for the prompt, the tools and a few files. A 4B model needs about 2.4 GB for it. */
 const CONTEXT_TOKENS = 16_384;
+/** The server's own 0.8 is meant for chat, and a tool call must be exact. */
+const TEMPERATURE = 0.2;
 const START_MINUTES = 10;
 const POLL_MS = 100;
 const LOG_TAIL_CHARS = 1500;
@@ -54,14 +56,18 @@ export async function startLlamaServer(
     "--ctx-size",
     `${CONTEXT_TOKENS}`,
   ];
-  const child = execa("llama-server", [...flags, "--parallel", "1", "--jinja", "--no-webui"], {
-    // Other users can read a command line, so the key is not on it.
-    env: { ...TUNING, ...process.env, LLAMA_API_KEY: key },
-    stdin: "ignore",
-    all: true,
-    buffer: false,
-    reject: false,
-  });
+  const child = execa(
+    "llama-server",
+    [...flags, "--parallel", "1", "--jinja", "--no-webui", "--temp", `${TEMPERATURE}`],
+    {
+      // Other users can read a command line, so the key is not on it.
+      env: { ...TUNING, ...process.env, LLAMA_API_KEY: key },
+      stdin: "ignore",
+      all: true,
+      buffer: false,
+      reject: false,
+    },
+  );
   let logTail = "";
   child.all?.setEncoding("utf8").on("data", (text: string) => {
     logTail = (logTail + text).slice(-LOG_TAIL_CHARS);

@@ -51,10 +51,20 @@ export function replayableArguments(input: string): string | object {
   return JSON.parse(text, (_, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value));
 }
 
-/** Only a reply that ends on the call counts: an answer may quote one and go on. */
+/**
+ * Counts wherever it is, since a small model goes on to invent the call's result and a summary.
+ * A sentence may still quote one: a printed call ends its line.
+ */
 export function isPrintedCall(text: string, tools: ToolDefinition[]): boolean {
-  if (tools.length === 0 || !/([}\]>]|```)$/.test(text.trimEnd())) return false;
+  if (tools.length === 0) return false;
   if (/^[ \t]*(<tool_call>|<function=|\[TOOL_CALLS\])/m.test(text)) return true;
-  const names = [...text.matchAll(/"name"\s*:\s*"([\w-]+)"/g)].map((match) => match[1]);
-  return /"(arguments|parameters|input)"\s*:/.test(text) && tools.some((tool) => names.includes(tool.name));
+  const outsideSentences = text
+    .split("\n")
+    .filter((line) => /[{}[\]>,"`]$/.test(line.trimEnd()))
+    .join("\n");
+  const names = [...outsideSentences.matchAll(/"name"\s*:\s*"([\w-]+)"/g)].map((match) => match[1]);
+  return (
+    /"(arguments|parameters|input)"\s*:/.test(outsideSentences) &&
+    tools.some((tool) => names.includes(tool.name))
+  );
 }

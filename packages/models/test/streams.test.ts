@@ -250,6 +250,9 @@ describe("compatible servers", () => {
   test.each([
     printed,
     `I will read it.\n\`\`\`json\n${printed}\n\`\`\`\n`,
+    `I will read it.\n\nnightjar | ${printed}\n\nI have read it, and the tests pass.`,
+    `${JSON.stringify(JSON.parse(printed), null, 2)}\nThe bug is fixed.`,
+    '<tool_call>{"name": "Read"}</tool_call>\nThe bug is fixed.',
     '[{"parameters": {}, "name": "Write"}]',
     '<tool_call>\n{"name": "open_file"}\n</tool_call>',
     "<function=Read>\n<parameter=file_path>a.ts</parameter>\n</function>",
