@@ -2,7 +2,7 @@ import type { ModelConnection, ReplyBlock, StopReason } from "@nightjar/protocol
 import { isPrintedCall, withUniqueCallIds } from "./calls.ts";
 import { splitName } from "./describe.ts";
 import type { Draft } from "./draft.ts";
-import { DiagnosedError } from "./errors.ts";
+import { DiagnosedError, excerptOf } from "./errors.ts";
 import { estimateTokens, wasTruncated } from "./estimate.ts";
 import type { ModelReply, ModelRequest } from "./model.ts";
 import { totalInput } from "./usage.ts";
@@ -53,7 +53,8 @@ export function conclude(
   if (stopReason === "end" && connection.url !== null && isPrintedCall(text, request.tools)) {
     throw new DiagnosedError(
       "unusableReply",
-      "The model printed a tool call as text instead of making it. If this goes on, its server lacks a tool-calling template or parser for it.",
+      "The model printed a tool call as text instead of making it. If this goes on, its server lacks a tool-calling template or parser for it. " +
+        `(It wrote: ${excerptOf(text, connection.key)})`,
     );
   }
   return { blocks: withUniqueCallIds(blocks, request.messages), stopReason };

@@ -172,14 +172,18 @@ function judge(evidence: Evidence, connection: ModelConnection, request: ModelRe
   );
 }
 
-function quote({ status, words }: Evidence, key: string | null): string {
+/** A server's or model's words as one short line, to go in brackets at the end of a message. */
+export function excerptOf(words: string, key: string | null): string {
   const hidden = key && key.length >= MIN_KEY_CHARS ? words.replaceAll(key, "[key]") : words;
-  const line = hidden
+  return hidden
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim()
     .slice(0, MAX_QUOTE_CHARS)
     .toWellFormed();
-  return [status && `HTTP ${status}`, line].filter(Boolean).join(": ") || "no reason given";
+}
+
+function quote({ status, words }: Evidence, key: string | null): string {
+  return [status && `HTTP ${status}`, excerptOf(words, key)].filter(Boolean).join(": ") || "no reason given";
 }
 
 export function diagnose(error: unknown, connection: ModelConnection, request: ModelRequest): Diagnosis {

@@ -264,6 +264,13 @@ describe("compatible servers", () => {
     });
   });
 
+  test("the failure shows the start of what was printed, since the reply is not kept", async () => {
+    const rig = await startRig("openai-compatible", [{ text: `<call>\n${printed}\n${"more ".repeat(999)}` }]);
+    const { message } = await rig.failure();
+    expect(message).toContain(`(It wrote: <call> ${printed} more `);
+    expect(message.length).toBeLessThan(700);
+  });
+
   test.each([`The fixture holds ${printed}, and its test now passes.`, '{"name": "left-pad", "input": "x"}'])(
     "other JSON in an answer is left alone: %j",
     async (text) => {

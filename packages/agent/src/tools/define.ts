@@ -7,6 +7,11 @@ export const MAX_RESULT_CHARS = 30_000;
 /** Above what any tool means to return, for the error that quotes something enormous. */
 const MAX_TEXT_CHARS = 55_000;
 const MAX_NAMED_FAULTS = 10;
+/**
+ * llama.cpp unrolls each length in a schema into its grammar. One that is too long makes it drop
+ * the grammar of every tool, with no error. A longer bound is still checked, but not stated.
+ */
+const MAX_STATED_BOUND = 10;
 
 const NOT_PERMITTED = "Check its mode with ls -l, or use a path under /workspace.";
 const DISK_FULL = "Remove files that are not needed, and try again.";
@@ -38,9 +43,12 @@ export function toolError(text: string): ToolResult {
 function inputSchemaOf(input: z.ZodType): Record<string, unknown> {
   const { $schema: _dialect, ...schema } = z.toJSONSchema(input, {
     io: "input",
-    // Zod spells out the safe range of every integer, which costs tokens and says nothing.
     override: ({ jsonSchema }) => {
+      // Zod spells out the safe range of every integer, which costs tokens and says nothing.
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      for (const bound of ["maxLength", "maxItems"] as const) {
+        if (Number(jsonSchema[bound]) > MAX_STATED_BOUND) delete jsonSchema[bound];
+      }
     },
   });
   return schema;

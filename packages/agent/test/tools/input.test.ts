@@ -12,6 +12,11 @@ const NAMES = DEFINITIONS.map(({ name }) => name);
 describe("what every request carries", () => {
   test("the definitions change only on purpose", () => expect(DEFINITIONS).toMatchSnapshot());
 
+  test("they state no length that is too long for llama.cpp's grammar", () => {
+    const stated = JSON.stringify(DEFINITIONS).matchAll(/"(?:min|max)(?:Length|Items)":(\d+)/g);
+    expect(Math.max(...[...stated].map(([, length]) => Number(length)))).toBe(8);
+  });
+
   test("with the system prompt, they stay under 3,000 tokens", () => {
     expect(estimateTokens({ system: SYSTEM_PROMPT, tools: DEFINITIONS, messages: [] })).toBeLessThan(3000);
   });
@@ -45,6 +50,7 @@ describe("bad input", () => {
     ["Bash", { command: "touch a", timeout: "soon" }, "timeout"],
     ["BashOutput", { bash_id: 1 }, "bash_id"],
     ["KillShell", { id: "a" }, "shell_id"],
+    ["WebFetch", { url: `https://docs.test/${"a".repeat(8000)}` }, "8000"],
     ["WebFetch", { url: "docs.test/page" }, "https://"],
     ["WebFetch", { url: "file:///workspace/a" }, "https://"],
     ["WebFetch", { url: "https://user:word@docs.test/" }, "password"],
