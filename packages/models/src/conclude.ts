@@ -4,6 +4,7 @@ import { splitName } from "./describe.ts";
 import type { Draft } from "./draft.ts";
 import { DiagnosedError, excerptOf } from "./errors.ts";
 import { estimateTokens, wasTruncated } from "./estimate.ts";
+import { cutAtLoop } from "./looping.ts";
 import type { ModelReply, ModelRequest } from "./model.ts";
 import { totalInput } from "./usage.ts";
 
@@ -44,10 +45,13 @@ export function conclude(
   request: ModelRequest,
   connection: ModelConnection,
 ): Pick<ModelReply, "blocks" | "stopReason"> {
-  const stopReason = stopReasonOf(draft, draft.blocks);
+  const beforeLoop = cutAtLoop(draft.blocks);
+  const stopReason = beforeLoop ? "toolCalls" : stopReasonOf(draft, draft.blocks);
   if (splitName(connection.name).provider === "openai-compatible") requireWholePrompt(draft, request);
   // A refusal can stop in the middle of a call.
-  const blocks = draft.blocks.filter((block) => stopReason !== "refusal" || block.type !== "toolCall");
+  const blocks = (beforeLoop ?? draft.blocks).filter(
+    (block) => stopReason !== "refusal" || block.type !== "toolCall",
+  );
   if (blocks.every((block) => block.type === "reasoning")) throw emptyReplyError(stopReason);
   const text = blocks.map((block) => (block.type === "text" ? block.text : "")).join("");
   if (stopReason === "end" && connection.url !== null && isPrintedCall(text, request.tools)) {

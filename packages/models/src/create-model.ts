@@ -4,6 +4,7 @@ import { conclude } from "./conclude.ts";
 import { describeModel, outputRoom, splitName } from "./describe.ts";
 import { Draft } from "./draft.ts";
 import { DiagnosedError, diagnose } from "./errors.ts";
+import { cutAtLoop } from "./looping.ts";
 import type { CallOptions, Model, ModelFailure, ModelReply, ModelRequest } from "./model.ts";
 import { toPrompt } from "./prompt.ts";
 import { adapterOf, baseUrlOf } from "./providers.ts";
@@ -78,11 +79,11 @@ async function attempt(
     const stream = await openStream(request, settings, hangUp.signal);
     wasAccepted = true;
     for await (const part of stream.values({ preventCancel: true })) {
-      const sizeBefore = draft.size;
+      const { size: sizeBefore, blocksBegun } = draft;
       draft.add(part);
       if (draft.size > MAX_REPLY_CHARS)
         throw new DiagnosedError("unusableReply", `The reply ran past ${MAX_REPLY_CHARS} characters.`);
-      if (draft.finishReason) break;
+      if (draft.finishReason || (draft.blocksBegun > blocksBegun && cutAtLoop(draft.blocks))) break;
       if (draft.size === sizeBefore) continue;
       clearTimeout(timer);
       timer = giveUpAfter(settings.betweenEventsMs, "stopped in mid-reply, and was silent");

@@ -57,6 +57,10 @@ export class Draft {
       );
   }
 
+  get blocksBegun(): number {
+    return this.#blocks.length + (this.#chatCalls?.length ?? 0);
+  }
+
   /** Throws the error of an error event. */
   add(part: LanguageModelV4StreamPart): void {
     if (this.#chatCalls && part.type.startsWith("tool-")) return;

@@ -183,6 +183,27 @@ describe.each(PROVIDERS)("%s", (provider) => {
     expect(all.filter((id) => !/^[\w-]{9,40}$/.test(id))).toEqual([]);
   });
 
+  const read = (file: string) => ({ name: "Read", input: `{"file_path":"${file}"}` });
+
+  test("a reply that loops over its calls is hung up on, charged for, and kept up to its first repeat", async () => {
+    const calls = [..."ababababab"].map(read);
+    const rig = await startRig(provider, [{ text: "Looking.", calls, hold: new Promise(() => {}) }]);
+    const reply = await rig.reply();
+    expect(reply).toMatchObject({
+      stopReason: "toolCalls",
+      blocks: [{ text: "Looking." }, read("a"), read("b")],
+      usage: { estimated: true },
+    });
+    expect(reply.usage.outputTokens).toBeGreaterThan(30);
+    await expect.poll(() => rig.server.requests[0]?.signal.aborted).toBe(true);
+  });
+
+  test("a call may come three times in a reply", async () => {
+    const calls = [..."abacad"].map(read);
+    const rig = await startRig(provider, [{ calls }]);
+    expect(callsIn(await rig.reply())).toMatchObject(calls);
+  });
+
   test("a reply has a size limit", async () => {
     const rig = await startRig(provider, [{ text: "a".repeat(1_000_001), deltaChars: 100_000 }]);
     expect(await rig.failure()).toMatchObject({
