@@ -55,6 +55,8 @@ export interface Mirror {
     path: string,
     maxBytes: number,
   ): Promise<{ bytes: Buffer; truncated: boolean } | null>;
+  /** The names in a commit's top folder, each folder's with a slash after it. A very long list is cut short. */
+  listTop(commit: string): Promise<string[]>;
   /** The task's own object store, in `folder`. What a sandbox sends never enters the shared mirror. */
   openTask(options: { folder: string; base: Base; branch: string }): Promise<TaskRepository>;
 }

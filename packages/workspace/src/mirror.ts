@@ -17,6 +17,7 @@ export interface MirrorOptions {
 
 /** Each branch's last fetched tip. They tell git what is whole here, and what a remote need not send. */
 const FETCHED_REFS = "refs/fetched";
+const MAX_LISTING_BYTES = 64 * 1024;
 
 /** By folder, so that tasks which start together download once. Other processes are not waited for. */
 const fetchQueues = new Map<string, LimitFunction>();
@@ -109,6 +110,13 @@ class GitMirror implements Mirror {
     const read = await this.store.tryGit(["cat-file", "blob", id], { maxOutputBytes: maxBytes });
     if (!read.ok && !read.truncated) throw new Error(`Could not read ${path}: ${read.complaint}`);
     return { bytes: read.stdout, truncated: read.truncated };
+  }
+
+  async listTop(commit: string): Promise<string[]> {
+    const read = await this.store.tryGit(["ls-tree", "-z", commit], { maxOutputBytes: MAX_LISTING_BYTES });
+    if (!read.ok && !read.truncated) throw new Error(`Could not list ${commit}: ${read.complaint}`);
+    const entries = read.stdout.toString().matchAll(/\d+ (\w+) \w+\t([^\0]+)\0/g);
+    return [...entries].map(([, kind, name]) => `${name}${kind === "blob" ? "" : "/"}`);
   }
 
   openTask(options: { folder: string; base: Base; branch: string }): Promise<TaskRepository> {

@@ -1,11 +1,12 @@
 import { type PolicyLayer, readSettingsFile } from "@nightjar/policy";
 import type { Repo } from "@nightjar/protocol";
-import type { Mirror } from "@nightjar/workspace";
+import type { Base, Mirror } from "@nightjar/workspace";
 
 const SETTINGS_FILES = [".claude/settings.json", ".claude/settings.local.json"];
 const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
 const SETTINGS_BYTES = 256 * 1024;
 const INSTRUCTION_BYTES = 40_000;
+const LISTING_CHARS = 600;
 
 export type RepoSettingsFiles =
   { ok: true; settings: PolicyLayer["settings"][]; notices: string[] } | { ok: false; message: string };
@@ -42,20 +43,34 @@ async function readInstructions(mirror: Mirror, commit: string | null, maxChars:
   return [...texts.values()];
 }
 
+/** Without it a model guesses at paths. Hidden names come last, since they would crowd out the rest. */
+async function describeTop(mirror: Mirror, commit: string | null): Promise<string> {
+  const names = commit ? await mirror.listTop(commit) : [];
+  if (names.length === 0) return "It had no files at the start.";
+  const shown: string[] = [];
+  for (const name of names.toSorted((a, b) => Number(a.startsWith(".")) - Number(b.startsWith(".")))) {
+    if (JSON.stringify([...shown, name]).length > LISTING_CHARS) break;
+    shown.push(name);
+  }
+  return `At the start it held ${JSON.stringify(shown)}${shown.length < names.length ? " and more" : ""}.`;
+}
+
 /** A fork inherits its source's briefing, which names the source's branch. */
 export function briefingOnBranch(briefing: string, branch: string): string {
-  return briefing.replace(/(?<= is in \/workspace, on the branch )\S+(?=\. Today is )/, () => branch);
+  return briefing.replace(/(?<=\nThe git branch is called )\S+(?=\. Today is )/, () => branch);
 }
 
 export async function writeBriefing(
   mirror: Mirror,
-  { repo, branch, settingsCommit }: { repo: Repo; branch: string; settingsCommit: string | null },
+  { repo, branch, base }: { repo: Repo; branch: string; base: Base | null },
   maxChars: number,
 ): Promise<string> {
   const facts = [
-    `The repository ${repo.name} is in /workspace, on the branch ${branch}. Today is ${new Date().toISOString().slice(0, 10)}.`,
-    ...(repo.setup ? [`Its setup has been run: ${repo.setup}`] : []),
+    `The repository is in /workspace, your working folder. ${await describeTop(mirror, base?.baseCommit ?? null)}`,
+    `The git branch is called ${branch}. Today is ${new Date().toISOString().slice(0, 10)}.`,
+    ...(repo.setup ? [`The repository's setup has been run: ${repo.setup}`] : []),
     ...repo.checks.map((check) => `Run this check before you finish: ${check}`),
   ];
-  return [facts.join("\n"), ...(await readInstructions(mirror, settingsCommit, maxChars))].join("\n\n");
+  const instructions = await readInstructions(mirror, base?.settingsCommit ?? null, maxChars);
+  return [facts.join("\n"), ...instructions].join("\n\n");
 }

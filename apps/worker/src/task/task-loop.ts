@@ -113,7 +113,7 @@ export class TaskLoop {
   #surroundings(sandbox: Sandbox, network: TaskNetwork): Surroundings {
     const { journal, signal, repo, task } = this.#run;
     const { git, models } = this.#parts;
-    const facts = { repo, branch: task.branch, settingsCommit: journal.work.base?.settingsCommit ?? null };
+    const facts = { repo, branch: task.branch, base: journal.work.base };
     return {
       ...{ log: journal, tools: BUILT_IN_TOOLS, sandbox, network, signal, policy: network.policy },
       models: models.for(journal.state.options.model),

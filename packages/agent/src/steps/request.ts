@@ -15,9 +15,9 @@ async function resultMessage({ call, result }: CallState, log: AgentLog): Promis
   return message;
 }
 
-/** Not an XML tag: a small model copies one, and wraps its calls in it instead of its own call tag. */
+/** In plain words: a small model copies any tag or bracket, and uses it in place of its own call tag. */
 function fromService(text: string): Message {
-  return { role: "user", text: `[Note from the service]\n${text}\n[End of note]` };
+  return { role: "user", text: `Note from the service, not from the user:\n${text}` };
 }
 
 export async function toMessages(entries: readonly Entry[], log: AgentLog): Promise<Message[]> {

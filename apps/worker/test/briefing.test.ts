@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { DONE, startRig, textsOf } from "./harness.ts";
+
+async function briefingFor(files: Record<string, string>) {
+  const rig = await startRig({ script: () => DONE, files });
+  await (await rig.submit({ prompt: "Look around" })).settles("finished");
+  return textsOf(rig.model.requests.at(-1), "user")[0];
+}
+
+test("the briefing names the top folder's files, quoted, with hidden ones last", async () => {
+  const briefing = await briefingFor({ ".npmrc": "", "src/a.ts": "", "é\nb": "", "cart.js": "" });
+  expect(briefing).toContain(String.raw`it held ["cart.js","src/","é\nb",".npmrc"].`);
+  // A small model copies a tag, and wraps its calls in it.
+  expect(briefing).not.toMatch(/<\w+>/);
+});
+
+test("a crowded top folder is named in part", async () => {
+  const files = Object.fromEntries(Array.from({ length: 1500 }, (_, index) => [`file-${index}.txt`, ""]));
+  const briefing = await briefingFor(files);
+  expect(briefing).toMatch(/it held \["file-0\.txt",.*\.txt"\] and more\./);
+  expect(briefing?.length).toBeLessThan(1000);
+});
