@@ -91,7 +91,10 @@ test("a window that is smaller than it was said to be is found out, and the task
 });
 
 test("a summary's own request is shortened when it overflows too", async () => {
-  const calls = Array.from({ length: 40 }, () => ({ name: "Read", input: { file_path: "long.txt" } }));
+  const calls = Array.from({ length: 40 }, (_, n) => ({
+    name: "Read",
+    input: { file_path: "long.txt", offset: n + 1 },
+  }));
   const rig = await startRig({
     files: { "long.txt": "a line of text\n".repeat(400) },
     server: SMALL,

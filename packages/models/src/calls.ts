@@ -1,7 +1,7 @@
 /** Tool calls as models really write them, made safe to store and to send back. */
 import { randomInt } from "node:crypto";
-import type { ReplyBlock, ToolDefinition } from "@nightjar/protocol";
-import type { Message } from "./model.ts";
+import type { ReplyBlock } from "@nightjar/protocol";
+import type { Message, ModelRequest } from "./model.ts";
 
 /** What every provider accepts, so that a task can change its model. */
 const PORTABLE_ID = /^[\w-]{9,40}$/;
@@ -51,16 +51,25 @@ export function replayableArguments(input: string): string | object {
   return JSON.parse(text, (_, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value));
 }
 
+function withoutInnerCodeBlocks(reply: string): string {
+  const parts = reply.trimEnd().split(/^[ \t]*```.*$/m);
+  const last = parts.findLastIndex(Boolean);
+  return parts.filter((_, index) => index % 2 === 0 || index === last).join("\n");
+}
+
 /**
  * Counts wherever it is, since a small model goes on to invent the call's result and a summary.
- * A sentence may still quote one: a printed call ends its line.
+ * A sentence may still quote one: a printed call ends its line. So may a code block within an
+ * answer, once the model has shown that it can make real calls.
  */
-export function isPrintedCall(text: string, tools: ToolDefinition[]): boolean {
+export function isPrintedCall(reply: string, { tools, messages }: ModelRequest): boolean {
   if (tools.length === 0) return false;
+  const hasCalled = messages.some((message) => message.role === "tool");
+  const text = hasCalled ? withoutInnerCodeBlocks(reply) : reply;
   if (/^[ \t]*(<tool_call>|<function=|\[TOOL_CALLS\])/m.test(text)) return true;
   const outsideSentences = text
     .split("\n")
-    .filter((line) => /[{}[\]>,"`]$/.test(line.trimEnd()))
+    .filter((line) => /([{}[\]>,"]|```)$/.test(line.trimEnd()))
     .join("\n");
   const names = [...outsideSentences.matchAll(/"name"\s*:\s*"([\w-]+)"/g)].map((match) => match[1]);
   return (

@@ -39,14 +39,15 @@ function emptyReplyError(stopReason: StopReason): DiagnosedError {
   return new DiagnosedError("unusableReply", `The model ${cause}.`);
 }
 
-/** Judges a stream that has ended. Throws if it holds no reply that the loop can use. */
+/** Judges a stream that has ended, or was left in a loop. Throws if it holds no reply that can be used. */
 export function conclude(
-  draft: Draft,
+  { draft, wasLeftLooping }: { draft: Draft; wasLeftLooping: boolean },
   request: ModelRequest,
   connection: ModelConnection,
 ): Pick<ModelReply, "blocks" | "stopReason"> {
-  const beforeLoop = cutAtLoop(draft.blocks);
-  const stopReason = beforeLoop ? "toolCalls" : stopReasonOf(draft, draft.blocks);
+  const ending = wasLeftLooping ? "toolCalls" : stopReasonOf(draft, draft.blocks);
+  const beforeLoop = ending === "refusal" ? undefined : cutAtLoop(draft.blocks);
+  const stopReason = beforeLoop ? "toolCalls" : ending;
   if (splitName(connection.name).provider === "openai-compatible") requireWholePrompt(draft, request);
   // A refusal can stop in the middle of a call.
   const blocks = (beforeLoop ?? draft.blocks).filter(
@@ -54,7 +55,7 @@ export function conclude(
   );
   if (blocks.every((block) => block.type === "reasoning")) throw emptyReplyError(stopReason);
   const text = blocks.map((block) => (block.type === "text" ? block.text : "")).join("");
-  if (stopReason === "end" && connection.url !== null && isPrintedCall(text, request.tools)) {
+  if (stopReason === "end" && connection.url !== null && isPrintedCall(text, request)) {
     throw new DiagnosedError(
       "unusableReply",
       "The model printed a tool call as text instead of making it. If this goes on, its server lacks a tool-calling template or parser for it. " +

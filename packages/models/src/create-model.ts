@@ -78,18 +78,21 @@ async function attempt(
   try {
     const stream = await openStream(request, settings, hangUp.signal);
     wasAccepted = true;
+    let wasLeftLooping = false;
     for await (const part of stream.values({ preventCancel: true })) {
       const { size: sizeBefore, blocksBegun } = draft;
       draft.add(part);
       if (draft.size > MAX_REPLY_CHARS)
         throw new DiagnosedError("unusableReply", `The reply ran past ${MAX_REPLY_CHARS} characters.`);
-      if (draft.finishReason || (draft.blocksBegun > blocksBegun && cutAtLoop(draft.blocks))) break;
+      if (draft.finishReason) break;
+      wasLeftLooping = draft.blocksBegun > blocksBegun && cutAtLoop(draft.blocks) !== undefined;
+      if (wasLeftLooping) break;
       if (draft.size === sizeBefore) continue;
       clearTimeout(timer);
       timer = giveUpAfter(settings.betweenEventsMs, "stopped in mid-reply, and was silent");
     }
     hangUp.signal.throwIfAborted();
-    return { ok: true, ...conclude(draft, request, settings.connection), usage: usage() };
+    return { ok: true, ...conclude({ draft, wasLeftLooping }, request, settings.connection), usage: usage() };
   } catch (error) {
     const wasStopped = hangUp.signal.aborted;
     const diagnosis = diagnose(wasStopped ? hangUp.signal.reason : error, settings.connection, request);

@@ -1,7 +1,6 @@
 import type { ReplyBlock } from "@nightjar/protocol";
 import { parseArguments } from "./calls.ts";
 
-/** A reply may well run one test twice or three times, between its edits. */
 const LOOP_AT_REPEATS = 4;
 
 /** Calls that are streamed side by side look alike until their arguments have come. */
@@ -20,6 +19,11 @@ export function cutAtLoop(blocks: ReplyBlock[]): ReplyBlock[] | undefined {
   let firstRepeat: number | undefined;
   for (const [index, identity] of blocks.map(identityOf).entries()) {
     if (identity === undefined) continue;
+    if (!counts.has(identity)) {
+      // A new call is progress: a reply may well run one test after each of its edits.
+      for (const earlier of counts.keys()) counts.set(earlier, 1);
+      firstRepeat = undefined;
+    }
     const count = (counts.get(identity) ?? 0) + 1;
     counts.set(identity, count);
     if (count > 1) firstRepeat ??= index;

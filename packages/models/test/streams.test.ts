@@ -198,8 +198,8 @@ describe.each(PROVIDERS)("%s", (provider) => {
     await expect.poll(() => rig.server.requests[0]?.signal.aborted).toBe(true);
   });
 
-  test("a call may come three times in a reply", async () => {
-    const calls = [..."abacad"].map(read);
+  test.each(["abacadaeafa", "ababab"])("repeats that are no loop are all kept: %s", async (files) => {
+    const calls = [...files].map(read);
     const rig = await startRig(provider, [{ calls }]);
     expect(callsIn(await rig.reply())).toMatchObject(calls);
   });
@@ -292,13 +292,38 @@ describe("compatible servers", () => {
     expect(message.length).toBeLessThan(700);
   });
 
-  test.each([`The fixture holds ${printed}, and its test now passes.`, '{"name": "left-pad", "input": "x"}'])(
-    "other JSON in an answer is left alone: %j",
-    async (text) => {
-      const rig = await startRig("openai-compatible", [{ text }]);
-      expect((await rig.reply()).blocks).toEqual([{ type: "text", text }]);
-    },
-  );
+  test.each([
+    `The fixture holds ${printed}, and its test now passes.`,
+    `- Added \`${printed}\`\n- Ran the tests`,
+    '{"name": "left-pad", "input": "x"}',
+  ])("other JSON in an answer is left alone: %j", async (text) => {
+    const rig = await startRig("openai-compatible", [{ text }]);
+    expect((await rig.reply()).blocks).toEqual([{ type: "text", text }]);
+  });
+
+  test("a model that has made real calls may show one within its answer, but not end on it", async () => {
+    const block = `The fixture:\n\`\`\`json\n${printed}\n\`\`\`\n`;
+    const text = `${block}All tests pass.`;
+    const history = [
+      { role: "user", text: "Add a fixture" },
+      {
+        role: "assistant",
+        model: "other",
+        blocks: [{ type: "toolCall", callId: "c", name: "Read", input: "{}" }],
+      },
+      { role: "tool", callId: "c", name: "Read", text: "empty", isError: false },
+    ];
+    const rig = await startRig("openai-compatible", [{ text }, { text: block }, { text }]);
+    expect((await rig.reply(history)).blocks).toEqual([{ type: "text", text }]);
+    expect(await rig.failure(history)).toMatchObject({ kind: "unusableReply" });
+    expect(await rig.failure()).toMatchObject({ kind: "unusableReply" });
+  });
+
+  test("a refusal outranks a loop that is whole only at the reply's end", async () => {
+    const calls = Array(4).fill({ name: "Read", input: '{"file_path":"a"}' });
+    const rig = await startRig("openai-compatible", [{ text: "No.", calls, stop: "refusal", deltaChars: 4 }]);
+    expect(await rig.reply()).toMatchObject({ stopReason: "refusal", blocks: [{ text: "No." }] });
+  });
 
   test("a prompt that the server cut to its window is noticed, and one that tokenises well is not", async () => {
     const rig = await startRig("openai-compatible", [{ text: "Done", usage: { inputTokens: 4096 } }]);
