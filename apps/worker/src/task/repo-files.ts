@@ -7,6 +7,8 @@ const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
 const SETTINGS_BYTES = 256 * 1024;
 const INSTRUCTION_BYTES = 40_000;
 const LISTING_CHARS = 600;
+/** The listing stands in the service's own note, where a name that is a sentence would read as an order. */
+const PLAIN_NAME = /^[\p{L}\p{M}\p{N}._@+-]{1,60}\/?$/u;
 
 export type RepoSettingsFiles =
   { ok: true; settings: PolicyLayer["settings"][]; notices: string[] } | { ok: false; message: string };
@@ -48,7 +50,8 @@ async function describeTop(mirror: Mirror, commit: string | null): Promise<strin
   const names = commit ? await mirror.listTop(commit) : [];
   if (names.length === 0) return "It had no files at the start.";
   const shown: string[] = [];
-  for (const name of names.toSorted((a, b) => Number(a.startsWith(".")) - Number(b.startsWith(".")))) {
+  const plain = names.filter((name) => PLAIN_NAME.test(name));
+  for (const name of plain.toSorted((a, b) => Number(a.startsWith(".")) - Number(b.startsWith(".")))) {
     if (JSON.stringify([...shown, name]).length > LISTING_CHARS) break;
     shown.push(name);
   }

@@ -17,7 +17,7 @@ async function resultMessage({ call, result }: CallState, log: AgentLog): Promis
 
 /** In plain words: a small model copies any tag or bracket, and uses it in place of its own call tag. */
 function fromService(text: string): Message {
-  return { role: "user", text: `Note from the service, not from the user:\n${text}` };
+  return { role: "user", text: `Note from the service, not from the user:\n${text}\nEnd of the note.` };
 }
 
 export async function toMessages(entries: readonly Entry[], log: AgentLog): Promise<Message[]> {
