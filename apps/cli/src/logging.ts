@@ -37,7 +37,9 @@ function tellOfTrouble(json: string): void {
 }
 
 export function logToStandardOutput(settings: Settings): Log {
-  return { logger: pino(optionsFor(settings)), file: null, close: async () => {} };
+  // By default pino writes in the background, and at exit a later line can overtake or replace an earlier one.
+  const output = pino.destination({ sync: true });
+  return { logger: pino(optionsFor(settings), output), file: null, close: async () => {} };
 }
 
 /** JSON goes to a bounded file, and only trouble reaches the terminal, in words. */
