@@ -1,4 +1,4 @@
-import { hostEntry } from "@nightjar/policy";
+import { hostEntry, requestRule } from "@nightjar/policy";
 import type { Approval, Decision, DecisionRequest, Question } from "@nightjar/protocol";
 import type { Grants } from "@nightjar/store";
 import { actorOf, type Caller, requireAdmin } from "./auth/authenticator.ts";
@@ -36,9 +36,13 @@ function decisionErrors(approval: Approval, request: DecisionRequest): FieldErro
 }
 
 function grantsOf(approval: Approval): Grants {
+  if (approval.kind !== "host")
+    return { rules: approval.kind === "tool" ? approval.rules : [], hostEntries: [] };
   return {
-    rules: approval.kind === "tool" ? approval.rules : [],
-    hostEntries: approval.kind === "host" ? approval.hosts.map(hostEntry) : [],
+    rules: approval.hosts.flatMap(({ host, port, request }) =>
+      request ? requestRule(host, port, request) : [],
+    ),
+    hostEntries: approval.hosts.filter(({ request }) => !request).map(hostEntry),
   };
 }
 

@@ -61,6 +61,16 @@ function modelOf(given: Environment): ModelConnection | null {
   };
 }
 
+function upstreamOf(given: Environment): Settings["upstreamProxy"] {
+  const except = given.NIGHTJAR_UPSTREAM_NO_PROXY?.split(/[\s,]+/).filter(Boolean) ?? [];
+  return given.NIGHTJAR_UPSTREAM_PROXY ? { url: given.NIGHTJAR_UPSTREAM_PROXY, except } : null;
+}
+
+function searchOf(given: Environment): Settings["search"] {
+  const { NIGHTJAR_SEARCH: provider, NIGHTJAR_SEARCH_URL: url, NIGHTJAR_SEARCH_KEY: key } = given;
+  return provider ? { provider, url: url ?? null, key: key ?? null } : null;
+}
+
 export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings {
   const given = parseVariables(env);
   const isPersonal = command === "up" && LOOPBACK.test(given.NIGHTJAR_HOST);
@@ -78,6 +88,12 @@ export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings 
     redisUrl: given.NIGHTJAR_REDIS_URL ?? null,
     sandbox: given.NIGHTJAR_SANDBOX,
     sandboxImage: given.NIGHTJAR_SANDBOX_IMAGE ?? null,
+    dockerRuntime: given.NIGHTJAR_DOCKER_RUNTIME ?? null,
+    microvmImage: given.NIGHTJAR_MICROVM_IMAGE ? absolutePath(given.NIGHTJAR_MICROVM_IMAGE) : null,
+    microvmAccel: given.NIGHTJAR_MICROVM_ACCEL,
+    upstreamProxy: upstreamOf(given),
+    caFile: given.NIGHTJAR_CA_FILE ? absolutePath(given.NIGHTJAR_CA_FILE) : null,
+    search: searchOf(given),
     concurrency: given.NIGHTJAR_CONCURRENCY ?? defaultConcurrency(),
     model: modelOf(given),
     localRepoFolders: localRepos.filter(Boolean).map(absolutePath),

@@ -40,6 +40,9 @@ async function openServices({ settings, store, logger, onProgress }: WorkerOptio
     // Disks belong to a data folder, which holds their markers: workers on one engine must not reap each other's.
     installationId: hash("sha256", [store.installationId, hostname(), dataDir].join("\n")).slice(0, 16),
     image: settings.sandboxImage,
+    dockerRuntime: settings.dockerRuntime,
+    microvmImage: settings.microvmImage,
+    microvmAccel: settings.microvmAccel,
     hiddenFolders: [dataDir],
     onProgress,
   });
@@ -51,7 +54,14 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const services = await openServices(options);
   const { settings, store, logger, disks } = services;
   const { name: sandbox, caveats } = disks.driver;
-  const identity = { id: newId(), hostname: hostname(), sandbox, caveats, concurrency: settings.concurrency };
+  const identity = {
+    id: newId(),
+    hostname: hostname(),
+    sandbox,
+    caveats,
+    registries: [],
+    concurrency: settings.concurrency,
+  };
   await store.workers.report({ ...identity, running: 0 });
 
   const slots = new Slots(services);

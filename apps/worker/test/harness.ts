@@ -110,6 +110,8 @@ export async function startRig(options: RigOptions) {
         sandboxCpus: 2,
         sandboxProcesses: 1024,
       },
+      ...{ dockerRuntime: null, microvmImage: null, microvmAccel: "tcg" },
+      ...{ upstreamProxy: null, caFile: null, search: null },
       ...{ concurrency: 2, leaseSeconds: 15, parkSeconds: 600, taskDiskMb: 1024 },
       ...{ workspaceRetentionDays: 7, taskRetentionDays: null, dataDir: join(folder, dataDir) },
       ...base,

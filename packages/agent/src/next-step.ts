@@ -17,6 +17,7 @@ export type NextStep =
 const WAITING_FOR = {
   tool: "Waiting for someone to approve a tool call.",
   host: "Waiting for someone to allow network access.",
+  plan: "Waiting for someone to approve the plan.",
   question: "Waiting for an answer to the agent's question.",
 } as const;
 const RAISE_IT = "Raise the limit to go on.";

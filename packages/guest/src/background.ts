@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expectedFailure } from "./call.ts";
 import { Command, type CommandOutcome } from "./command.ts";
-import { GUEST_LIMITS, type ReplyOf } from "./wire.ts";
+import { GUEST_LIMITS, type ReplyOf, type RequestOf } from "./wire.ts";
 
 /** Past this many, the oldest ended process is forgotten. */
 const MAX_REMEMBERED = 4 * GUEST_LIMITS.backgroundProcesses;
@@ -13,7 +13,10 @@ interface Background {
 
 const processes = new Map<string, Background>();
 
-export async function startBackground(text: Buffer, cwd: string): Promise<string> {
+export async function startBackground(
+  text: Buffer,
+  { cwd, env }: RequestOf<"startBackground">,
+): Promise<string> {
   const ended = [...processes].filter(([, { outcome }]) => outcome !== null).map(([id]) => id);
   if (processes.size - ended.length >= GUEST_LIMITS.backgroundProcesses) {
     const message = `${GUEST_LIMITS.backgroundProcesses} background processes are running. Stop one first.`;
@@ -21,7 +24,7 @@ export async function startBackground(text: Buffer, cwd: string): Promise<string
   }
   if (processes.size >= MAX_REMEMBERED && ended[0] !== undefined) processes.delete(ended[0]);
 
-  const command = await Command.start(text, cwd);
+  const command = await Command.start(text, cwd, env);
   const background: Background = { command, outcome: null };
   void command.outcome.then((outcome) => {
     if (outcome.ending === "outputLimit") {

@@ -58,7 +58,7 @@ export class Command {
   #cwdReport: Buffer = Buffer.alloc(0);
   #stopped: { ending: Ending; done: Promise<void> } | undefined;
 
-  static async start(text: Buffer, wantedCwd: string): Promise<Command> {
+  static async start(text: Buffer, wantedCwd: string, env?: Record<string, string>): Promise<Command> {
     if (text.includes(0)) throw expectedFailure("EINVAL", "A command cannot hold a NUL character.");
     const { variables, workspaceDir } = environment();
     const cwd = [wantedCwd, workspaceDir].find(canEnter) ?? "/";
@@ -69,7 +69,7 @@ export class Command {
       const script = `${markDescendants(mark)}; ${RUN_COMMAND}`;
       const shell = spawn("bash", ["--norc", "-c", script], {
         cwd,
-        env: variables,
+        env: { ...variables, ...env },
         detached: true,
         stdio: ["ignore", writeFd, writeFd, "pipe"],
       });

@@ -45,7 +45,7 @@ const handlers: { [Name in CallName]: Handler<Name> } = {
   },
   abort: ({ callId }) => openCalls.get(callId)?.abort(),
   shell: async (request, call) => runShell(await buffer(call.input), request, call),
-  startBackground: async ({ cwd }, call) => startBackground(await buffer(call.input), cwd),
+  startBackground: async (request, call) => startBackground(await buffer(call.input), request),
   readBackground: ({ processId }) => readBackground(processId),
   stopBackground: ({ processId }) => stopBackground(processId),
   stopProcesses: () => endProcesses(({ session }) => !runningPrograms.has(session)),

@@ -8,10 +8,10 @@ export const NOT_FOUND = 127;
 
 export async function runShell(
   text: Buffer,
-  { cwd, timeoutMs }: RequestOf<"shell">,
+  { cwd, env, timeoutMs }: RequestOf<"shell">,
   call: CallContext,
 ): Promise<ReplyOf<"shell">> {
-  const command = await Command.start(text, cwd).catch((error: Error) => error);
+  const command = await Command.start(text, cwd, env).catch((error: Error) => error);
   if (command instanceof Error) {
     const output = `The shell could not start: ${command.message}\n`;
     return { exitCode: CANNOT_RUN, ending: "exited", output, cwd };

@@ -81,8 +81,11 @@ interface Call<Request, Reply> {
 export interface Calls {
   configure: Call<Configuration, null>;
   abort: Call<{ callId: number }, null>;
-  shell: Call<{ cwd: string; timeoutMs: number }, Outcome & { output: string; cwd: string }>;
-  startBackground: Call<{ cwd: string }, string>;
+  shell: Call<
+    { cwd: string; env?: Record<string, string>; timeoutMs: number },
+    Outcome & { output: string; cwd: string }
+  >;
+  startBackground: Call<{ cwd: string; env?: Record<string, string> }, string>;
   readBackground: Call<{ processId: string }, BackgroundReply>;
   stopBackground: Call<{ processId: string }, BackgroundReply>;
   stopProcesses: Call<null, null>;

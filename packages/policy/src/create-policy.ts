@@ -30,6 +30,18 @@ export async function createPolicy(layers: PolicyLayer[]): Promise<Policy> {
       }
     },
     judgeHost: (host, port) => judgeHost(canonicalHost(host), port, book),
+    judgeRequest: (host, _port, { method }) => ({
+      decision: "unlisted",
+      reason: `No rule allows ${method} to ${host}.`,
+    }),
+    modeInForce: (mode) => mode,
+    denying(access, path) {
+      const rule = book.forPath("deny", access, posix.resolve("/", path));
+      return rule ? { text: rule.text, layer: rule.layer } : null;
+    },
+    deniedPrograms: [],
+    deniedRoots: [],
+    timeouts: {},
     mayRead(path: string): boolean {
       const absolute = posix.resolve("/", path);
       return !book.forPath("deny", "read", absolute) && !book.forPath("ask", "read", absolute);

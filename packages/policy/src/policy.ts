@@ -1,7 +1,7 @@
-import type { Mode, RepoSettings } from "@nightjar/protocol";
+import type { GuardedRequest, LayerName, Mode, RepoSettings, RuleSource } from "@nightjar/protocol";
 
 export interface PolicyLayer {
-  name: "server" | "repo" | "task" | "files";
+  name: LayerName;
   settings: RepoSettings;
   /** False for the files of a repo that is not trusted: its allow rules and hosts are then ignored. */
   mayLoosen: boolean;
@@ -20,10 +20,12 @@ export type Action = (
 };
 
 export interface Judgement {
-  decision: "allow" | "ask" | "deny";
+  /** `classify` comes only in `auto`. A person is asked when the classifier does not decide. */
+  decision: "allow" | "ask" | "classify" | "deny";
   /** A sentence for both the model and a person. It names the rule and its layer, when one decided. */
   reason: string;
-  /** For `ask`: the narrowest allow rules that would cover this action. Empty when none could. */
+  rule?: RuleSource;
+  /** For `ask` and `classify`: the narrowest allow rules that would cover this action. Empty when none could. */
   rules: string[];
 }
 
@@ -33,12 +35,25 @@ export interface HostJudgement {
   /** True when the server or repo layer names the host with its port. */
   allowPrivate: boolean;
   reason: string;
+  rule?: RuleSource;
 }
 
 export interface Policy {
   /** A `fetch` is judged by its rules alone: whether the host is listed is for `judgeHost` to say. */
   judge(action: Action, mode: Mode): Judgement;
   judgeHost(host: string, port: number): HostJudgement;
+  /** A request that would carry a secret, by `Http(POST host/path)` rules. It is the same in every mode. */
+  judgeRequest(host: string, port: number, request: GuardedRequest): Omit<HostJudgement, "allowPrivate">;
+  /** A mode that a layer has switched off counts as `acceptEdits`. */
+  modeInForce(mode: Mode): Mode;
+  /** The deny that keeps an absolute path from being read, or from being changed. */
+  denying(access: "read" | "edit", path: string): RuleSource | null;
+  /** Programs that are denied whatever their arguments, by the name or path in the rule. */
+  readonly deniedPrograms: string[];
+  /** Outside the workspace: the deepest fixed paths that hold all that Read and Edit denies name. */
+  readonly deniedRoots: string[];
+  /** The shortest that any layer sets. */
+  readonly timeouts: { bashMs?: number; mcpMs?: number; fileIoMs?: number };
   /** False under a deny or ask rule for reading. Searches leave such files out. */
   mayRead(path: string): boolean;
   /** False for a tool that a bare deny rule hides from the model. */

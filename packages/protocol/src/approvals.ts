@@ -1,14 +1,21 @@
 import { z } from "zod";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Actor, Id, PageQuery, storableText, Time } from "./primitives.ts";
+import { RuleSource } from "./settings.ts";
 import { Mode } from "./tasks.ts";
 import { Question, ToolPreview } from "./tool-details.ts";
+
+/** A request that would carry a secret and may change something. `path` has no query. */
+export const GuardedRequest = z.object({ method: z.string(), path: z.string() });
+export type GuardedRequest = z.infer<typeof GuardedRequest>;
 
 export const RequestedHost = z.object({
   host: z.string(),
   port: z.int(),
   /** It resolves to a private or reserved address, so only an admin can allow it. */
   private: z.boolean(),
+  /** Set when it is this one request that is asked for, and not the host. */
+  request: GuardedRequest.optional(),
 });
 export type RequestedHost = z.infer<typeof RequestedHost>;
 
@@ -19,6 +26,7 @@ const ToolRequest = z.object({
   input: z.string(),
   preview: ToolPreview,
   reason: z.string(),
+  rule: RuleSource.optional(),
   /** The allow rules that scope `task` or `repo` adds. Empty when no rule could cover the call. */
   rules: z.array(z.string()),
 });
@@ -29,6 +37,14 @@ const HostRequest = z.object({
   hosts: z.array(RequestedHost),
   /** The command or URL that needed them. */
   neededBy: z.string(),
+  /** Why the classifier left it to a person. */
+  reason: z.string().optional(),
+});
+const PlanRequest = z.object({
+  kind: z.literal("plan"),
+  callId: z.string(),
+  /** Markdown. */
+  plan: z.string(),
 });
 const QuestionRequest = z.object({
   kind: z.literal("question"),
@@ -36,7 +52,12 @@ const QuestionRequest = z.object({
   questions: z.array(Question),
 });
 
-export const ApprovalRequest = z.discriminatedUnion("kind", [ToolRequest, HostRequest, QuestionRequest]);
+export const ApprovalRequest = z.discriminatedUnion("kind", [
+  ToolRequest,
+  HostRequest,
+  PlanRequest,
+  QuestionRequest,
+]);
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
 
 export const ApprovalScope = z.enum(["once", "task", "repo"]);
@@ -59,6 +80,8 @@ export const Decision = z.object({
   scope: ApprovalScope,
   note: z.string().optional(),
   answers: z.record(z.string(), z.string()).optional(),
+  /** The mode that an approved plan goes on in. */
+  mode: Mode.optional(),
   /** Nobody answered before the deadline. */
   expired: z.boolean(),
   by: Actor,
@@ -77,6 +100,7 @@ const stored = {
 export const Approval = z.discriminatedUnion("kind", [
   ToolRequest.extend(stored),
   HostRequest.extend(stored),
+  PlanRequest.extend(stored),
   QuestionRequest.extend(stored),
 ]);
 export type Approval = z.infer<typeof Approval>;

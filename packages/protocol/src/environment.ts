@@ -36,22 +36,14 @@ const Host = z.union(
   "must be an IP address or a host name, without a port",
 );
 
-const PublicUrl = z
-  .url({ protocol: /^https?$/, error: "must be an http or https URL" })
-  .transform((text) => new URL(text))
+const HttpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https URL" });
+
+const PublicUrl = HttpUrl.transform((text) => new URL(text))
   .refine(
     (url) => url.href === `${url.origin}/`,
     "must be only a scheme, a host and a port: Nightjar is served at /",
   )
   .transform((url) => url.origin);
-
-const SandboxName = z
-  .string()
-  .refine(
-    (name) => name !== "microvm",
-    "is microvm, which is not available yet: use auto, docker or bubblewrap",
-  )
-  .pipe(oneOf("auto", "docker", "bubblewrap"));
 
 const Variables = z.object({
   NIGHTJAR_DATA_DIR: z.string().optional(),
@@ -68,10 +60,25 @@ const Variables = z.object({
   NIGHTJAR_REDIS_URL: z
     .url({ protocol: /^rediss?$/, error: "must be a redis:// or rediss:// URL" })
     .optional(),
-  NIGHTJAR_SANDBOX: SandboxName.default("auto"),
+  NIGHTJAR_SANDBOX: oneOf("auto", "docker", "bubblewrap", "microvm").default("auto"),
   NIGHTJAR_SANDBOX_IMAGE: z
     .string()
     .regex(/^\w[\w./:@-]*$/, "is not the name of an image")
+    .optional(),
+  NIGHTJAR_DOCKER_RUNTIME: z
+    .string()
+    .regex(/^\w[\w.-]*$/, "is not the name of a runtime")
+    .optional(),
+  NIGHTJAR_MICROVM_IMAGE: z.string().optional(),
+  NIGHTJAR_MICROVM_ACCEL: oneOf("auto", "kvm", "tcg").default("auto"),
+  NIGHTJAR_UPSTREAM_PROXY: HttpUrl.optional(),
+  NIGHTJAR_UPSTREAM_NO_PROXY: z.string().optional(),
+  NIGHTJAR_CA_FILE: z.string().optional(),
+  NIGHTJAR_SEARCH: oneOf("searxng", "brave").optional(),
+  NIGHTJAR_SEARCH_URL: HttpUrl.optional(),
+  NIGHTJAR_SEARCH_KEY: z
+    .string()
+    .regex(/^[!-~]+$/, "must be one word of printable ASCII")
     .optional(),
   NIGHTJAR_CONCURRENCY: whole(1, 1000).optional(),
   NIGHTJAR_MODEL: ModelName.optional(),
@@ -100,6 +107,10 @@ export const Environment = Variables.superRefine((given, context) => {
     if (given[name] === undefined)
       context.addIssue({ code: "custom", path: [name], message: `is needed ${reason}` });
   };
+  if (given.NIGHTJAR_UPSTREAM_NO_PROXY) need("NIGHTJAR_UPSTREAM_PROXY", "with NIGHTJAR_UPSTREAM_NO_PROXY");
+  if (given.NIGHTJAR_SEARCH_URL ?? given.NIGHTJAR_SEARCH_KEY) need("NIGHTJAR_SEARCH", "to name the provider");
+  if (given.NIGHTJAR_SEARCH === "searxng") need("NIGHTJAR_SEARCH_URL", "for SearXNG");
+  if (given.NIGHTJAR_SEARCH === "brave") need("NIGHTJAR_SEARCH_KEY", "for Brave");
   if (given.NIGHTJAR_MODEL === undefined) {
     const details = ["NIGHTJAR_MODEL_URL", "NIGHTJAR_MODEL_KEY", "NIGHTJAR_MODEL_CONTEXT"] as const;
     const stray = details.find((name) => given[name] !== undefined);

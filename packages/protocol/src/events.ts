@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ApprovalRequest, Decision } from "./approvals.ts";
+import { ApprovalRequest, Decision, GuardedRequest, RequestedHost } from "./approvals.ts";
 import { Checkpoint, FileChange } from "./checkpoints.ts";
 import {
   ModelFailureKind,
@@ -11,13 +11,20 @@ import {
 } from "./conversation.ts";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Actor, BlobId, GitObjectId, Id, inQuery, Seq, Time } from "./primitives.ts";
+import { RuleSource, StoredSettings } from "./settings.ts";
 import { Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
 import { ToolDetails, ToolOutcome } from "./tool-details.ts";
 
 export const ROOT_AGENT = "root";
 export const EVENT_VERSION = 1;
 
-const NetworkDecision = z.object({ host: z.string(), port: z.int(), reason: z.string() });
+const NetworkDecision = z.object({
+  host: z.string(),
+  port: z.int(),
+  reason: z.string(),
+  rule: RuleSource.optional(),
+  request: GuardedRequest.optional(),
+});
 
 /** The `data` of each type of event. These are stored for good: add fields as optional, and change none. */
 export const EVENT_DATA = {
@@ -40,6 +47,13 @@ export const EVENT_DATA = {
     baseBranch: z.string(),
     baseCommit: GitObjectId.nullable(),
     settingsCommit: GitObjectId.nullable(),
+    /** What those files say. */
+    fileSettings: z.array(StoredSettings).optional(),
+  }),
+  /** The base's files that a Read deny keeps out of the sandbox. `files` may be only the first of `count`. */
+  "files.hidden": z.object({
+    files: z.array(z.object({ path: z.string(), rule: RuleSource })),
+    count: z.int(),
   }),
   "sandbox.started": z.object({ driver: z.string(), diskId: z.string(), freshDisk: z.boolean() }),
   "setup.started": z.object({ command: z.string() }),
@@ -59,12 +73,16 @@ export const EVENT_DATA = {
   }),
   "network.allowed": NetworkDecision,
   "network.denied": NetworkDecision,
+  /** Bytes carried since the last such event. */
+  "network.traffic": z.object({
+    hosts: z.array(z.object({ host: z.string(), port: z.int(), sentBytes: z.int(), receivedBytes: z.int() })),
+  }),
 
   /** Freezes the system prompt and the tool list. */
   "agent.started": z.object({ system: z.string(), tools: z.array(ToolDefinition) }),
   /** Text that the service itself gives the model. A `restart` is a new sandbox with nothing known to be lost. */
   "context.added": z.object({
-    kind: z.enum(["briefing", "loss", "restart", "nudge", "merge", "markers"]),
+    kind: z.enum(["briefing", "loss", "restart", "nudge", "merge", "markers", "mode", "withheld"]),
     text: z.string(),
   }),
   /** The summary stands for the steps up to `throughSeq`. People's messages are kept as they were. */
@@ -92,11 +110,21 @@ export const EVENT_DATA = {
     /** Null when no further attempt follows. */
     retryAt: Time.nullable(),
   }),
+  /** In `auto`, on a call or on the `hosts` that it needs. `ask` hands over to a person. */
+  "classifier.decided": z.object({
+    callId: z.string().nullable(),
+    hosts: z.array(RequestedHost).optional(),
+    decision: z.enum(["allow", "deny", "ask"]),
+    reason: z.string(),
+    model: z.string(),
+    usage: Usage,
+  }),
   "tool.started": z.object({
     callId: z.string(),
     name: z.string(),
     input: z.string(),
     allowedBy: z.string(),
+    rule: RuleSource.optional(),
   }),
   /** A call that was refused, or whose input was invalid, finishes without having started. */
   "tool.finished": z.object({
@@ -106,6 +134,8 @@ export const EVENT_DATA = {
     text: z.string(),
     image: ResultImage.optional(),
     details: ToolDetails.optional(),
+    /** The rule that refused it. */
+    rule: RuleSource.optional(),
     durationMs: z.number(),
   }),
   "approval.requested": z.object({ approvalId: Id, request: ApprovalRequest, deadline: Time }),

@@ -13,6 +13,7 @@ export const INPUT_LIMITS = {
   rulesPerList: 500,
   ruleChars: 1000,
   secretChars: 16 * KIB,
+  secretsPerRepo: 100,
   pageItems: 200,
   eventPageItems: 1000,
 } as const;

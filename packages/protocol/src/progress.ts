@@ -60,6 +60,7 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
       return { usage: withCall(progress.usage, data.usage), steps: progress.steps + 1 };
     case "model.failed":
     case "context.compacted":
+    case "classifier.decided":
       return { usage: withCall(progress.usage, data.usage) };
     case "delivery.finished":
       return { commit: data.commit ?? progress.commit };

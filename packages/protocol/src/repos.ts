@@ -1,19 +1,7 @@
 import { z } from "zod";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Id, Name, requiredText, storableText, Time } from "./primitives.ts";
-
-const RuleList = z.array(requiredText(INPUT_LIMITS.ruleChars)).max(INPUT_LIMITS.rulesPerList);
-
-/** The part of `.claude/settings.json` that Nightjar enforces. */
-export const RepoSettings = z.strictObject({
-  permissions: z.strictObject({ allow: RuleList, ask: RuleList, deny: RuleList }).partial().optional(),
-  sandbox: z
-    .strictObject({
-      network: z.strictObject({ allowedDomains: RuleList, deniedDomains: RuleList }).partial().optional(),
-    })
-    .optional(),
-});
-export type RepoSettings = z.infer<typeof RepoSettings>;
+import { RepoSettings, StoredSettings } from "./settings.ts";
 
 const CredentialWord = z
   .string()
@@ -57,17 +45,6 @@ export const CreateRepoRequest = UpdateRepoRequest.extend({
   teamId: Id.optional(),
 });
 export type CreateRepoRequest = z.infer<typeof CreateRepoRequest>;
-
-/** Approvals can grow a repo's lists past what one request may send. */
-const GrownList = z.array(z.string());
-const StoredSettings = z.object({
-  permissions: z.object({ allow: GrownList, ask: GrownList, deny: GrownList }).partial().optional(),
-  sandbox: z
-    .object({
-      network: z.object({ allowedDomains: GrownList, deniedDomains: GrownList }).partial().optional(),
-    })
-    .optional(),
-});
 
 export const Repo = z.object({
   id: Id,

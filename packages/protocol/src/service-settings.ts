@@ -1,6 +1,13 @@
 import type { ModelConnection } from "./models.ts";
 
-export type SandboxChoice = "auto" | "docker" | "bubblewrap";
+export type SandboxChoice = "auto" | "docker" | "bubblewrap" | "microvm";
+
+export interface SearchSettings {
+  provider: "searxng" | "brave";
+  /** Null is Brave's own. */
+  url: string | null;
+  key: string | null;
+}
 
 /** The `NIGHTJAR_*` variables, with their defaults filled in. */
 export interface ServiceSettings {
@@ -16,6 +23,16 @@ export interface ServiceSettings {
   redisUrl: string | null;
   sandbox: SandboxChoice;
   sandboxImage: string | null;
+  /** Such as runsc. Null is the engine's default. */
+  dockerRuntime: string | null;
+  /** A folder that `nightjar build-microvm` made. Null is the one in the data folder. */
+  microvmImage: string | null;
+  microvmAccel: "auto" | "kvm" | "tcg";
+  /** A company's outbound proxy, and the hosts that are dialled without it. */
+  upstreamProxy: { url: string; except: string[] } | null;
+  /** More roots to trust, as a PEM file. */
+  caFile: string | null;
+  search: SearchSettings | null;
   concurrency: number;
   model: ModelConnection | null;
   localRepoFolders: string[];

@@ -1,6 +1,18 @@
 import { z } from "zod";
 import { Time } from "./primitives.ts";
 
+/** A package registry that a worker's or its image's tools are set to use. */
+export const Registry = z.object({
+  host: z.string(),
+  port: z.int(),
+  private: z.boolean(),
+  /** Such as npm or pip. */
+  tools: z.array(z.string()),
+  /** What allows it in `allowedDomains`. */
+  entry: z.string(),
+});
+export type Registry = z.infer<typeof Registry>;
+
 export const WorkerInfo = z.object({
   id: z.string(),
   hostname: z.string(),
@@ -9,6 +21,7 @@ export const WorkerInfo = z.object({
   running: z.int(),
   /** Limits that this worker's driver cannot enforce, in words. */
   caveats: z.array(z.string()),
+  registries: z.array(Registry),
   seenAt: Time,
 });
 export type WorkerInfo = z.infer<typeof WorkerInfo>;

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { Usage } from "./conversation.ts";
 import { ModelName } from "./models.ts";
 import { Actor, BranchName, Id, MessageText, PageQuery, Seq, Time } from "./primitives.ts";
+import { RepoSettings, StoredSettings } from "./settings.ts";
 
-export const Mode = z.enum(["default", "acceptEdits", "dontAsk"]);
+export const Mode = z.enum(["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]);
 export type Mode = z.infer<typeof Mode>;
 
 export const TaskStatus = z.enum(["queued", "running", "waiting", "finished", "failed", "cancelled"]);
@@ -43,6 +44,8 @@ export const TaskOptions = z.object({
   model: z.string(),
   limits: TaskLimits,
   approvalTimeoutMinutes: z.number(),
+  /** The task's own layer of the policy. */
+  settings: StoredSettings.optional(),
 });
 export type TaskOptions = z.infer<typeof TaskOptions>;
 
@@ -51,6 +54,7 @@ export const UpdateTaskRequest = z.strictObject({
   model: ModelName.optional(),
   limits: z.strictObject(limitFields).partial().optional(),
   approvalTimeoutMinutes: z.number().positive().max(MINUTES_IN_30_DAYS).optional(),
+  settings: RepoSettings.optional(),
   /** Until the base is pinned. Null is the repo's default branch. */
   baseBranch: BranchName.nullable().optional(),
 });

@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import type { SandboxChoice, ServiceSettings } from "@nightjar/protocol";
 
 /** The home folder in every sandbox. It lives on the task's disk, outside the workspace. */
 export const HOME_DIR = "/home/agent";
@@ -24,6 +25,8 @@ export interface ShellRequest {
   command: string;
   /** Falls back to the workspace when the folder is gone. */
   cwd: string;
+  /** Added to the sandbox's own variables. */
+  env?: Record<string, string>;
   timeoutMs: number;
   /** Aborting kills the process tree, and the call resolves with what was printed. */
   signal?: AbortSignal;
@@ -78,7 +81,7 @@ export interface PathInfo {
 export interface Sandbox {
   shell(request: ShellRequest): Promise<ShellResult>;
   /** Resolves with the process's id. */
-  startBackground(request: { command: string; cwd: string }): Promise<string>;
+  startBackground(request: Pick<ShellRequest, "command" | "cwd" | "env">): Promise<string>;
   /** Both resolve with null for an id that this sandbox does not know. */
   readBackground(processId: string): Promise<BackgroundState | null>;
   stopBackground(processId: string): Promise<BackgroundState | null>;
@@ -134,15 +137,27 @@ export interface SandboxLimits {
   processes: number;
 }
 
+/** Mounts that hold for every process in a sandbox. Paths are absolute, exist, and have their links resolved. */
+export interface Confinement {
+  /** These, and all below them, cannot be changed, renamed or removed. */
+  readOnly: string[];
+  /** Files and folders whose content can be neither read nor run. */
+  masked: string[];
+}
+
 export interface SandboxSpec {
   /** Names the disk that holds the workspace, home and state folders. It is made on first use. */
   diskId: string;
   limits: SandboxLimits;
   egress: Egress;
+  /** Only for a driver that `confines`. */
+  confinement?: Confinement;
 }
 
 export interface SandboxDriver {
-  readonly name: "docker" | "bubblewrap";
+  readonly name: Exclude<SandboxChoice, "auto">;
+  /** Whether it enforces a `Confinement`. */
+  readonly confines: boolean;
   /** What this driver cannot enforce on this machine, a sentence each. */
   readonly caveats: string[];
   start(spec: SandboxSpec): Promise<Sandbox>;
@@ -152,8 +167,9 @@ export interface SandboxDriver {
   removeDisk(diskId: string): Promise<void>;
 }
 
-export interface DriverOptions {
-  choice: "auto" | "docker" | "bubblewrap";
+export interface DriverOptions
+  extends Partial<Pick<ServiceSettings, "dockerRuntime" | "microvmImage" | "microvmAccel">> {
+  choice: SandboxChoice;
   dataDir: string;
   /** Labels what the driver makes, so that two services can share a Docker engine. */
   installationId: string;

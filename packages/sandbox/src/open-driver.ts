@@ -101,6 +101,7 @@ function withoutCheckDisks(driver: SandboxDriver): SandboxDriver {
     Date.now() - Number(CHECK_DISK.exec(diskId)?.[1]) < CHECK_DISK_LIFETIME_MS;
   return {
     name: driver.name,
+    confines: driver.confines,
     caveats: driver.caveats,
     start: (spec) => driver.start(spec),
     listDisks: async () => (await driver.listDisks()).filter((diskId) => !isBeingChecked(diskId)),

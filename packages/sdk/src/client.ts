@@ -4,6 +4,7 @@ import type {
   ChangePasswordRequest,
   CreateModelRequest,
   CreateRepoRequest,
+  CreateSecretRequest,
   CreateTaskRequest,
   DecisionRequest,
   EventQuery,
@@ -12,10 +13,14 @@ import type {
   MessageRequest,
   Page,
   PageQuery,
+  PolicyTest,
+  PolicyTestRequest,
   Repo,
   RepoAccess,
   RewindRequest,
   SavedModel,
+  Secret,
+  ServerPolicyReply,
   SignInRequest,
   SignInState,
   SystemInfo,
@@ -23,6 +28,7 @@ import type {
   TaskEvent,
   TaskQuery,
   UpdateModelRequest,
+  UpdatePolicyRequest,
   UpdateRepoRequest,
   UpdateTaskRequest,
 } from "@nightjar/protocol";
@@ -109,6 +115,31 @@ export class NightjarClient {
 
   testRepoAccess(id: string): Promise<RepoAccess> {
     return this.#http.write("POST", route`/repos/${id}/access`);
+  }
+
+  listSecrets(repoId: string): Promise<Page<Secret>> {
+    return this.#http.get(route`/repos/${repoId}/secrets`);
+  }
+
+  /** Replaces a secret of the same name. */
+  saveSecret(repoId: string, request: CreateSecretRequest): Promise<Secret> {
+    return this.#http.write("POST", route`/repos/${repoId}/secrets`, request);
+  }
+
+  async deleteSecret(repoId: string, name: string): Promise<void> {
+    await this.#http.send("DELETE", this.#http.url(route`/repos/${repoId}/secrets/${name}`));
+  }
+
+  getPolicy(): Promise<ServerPolicyReply> {
+    return this.#http.get("/policy");
+  }
+
+  updatePolicy(request: UpdatePolicyRequest): Promise<ServerPolicyReply> {
+    return this.#http.write("PATCH", "/policy", request);
+  }
+
+  testPolicy(request: PolicyTestRequest): Promise<PolicyTest> {
+    return this.#http.write("POST", "/policy/test", request);
   }
 
   listTasks(query?: Partial<TaskQuery>): Promise<Page<Task>> {

@@ -6,6 +6,7 @@ export type { Blob, Lease } from "./lease.ts";
 export { QUEUED } from "./log/log-writer.ts";
 export type { StoredModel } from "./models.ts";
 export type { Consumer } from "./queue.ts";
+export type { OpenSecret } from "./repo-secrets.ts";
 export type { Grants, RepoChanges } from "./repos.ts";
 export * from "./store.ts";
 export { cancelledBy } from "./task-commands.ts";

@@ -11,8 +11,10 @@ import { migrate } from "./migrate.ts";
 import { Models } from "./models.ts";
 import { TaskQueue } from "./queue.ts";
 import { Reconciler } from "./reconciler.ts";
+import { RepoSecrets } from "./repo-secrets.ts";
 import { Repos } from "./repos.ts";
 import { Secrets } from "./secrets.ts";
+import { ServerPolicies } from "./server-policy.ts";
 import { TaskCommands } from "./task-commands.ts";
 import { Tasks } from "./tasks.ts";
 import { Workers } from "./workers.ts";
@@ -34,6 +36,8 @@ export interface Store {
   idempotency: Idempotency;
   models: Models;
   repos: Repos;
+  repoSecrets: RepoSecrets;
+  policy: ServerPolicies;
   tasks: Tasks;
   commands: TaskCommands;
   approvals: Approvals;
@@ -63,6 +67,8 @@ export async function openStore({ databaseUrl, redisUrl, secretKey, logger }: St
     idempotency: new Idempotency(db, secrets, queue),
     models: new Models(db, secrets),
     repos: new Repos(db, secrets),
+    repoSecrets: new RepoSecrets(db, secrets),
+    policy: new ServerPolicies(db),
     commands: new TaskCommands(db, writer, tasks),
     workers: new Workers(db),
     reconciler: new Reconciler(db, writer, queue, approvals),

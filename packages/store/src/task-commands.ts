@@ -40,6 +40,7 @@ function withChanges(current: TaskOptions, changes: UpdateTaskRequest): TaskOpti
     model: changes.model ?? current.model,
     limits: { ...current.limits, ...changes.limits },
     approvalTimeoutMinutes: changes.approvalTimeoutMinutes ?? current.approvalTimeoutMinutes,
+    settings: changes.settings ?? current.settings,
   };
 }
 

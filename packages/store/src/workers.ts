@@ -1,4 +1,4 @@
-import type { WorkerInfo } from "@nightjar/protocol";
+import type { Registry, WorkerInfo } from "@nightjar/protocol";
 import { type Database, databaseTime } from "./database.ts";
 
 export const WORKER_REPORT_MS = 3000;
@@ -27,7 +27,11 @@ export class Workers {
   async alive(): Promise<WorkerInfo[]> {
     const where = { seenAt: { gt: await this.#aliveSince() } };
     const rows = await this.#db.worker.findMany({ where, orderBy: { id: "asc" } });
-    return rows.map((row) => ({ ...row, seenAt: row.seenAt.toISOString() }));
+    return rows.map((row) => ({
+      ...row,
+      registries: row.registries as Registry[],
+      seenAt: row.seenAt.toISOString(),
+    }));
   }
 
   async #aliveSince(): Promise<Date> {

@@ -1,5 +1,5 @@
-import type { Repo, Task } from "@nightjar/protocol";
-import type { Lease } from "@nightjar/store";
+import type { Repo, ServerPolicy, Task } from "@nightjar/protocol";
+import type { Lease, OpenSecret } from "@nightjar/store";
 import type { Services } from "../services.ts";
 import type { Journal } from "./journal.ts";
 import type { LeaseKeeper } from "./lease-keeper.ts";
@@ -9,8 +9,10 @@ export interface RunContext extends Services {
   lease: Lease;
   journal: Journal;
   task: Pick<Task, "id" | "repoId" | "title" | "branch">;
-  /** Read again every few seconds, so that a new deny rule reaches running tasks. */
+  /** These three are read again every few seconds, so that a new deny rule reaches running tasks. */
   repo: Repo;
+  serverPolicy: ServerPolicy;
+  secrets: OpenSecret[];
   signal: AbortSignal;
   confirmHeld: LeaseKeeper["confirmHeld"];
 }

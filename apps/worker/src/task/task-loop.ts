@@ -19,7 +19,7 @@ import { briefingOnBranch, readSettingsFiles, writeBriefing } from "./repo-files
 import type { TaskGit } from "./task-git.ts";
 import type { TaskModels } from "./task-models.ts";
 import { TaskNetwork } from "./task-network.ts";
-import { TaskPolicy } from "./task-policy.ts";
+import { policyOf } from "./task-policy.ts";
 import { type TaskWorkspace, unlessAborted } from "./task-workspace.ts";
 
 interface Parts {
@@ -33,7 +33,7 @@ export class TaskLoop {
   readonly #run: RunContext;
   readonly #parts: Parts;
   readonly #merger: BranchMerger;
-  #rules: { policy: TaskPolicy; network: TaskNetwork } | null = null;
+  #network: TaskNetwork | null = null;
 
   constructor(run: RunContext, parts: Parts) {
     this.#run = run;
@@ -63,14 +63,16 @@ export class TaskLoop {
   }
 
   async flush(): Promise<void> {
-    await this.#rules?.network.flush();
+    await this.#network?.flush();
   }
 
   async #work(step: Extract<NextStep, { kind: "model" | "tool" }>): Promise<Pause | null> {
     const { workspace } = this.#parts;
-    if (!this.#rules) return this.#loadRules();
-    const { policy, network } = this.#rules;
-    network.policy = await policy.current();
+    if (!this.#run.journal.work.base) return this.#pinBase();
+    const policy = await policyOf(this.#run);
+    this.#network ??= new TaskNetwork(this.#run, policy);
+    const network = this.#network;
+    network.policy = policy;
     if (!workspace.sandbox) return workspace.prepare(network);
     if (step.kind === "model" && (await this.#catchUp())) return null;
     const around = this.#surroundings(workspace.sandbox, network);
@@ -90,23 +92,20 @@ export class TaskLoop {
   }
 
   /** The base is pinned only once its settings can be read, so that a retry sees a mended file. */
-  async #loadRules(): Promise<Pause | null> {
-    const { journal, signal, confirmHeld } = this.#run;
-    const { work } = journal;
+  async #pinBase(): Promise<Pause | null> {
+    const { journal, signal } = this.#run;
     const mirror = await this.#parts.git.mirror();
-    const base = work.base ?? (await unlessAborted(mirror.pin(work.requestedBase), signal));
-    if (work.base) await unlessAborted(this.#parts.git.repository(), signal);
+    const base = await unlessAborted(mirror.pin(journal.work.requestedBase), signal);
     const files = await readSettingsFiles(mirror, base.settingsCommit);
     if (!files.ok)
       return failWith("settings", `${files.message} The task cannot run without that file's rules.`);
-    if (!work.base) {
-      const notices = files.notices.map(
-        (message): NewEvent => ({ type: "notice", data: { level: "info", message } }),
-      );
-      await journal.append([{ type: "base.pinned", data: base }, ...notices]);
-    }
-    const policy = new TaskPolicy(this.#run, files.settings);
-    this.#rules = { policy, network: new TaskNetwork(journal, await policy.current(), confirmHeld) };
+    const notices = files.notices.map(
+      (message): NewEvent => ({ type: "notice", data: { level: "info", message } }),
+    );
+    await journal.append([
+      { type: "base.pinned", data: { ...base, fileSettings: files.settings } },
+      ...notices,
+    ]);
     return null;
   }
 

@@ -10,6 +10,7 @@ import {
   type HostRuling,
   resolvesToPrivate,
 } from "@nightjar/sandbox";
+import type { RunContext } from "./context.ts";
 import { fenceConnection } from "./fenced-connection.ts";
 
 /** Labelling a host means looking it up, which is itself a little data sent out, so there are few per approval. */
@@ -30,8 +31,8 @@ export class TaskNetwork implements Network {
   #unwritten: NewEvent[] = [];
   #writing: Promise<void> = Promise.resolve();
 
-  constructor(log: AgentLog, policy: Policy, confirmHeld: () => Promise<void>) {
-    this.#log = log;
+  constructor({ journal, confirmHeld }: RunContext, policy: Policy) {
+    this.#log = journal;
     this.#confirmHeld = confirmHeld;
     this.policy = policy;
     this.#egress = createEgress({

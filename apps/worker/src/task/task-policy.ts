@@ -1,26 +1,18 @@
-import { createPolicy, type Policy, type PolicyLayer } from "@nightjar/policy";
+import { createPolicy, layersOf, type Policy } from "@nightjar/policy";
 import type { RunContext } from "./context.ts";
 
-/** The policy in force, made again when the repo's settings or the task's grants have changed. */
-export class TaskPolicy {
-  readonly #run: RunContext;
-  readonly #fromFiles: PolicyLayer["settings"][];
-  #made: { from: string; policy: Policy } | null = null;
+const made = new WeakMap<RunContext, { from: string; policy: Promise<Policy> }>();
 
-  constructor(run: RunContext, fromFiles: PolicyLayer["settings"][]) {
-    this.#run = run;
-    this.#fromFiles = fromFiles;
-  }
-
-  async current(): Promise<Policy> {
-    const { repo, journal } = this.#run;
-    const layers: PolicyLayer[] = [
-      { name: "repo", settings: repo.settings, mayLoosen: true },
-      { name: "task", settings: { permissions: { allow: journal.ledger.grantedRules } }, mayLoosen: true },
-      ...this.#fromFiles.map((settings) => ({ name: "files" as const, settings, mayLoosen: repo.trusted })),
-    ];
-    const from = JSON.stringify(layers);
-    if (this.#made?.from !== from) this.#made = { from, policy: await createPolicy(layers) };
-    return this.#made.policy;
-  }
+/** The policy in force, made again when a layer has changed. It has the repo's files once the base is pinned. */
+export function policyOf(run: RunContext): Promise<Policy> {
+  const { serverPolicy: server, repo, journal } = run;
+  const granted = { permissions: { allow: journal.ledger.grantedRules } };
+  const task = [journal.state.options.settings ?? {}, granted];
+  const layers = layersOf({ server, repo, task, files: journal.work.base?.fileSettings });
+  const from = JSON.stringify(layers);
+  const known = made.get(run);
+  if (known?.from === from) return known.policy;
+  const policy = createPolicy(layers);
+  made.set(run, { from, policy });
+  return policy;
 }

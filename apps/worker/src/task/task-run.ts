@@ -86,10 +86,9 @@ export class TaskRun {
       if (journal.state.cancel) this.#interrupt.abort();
     });
     const task = await lease.withRetries(() => store.tasks.get(lease.taskId));
-    const repo = await lease.withRetries(() => store.repos.get(task.repoId));
-    this.#models.saved = await lease.withRetries(() => store.models.list());
+    const saved = await lease.withRetries(() => this.#readSaved(task.repoId));
     const { signal } = this.#interrupt;
-    const context = { ...this.#services, lease, journal, task, repo, signal, confirmHeld };
+    const context = { ...this.#services, ...saved, lease, journal, task, signal, confirmHeld };
     const git = new TaskGit(context);
     const workspace = new TaskWorkspace(context, git, (usedMb) => this.#onDiskFull(usedMb));
     return { context, git, workspace, loop: new TaskLoop(context, { git, workspace, models: this.#models }) };
@@ -98,8 +97,17 @@ export class TaskRun {
   async #reload(): Promise<void> {
     if (!this.#parts) return;
     const { context } = this.#parts;
-    context.repo = await context.store.repos.get(context.task.repoId);
-    this.#models.saved = await context.store.models.list();
+    Object.assign(context, await this.#readSaved(context.task.repoId));
+  }
+
+  async #readSaved(repoId: string): Promise<Pick<RunContext, "repo" | "serverPolicy" | "secrets">> {
+    const { store } = this.#services;
+    this.#models.saved = await store.models.list();
+    return {
+      repo: await store.repos.get(repoId),
+      serverPolicy: await store.policy.get(),
+      secrets: await store.repoSecrets.open(repoId),
+    };
   }
 
   async #drive(parts: Parts): Promise<void> {

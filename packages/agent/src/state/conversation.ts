@@ -6,7 +6,7 @@ export interface CallState {
   call: ToolCall;
   started: boolean;
   /** By kind of approval: one call can need both its tool and its host allowed. */
-  decisions: Partial<Record<"tool" | "host" | "question", Decision>>;
+  decisions: Partial<Record<"tool" | "host" | "plan" | "question", Decision>>;
   result: CallResult | null;
 }
 

@@ -1,7 +1,7 @@
 import type { ApprovalRequest, RequestedHost, TaskEvent } from "@nightjar/protocol";
 
-export function hostKey({ host, port }: { host: string; port: number }): string {
-  return `${host}:${port}`;
+export function hostKey({ host, port, request }: Omit<RequestedHost, "private">): string {
+  return request ? `${request.method} ${host}:${port}${request.path}` : `${host}:${port}`;
 }
 
 /** What a task has spent and been granted. It is folded from the whole log: no rewind takes these back. */

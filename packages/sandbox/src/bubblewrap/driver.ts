@@ -33,6 +33,7 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
   const canSizeTmpfs = await acceptsOptions(["--size", "1", "--tmpfs", "/"]);
   return {
     name: "bubblewrap",
+    confines: false,
     caveats: canSizeTmpfs ? CAVEATS : [...CAVEATS, UNSIZED_CAVEAT],
     async start({ diskId, limits, egress }: SandboxSpec): Promise<Sandbox> {
       const disk = diskPath(diskId);

@@ -42,6 +42,7 @@ export async function createDockerDriver(options: DriverOptions): Promise<Sandbo
 
 class DockerDriver implements SandboxDriver {
   readonly name = "docker";
+  readonly confines = false;
   readonly caveats: string[];
   readonly #docker: Docker;
   readonly #engine: EngineInfo;

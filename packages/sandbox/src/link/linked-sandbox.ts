@@ -81,7 +81,7 @@ export class LinkedSandbox implements Sandbox {
     this.#ended = link.closed.then(() => guest.end()).catch(() => {});
   }
 
-  async shell({ command, cwd, signal, onOutput, ...request }: ShellRequest): Promise<ShellResult> {
+  async shell({ command, cwd, env, signal, onOutput, ...request }: ShellRequest): Promise<ShellResult> {
     this.link.lost.throwIfAborted();
     if (signal?.aborted) return { exitCode: null, ending: "aborted", output: "", cwd };
     const timeoutMs = Math.min(request.timeoutMs, MAX_TIMEOUT_MS);
@@ -94,13 +94,13 @@ export class LinkedSandbox implements Sandbox {
     return call(
       this.link,
       "shell",
-      { cwd, timeoutMs },
+      { cwd, env, timeoutMs },
       { input: Buffer.from(command), data, timeoutMs, signal },
     );
   }
 
-  startBackground({ command, cwd }: { command: string; cwd: string }): Promise<string> {
-    return call(this.link, "startBackground", { cwd }, { input: Buffer.from(command) });
+  startBackground({ command, cwd, env }: Parameters<Sandbox["startBackground"]>[0]): Promise<string> {
+    return call(this.link, "startBackground", { cwd, env }, { input: Buffer.from(command) });
   }
 
   readBackground(processId: string): Promise<BackgroundState | null> {

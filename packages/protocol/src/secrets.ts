@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { INPUT_LIMITS } from "./limits.ts";
+import { requiredText, storableText, Time } from "./primitives.ts";
+
+/** Masking anything shorter would garble ordinary output, and give the value away by doing so. */
+const MIN_VALUE_CHARS = 8;
+/** The sandbox depends on these. */
+const RESERVED = /^(PATH|HOME|USER|LOGNAME|SHELL|PWD|ENV|BASH_ENV|IFS|LD_\w+|(HTTPS?|NO|ALL)_PROXY)$/i;
+const FRAMING_HEADERS = /^(host|connection|upgrade|te|trailer|expect|content-length|transfer-encoding)$/i;
+
+export const SecretName = z
+  .string()
+  .regex(/^[A-Za-z_]\w{0,99}$/, "must be a variable's name, such as NPM_TOKEN")
+  .refine((name) => !RESERVED.test(name), "is a variable that the sandbox sets itself");
+
+/** `setup` and `agent` are variables of setup alone, or of every command. The proxy attaches a `proxy` one. */
+export const SecretKind = z.enum(["setup", "agent", "proxy"]);
+export type SecretKind = z.infer<typeof SecretKind>;
+
+const proxyFields = {
+  /** One host, with its port unless that is 443. */
+  host: requiredText(300).trim(),
+  /** The default is Authorization. */
+  header: z
+    .string()
+    .regex(/^[\w-]{1,100}$/, "is not the name of a header")
+    .refine((name) => !FRAMING_HEADERS.test(name), "is a header that the proxy sets itself"),
+  /** Comes before the value, with a space. The default is Bearer for Authorization, else none. */
+  scheme: z.string().regex(/^[\w-]{0,100}$/, "must be one word, such as Bearer or Basic"),
+};
+
+export const CreateSecretRequest = z.strictObject({
+  name: SecretName,
+  value: storableText(INPUT_LIMITS.secretChars).refine(
+    (value) => value.trim().length >= MIN_VALUE_CHARS,
+    `must be ${MIN_VALUE_CHARS} characters or more, or it could not be masked`,
+  ),
+  kind: SecretKind.optional(),
+  ...z.object(proxyFields).partial().shape,
+});
+export type CreateSecretRequest = z.infer<typeof CreateSecretRequest>;
+
+export const SecretAttachment = z.object({
+  host: z.string(),
+  port: z.int(),
+  header: z.string(),
+  scheme: z.string(),
+});
+export type SecretAttachment = z.infer<typeof SecretAttachment>;
+
+/** Its value is never sent back. */
+export const Secret = z.object({
+  name: z.string(),
+  kind: SecretKind,
+  attachment: SecretAttachment.nullable(),
+  updatedAt: Time,
+});
+export type Secret = z.infer<typeof Secret>;
