@@ -60,6 +60,9 @@ export class TaskWorkspace {
     return Array.isArray(outcome) ? outcome : null;
   }
 
+  /** Before each step. Afterwards `sandbox` may be null, so that it has to be prepared again. */
+  async followPolicy(): Promise<void> {}
+
   /** Stores what has changed since the last tool call, as by a background process. */
   async settle(): Promise<void> {
     if (!this.sandbox) return;
