@@ -19,6 +19,7 @@ const CREATE: Record<DriverName, (options: DriverOptions) => Promise<SandboxDriv
   bubblewrap: createBubblewrapDriver,
   // Loaded when needed: dockerode brings gRPC and SSH with it.
   docker: async (options) => (await import("./docker/driver.ts")).createDockerDriver(options),
+  microvm: () => Promise.reject(new Error("This version has no such driver.")),
 };
 
 /** The first that matches a driver's failure is the advice given. */
@@ -53,6 +54,7 @@ const FIXES: Record<DriverName, [RegExp, string][]> = {
     ],
     [/git: command not found/, "Install git."],
   ],
+  microvm: [],
 };
 
 /** Resolves with a driver that has just run a command in a real sandbox. */
