@@ -54,7 +54,7 @@ export async function judgeCall(
   const { policy, network, log } = around;
   const { action, questions } = prepared;
   const { call, decisions } = callState;
-  const { mode } = log.state.options;
+  const mode = policy.modeInForce(log.state.options.mode);
 
   const { decision, reason, rules } = policy.judge(action, mode);
   if (decision === "deny") return deny(reason);
@@ -63,7 +63,7 @@ export async function judgeCall(
 
   if (questions && !decisions.question)
     return { kind: "ask", request: { kind: "question", callId: call.callId, questions } };
-  if (decision === "ask" && !decisions.tool) return askFor(prepared, callState, reason, rules);
+  if (decision !== "allow" && !decisions.tool) return askFor(prepared, callState, reason, rules);
   if (action.kind === "fetch" && !decisions.host && network.needsApproval(action)) {
     const preview = await prepared.preview();
     const need = { callId: call.callId, neededBy: "text" in preview ? preview.text : call.input };
