@@ -129,6 +129,8 @@ export interface Delivery {
 export interface TaskRepository {
   /** Takes in a stored pack, in the log's order. Adding one twice is harmless. */
   addPack(pack: Buffer): Promise<void>;
+  /** The paths of the base's files. */
+  listFiles(): Promise<string[]>;
   /** Fills an empty workspace with the base, on the task's branch. Resolves with warnings for people. */
   checkOut(sandbox: Sandbox): Promise<string[]>;
   /** Makes a checked-out workspace equal to the checkpoint, HEAD included. Ignored files stay. */

@@ -61,6 +61,11 @@ class GitTaskRepository implements TaskRepository {
     return this.task.addPack(pack);
   }
 
+  async listFiles(): Promise<string[]> {
+    const names = await this.task.objects.git(["ls-tree", "-r", "-z", "--name-only", this.start.tree]);
+    return names.toString().split("\0").slice(0, -1);
+  }
+
   async checkOut(sandbox: Sandbox): Promise<string[]> {
     const workspace = new WorkspaceGit(sandbox);
     await this.sendEverything(workspace, this.start);

@@ -13,6 +13,7 @@ import {
 } from "@nightjar/workspace";
 import pLimit from "p-limit";
 import type { RunContext } from "./context.ts";
+import { policyOf } from "./task-policy.ts";
 
 const DIFF_DELAY_MS = 1000;
 
@@ -45,6 +46,16 @@ export class TaskGit {
     if (!base) throw new Error("A task's repository needs its base.");
     this.#repository ??= await this.#open(base);
     return this.#repository;
+  }
+
+  /** Whether the policy now hides other files than the workspace was filled without. */
+  async hiddenSetChanged(): Promise<boolean> {
+    const { diskId, hidden } = this.#run.journal.work;
+    if (!diskId || hidden.count === 0) return false;
+    const policy = await policyOf(this.#run);
+    const files = await (await this.repository()).listFiles();
+    const now = files.filter((path) => policy.denying("read", `/workspace/${path}`));
+    return now.length !== hidden.count || hidden.files.some(({ path }, index) => path !== now[index]);
   }
 
   /** The entries that store the workspace's changes. None when nothing has changed. */

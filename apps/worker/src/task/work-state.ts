@@ -12,6 +12,8 @@ export class WorkState {
   baseline: SavedCheckpoint | null = null;
   checkpoint: SavedCheckpoint | null = null;
   diskId: string | null = null;
+  /** What was kept out of the workspace when it was last filled. */
+  hidden: EventData<"files.hidden"> = { files: [], count: 0 };
   /** The first message of the present turn, which titles its commit. */
   request: string | null = null;
   previousDelivery: Delivered | null = null;
@@ -59,6 +61,9 @@ export class WorkState {
         break;
       case "base.pinned":
         this.base = data;
+        break;
+      case "files.hidden":
+        this.hidden = data;
         break;
       case "sandbox.started":
         this.diskId = data.diskId;
