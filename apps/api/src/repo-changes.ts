@@ -1,15 +1,13 @@
 import { isAbsolute } from "node:path";
-import { settingsProblems } from "@nightjar/policy";
 import type {
   CreateRepoRequest,
   CredentialRequest,
   GitCredential,
-  RepoSettings,
   UpdateRepoRequest,
 } from "@nightjar/protocol";
 import { InvalidFieldError, type RepoChanges } from "@nightjar/store";
 import { makeDeployKey, parseRemoteUrl, type Remote } from "@nightjar/workspace";
-import { invalidFields } from "./problem.ts";
+import { checkSettings } from "./settings-check.ts";
 
 /** Where a credential would be sent, for a URL that `parseRemoteUrl` gave. Null for a path. */
 function destinationOf(url: string): string | null {
@@ -18,15 +16,6 @@ function destinationOf(url: string): string | null {
   if (!/^(https?|ssh):\/\//.test(url)) return `ssh://${scpHost ?? url}`.toLowerCase();
   const { protocol, host } = new URL(url);
   return `${protocol}//${host}`.toLowerCase();
-}
-
-function checkSettings(settings: RepoSettings | undefined): void {
-  const problems = settings ? settingsProblems(settings) : [];
-  if (problems.length === 0) return;
-  throw invalidFields(
-    422,
-    problems.map(({ field, message }) => ({ field: `settings.${field}`, message })),
-  );
 }
 
 function checkSuits(url: string, { type }: CredentialRequest | GitCredential): void {
@@ -58,7 +47,7 @@ export async function newRepo(
   request: CreateRepoRequest,
   localRepoFolders: string[],
 ): Promise<RepoChanges & Pick<CreateRepoRequest, "url" | "teamId"> & { name: string }> {
-  checkSettings(request.settings);
+  checkSettings(request.settings, "repo");
   const { url, name } = await parseUrl(request.url, localRepoFolders);
   return { name, ...request, url, credential: await toCredential(url, request.credential ?? null) };
 }
@@ -70,7 +59,7 @@ export async function repoChanges(
   localRepoFolders: string[],
 ): Promise<RepoChanges> {
   const { url: givenUrl = saved.url, credential, ...others } = request;
-  checkSettings(request.settings);
+  checkSettings(request.settings, "repo");
   if (givenUrl === saved.url && credential === undefined) return others;
   const { url } = givenUrl === saved.url ? saved : await parseUrl(givenUrl, localRepoFolders);
   if (credential !== undefined) return { ...others, url, credential: await toCredential(url, credential) };

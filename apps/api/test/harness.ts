@@ -262,4 +262,5 @@ export const WORKER = {
   concurrency: 4,
   running: 1,
   caveats: [],
+  registries: [],
 };

@@ -139,6 +139,12 @@ test("the SDK has a method for each operation, and every request and reply fits 
 
   const repo = await client.createRepo({ url: fixture.path, checks: ["make test"] });
   await client.testRepoAccess(repo.id);
+  await client.saveSecret(repo.id, { name: "TOKEN", value: "a long value", kind: "proxy", host: "api.test" });
+  await client.listSecrets(repo.id);
+  await client.deleteSecret(repo.id, "TOKEN");
+  await client.updatePolicy({ allowBypass: true });
+  await client.getPolicy();
+  await client.testPolicy({ subject: "git reset --hard", repoId: repo.id });
   await client.updateRepo(repo.id, { url: "git@git.example.test:a.git", credential: { type: "deployKey" } });
   await client.createTask({ repoId: repo.id, prompt: "Fix it", mode: "default", limits: { maxUsd: 1 } });
 

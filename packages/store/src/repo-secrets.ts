@@ -2,6 +2,7 @@ import { INPUT_LIMITS, type Secret } from "@nightjar/protocol";
 import { Prisma, type Secret as SecretRow } from "../generated/client.ts";
 import type { Database } from "./database.ts";
 import { ConflictError, NotFoundError } from "./errors.ts";
+import { Masker } from "./masking/masker.ts";
 import type { Secrets } from "./secrets.ts";
 
 export interface OpenSecret extends Omit<Secret, "updatedAt"> {
@@ -40,6 +41,10 @@ export class RepoSecrets {
       ...toSecret(row),
       value: this.#secrets.open(row.sealedValue, `${repoId}/${row.name}`),
     }));
+  }
+
+  async masker(repoId: string): Promise<Masker> {
+    return new Masker(await this.open(repoId));
   }
 
   /** Replaces a secret of the same name. */

@@ -37,6 +37,13 @@ export class Repos {
     return this.#toRepo(await this.#row(id));
   }
 
+  /** For an id in a request's body, where a wrong one is a bad field and not a missing page. */
+  async named(repoId: string): Promise<Repo> {
+    const row = await this.#db.repo.findUnique({ where: { id: repoId } });
+    if (!row) throw new InvalidFieldError("repoId", "names no repo");
+    return this.#toRepo(row);
+  }
+
   /** For git only: the credential is in the clear. */
   async remote(id: string): Promise<{ url: string; credential: GitCredential | null }> {
     const row = await this.#row(id);

@@ -72,6 +72,17 @@ export class Tasks {
     return row && (JSON.parse(row.data) as EventData<"sandbox.started">).diskId;
   }
 
+  /** What the repo's newest task to have started found in it. */
+  async latestBase(repoId: string): Promise<EventData<"base.pinned"> | null> {
+    const task = await this.#db.task.findFirst({
+      where: { repoId, forkedFrom: null, events: { some: { type: "base.pinned" } } },
+      orderBy: { id: "desc" },
+      select: { events: { where: { type: "base.pinned" }, take: 1 } },
+    });
+    const [event] = task?.events ?? [];
+    return event ? JSON.parse(event.data) : null;
+  }
+
   async blob(taskId: string, id: string): Promise<Buffer> {
     const row = await this.#db.blob.findUnique({ where: { taskId_id: { taskId, id } } });
     if (!row) throw new NotFoundError("blob", id);

@@ -7,7 +7,7 @@ import {
   type StoredBlob,
 } from "@nightjar/agent";
 import { type LiveChunk, type NewEvent, type TaskEvent, withoutRewound } from "@nightjar/protocol";
-import { type Lease, LeaseLostError, type Store } from "@nightjar/store";
+import { type Lease, LeaseLostError, Masker, maskEvent, type Store } from "@nightjar/store";
 import pLimit from "p-limit";
 import { openLiveStream } from "./live-stream.ts";
 import { WorkState } from "./work-state.ts";
@@ -22,6 +22,7 @@ export class Journal implements AgentLog {
   readonly work = new WorkState();
   /** Rewound ones too, since a later checkpoint can build on any of them. */
   readonly packs: { seq: number; blobId: string }[] = [];
+  readonly masker = new Masker();
   lastSeq = 0;
   readonly #store: Store;
   readonly #lease: Lease;
@@ -51,12 +52,12 @@ export class Journal implements AgentLog {
   }
 
   async append(events: NewEvent[], blobs?: StoredBlob[]): Promise<void> {
-    await this.#exchange(() => this.#lease.append(events, blobs));
+    await this.#exchange(() => this.#lease.append(this.#masked(events), blobs));
   }
 
   /** False when input has arrived since `decidedAtSeq`, and the lease is still held. */
   async release(pause: Pause, decidedAtSeq: number): Promise<boolean> {
-    const events = await this.#exchange(() => this.#lease.release(pause, decidedAtSeq));
+    const events = await this.#exchange(() => this.#lease.release(this.#masked(pause), decidedAtSeq));
     return events.some(({ type }) => type === "status.changed");
   }
 
@@ -74,7 +75,17 @@ export class Journal implements AgentLog {
 
   stream(channel: LiveChunk["channel"], callId?: string): LiveStream {
     const name = { taskId: this.taskId, channel, callId, afterSeq: this.lastSeq };
-    return openLiveStream(name, (chunk) => this.#store.feed.publishLive(chunk));
+    const stream = openLiveStream(name, (chunk) => this.#store.feed.publishLive(chunk));
+    const maskPiece = this.masker.forStream();
+    return { ...stream, write: (text) => stream.write(maskPiece(text)) };
+  }
+
+  mask(text: string): string {
+    return this.masker.mask(text);
+  }
+
+  #masked(events: NewEvent[]): NewEvent[] {
+    return events.map((event) => maskEvent(event, this.masker));
   }
 
   /** After a failed write nobody knows what the log holds, so this holder must decide nothing more. */

@@ -19,6 +19,7 @@ export function openLiveStream(
   }
   return {
     write(text: string): void {
+      if (text === "") return;
       gathered += text;
       timer ??= setTimeout(flush, GATHER_MS);
     },

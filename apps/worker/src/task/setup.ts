@@ -2,12 +2,14 @@ import { approvalEvent, failWith, hostKey, hostsRequest, type Pause } from "@nig
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Destination, Sandbox, ShellResult } from "@nightjar/sandbox";
 import type { RunContext } from "./context.ts";
+import { secretVariables } from "./secret-variables.ts";
+import { clearSetupSecrets } from "./setup-leftovers.ts";
 import type { TaskNetwork } from "./task-network.ts";
 
 const SETUP_MINUTES = 30;
 
 async function runStreaming(
-  { journal, signal }: RunContext,
+  { journal, signal, secrets }: RunContext,
   sandbox: Sandbox,
   command: string,
 ): Promise<ShellResult> {
@@ -16,6 +18,7 @@ async function runStreaming(
     // As in CI, a line that fails ends the setup, though later ones might succeed.
     command: `set -e\n${command}`,
     cwd: WORKSPACE_DIR,
+    env: secretVariables(secrets, "setup", "agent"),
     timeoutMs: SETUP_MINUTES * 60_000,
     signal,
     onOutput: (text) => output.write(text),
@@ -48,6 +51,8 @@ export async function runSetup(
   await journal.append([{ type: "setup.started", data: { command } }]);
   const startedAt = performance.now();
   network.takeRefusals();
+  // The ones that setup was given, though they may be changed while it runs.
+  const { secrets } = run;
   const result = await runStreaming(run, sandbox, command);
   const { exitCode, ending, output } = result;
   const durationMs = Math.round(performance.now() - startedAt);
@@ -55,7 +60,14 @@ export async function runSetup(
   await journal.append([
     { type: "setup.finished", data: { exitCode, timedOut: ending === "timedOut", output, durationMs } },
   ]);
-  if (ending === "exited" && exitCode === 0) return "done";
+  if (ending === "exited" && exitCode === 0) {
+    const unsaid = (await clearSetupSecrets(sandbox, secrets, signal)).filter(
+      (message) => !journal.state.notices.has(message),
+    );
+    for (const message of unsaid)
+      await journal.append([{ type: "notice", data: { level: "warning", message } }]);
+    return "done";
+  }
   if (signal.aborted) return "again";
 
   const refused = network.takeRefusals();

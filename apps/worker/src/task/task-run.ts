@@ -87,6 +87,7 @@ export class TaskRun {
     });
     const task = await lease.withRetries(() => store.tasks.get(lease.taskId));
     const saved = await lease.withRetries(() => this.#readSaved(task.repoId));
+    journal.masker.learn(saved.secrets);
     const { signal } = this.#interrupt;
     const context = { ...this.#services, ...saved, lease, journal, task, signal, confirmHeld };
     const git = new TaskGit(context);
@@ -98,6 +99,7 @@ export class TaskRun {
     if (!this.#parts) return;
     const { context } = this.#parts;
     Object.assign(context, await this.#readSaved(context.task.repoId));
+    context.journal.masker.learn(context.secrets);
   }
 
   async #readSaved(repoId: string): Promise<Pick<RunContext, "repo" | "serverPolicy" | "secrets">> {

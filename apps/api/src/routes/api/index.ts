@@ -4,15 +4,17 @@ import type { App, Services } from "../../services.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { authRoutes } from "./auth.ts";
 import { modelRoutes } from "./models.ts";
+import { policyRoutes } from "./policy.ts";
 import { repoRoutes } from "./repos.ts";
 import { PROBLEMS } from "./schemas.ts";
+import { secretRoutes } from "./secrets.ts";
 import { systemRoutes } from "./system.ts";
 import { taskFileRoutes } from "./task-files.ts";
 import { taskRoutes } from "./tasks.ts";
 
 function withCommonSchemas({ schema, config, url }: RouteOptions): FastifySchema {
   return {
-    tags: [/^\/api\/v1\/(models|repos|tasks|approvals|auth)/.exec(url)?.[1] ?? "service"],
+    tags: [/^\/api\/v1\/(models|policy|repos|tasks|approvals|auth)/.exec(url)?.[1] ?? "service"],
     querystring: NoFields,
     ...(config?.access === "public" && { security: [] }),
     ...(config?.access === "admin" && { description: "Needs an admin." }),
@@ -28,7 +30,9 @@ export async function apiRoutes(app: App, { services }: { services: Services }):
   authRoutes(app, services);
   systemRoutes(app, services);
   modelRoutes(app, services);
+  policyRoutes(app, services);
   repoRoutes(app, services);
+  secretRoutes(app, services);
   taskRoutes(app, services);
   taskFileRoutes(app, services);
   approvalRoutes(app, services);

@@ -3,12 +3,14 @@ import { Readable } from "node:stream";
 import { BlobId, type Task } from "@nightjar/protocol";
 import type { Store } from "@nightjar/store";
 import { fileTypeFromBuffer } from "file-type";
+import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 import { ById, bytesOf } from "./schemas.ts";
 
 const EXPORT_BATCH_EVENTS = 100;
 /** No SVG, which can hold scripts. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const PACK_SIGNATURE = "PACK";
 const DIFF = "text/x-diff";
 const JSONL = "application/jsonl";
 const BYTES = "application/octet-stream";
@@ -31,6 +33,11 @@ async function* exportLines(store: Store, task: Task): AsyncGenerator<string> {
   }
 }
 
+async function masked(store: Store, taskId: string, diff: Buffer): Promise<Buffer> {
+  const { repoId } = await store.tasks.get(taskId);
+  return (await store.repoSecrets.masker(repoId)).maskBytes(diff);
+}
+
 export function taskFileRoutes(app: App, { store }: Services): void {
   app.get(
     "/tasks/:id/diff",
@@ -43,7 +50,7 @@ export function taskFileRoutes(app: App, { store }: Services): void {
       },
     },
     async ({ params }, reply) => {
-      const diff = await store.tasks.diff(params.id);
+      const diff = await masked(store, params.id, await store.tasks.diff(params.id));
       return reply.type(isUtf8(diff) ? `${DIFF}; charset=utf-8` : DIFF).send(diff);
     },
   );
@@ -53,14 +60,23 @@ export function taskFileRoutes(app: App, { store }: Services): void {
     {
       schema: {
         operationId: "getBlob",
-        summary: "Read a patch, image or pack that an event names",
+        summary: "Read a patch or an image that an event names",
         params: ById.extend({ blobId: BlobId }),
         response: { 200: bytesOf("Bytes that an event names.", ...IMAGE_TYPES, "text/plain", BYTES) },
       },
     },
     async ({ params }, reply) => {
       const bytes = await store.tasks.blob(params.id, params.blobId);
-      return reply.type(await harmlessType(bytes)).send(bytes);
+      if (bytes.toString("latin1", 0, PACK_SIGNATURE.length) === PACK_SIGNATURE) {
+        throw new ProblemError(
+          403,
+          "A checkpoint's pack is not served, since secrets in it cannot be masked.",
+        );
+      }
+      const type = await harmlessType(bytes);
+      return reply
+        .type(type)
+        .send(IMAGE_TYPES.includes(type) ? bytes : await masked(store, params.id, bytes));
     },
   );
 

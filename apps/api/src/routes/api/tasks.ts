@@ -12,7 +12,9 @@ import {
 import { actorOf, requireAdmin } from "../../auth/authenticator.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import { requireRoom } from "../../message-room.ts";
+import { requireModeAllowed } from "../../modes.ts";
 import type { App, Services } from "../../services.ts";
+import { checkSettings } from "../../settings-check.ts";
 import { asStored, ById, NoContent } from "./schemas.ts";
 
 const SUMMARIES = {
@@ -26,9 +28,11 @@ const SUMMARIES = {
 function commandRoutes(app: App, { store }: Services): void {
   const idempotent = { params: ById, headers: IdempotencyHeaders };
 
-  async function checkText(taskId: string, text: string | undefined): Promise<void> {
-    if (text === undefined) return;
-    await requireRoom(store, { field: "text", text, modelName: (await store.tasks.get(taskId)).model });
+  /** The text as it is logged. */
+  async function acceptText(taskId: string, text: string): Promise<string> {
+    const { model, repoId } = await store.tasks.get(taskId);
+    await requireRoom(store, { field: "text", text, modelName: model });
+    return (await store.repoSecrets.masker(repoId)).mask(text);
   }
 
   app.post(
@@ -45,8 +49,8 @@ function commandRoutes(app: App, { store }: Services): void {
     ({ params, body, caller }, reply) =>
       createOnce(store, reply, {
         status: 202,
-        check: () => checkText(params.id, body.text),
-        make: ({ commands }) => commands.message(params.id, body.text, actorOf(caller)),
+        check: () => acceptText(params.id, body.text),
+        make: ({ commands }, text) => commands.message(params.id, text, actorOf(caller)),
       }),
   );
 
@@ -85,8 +89,8 @@ function commandRoutes(app: App, { store }: Services): void {
       ({ params, body, caller }, reply) =>
         createOnce(store, reply, {
           status,
-          check: () => checkText(params.id, body.text),
-          make: ({ commands }) => commands[command](params.id, body, actorOf(caller)),
+          check: async () => body.text && acceptText(params.id, body.text),
+          make: ({ commands }, text) => commands[command](params.id, { ...body, text }, actorOf(caller)),
         }),
     );
   }
@@ -122,8 +126,13 @@ export function taskRoutes(app: App, services: Services): void {
     ({ body, caller }, reply) =>
       createOnce(store, reply, {
         status: 201,
-        check: () => requireRoom(store, { field: "prompt", text: body.prompt, modelName: body.model }),
-        make: ({ commands }) => commands.create(body, actorOf(caller)),
+        async check(): Promise<string> {
+          checkSettings(body.settings, "task");
+          await requireModeAllowed(store, body.mode, body.repoId);
+          await requireRoom(store, { field: "prompt", text: body.prompt, modelName: body.model });
+          return (await store.repoSecrets.masker(body.repoId)).mask(body.prompt);
+        },
+        make: ({ commands }, prompt) => commands.create({ ...body, prompt }, actorOf(caller)),
       }),
   );
 
@@ -138,17 +147,20 @@ export function taskRoutes(app: App, services: Services): void {
     {
       schema: {
         operationId: "updateTask",
-        summary: "Change a task's mode, model, limits, approval deadline or unpinned base",
+        summary: "Change a task's mode, model, limits, settings, approval deadline or unpinned base",
         params: ById,
         body: UpdateTaskRequest,
         response: { 200: Task },
       },
     },
-    // An update wakes a waiting task, which a request that names nothing should not.
-    ({ params, body, caller }) =>
-      Object.keys(body).length === 0
-        ? store.tasks.get(params.id)
-        : store.commands.update(params.id, body, actorOf(caller)),
+    async ({ params, body, caller }) => {
+      const task = await store.tasks.get(params.id);
+      // An update wakes a waiting task, which a request that names nothing should not.
+      if (Object.keys(body).length === 0) return task;
+      checkSettings(body.settings, "task");
+      if (body.mode !== task.mode) await requireModeAllowed(store, body.mode, task.repoId);
+      return store.commands.update(task.id, body, actorOf(caller));
+    },
   );
 
   app.delete(

@@ -1,0 +1,79 @@
+import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { HOME_DIR, type Sandbox, SandboxFileError, STATE_DIR } from "@nightjar/sandbox";
+import { type OpenSecret, spellingsOf } from "@nightjar/store";
+
+const FOLDERS = [WORKSPACE_DIR, HOME_DIR, STATE_DIR, "/tmp", "/dev/shm"];
+const SEARCH =
+  "rg --no-config --no-messages -uuu --text --multiline --fixed-strings --files-with-matches --null --file -";
+const SEARCH_LIMITS = { timeoutMs: 5 * 60_000, maxOutputBytes: 64 * 1024 };
+/** A shorter value, or one in more files, is likely an ordinary word, and blanking it would break what was installed. */
+const MIN_BLANKED_CHARS = 16;
+const MAX_BLANKED_FILES = 50;
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const NAMED_FILES = 5;
+
+function listed(paths: string[]): string {
+  const more = paths.length - NAMED_FILES;
+  return paths.slice(0, NAMED_FILES).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+/** With as many bytes, so that offsets in a binary file hold. False when the file cannot be changed. */
+async function blank(sandbox: Sandbox, path: string, spellings: string[]): Promise<boolean> {
+  try {
+    const bytes = await sandbox.readFile(path, { offset: 0, length: MAX_FILE_BYTES });
+    if (bytes.length === MAX_FILE_BYTES) return false;
+    for (const spelling of spellings) {
+      for (let at = bytes.indexOf(spelling); at !== -1; at = bytes.indexOf(spelling, at + 1)) {
+        bytes.fill("x", at, at + Buffer.byteLength(spelling));
+      }
+    }
+    await sandbox.writeFile(path, bytes);
+    return true;
+  } catch (error) {
+    if (error instanceof SandboxFileError) return false;
+    throw error;
+  }
+}
+
+async function clearSecret(
+  sandbox: Sandbox,
+  { name, value }: OpenSecret,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const spellings = spellingsOf(value);
+  // ripgrep takes a pattern a line, so one of several lines is looked for by its longest.
+  const patterns = spellings.map((form) =>
+    form.split(/\r?\n/).reduce((a, b) => (b.length > a.length ? b : a)),
+  );
+  const { stdout, ending } = await sandbox.exec({
+    argv: [...SEARCH.split(" "), ...FOLDERS],
+    stdin: Buffer.from(patterns.join("\n")),
+    signal,
+    ...SEARCH_LIMITS,
+  });
+  const paths = stdout.toString().split("\0").slice(0, -1).sort();
+  const mayBlank = value.length >= MIN_BLANKED_CHARS && paths.length <= MAX_BLANKED_FILES;
+  const blanked: string[] = [];
+  for (const path of mayBlank ? paths : []) if (await blank(sandbox, path, spellings)) blanked.push(path);
+  const left = paths.filter((path) => !blanked.includes(path));
+  return [
+    blanked.length > 0 && `Setup wrote the secret ${name} to ${listed(blanked)}. It was blanked out there.`,
+    left.length > 0 && `The secret ${name} is for setup only, but the agent can read it in ${listed(left)}.`,
+    ending === "timedOut" && `The search for copies of the secret ${name} did not finish.`,
+  ].filter((message) => message !== false);
+}
+
+/** Takes setup's own secrets out of the sandbox before the agent starts. Resolves with warnings for people. */
+export async function clearSetupSecrets(
+  sandbox: Sandbox,
+  secrets: OpenSecret[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const warnings: string[] = [];
+  const forSetup = secrets.filter(({ kind }) => kind === "setup");
+  // Any process can read another's variables.
+  if (forSetup.length > 0) await sandbox.stopProcesses();
+  for (const secret of forSetup) warnings.push(...(await clearSecret(sandbox, secret, signal)));
+  signal.throwIfAborted();
+  return warnings;
+}

@@ -1,0 +1,24 @@
+import type { EventType, NewEvent } from "@nightjar/protocol";
+import type { Masker } from "./masker.ts";
+
+/** Nightjar's own words and ids, which a secret that happens to be such a word must not break. */
+const OWN_EVENTS = new Set<EventType>(["base.pinned", "agent.started", "sandbox.started", "branch.merged"]);
+const OWN_FIELDS = new Set(
+  `type kind status outcome code cause level stopReason verdict decision layer model tool name mediaType
+  callId approvalId processId blobId packBlobId patchBlobId tree head commit branch
+  deadline retryAt resumeAt providerData`.split(/\s+/),
+);
+
+function maskDeep(value: unknown, masker: Masker): unknown {
+  if (typeof value === "string") return masker.mask(value);
+  if (Array.isArray(value)) return value.map((item) => maskDeep(item, masker));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, OWN_FIELDS.has(key) ? item : maskDeep(item, masker)]),
+  );
+}
+
+/** Masks every field that is not known to be Nightjar's own, so that a new one is safe by default. */
+export function maskEvent(event: NewEvent, masker: Masker): NewEvent {
+  return masker.isEmpty || OWN_EVENTS.has(event.type) ? event : (maskDeep(event, masker) as NewEvent);
+}
