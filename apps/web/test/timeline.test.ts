@@ -107,7 +107,7 @@ test("a rewind takes the to-do list back, and not the hosts that were contacted"
     finished("y", "new"),
     rewound(3),
   );
-  expect(standingOf(log)).toMatchObject({ todos: [{ content: "old" }], hostsContacted: ["a.test:443"] });
+  expect(standingOf(log)).toMatchObject({ todos: [{ content: "old" }], hosts: [{ host: "a.test:443" }] });
 });
 
 test("a fork does not offer the approval that its source is waiting on", () => {

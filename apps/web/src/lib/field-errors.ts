@@ -1,9 +1,21 @@
 import type { Problem } from "@nightjar/protocol";
 import { ApiError } from "@nightjar/sdk";
 
-type FieldError = NonNullable<Problem["errors"]>[number];
+/** `line` is the one of the field's text that is at fault, from 1. */
+export type FieldError = NonNullable<Problem["errors"]>[number] & { line?: number };
 
-function fieldErrors(error: Error | null): FieldError[] {
+/** Errors that the page found by itself, or has placed better than the service could. */
+export class FieldsError extends Error {
+  readonly errors: FieldError[];
+
+  constructor(errors: FieldError[]) {
+    super(errors.map(({ message }) => message).join("; "));
+    this.errors = errors;
+  }
+}
+
+export function fieldErrors(error: Error | null): FieldError[] {
+  if (error instanceof FieldsError) return error.errors;
   return error instanceof ApiError ? (error.problem.errors ?? []) : [];
 }
 
@@ -14,10 +26,9 @@ function isAbout({ field }: FieldError, names: string[]): boolean {
 /** What the service said about the named fields, or about a part of one, such as one line of a list. */
 export function errorOfFields(error: Error | null, names: string[]): string | undefined {
   const own = fieldErrors(error).filter((each) => isAbout(each, names));
-  const sentences = own.map(({ field, message }) => {
-    const index = /\.(\d+)$/.exec(field)?.[1];
-    return index ? `Line ${Number(index) + 1}: ${message}` : message;
-  });
+  const sentences = own.map(({ field, message, line = Number(/\.(\d+)$/.exec(field)?.[1]) + 1 }) =>
+    line ? `Line ${line}: ${message}` : message,
+  );
   return sentences.join("; ") || undefined;
 }
 

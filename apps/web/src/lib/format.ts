@@ -1,6 +1,13 @@
 import { type TaskUsage, type Todo, type Usage, WORKSPACE_DIR } from "@nightjar/protocol";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const bytes = new Intl.NumberFormat("en", {
+  notation: "compact",
+  maximumFractionDigits: 1,
+  style: "unit",
+  unit: "byte",
+  unitDisplay: "narrow",
+});
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 const MINUTE_MS = 60_000;
@@ -12,6 +19,12 @@ const UNITS_MS = [
 
 export function formatCount(count: number): string {
   return compact.format(count);
+}
+
+export function formatBytes(count: number): string {
+  return count < 1000
+    ? `${count} B`
+    : bytes.format(count).replace(/[A-Z]+$/, (unit) => ` ${unit.replace("BB", "GB")}`);
 }
 
 export function plural(count: number, noun: string): string {

@@ -1,4 +1,4 @@
-import type { Me, Repo, RepoAccess, SavedModel, SystemInfo } from "@nightjar/protocol";
+import type { Me, Repo, RepoAccess, SavedModel, ServerPolicyReply, SystemInfo } from "@nightjar/protocol";
 import { allItems } from "@nightjar/sdk";
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { api } from "./api.ts";
@@ -23,6 +23,19 @@ export function useModels(): UseQueryResult<SavedModel[]> {
 
 export function useRepos(): UseQueryResult<Repo[]> {
   return useQuery({ queryKey: ["repos"], queryFn: () => allItems((after) => api.listRepos({ after })) });
+}
+
+export function useRepo(id: string | undefined): UseQueryResult<Repo> {
+  return useQuery({
+    queryKey: ["repos", id],
+    queryFn: () => api.getRepo(id ?? ""),
+    enabled: id !== undefined,
+    gcTime: 0,
+  });
+}
+
+export function usePolicy(): UseQueryResult<ServerPolicyReply> {
+  return useQuery({ queryKey: ["policy"], queryFn: () => api.getPolicy() });
 }
 
 /** Contacts the remote, so the answer is kept for a while. */

@@ -5,12 +5,13 @@ import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
-import { useRepos, useSystem } from "../lib/queries.ts";
+import { useRepo, useRepos, useSystem } from "../lib/queries.ts";
+import { SettingsFields, saveSettings } from "../policy/settings-fields.tsx";
 import { Button } from "../ui/button.tsx";
 import { Choice, Input, Radios, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { repoChanges, settingsLists } from "./repo-request.ts";
+import { repoChanges } from "./repo-request.ts";
 import { reposAt } from "./twins.ts";
 
 const CREDENTIALS = {
@@ -74,10 +75,7 @@ function CredentialFields({ saved }: { saved: Repo["credential"] }): ReactNode {
 }
 
 function RuleFields({ repo }: { repo?: Repo }): ReactNode {
-  const lists = settingsLists(repo?.settings ?? {});
-  const list = (name: string, label: string, hint: string): ReactNode => (
-    <TextArea code rows={3} name={name} label={label} hint={hint} defaultValue={lists[name]?.join("\n")} />
-  );
+  const latest = useRepo(repo?.id).data ?? repo;
   return (
     <MoreFields title="Trust, rules and hosts" fields={["settings", "trusted"]} open={repo !== undefined}>
       <Choice
@@ -86,21 +84,7 @@ function RuleFields({ repo }: { repo?: Repo }): ReactNode {
         hint="Lets .claude/settings.json on its default branch allow commands and hosts. Otherwise it can only restrict them."
         defaultChecked={repo?.trusted}
       />
-      {list(
-        "settings.permissions.allow",
-        "Allow rules",
-        "One a line, such as Bash(npm test *). These run without asking.",
-      )}
-      <FieldRow>
-        {list("settings.permissions.ask", "Ask rules", "Such as Edit(migrations/**).")}
-        {list("settings.permissions.deny", "Deny rules", "Such as Read(.env). A deny always wins.")}
-        {list(
-          "settings.sandbox.network.allowedDomains",
-          "Allowed hosts",
-          "Such as *.example.com. A host with a port may be private.",
-        )}
-        {list("settings.sandbox.network.deniedDomains", "Denied hosts", "Refused without asking.")}
-      </FieldRow>
+      <SettingsFields layer="repo" saved={latest?.settings} />
     </MoreFields>
   );
 }
@@ -126,9 +110,15 @@ export function RepoForm({ repo, onSaved }: { repo?: Repo; onSaved?(repo: Repo):
   const once = useIdempotency();
   const save = useMutation({
     async mutationFn(values: FormValues): Promise<Repo> {
-      const changes = repoChanges(values, repo);
-      const request = { ...changes, url: values.raw("url") };
-      const saved = await (repo ? api.updateRepo(repo.id, changes) : api.createRepo(request, once(request)));
+      const saved = await saveSettings(
+        values,
+        async () => repo && (await api.getRepo(repo.id)).settings,
+        (settings) => {
+          const changes = { ...repoChanges(values, repo), settings };
+          const request = { ...changes, url: values.raw("url") };
+          return repo ? api.updateRepo(repo.id, changes) : api.createRepo(request, once(request));
+        },
+      );
       void queryClient.resetQueries({ queryKey: ["access", saved.id] });
       await queryClient.invalidateQueries({ queryKey: ["repos"] });
       return saved;

@@ -1,20 +1,22 @@
 "use client";
 
 import type { Repo } from "@nightjar/protocol";
-import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { Plus, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { usePathId } from "../lib/hooks.ts";
-import { useIsAdmin } from "../lib/queries.ts";
+import { useIsAdmin, useRepo } from "../lib/queries.ts";
+import { Registries } from "../policy/registries.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";
 import { Page } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { AccessTest } from "./access-test.tsx";
 import { RepoForm } from "./repo-form.tsx";
+import { Secrets } from "./secrets.tsx";
 
 function DeleteRepo({ repo }: { repo: Repo }): ReactNode {
   const [asking, setAsking] = useState(false);
@@ -58,19 +60,15 @@ function RepoEditor({ repo }: { repo: Repo }): ReactNode {
       <fieldset disabled={!useIsAdmin()} className="card min-w-0 p-4 sm:p-6">
         <RepoForm key={shown.saves} repo={shown.repo} onSaved={onSaved} />
       </fieldset>
+      <Registries repo={repo} />
+      <Secrets repoId={repo.id} />
       {useIsAdmin() && <DeleteRepo repo={repo} />}
     </>
   );
 }
 
 export function RepoPage(): ReactNode {
-  const id = usePathId();
-  const query = useQuery({
-    queryKey: ["repos", id],
-    queryFn: () => api.getRepo(id ?? ""),
-    enabled: id !== undefined,
-    gcTime: 0,
-  });
+  const query = useRepo(usePathId());
   return (
     <Page narrow title={query.data?.name ?? "Repo"} lead={query.data?.url}>
       <Loaded query={query}>

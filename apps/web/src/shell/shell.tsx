@@ -16,12 +16,13 @@ const SECTIONS = [
   { label: "Tasks", href: "/", holds: /^\/($|tasks\/|new-task)/ },
   { label: "Repos", href: "/repos", holds: /^\/(repos|new-repo)/ },
   { label: "Models", href: "/models", holds: /^\/models/ },
+  { label: "Policy", href: "/policy", holds: /^\/policy/ },
 ];
 
 function TopBar(): ReactNode {
   const pathname = usePathname();
   return (
-    <header className="flex h-13 shrink-0 items-center gap-2 border-b bg-surface px-4 sm:gap-4 sm:px-6">
+    <header className="flex h-13 shrink-0 items-center gap-1.5 border-b bg-surface px-3 sm:gap-4 sm:px-6">
       <a href="#main" className="card fixed -top-20 z-50 px-3 py-2 focus:top-2">
         Skip to content
       </a>
@@ -39,7 +40,7 @@ function TopBar(): ReactNode {
             href={href}
             aria-current={holds.test(pathname) ? "page" : undefined}
             className={clsx(
-              "rounded-lg px-2.5 py-1.5 font-medium text-[0.8125rem]",
+              "rounded-lg px-1.5 py-1.5 font-medium text-[0.8125rem] sm:px-2.5",
               holds.test(pathname) ? "bg-ink/6" : "text-muted hover:text-ink",
             )}
           >

@@ -6,7 +6,7 @@ import { api } from "../lib/api.ts";
 import { Diff } from "../text/diff.tsx";
 import { Exact } from "../text/exact.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { Loaded } from "../ui/states.tsx";
+import { Loaded, Nothing } from "../ui/states.tsx";
 import type { TaskLog } from "./log/task-feed.ts";
 import { Panel } from "./panel.tsx";
 
@@ -62,15 +62,7 @@ export function Changes({ task, log }: { task: Task; log: TaskLog }): ReactNode 
     <Panel title="Changes" aside={download}>
       <LeftOutFiles files={log.leftOut} />
       <Loaded query={diff}>
-        {(text) =>
-          text === "" ? (
-            <p className="rounded-lg border border-edge border-dashed py-8 text-center text-muted">
-              No files have changed.
-            </p>
-          ) : (
-            <Diff diff={text} />
-          )
-        }
+        {(text) => (text === "" ? <Nothing>No files have changed.</Nothing> : <Diff diff={text} />)}
       </Loaded>
     </Panel>
   );

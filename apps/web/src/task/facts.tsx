@@ -45,13 +45,7 @@ function baseNote({ baseBranch, baseCommit }: Task, isBasePinned: boolean): stri
   return baseBranch ? ` To be based on ${baseBranch}.` : "";
 }
 
-export function Facts({
-  task,
-  log: { hostsContacted, isBasePinned },
-}: {
-  task: Task;
-  log: Standing;
-}): ReactNode {
+export function Facts({ task, log: { isBasePinned } }: { task: Task; log: Standing }): ReactNode {
   const { usage, commit } = task;
   const inputTokens = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
   const unpushed =
@@ -82,11 +76,6 @@ export function Facts({
         <Fact wide name="Branch" note={delivery + baseNote(task, isBasePinned)}>
           <Copyable what="branch name" text={task.branch} />
         </Fact>
-        {hostsContacted.length > 0 && (
-          <Fact wide name="Hosts contacted">
-            <span className="font-mono font-normal text-xs">{hostsContacted.join(", ")}</span>
-          </Fact>
-        )}
       </dl>
     </section>
   );

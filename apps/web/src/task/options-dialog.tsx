@@ -4,7 +4,8 @@ import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useModels } from "../lib/queries.ts";
-import { LimitFields, ModeField, ModelField, readOptions } from "../tasks/option-fields.tsx";
+import { saveSettings } from "../policy/settings-fields.tsx";
+import { LimitFields, ModeField, ModelField, readOptions, TaskRuleFields } from "../tasks/option-fields.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Form } from "../ui/form.tsx";
@@ -13,9 +14,18 @@ import { Loaded } from "../ui/states.tsx";
 export function OptionsDialog({ task, onClose }: { task: Task; onClose(): void }): ReactNode {
   const save = useMutation({
     mutationFn(values: FormValues) {
-      const { model, ...options } = readOptions(values);
-      // The task's own model may have been deleted, and naming it would be refused.
-      return api.updateTask(task.id, { ...options, ...(model !== task.model && { model }) });
+      const { model, mode, ...options } = readOptions(values);
+      // The task's own model may have been deleted, or its mode switched off, and naming either would be refused.
+      const changes = {
+        ...options,
+        ...(model !== task.model && { model }),
+        ...(mode !== task.mode && { mode }),
+      };
+      return saveSettings(
+        values,
+        async () => task.settings,
+        (settings) => api.updateTask(task.id, { ...changes, settings }),
+      );
     },
     onSuccess: onClose,
   });
@@ -35,6 +45,7 @@ export function OptionsDialog({ task, onClose }: { task: Task; onClose(): void }
             <ModeField initial={task.mode} />
             <ModelField models={models} current={task.model} />
             <LimitFields options={task} />
+            <TaskRuleFields saved={task.settings} />
           </Form>
         )}
       </Loaded>

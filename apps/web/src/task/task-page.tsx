@@ -17,25 +17,39 @@ import { Composer } from "./composer.tsx";
 import { Facts } from "./facts.tsx";
 import { FeedContext, useFeedPart } from "./feed-context.ts";
 import { TaskHeader } from "./header.tsx";
+import { HiddenFiles } from "./hidden-files.tsx";
 import { TaskFeed } from "./log/task-feed.ts";
+import { Network } from "./network.tsx";
 import { TodoList } from "./todo-list.tsx";
 
-const PANES = { activity: "Activity", result: "Changes and details" };
+const PANES = { activity: "Activity", result: "Changes and details", network: "Network" };
 type Pane = keyof typeof PANES;
 
-/** A narrow screen has room for one pane at a time. */
-function PaneSwitch({ current, onChange }: { current: Pane; onChange(pane: Pane): void }): ReactNode {
+interface PaneSwitchProps {
+  panes: Pane[];
+  current: Pane;
+  className: string;
+  onChange(pane: Pane): void;
+}
+
+function PaneSwitch({ panes, current, className, onChange }: PaneSwitchProps): ReactNode {
+  const hosts = useFeedPart(({ log }) => log?.hosts.length ?? 0);
   return (
-    <div className="flex shrink-0 border-b bg-surface lg:hidden">
-      {(Object.keys(PANES) as Pane[]).map((pane) => (
+    <div className={clsx("flex shrink-0 border-b bg-surface", className)}>
+      {panes.map((pane) => (
         <button
           key={pane}
           type="button"
           aria-pressed={pane === current}
           onClick={() => onChange(pane)}
-          className="-mb-px flex-1 border-transparent border-b-2 py-2.5 font-medium text-[0.8125rem] text-muted focus-visible:-outline-offset-2 aria-pressed:border-accent aria-pressed:text-ink"
+          className="-mb-px flex-auto lg:flex-none lg:px-5 border-transparent border-b-2 py-2.5 font-medium text-[0.8125rem] text-muted focus-visible:-outline-offset-2 aria-pressed:border-accent aria-pressed:text-ink"
         >
           {PANES[pane]}
+          {pane === "network" && hosts > 0 && (
+            <span aria-hidden className="ml-1.5 rounded-full bg-ink/6 px-1.5 py-px text-xs tabular-nums">
+              {hosts}
+            </span>
+          )}
         </button>
       ))}
     </div>
@@ -55,28 +69,52 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
     );
   }
   const task = { ...loaded, ...log.progress };
-  // The hidden pane keeps its size, and so its place in the scroll.
-  const paneClass = (own: Pane): string =>
-    clsx("col-start-1 row-start-1 min-h-0 min-w-0", pane !== own && "max-lg:invisible");
+  const side = pane === "network" ? pane : "result";
+  // A hidden pane keeps its size, and so its place in the scroll. A narrow screen has room for one at a time.
+  const sideClass = (own: Pane): string =>
+    clsx(
+      "relative col-start-1 row-start-2 min-h-0 min-w-0 divide-y overflow-y-auto bg-surface lg:col-start-2 lg:border-l",
+      side !== own && "invisible",
+      pane !== own && "max-lg:invisible",
+    );
   return (
     <>
       <TaskHeader task={task} isCancelling={log.isCancelling} connection={connection} />
-      <PaneSwitch current={pane} onChange={setPane} />
-      <div className="grid min-h-0 flex-1 grid-cols-1 grid-rows-1 lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
-        <div className={clsx(paneClass("activity"), "flex flex-col")}>
+      <PaneSwitch
+        panes={["activity", "result", "network"]}
+        current={pane}
+        className="lg:hidden"
+        onChange={setPane}
+      />
+      <div className="grid min-h-0 flex-1 grid-cols-1 grid-rows-[auto_minmax(0,1fr)] lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
+        <div
+          className={clsx(
+            "col-start-1 row-span-full flex min-h-0 min-w-0 flex-col",
+            pane !== "activity" && "max-lg:invisible",
+          )}
+        >
           <Activity task={task} log={log} />
           <Composer task={task} />
         </div>
-        <aside
-          aria-label={PANES.result}
-          className={clsx(
-            paneClass("result"),
-            "relative divide-y overflow-y-auto bg-surface lg:col-start-2 lg:border-l",
-          )}
-        >
+        <PaneSwitch
+          panes={["result", "network"]}
+          current={side}
+          className="col-start-2 border-l max-lg:hidden"
+          onChange={setPane}
+        />
+        <aside aria-label={PANES.result} className={sideClass("result")}>
           <Facts task={task} log={log} />
           <TodoList todos={log.todos} />
+          {log.hidden && <HiddenFiles hidden={log.hidden} repoId={task.repoId} />}
           <Changes task={task} log={log} />
+        </aside>
+        <aside
+          aria-label={PANES.network}
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+          tabIndex={0}
+          className={clsx(sideClass("network"), "focus-visible:-outline-offset-2")}
+        >
+          {side === "network" && <Network hosts={log.hosts} />}
         </aside>
       </div>
     </>

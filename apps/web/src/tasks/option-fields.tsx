@@ -2,36 +2,82 @@ import {
   DEFAULT_APPROVAL_TIMEOUT_MINUTES,
   DEFAULT_TASK_LIMITS,
   type Mode,
+  type RepoSettings,
   type SavedModel,
   type TaskOptions,
   type UpdateTaskRequest,
 } from "@nightjar/protocol";
 import { type ReactNode, useState } from "react";
 import type { FormValues } from "../lib/form-values.ts";
+import { usePolicy } from "../lib/queries.ts";
+import { SettingsFields } from "../policy/settings-fields.tsx";
 import { Input, Radios, Select } from "../ui/fields.tsx";
-import { FieldRow } from "../ui/form.tsx";
+import { FieldRow, MoreFields } from "../ui/form.tsx";
 import { MODES } from "./modes.ts";
 
-export function ModeField({ initial = "acceptEdits" }: { initial?: Mode }): ReactNode {
-  const [mode, setMode] = useState(initial);
-  return <Radios legend="Mode" name="mode" options={MODES} value={mode} onChange={setMode} />;
+/** The modes that can be chosen. The one that a task has stays among them. */
+export function useModes(current?: Mode): Mode[] {
+  const mayBypass = usePolicy().data?.allowBypass || current === "bypassPermissions";
+  return (Object.keys(MODES) as Mode[]).filter((mode) => mayBypass || mode !== "bypassPermissions");
 }
 
-export function ModelField({ models, current }: { models: SavedModel[]; current?: string }): ReactNode {
+export function ModeOptions({ modes }: { modes: Mode[] }): ReactNode {
+  return modes.map((mode) => (
+    <option key={mode} value={mode}>
+      {MODES[mode].label}
+    </option>
+  ));
+}
+
+export function ModeField({ initial = "acceptEdits" }: { initial?: Mode }): ReactNode {
+  const [chosen, setChosen] = useState<Mode>();
+  return (
+    <Radios
+      legend="Mode"
+      name="mode"
+      options={MODES}
+      values={useModes(initial)}
+      value={chosen ?? initial}
+      onChange={setChosen}
+    />
+  );
+}
+
+interface ModelsProps {
+  models: SavedModel[];
+  current?: string;
+}
+
+export function ModelOptions({ models, current }: ModelsProps): ReactNode {
   const saved = models.map(({ name }) => name);
   const names = current === undefined || saved.includes(current) ? saved : [current, ...saved];
+  return names.map((name) => (
+    <option key={name} value={name}>
+      {saved.includes(name) ? name : `${name} (deleted)`}
+    </option>
+  ));
+}
+
+export function ModelField({ models, current }: ModelsProps): ReactNode {
   return (
     <Select
       name="model"
       label="Model"
       defaultValue={current ?? models.find(({ isDefault }) => isDefault)?.name}
     >
-      {names.map((name) => (
-        <option key={name} value={name}>
-          {saved.includes(name) ? name : `${name} (deleted)`}
-        </option>
-      ))}
+      <ModelOptions models={models} current={current} />
     </Select>
+  );
+}
+
+export function TaskRuleFields({ saved }: { saved?: RepoSettings }): ReactNode {
+  return (
+    <MoreFields title="Rules for this task" fields={["settings"]}>
+      <p className="text-muted text-xs">
+        They add to the server's and the repo's rules, and lift none of their denies.
+      </p>
+      <SettingsFields layer="task" saved={saved} />
+    </MoreFields>
   );
 }
 

@@ -6,12 +6,13 @@ import { api } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
-import { repoLabel } from "../repos/twins.ts";
+import { saveSettings } from "../policy/settings-fields.tsx";
+import { RepoOptions } from "../repos/repo-options.tsx";
 import { Button } from "../ui/button.tsx";
 import { Select, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields, submitOnModEnter } from "../ui/form.tsx";
 import { BaseBranchField } from "./base-branch-field.tsx";
-import { LimitFields, ModeField, ModelField, readOptions } from "./option-fields.tsx";
+import { LimitFields, ModeField, ModelField, readOptions, TaskRuleFields } from "./option-fields.tsx";
 
 export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[] }): ReactNode {
   const router = useRouter();
@@ -27,7 +28,11 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
         prompt: draft.text,
         baseBranch: values.text("baseBranch"),
       };
-      return api.createTask(request, once(request));
+      return saveSettings(
+        values,
+        async () => ({}),
+        (settings) => api.createTask({ ...request, settings }, once({ ...request, settings })),
+      );
     },
     onSuccess(task) {
       draft.setText("");
@@ -63,11 +68,7 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
           value={repoId}
           onChange={(event) => setChosenId(event.target.value)}
         >
-          {repos.map((repo) => (
-            <option key={repo.id} value={repo.id}>
-              {repoLabel(repo, repos)}
-            </option>
-          ))}
+          <RepoOptions repos={repos} />
         </Select>
         <ModelField models={models} />
       </FieldRow>
@@ -76,6 +77,7 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
         <BaseBranchField key={repoId} repoId={repoId} />
         <LimitFields />
       </MoreFields>
+      <TaskRuleFields />
     </Form>
   );
 }

@@ -42,16 +42,22 @@ export function Dialog({ title, lead, onClose, children }: DialogProps): ReactNo
   );
 }
 
+interface DeleteDialogProps extends DialogProps {
+  labels?: { keep: string; confirm: string };
+  onDelete(): Promise<unknown>;
+}
+
 export function DeleteDialog({
   onDelete,
+  labels = { keep: "Keep it", confirm: "Delete" },
   ...dialog
-}: DialogProps & { onDelete(): Promise<unknown> }): ReactNode {
+}: DeleteDialogProps): ReactNode {
   const deletion = useMutation({ mutationFn: onDelete, onSuccess: dialog.onClose });
   const actions = (
     <>
-      <Button onClick={dialog.onClose}>Keep it</Button>
+      <Button onClick={dialog.onClose}>{labels.keep}</Button>
       <Button type="submit" variant="danger" busy={deletion.isPending}>
-        Delete
+        {labels.confirm}
       </Button>
     </>
   );

@@ -122,6 +122,8 @@ interface RadiosProps<Value extends string> {
   legend: string;
   name: string;
   options: Record<Value, { label: string; hint: string }>;
+  /** The options to offer, if not all. */
+  values?: Value[];
   value: Value;
   onChange(value: NoInfer<Value>): void;
 }
@@ -132,12 +134,18 @@ export function Radios<Value extends string>({
   options,
   value,
   onChange,
+  values = Object.keys(options) as Value[],
 }: RadiosProps<Value>): ReactNode {
   return (
     <fieldset className="min-w-0">
       <legend className="mb-1.5 font-medium text-[0.8125rem]">{legend}</legend>
-      <div className="grid gap-2 sm:auto-cols-fr sm:grid-flow-col">
-        {(Object.keys(options) as Value[]).map((option) => (
+      <div
+        className={clsx(
+          "grid gap-2",
+          values.length > 3 ? "sm:grid-cols-3" : "sm:auto-cols-fr sm:grid-flow-col",
+        )}
+      >
+        {values.map((option) => (
           <Choice
             key={option}
             boxed

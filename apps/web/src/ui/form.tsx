@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import { ChevronRight } from "lucide-react";
 import { createContext, type KeyboardEvent, type ReactNode, use, useEffect, useRef, useState } from "react";
-import { errorBeyondFields, errorOfFields } from "../lib/field-errors.ts";
+import { errorBeyondFields, errorOfFields, fieldErrors } from "../lib/field-errors.ts";
 import { FormValues } from "../lib/form-values.ts";
 import { Notice } from "./notice.tsx";
 
@@ -9,6 +9,13 @@ const FormError = createContext<Error | null>(null);
 
 export function useFieldError(names: string[]): string | undefined {
   return errorOfFields(use(FormError), names);
+}
+
+function selectLine(field: HTMLInputElement, line: number): void {
+  const lines = field.value.split("\n");
+  const end = lines.slice(0, line).join("\n").length;
+  field.setSelectionRange(end - (lines[line - 1]?.length ?? 0), end);
+  field.scrollTop = (field.scrollHeight * end) / field.value.length - field.clientHeight / 2;
 }
 
 interface FormProps {
@@ -27,7 +34,10 @@ export function Form({ request, onSubmit, errorTitle, actions, children }: FormP
   const otherError = errorBeyondFields(request.error, names);
   // A refused field may be far above the button.
   useEffect(() => {
-    if (request.error) form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
+    const refused = form.current?.querySelector<HTMLInputElement>("[aria-invalid=true]");
+    refused?.focus();
+    const line = fieldErrors(request.error).find(({ field }) => field === refused?.name)?.line;
+    if (refused && line) selectLine(refused, line);
   }, [request.error]);
   return (
     <form

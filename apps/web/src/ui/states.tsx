@@ -34,6 +34,15 @@ export function Empty({ icon: Icon, title, action, children }: EmptyProps): Reac
   );
 }
 
+/** Stands in for the content of a card or a panel. */
+export function Nothing({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <p className="text-balance rounded-lg border border-edge border-dashed px-4 py-8 text-center text-muted">
+      {children}
+    </p>
+  );
+}
+
 interface LoadedProps<Data> {
   query: Pick<UseQueryResult<Data>, "data" | "error" | "isFetching"> & { refetch(): unknown };
   children(data: Data): ReactNode;

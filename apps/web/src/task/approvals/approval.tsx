@@ -1,6 +1,7 @@
 import type { ApprovalRequest, Decision } from "@nightjar/protocol";
 import { Hand, ShieldCheck, ShieldOff, ShieldX } from "lucide-react";
 import { type ReactNode, useRef } from "react";
+import { modeLabel } from "../../tasks/modes.ts";
 import { Ago } from "../../ui/time.tsx";
 import { Note } from "../entries/note.tsx";
 import type { ApprovalView } from "../log/entries.ts";
@@ -9,23 +10,38 @@ import { RequestView } from "./request-view.tsx";
 
 const SCOPE_WORDS = { once: "", task: " for this task", repo: " for the whole repo" };
 
+function carriesSecret(request: ApprovalRequest): boolean {
+  return request.kind === "host" && request.hosts.some((host) => host.request);
+}
+
 function titleOf(request: ApprovalRequest): string {
-  if (request.kind === "host") return "Allow network access?";
+  if (request.kind === "host")
+    return carriesSecret(request) ? "Allow a request with a secret?" : "Allow network access?";
+  if (request.kind === "plan") return "Approve this plan?";
   if (request.kind === "question") return "The agent has a question";
   if (request.preview.kind === "command") return "Run this command?";
   return request.preview.kind === "diff" ? "Make this edit?" : `Allow this ${request.tool} call?`;
 }
 
 function decisionInWords(
-  { kind }: ApprovalRequest,
-  { decision, scope, expired, by, answers }: Decision,
+  request: ApprovalRequest,
+  { decision, scope, expired, by, answers, mode }: Decision,
 ): string {
+  const { kind } = request;
   if (expired) return "Refused, since nobody answered before the deadline";
   if (kind === "question")
     return decision === "allow"
       ? `${by.name} answered: ${Object.values(answers ?? {}).join("; ")}`
       : `${by.name} skipped the question`;
-  const what = kind === "host" ? "network access" : "this call";
+  if (kind === "plan")
+    return decision === "allow"
+      ? `${by.name} approved the plan${mode ? `, to go on in ${modeLabel(mode)} mode` : ""}`
+      : `${by.name} sent the plan back`;
+  const what = carriesSecret(request)
+    ? "a request with a secret"
+    : kind === "host"
+      ? "network access"
+      : "this call";
   return decision === "allow"
     ? `${by.name} allowed ${what}${SCOPE_WORDS[scope]}`
     : `${by.name} refused ${what}`;

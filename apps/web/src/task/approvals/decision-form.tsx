@@ -1,12 +1,14 @@
-import type { ApprovalRequest, Decision, DecisionRequest } from "@nightjar/protocol";
+import type { ApprovalRequest, Decision, DecisionRequest, Mode } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api } from "../../lib/api.ts";
 import type { FormValues } from "../../lib/form-values.ts";
 import { useIsAdmin } from "../../lib/queries.ts";
+import { MODES } from "../../tasks/modes.ts";
+import { ModeOptions, useModes } from "../../tasks/option-fields.tsx";
 import { Exact } from "../../text/exact.tsx";
 import { Button } from "../../ui/button.tsx";
-import { Input, Select } from "../../ui/fields.tsx";
+import { Input, Select, TextArea } from "../../ui/fields.tsx";
 import { FieldRow, Form } from "../../ui/form.tsx";
 import type { ApprovalView } from "../log/entries.ts";
 import { QuestionFields, readAnswers } from "./questions.tsx";
@@ -17,6 +19,13 @@ const SCOPE_LABELS: Record<Scope, string> = {
   once: "This call only",
   task: "This task",
   repo: "Every task in this repo",
+};
+
+const BUTTONS: Record<ApprovalRequest["kind"], Record<Decision["decision"], string>> = {
+  tool: { allow: "Allow", deny: "Refuse" },
+  host: { allow: "Allow", deny: "Refuse" },
+  plan: { allow: "Approve", deny: "Send back" },
+  question: { allow: "Answer", deny: "Skip" },
 };
 
 /** A host is never allowed for one connection alone: what needed it has to run again. */
@@ -54,11 +63,34 @@ function ScopeField({ request }: { request: ApprovalRequest }): ReactNode {
   );
 }
 
+function PlanFields(): ReactNode {
+  const [mode, setMode] = useState<Mode>("acceptEdits");
+  return (
+    <div className="space-y-4 border-t pt-3">
+      <Select
+        name="mode"
+        label="Once approved, go on in"
+        hint={MODES[mode].hint}
+        value={mode}
+        onChange={({ target }) => setMode(target.value as Mode)}
+      >
+        <ModeOptions modes={useModes().filter((each) => each !== "plan")} />
+      </Select>
+      <TextArea
+        name="note"
+        label="Note for the agent"
+        placeholder="What should change, if you send it back"
+      />
+    </div>
+  );
+}
+
 function readDecision(request: ApprovalRequest, values: FormValues): DecisionRequest {
   const note = values.text("note");
   if (values.raw("decision") !== "allow") return { decision: "deny", note };
   if (request.kind === "question")
     return { decision: "allow", answers: readAnswers(request.questions, values) };
+  if (request.kind === "plan") return { decision: "allow", mode: values.raw("mode") as Mode, note };
   return { decision: "allow", scope: values.raw("scope") as Scope, note };
 }
 
@@ -73,8 +105,7 @@ export function DecisionForm({
     mutationFn: (values: FormValues) => api.decideApproval(id, readDecision(request, values)),
     onSuccess: onDecided,
   });
-  const isQuestion = request.kind === "question";
-  const button = (decision: Decision["decision"], label: string): ReactNode => (
+  const button = (decision: Decision["decision"]): ReactNode => (
     <Button
       type="submit"
       name="decision"
@@ -83,18 +114,20 @@ export function DecisionForm({
       className="min-w-20"
       disabled={decide.isPending || decide.isSuccess}
     >
-      {label}
+      {BUTTONS[request.kind][decision]}
     </Button>
   );
   const actions = (
     <>
-      {button("allow", isQuestion ? "Answer" : "Allow")}
-      {button("deny", isQuestion ? "Skip" : "Refuse")}
+      {button("allow")}
+      {button("deny")}
     </>
   );
   return (
     <Form request={decide} onSubmit={decide.mutate} actions={actions}>
-      {isQuestion ? (
+      {request.kind === "plan" ? (
+        <PlanFields />
+      ) : request.kind === "question" ? (
         <QuestionFields questions={request.questions} />
       ) : (
         <FieldRow>

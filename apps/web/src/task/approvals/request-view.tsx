@@ -6,12 +6,14 @@ import {
 } from "@nightjar/protocol";
 import { Globe } from "lucide-react";
 import type { ReactNode } from "react";
+import { Why } from "../../policy/why.tsx";
 import { Diff } from "../../text/diff.tsx";
 import { Exact } from "../../text/exact.tsx";
 import { hasHidden } from "../../text/hidden-characters.ts";
+import { Markdown } from "../../text/markdown.tsx";
 import { Badge, Notice } from "../../ui/notice.tsx";
 import { CommandLine } from "../entries/run-card.tsx";
-import { hostKey } from "../log/entries.ts";
+import { requestedInWords } from "../log/entries.ts";
 
 const BOX = "rounded-lg border bg-sunken text-ink";
 
@@ -56,36 +58,28 @@ function Hosts({ hosts }: { hosts: RequestedHost[] }): ReactNode {
     <>
       <ul aria-label="Hosts" className={`${BOX} divide-y`}>
         {hosts.map((host) => (
-          <li key={hostKey(host)} className="flex items-center gap-2 px-3 py-2">
+          <li key={requestedInWords(host)} className="flex items-center gap-2 px-3 py-2">
             <Globe className="size-4 shrink-0 text-muted" />
             <code className="verbatim min-w-0 flex-1">
-              <Exact text={hostKey(host)} />
+              <Exact text={requestedInWords(host)} />
             </code>
+            {host.request && <Badge tone="warn">With a secret</Badge>}
             {host.private && <Badge tone="warn">Private</Badge>}
           </li>
         ))}
       </ul>
+      {hosts.some((host) => host.request) && (
+        <p className="text-muted text-xs">
+          The proxy would attach one of the repo's secrets, so the request can change things there in that
+          secret's name. Only this method and path are asked for.
+        </p>
+      )}
       {hosts.some((host) => host.private) && (
         <p className="text-muted text-xs">
           A private host is inside your own network, so only an admin can allow it.
         </p>
       )}
     </>
-  );
-}
-
-/** The policy quotes in backticks. When the call holds some of its own, none may be taken for a quote. */
-function Why({ reason, input }: { reason: string; input: string }): ReactNode {
-  const parts = input.includes("`") ? [reason] : reason.split("`");
-  return (
-    <p className="text-muted text-xs">
-      {parts.map((part, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: the parts of one string have no other identity
-        <span key={index} className={index % 2 === 1 ? "font-mono text-ink" : undefined}>
-          <Exact text={part} />
-        </span>
-      ))}
-    </p>
   );
 }
 
@@ -96,7 +90,7 @@ export function RequestView({ request }: { request: ApprovalRequest }): ReactNod
       {request.kind === "tool" && (
         <>
           <Preview preview={request.preview} input={request.input} />
-          <Why reason={request.reason} input={request.input} />
+          <Why reason={request.reason} rule={request.rule} input={request.input} />
         </>
       )}
       {request.kind === "host" && (
@@ -108,7 +102,13 @@ export function RequestView({ request }: { request: ApprovalRequest }): ReactNod
               <Exact text={request.neededBy} />
             </code>
           </p>
+          {request.reason && <Why reason={`The classifier left this to a person: ${request.reason}`} />}
         </>
+      )}
+      {request.kind === "plan" && (
+        <div className="text-ink">
+          <Markdown text={request.plan} />
+        </div>
       )}
     </div>
   );

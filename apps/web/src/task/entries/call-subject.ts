@@ -8,6 +8,8 @@ const Input = z.object({
   file_path: text,
   pattern: text,
   url: text,
+  query: text,
+  plan: text,
   todos: z.array(Todo).optional().catch(undefined),
   questions: z
     .array(z.object({ question: text }))
@@ -25,7 +27,14 @@ export function knownInput({ input }: ToolCall): z.infer<typeof Input> {
 }
 
 export function callSubject(call: ToolCall): string {
-  const { command, file_path, pattern, url, todos, questions } = knownInput(call);
+  const { command, file_path, pattern, url, query, plan, todos, questions } = knownInput(call);
   if (todos) return todos.find(({ status }) => status === "in_progress")?.content ?? todoProgress(todos);
-  return command ?? pattern ?? url ?? questions?.[0]?.question ?? repoPath(file_path ?? "");
+  if (plan)
+    return (
+      plan
+        .trim()
+        .split("\n", 1)[0]
+        ?.replace(/^#+\s*/, "") ?? ""
+    );
+  return command ?? pattern ?? url ?? query ?? questions?.[0]?.question ?? repoPath(file_path ?? "");
 }

@@ -1,6 +1,7 @@
 import type { EventData, ResultImage } from "@nightjar/protocol";
 import { streamSlot } from "@nightjar/sdk";
 import {
+  ClipboardList,
   FilePen,
   FilePlus2,
   FileSearch,
@@ -10,6 +11,7 @@ import {
   type LucideIcon,
   MessageCircleQuestion,
   Search,
+  ShieldCheck,
   SquareTerminal,
   Wrench,
 } from "lucide-react";
@@ -17,13 +19,16 @@ import Image from "next/image";
 import { memo, type ReactNode } from "react";
 import { api } from "../../lib/api.ts";
 import { formatDuration } from "../../lib/format.ts";
+import { Rule, Why } from "../../policy/why.tsx";
 import { Diff, LineCounts } from "../../text/diff.tsx";
+import { Markdown } from "../../text/markdown.tsx";
 import { Output } from "../../text/output.tsx";
 import { Badge } from "../../ui/notice.tsx";
 import { Approval } from "../approvals/approval.tsx";
 import { useFeed } from "../feed-context.ts";
 import type { CallView } from "../log/entries.ts";
 import { callSubject, knownInput } from "./call-subject.ts";
+import { Classified } from "./classified.tsx";
 import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
 
 type Result = EventData<"tool.finished">;
@@ -40,6 +45,8 @@ const ICONS = new Map<string, LucideIcon>([
   ["Grep", Search],
   ["Bash", SquareTerminal],
   ["WebFetch", Globe],
+  ["WebSearch", Search],
+  ["ExitPlanMode", ClipboardList],
   ["TodoWrite", ListChecks],
   ["AskUserQuestion", MessageCircleQuestion],
 ]);
@@ -93,6 +100,23 @@ function ResultView({
   return <Output label="Output" text={text} tail={details?.kind === "shell"} />;
 }
 
+/** Why it ran. A refusal says why in its result, and needs only its rule. */
+function Grounds({ view: { call, allowedBy, rule, result } }: { view: CallView }): ReactNode {
+  if (result?.rule)
+    return (
+      <div className="px-3 py-2">
+        <Rule rule={result.rule} />
+      </div>
+    );
+  if (!allowedBy) return null;
+  return (
+    <div className="flex gap-1.5 px-3 py-1.5">
+      <ShieldCheck role="img" aria-label="Why it ran" className="mt-px size-3.5 shrink-0 text-muted" />
+      <Why reason={allowedBy} rule={rule} input={call.input} />
+    </div>
+  );
+}
+
 function startsOpen({ running, result }: CallView, isCommand: boolean): boolean {
   if (!result) return running && isCommand;
   const { outcome, image, details } = result;
@@ -101,13 +125,14 @@ function startsOpen({ running, result }: CallView, isCommand: boolean): boolean 
 }
 
 export const Call = memo(function Call({ view }: { view: CallView }): ReactNode {
-  const { call, running, result, approvals } = view;
-  const { command } = knownInput(call);
+  const { call, running, result, approvals, classified } = view;
+  const { command, plan } = knownInput(call);
   const subject = callSubject(call);
   const isAsking = approvals.some(({ outcome }) => outcome === "pending");
-  const showsInput = command === undefined && result?.outcome !== "ok";
+  const showsInput = command === undefined && plan === undefined && result?.outcome !== "ok";
   return (
     <>
+      {classified && <Classified ruling={classified} />}
       {approvals.map((approval) => (
         <Approval key={approval.id} approval={approval} />
       ))}
@@ -126,9 +151,15 @@ export const Call = memo(function Call({ view }: { view: CallView }): ReactNode 
               <CommandLine command={command} />
             </div>
           )}
+          {plan !== undefined && (
+            <div className="px-3 py-2">
+              <Markdown text={plan} />
+            </div>
+          )}
           {showsInput && <Output label="Input" text={call.input} />}
           {running && <LiveOutput slot={streamSlot({ channel: "tool", callId: call.callId })} />}
           {result && <ResultView result={result} subject={subject} />}
+          <Grounds view={view} />
         </RunCard>
       )}
     </>

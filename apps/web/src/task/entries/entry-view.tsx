@@ -10,6 +10,7 @@ import {
 import { memo, type ReactNode } from "react";
 import { ErrorBoundary } from "react-error-boundary";
 import { modelId, plural, shortCommit } from "../../lib/format.ts";
+import { Why } from "../../policy/why.tsx";
 import { LineCounts } from "../../text/diff.tsx";
 import { Exact } from "../../text/exact.tsx";
 import { Folded } from "../../ui/folded.tsx";
@@ -44,19 +45,23 @@ function Message({ entry: { by, text, at, seq } }: { entry: EntryOf<"message"> }
   );
 }
 
-function Refusals({ entry: { reasonsByHost } }: { entry: EntryOf<"refusals"> }): ReactNode {
-  const reasons = [...reasonsByHost].map(([host, reason]) => (
+function Refusals({ entry: { refused } }: { entry: EntryOf<"refusals"> }): ReactNode {
+  const reasons = [...refused].map(([host, { reason, rule, request }]) => (
     <li key={host}>
       <code className="text-ink">
         <Exact text={host} />
-      </code>{" "}
-      {reason}
+      </code>
+      <Why reason={reason} rule={rule} input={request?.path ?? ""} />
     </li>
   ));
   return (
-    <Note icon={ShieldBan} tone="warn" more={<ul className="space-y-1 text-xs">{reasons}</ul>}>
+    <Note icon={ShieldBan} tone="warn" more={<ul className="space-y-2 text-xs">{reasons}</ul>}>
       The network policy refused{" "}
-      {reasons.length > NAMED_HOSTS ? plural(reasons.length, "host") : list.format(reasonsByHost.keys())}
+      {reasons.length > NAMED_HOSTS ? (
+        plural(reasons.length, "host")
+      ) : (
+        <Exact text={list.format(refused.keys())} />
+      )}
     </Note>
   );
 }

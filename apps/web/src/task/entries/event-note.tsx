@@ -2,6 +2,7 @@ import type { EventData } from "@nightjar/protocol";
 import {
   CircleAlert,
   Clock,
+  EyeOff,
   FileDiff,
   Flag,
   FoldVertical,
@@ -15,11 +16,15 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatCount, plural } from "../../lib/format.ts";
 import { splitGitText } from "../../tasks/reasons.ts";
+import { Exact } from "../../text/exact.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { type NoteEvent, TOLD } from "../log/entries.ts";
 import { GitText } from "../reason-text.tsx";
+import { Classified } from "./classified.tsx";
 import { Note } from "./note.tsx";
 import { Patches } from "./patches.tsx";
+
+const NAMED_FILES = 3;
 
 function verdictInWords({ verdict }: EventData<"turn.finished">): string {
   if (verdict === "noChange") return "Finished with no change to push.";
@@ -76,7 +81,7 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
     case "context.added":
       return (
         <Note
-          icon={data.kind === "loss" ? Info : MessageSquareWarning}
+          icon={data.kind === "loss" || data.kind === "mode" ? Info : MessageSquareWarning}
           more={<p className="whitespace-pre-wrap">{data.text}</p>}
         >
           {TOLD[data.kind]}
@@ -87,6 +92,21 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
         <Note icon={FileDiff} more={<Patches checkpoints={[data]} />}>
           {plural(data.files.length, "file")} changed{" "}
           {data.cause === "merge" ? "by merging people's commits on the branch" : "outside a tool call"}
+        </Note>
+      );
+    case "classifier.decided":
+      return <Classified ruling={data} />;
+    case "files.hidden":
+      return (
+        <Note icon={EyeOff}>
+          Hidden from the agent:{" "}
+          {data.count > NAMED_FILES ? (
+            plural(data.count, "file")
+          ) : (
+            <code className="text-code">
+              <Exact text={data.files.map(({ path }) => path).join(", ")} />
+            </code>
+          )}
         </Note>
       );
     case "turn.finished":

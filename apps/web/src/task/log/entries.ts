@@ -1,4 +1,12 @@
-import type { ApprovalRequest, Decision, EventData, EventOf, ToolCall } from "@nightjar/protocol";
+import type {
+  ApprovalRequest,
+  Decision,
+  EventData,
+  EventOf,
+  RequestedHost,
+  RuleSource,
+  ToolCall,
+} from "@nightjar/protocol";
 
 export interface ApprovalView {
   id: string;
@@ -12,6 +20,9 @@ export interface CallView {
   call: ToolCall;
   running: boolean;
   allowedBy?: string;
+  /** The rule that let it run. */
+  rule?: RuleSource;
+  classified?: EventData<"classifier.decided">;
   result?: EventData<"tool.finished">;
   checkpoint?: EventData<"checkpoint.saved">;
   approvals: ApprovalView[];
@@ -27,6 +38,8 @@ export type NoteEvent = EventOf<
   | "context.added"
   | "context.compacted"
   | "checkpoint.saved"
+  | "classifier.decided"
+  | "files.hidden"
   | "turn.finished"
 >;
 
@@ -36,6 +49,8 @@ export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> =
   nudge: "Nudged the agent",
   merge: "Told the agent of the new commits on its branch",
   markers: "Sent the agent back to resolve conflict markers",
+  mode: "Told the agent of its mode",
+  withheld: "Sent the agent back to take out what cannot be pushed",
 };
 
 export type EntryContent =
@@ -43,7 +58,7 @@ export type EntryContent =
   | { kind: "setup"; command: string; running: boolean; result?: EventData<"setup.finished"> }
   | { kind: "step"; number: number; reply: EventData<"model.replied">; calls: CallView[]; isSummary: boolean }
   | { kind: "approval"; approval: ApprovalView }
-  | { kind: "refusals"; reasonsByHost: ReadonlyMap<string, string> }
+  | { kind: "refusals"; refused: ReadonlyMap<string, EventData<"network.denied">> }
   | { kind: "modelFailures"; count: number; last: EventData<"model.failed"> }
   | { kind: "pushFailures"; count: number; last: EventData<"delivery.failed"> }
   | { kind: "rewind"; by: string; place: string; irreversible: string[] }
@@ -56,5 +71,10 @@ export type Entry = EntryContent & { seq: number; at: string; rewound: boolean }
 export type EntryOf<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
 
 export function hostKey({ host, port }: { host: string; port: number }): string {
-  return `${host}:${port}`;
+  return `${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
+
+/** A host, or one request to it. */
+export function requestedInWords({ request, ...destination }: Omit<RequestedHost, "private">): string {
+  return request ? `${request.method} ${hostKey(destination)}${request.path}` : hostKey(destination);
 }

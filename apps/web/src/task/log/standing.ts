@@ -1,11 +1,12 @@
-import { type LeftOut, type TaskEvent, type Todo, withoutRewound } from "@nightjar/protocol";
-import { hostKey } from "./entries.ts";
+import { type EventData, type LeftOut, type TaskEvent, type Todo, withoutRewound } from "@nightjar/protocol";
+import { type HostUse, networkOf } from "./network.ts";
 
 /** Where things stand at the end of the log. */
 export interface Standing {
   todos: Todo[];
   leftOut: LeftOut[];
-  hostsContacted: string[];
+  hosts: HostUse[];
+  hidden: EventData<"files.hidden"> | null;
   isBasePinned: boolean;
   checkpointSeq: number;
   statusSeq: number;
@@ -39,7 +40,8 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
   const standing: Standing = {
     todos: [],
     leftOut: [],
-    hostsContacted: [],
+    hosts: networkOf(events),
+    hidden: null,
     isBasePinned: false,
     checkpointSeq: 0,
     statusSeq: 0,
@@ -52,10 +54,10 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     if (type === "checkpoint.saved") Object.assign(standing, { leftOut: data.leftOut, checkpointSeq: seq });
     if (type === "status.changed") Object.assign(standing, { isCancelling: false, statusSeq: seq });
     if (type === "base.pinned") standing.isBasePinned = true;
+    if (type === "files.hidden") standing.hidden = data.count > 0 ? data : null;
     if (type === "cancel.requested") standing.isCancelling = true;
     const activity = activityAfter(event);
     if (activity !== undefined) standing.activity = activity;
   }
-  const contacted = events.flatMap(({ type, data }) => (type === "network.allowed" ? hostKey(data) : []));
-  return { ...standing, hostsContacted: [...new Set(contacted)] };
+  return standing;
 }

@@ -6,7 +6,14 @@ import {
   type TaskProgress,
   withoutRewound,
 } from "@nightjar/protocol";
-import { type ApprovalView, type CallView, type Entry, type EntryContent, hostKey, TOLD } from "./entries.ts";
+import {
+  type ApprovalView,
+  type CallView,
+  type Entry,
+  type EntryContent,
+  requestedInWords,
+  TOLD,
+} from "./entries.ts";
 import { optionChanges } from "./option-changes.ts";
 import { placesIn } from "./places.ts";
 
@@ -61,7 +68,7 @@ export class Timeline {
         break;
       case "tool.started":
         this.#running = this.#stepOfCall.get(data.callId);
-        this.#changeCall(data.callId, () => ({ running: true, allowedBy: data.allowedBy }));
+        this.#changeCall(data.callId, () => ({ running: true, allowedBy: data.allowedBy, rule: data.rule }));
         break;
       case "tool.finished":
         this.#changeCall(data.callId, () => ({ running: false, result: data }));
@@ -70,6 +77,13 @@ export class Timeline {
         if (data.callId !== undefined) this.#changeCall(data.callId, () => ({ checkpoint: data }));
         else if (data.cause !== "baseline" && data.files.length > 0)
           this.#push(event, { kind: "note", event });
+        break;
+      case "classifier.decided":
+        if (data.hosts || data.callId === null) this.#push(event, { kind: "note", event });
+        else this.#changeCall(data.callId, () => ({ classified: data }));
+        break;
+      case "files.hidden":
+        if (data.count > 0) this.#push(event, { kind: "note", event });
         break;
       case "network.denied":
         this.#addRefusal(event);
@@ -204,12 +218,12 @@ export class Timeline {
 
   #addRefusal(event: EventOf<"network.denied">): void {
     const last = this.entries.at(-1);
-    const reasonsByHost = new Map(last?.kind === "refusals" ? last.reasonsByHost : []).set(
-      hostKey(event.data),
-      event.data.reason,
+    const refused = new Map(last?.kind === "refusals" ? last.refused : []).set(
+      requestedInWords(event.data),
+      event.data,
     );
-    if (last?.kind === "refusals") this.entries.splice(-1, 1, { ...last, reasonsByHost });
-    else this.#push(event, { kind: "refusals", reasonsByHost });
+    if (last?.kind === "refusals") this.entries.splice(-1, 1, { ...last, refused });
+    else this.#push(event, { kind: "refusals", refused });
   }
 
   /** A call's approval is shown with the call. Hosts are asked for after the command that needed them. */

@@ -1,0 +1,1 @@
+export { PolicyPage as default } from "../../../policy/policy-page.tsx";

@@ -1,0 +1,131 @@
+import type { CreateSecretRequest, Secret, SecretAttachment, SecretKind } from "@nightjar/protocol";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { api } from "../lib/api.ts";
+import type { FormValues } from "../lib/form-values.ts";
+import { hostKey } from "../task/log/entries.ts";
+import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Input, Radios, TextArea } from "../ui/fields.tsx";
+import { FieldRow, Form } from "../ui/form.tsx";
+
+const HTTPS_PORT = 443;
+
+export const SECRET_KINDS: Record<SecretKind, { label: string; hint: string }> = {
+  setup: { label: "Setup only", hint: "A variable of the setup command, and not of the agent's." },
+  agent: { label: "Visible to the agent", hint: "A variable of every command, so the agent can read it." },
+  proxy: {
+    label: "Attached by the proxy",
+    hint: "Added to requests for one host. The sandbox never holds it.",
+  },
+};
+
+export function attachedHost(attachment: SecretAttachment): string {
+  return hostKey(attachment).replace(new RegExp(`:${HTTPS_PORT}$`), "");
+}
+
+function AttachmentFields({ saved }: { saved?: SecretAttachment | null }): ReactNode {
+  const [header, setHeader] = useState(saved?.header ?? "Authorization");
+  const [typedScheme, setScheme] = useState(saved?.scheme);
+  const scheme = typedScheme ?? (/^authorization$/i.test(header.trim()) ? "Bearer" : "");
+  return (
+    <>
+      <Input
+        code
+        required
+        name="host"
+        label="Host"
+        placeholder="api.example.com"
+        hint="With its port, unless that is 443. Methods other than GET and HEAD need a rule or an approval."
+        defaultValue={saved ? attachedHost(saved) : ""}
+      />
+      <FieldRow>
+        <Input
+          code
+          required
+          name="header"
+          label="Header"
+          value={header}
+          onChange={({ target }) => setHeader(target.value)}
+        />
+        <Input
+          code
+          name="scheme"
+          label="Scheme"
+          placeholder="None"
+          hint={`Sent as ${header}: ${scheme} VALUE`}
+          value={scheme}
+          onChange={({ target }) => setScheme(target.value)}
+        />
+      </FieldRow>
+    </>
+  );
+}
+
+function readSecret(values: FormValues): CreateSecretRequest {
+  const kind = values.raw("kind") as SecretKind;
+  const trimmed = (name: string): string => values.raw(name).trim();
+  return {
+    kind,
+    name: trimmed("name"),
+    // A pasted token brings stray spaces along, while a key file needs its last newline.
+    value: trimmed("value").includes("\n") ? values.raw("value") : trimmed("value"),
+    ...(kind === "proxy" && { host: trimmed("host"), header: trimmed("header"), scheme: trimmed("scheme") }),
+  };
+}
+
+interface SecretDialogProps {
+  repoId: string;
+  secrets: Secret[];
+  replacing?: Secret;
+  onClose(): void;
+}
+
+export function SecretDialog({ repoId, secrets, replacing, onClose }: SecretDialogProps): ReactNode {
+  const [name, setName] = useState(replacing?.name ?? "");
+  const [kind, setKind] = useState(replacing?.kind ?? "setup");
+  const queryClient = useQueryClient();
+  const save = useMutation({
+    // The cache would keep the value after the dialog has closed.
+    gcTime: 0,
+    async mutationFn(values: FormValues): Promise<void> {
+      await api.saveSecret(repoId, readSecret(values));
+      await queryClient.invalidateQueries({ queryKey: ["secrets", repoId] });
+    },
+    onSuccess: onClose,
+  });
+  const isTaken = secrets.some((secret) => secret.name === name.trim());
+  return (
+    <Dialog
+      title={replacing ? `Replace ${replacing.name}` : "Add a secret"}
+      lead="It is stored encrypted, masked in logs and diffs, and never shown again."
+      onClose={onClose}
+    >
+      <Form
+        request={save}
+        onSubmit={save.mutate}
+        actions={
+          <Button type="submit" variant="primary" busy={save.isPending}>
+            {isTaken ? "Replace secret" : "Save secret"}
+          </Button>
+        }
+      >
+        <Input
+          code
+          required
+          name="name"
+          label="Name"
+          placeholder="NPM_TOKEN"
+          hint={isTaken && !replacing && "A secret of this name exists, and will be replaced."}
+          readOnly={replacing !== undefined}
+          value={name}
+          onChange={({ target }) => setName(target.value)}
+        />
+        {/* A password field would drop the line breaks of a key, and offer to remember it. */}
+        <TextArea code required name="value" label="Value" autoFocus={replacing !== undefined} />
+        <Radios legend="Kind" name="kind" options={SECRET_KINDS} value={kind} onChange={setKind} />
+        {kind === "proxy" && <AttachmentFields saved={replacing?.attachment} />}
+      </Form>
+    </Dialog>
+  );
+}
