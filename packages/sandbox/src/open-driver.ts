@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import { createBubblewrapDriver } from "./bubblewrap/driver.ts";
+import { isBeingChecked, newCheckDiskId } from "./check-disks.ts";
 import type { DriverOptions, SandboxDriver } from "./contract.ts";
 import { messageOf } from "./deadline.ts";
 import { createEgress } from "./egress.ts";
@@ -8,10 +8,7 @@ import { guestBundlePath } from "./guest-bundle.ts";
 
 const CHECK_LIMITS = { memoryMb: 1024, cpus: 1, processes: 256 };
 const CHECK_COMMAND = "git --version && rg --version && touch written";
-const CHECK_TIMEOUT_MS = 60_000;
-const CHECK_DISK = /^check-(\d+)-/;
-/** Older than this, a check's disk was left by a worker that died. */
-const CHECK_DISK_LIFETIME_MS = 60 * 60_000;
+const CHECK_TIMEOUT_MS = 120_000;
 
 type DriverName = SandboxDriver["name"];
 
@@ -19,7 +16,7 @@ const CREATE: Record<DriverName, (options: DriverOptions) => Promise<SandboxDriv
   bubblewrap: createBubblewrapDriver,
   // Loaded when needed: dockerode brings gRPC and SSH with it.
   docker: async (options) => (await import("./docker/driver.ts")).createDockerDriver(options),
-  microvm: () => Promise.reject(new Error("This version has no such driver.")),
+  microvm: async (options) => (await import("./microvm/driver.ts")).createMicrovmDriver(options),
 };
 
 /** The first that matches a driver's failure is the advice given. */
@@ -36,6 +33,11 @@ const FIXES: Record<DriverName, [RegExp, string][]> = {
     [
       /^Adding the guest/,
       "NIGHTJAR_SANDBOX_IMAGE must name a Linux image with Node 24, bash, git and ripgrep.",
+    ],
+    [
+      /\bruntime\b(?! (create|start) failed)/i,
+      "NIGHTJAR_DOCKER_RUNTIME must be one of the runtimes that `docker info` lists. For gVisor, install runsc, " +
+        "run `sudo runsc install`, and restart Docker.",
     ],
     [/connect EACCES/, "Add this user to the docker group, or set DOCKER_HOST to an engine that it may use."],
     [
@@ -54,7 +56,19 @@ const FIXES: Record<DriverName, [RegExp, string][]> = {
     ],
     [/git: command not found/, "Install git."],
   ],
-  microvm: [],
+  microvm: [
+    [/needs Linux on x86-64/, "Use Docker, with gVisor or Kata as NIGHTJAR_DOCKER_RUNTIME."],
+    [
+      /^KVM does not work/,
+      "Or set NIGHTJAR_MICROVM_ACCEL=tcg, which emulates the processor and is much slower.",
+    ],
+    [/qemu\S+ is not installed/, "Install QEMU, for example with `sudo apt-get install qemu-system-x86`."],
+    [/mke2fs is not installed/, "Install e2fsprogs."],
+    [/spawn setpriv ENOENT/, "Install util-linux, which has setpriv."],
+    [/microVM image/, "Run `nightjar build-microvm`, or name an image's folder in NIGHTJAR_MICROVM_IMAGE."],
+    [/bad option: --disable-sigusr1/, "Build the image again from a root filesystem with Node 24 or newer."],
+    [/cannot set up guest memory/, "Free some memory, or lower NIGHTJAR_SANDBOX_MEMORY_MB."],
+  ],
 };
 
 /** Resolves with a driver that has just run a command in a real sandbox. */
@@ -81,7 +95,7 @@ export async function openDriver(options: DriverOptions): Promise<SandboxDriver>
 }
 
 async function check(driver: SandboxDriver): Promise<void> {
-  const diskId = `check-${Date.now()}-${randomUUID()}`;
+  const diskId = newCheckDiskId();
   const egress = createEgress({
     rule: () => ({ allowed: false, reason: "The start-up check has no network." }),
     onDecision: () => {},
@@ -99,8 +113,6 @@ async function check(driver: SandboxDriver): Promise<void> {
 
 /** Another worker's housekeeping would take a check's disk for an orphan, and remove it in mid-check. */
 function withoutCheckDisks(driver: SandboxDriver): SandboxDriver {
-  const isBeingChecked = (diskId: string): boolean =>
-    Date.now() - Number(CHECK_DISK.exec(diskId)?.[1]) < CHECK_DISK_LIFETIME_MS;
   return {
     name: driver.name,
     confines: driver.confines,
