@@ -23,13 +23,21 @@ function answerErrors(questions: Question[], { decision, answers = {} }: Decisio
   ];
 }
 
+function faultOfMode({ kind }: Approval, { decision, mode }: DecisionRequest): string | null {
+  if (kind !== "plan") return "is only for a plan";
+  if (decision === "deny")
+    return "is only for a plan that is allowed: after a denial the task stays in plan mode";
+  return mode === "plan" ? "cannot be plan, in which the plan could not be carried out" : null;
+}
+
 function decisionErrors(approval: Approval, request: DecisionRequest): FieldError[] {
   const errors: FieldError[] = [];
   if (request.decision === "deny" && (request.scope ?? "once") !== "once") {
     const message = "must be once for a denial. Add a deny rule to the repo to refuse for good";
     errors.push({ field: "scope", message });
   }
-  if (request.mode) errors.push({ field: "mode", message: "is only for a plan" });
+  const modeFault = request.mode && faultOfMode(approval, request);
+  if (modeFault) errors.push({ field: "mode", message: modeFault });
   if (approval.kind === "question") return [...errors, ...answerErrors(approval.questions, request)];
   if (request.answers) errors.push({ field: "answers", message: "is only for a question" });
   return errors;
@@ -61,14 +69,14 @@ export function toDecision(
 ): { decision: Decision; repoGrants?: Grants } {
   const errors = decisionErrors(approval, request);
   if (errors.length > 0) throw invalidFields(422, errors);
-  const { decision, note, answers } = request;
+  const { decision, note, answers, mode } = request;
   if (request.scope === "repo") requireAdmin(caller, "allow something for the whole repo");
   const scope = scopeInForce(approval, request);
   if (decision === "allow" && approval.kind === "host" && approval.hosts.some((host) => host.private)) {
     requireAdmin(caller, "allow a host with a private address");
   }
   return {
-    decision: { decision, scope, note, answers, expired: false, by: actorOf(caller) },
+    decision: { decision, scope, note, answers, mode, expired: false, by: actorOf(caller) },
     repoGrants: scope === "repo" ? grantsOf(approval) : undefined,
   };
 }

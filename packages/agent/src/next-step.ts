@@ -1,9 +1,11 @@
-import type { NewEvent, TaskLimits } from "@nightjar/protocol";
+import type { HostRequest, NewEvent } from "@nightjar/protocol";
+import { reachedSpendLimit, reachedStepLimit, reachedTimeLimit } from "./limits.ts";
 import { failWith, type Pause, waitFor } from "./pause.ts";
 import type { AgentState, PendingApproval } from "./state/agent-state.ts";
 import { type CallState, INTERRUPTED, type Step } from "./state/conversation.ts";
 import type { Ledger } from "./state/ledger.ts";
 import { STOP_AFTER_REPEATS } from "./state/repeats.ts";
+import { PLAN_WORDS } from "./steps/plan-mode.ts";
 import { CUT_REPLY_NUDGE, REPEAT_NUDGE } from "./wording.ts";
 
 export type NextStep =
@@ -11,6 +13,7 @@ export type NextStep =
   | { kind: "pause"; pause: Pause }
   | { kind: "append"; event: NewEvent }
   | { kind: "tool"; call: CallState }
+  | { kind: "hosts"; request: HostRequest }
   | { kind: "model" }
   | { kind: "done"; summary: string };
 
@@ -20,7 +23,6 @@ const WAITING_FOR = {
   plan: "Waiting for someone to approve the plan.",
   question: "Waiting for an answer to the agent's question.",
 } as const;
-const RAISE_IT = "Raise the limit to go on.";
 
 function pause(events: Pause): NextStep {
   return { kind: "pause", pause: events };
@@ -44,27 +46,11 @@ function nextForCall(state: CallState, outOfTime: Pause | null): NextStep {
   };
 }
 
-function afterFinalReply({ blocks, stopReason }: Step): NextStep {
+function afterFinalReply({ blocks, stopReason }: Step, { options, planning }: AgentState): NextStep {
   if (stopReason === "outputLimit") return nudge(CUT_REPLY_NUDGE);
+  if (stopReason === "end" && options.mode === "plan" && planning.needsNudge) return nudge(PLAN_WORDS.nudge);
   const summary = blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n\n");
   return { kind: "done", summary: summary.trim() };
-}
-
-function reachedTimeLimit({ maxMinutes }: TaskLimits, ledger: Ledger): Pause | null {
-  if (ledger.runningMs < maxMinutes * 60_000) return null;
-  return waitFor("maxMinutes", `The task has reached its time limit of ${maxMinutes} min. ${RAISE_IT}`);
-}
-
-function reachedModelLimit({ maxSteps, maxUsd }: TaskLimits, ledger: Ledger): Pause | null {
-  if (ledger.steps >= maxSteps)
-    return waitFor("maxSteps", `The task has reached its step limit of ${maxSteps}. ${RAISE_IT}`);
-  if (maxUsd !== null && ledger.usd >= maxUsd) {
-    return waitFor(
-      "maxUsd",
-      `The task has spent $${ledger.usd.toFixed(2)}, and its limit is $${maxUsd}. ${RAISE_IT}`,
-    );
-  }
-  return null;
 }
 
 /** What to do next, from the log alone. Starting and resuming both come through here. */
@@ -74,14 +60,17 @@ export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   if (state.held)
     return pause(waitFor("rewound", "Back at an earlier step. Send a message to say how to go on."));
   if (state.pendingApproval) return awaitApproval(state.pendingApproval);
-  const outOfTime = reachedTimeLimit(state.options.limits, ledger);
+  const { limits } = state.options;
+  const outOfTime = reachedTimeLimit(limits, ledger);
+  const spent = reachedSpendLimit(limits, ledger) ?? outOfTime;
+  if (state.wantedHosts) return spent ? pause(spent) : { kind: "hosts", request: state.wantedHosts };
   if (conversation.nextCall) return nextForCall(conversation.nextCall, outOfTime);
   if (repeats.needsNudge) return nudge(REPEAT_NUDGE);
-  if (conversation.finalReply) return afterFinalReply(conversation.finalReply);
+  if (conversation.finalReply) return afterFinalReply(conversation.finalReply, state);
   if (repeats.count >= STOP_AFTER_REPEATS) {
     const message = `The model repeated the same call or failure ${repeats.count} times. Send a message to redirect it.`;
     return pause(failWith("repeating", message));
   }
-  const limit = reachedModelLimit(state.options.limits, ledger) ?? outOfTime;
+  const limit = reachedStepLimit(limits, ledger) ?? spent;
   return limit ? pause(limit) : { kind: "model" };
 }

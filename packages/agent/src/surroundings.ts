@@ -29,6 +29,8 @@ export interface AgentLog {
   readonly ledger: Ledger;
   append(events: NewEvent[], blobs?: StoredBlob[]): Promise<void>;
   readBlob(id: string): Promise<Uint8Array>;
+  /** Hides the repo's secrets. `append` does so too, but cannot know the half of one that a cut has left. */
+  mask(text: string): string;
   stream(channel: LiveChunk["channel"], callId?: string): LiveStream;
 }
 
@@ -51,6 +53,8 @@ export interface Surroundings {
   log: AgentLog;
   tools: readonly Tool[];
   models: Models;
+  /** Judges in `auto`. Null when it is no longer saved. */
+  classifier: Model | null;
   policy: Policy;
   sandbox: Sandbox;
   network: Network;

@@ -1,4 +1,5 @@
-import type { ApprovalRequest, Decision, LeftOut } from "@nightjar/protocol";
+import type { Decision, HostRequest, LeftOut, RequestedHost } from "@nightjar/protocol";
+import type { Answer } from "./classifier/question.ts";
 import { hostKey } from "./state/ledger.ts";
 
 export const SYSTEM_PROMPT = `You are Nightjar, a coding agent. You work alone, in a sandbox, on the git repository in /workspace. Nobody is watching, so finish the task without asking unless you cannot go on.
@@ -25,7 +26,7 @@ export const CUT_CALL =
   "Send less at once, for example a short Write followed by several Edits.";
 
 export const HOSTS_NOT_ASKED_FOR =
-  "A person is asked to allow hosts only when a command fails. If you need them, run it again in the " +
+  "Hosts are asked for only when a command fails. If you need them, run it again in the " +
   "foreground, without a pipe or anything else that hides its exit code.";
 
 export function undoneBy(cause: string): string {
@@ -59,12 +60,24 @@ export function refusalBy({ expired, note, by }: Decision): string {
   return `${by.name} refused this.${note ? ` Their note: ${note}` : " Do not try to get the same effect another way."}`;
 }
 
-export function hostsVerdict(
-  request: Extract<ApprovalRequest, { kind: "host" }>,
-  decision: Decision,
-): string {
+export function hostsVerdict(request: HostRequest, decision: Decision): string {
   const hosts = request.hosts.map(hostKey).join(", ");
   if (decision.decision === "deny") return `Access to ${hosts} was asked for. ${refusalBy(decision)}`;
   const note = decision.note ? ` Their note: ${decision.note}` : "";
   return `${decision.by.name} has allowed ${hosts}. Run again what needed it.${note}`;
+}
+
+export function blockedBy({ reason }: Answer): string {
+  return `The classifier blocked this: ${reason}\nDo not try to get the same effect another way. Go on with what you can do, and say so.`;
+}
+
+/** For the person who is asked in the classifier's place. */
+export function handedOver({ decision, reason }: Answer): string {
+  return `The classifier ${decision === "deny" ? "advises against this" : "left this to a person"}: ${reason}`;
+}
+
+export function classifiedHosts(hosts: RequestedHost[], answer: Answer): string {
+  const names = hosts.map(hostKey).join(", ");
+  if (answer.decision === "allow") return `The classifier has allowed ${names}. Run again what needed it.`;
+  return `Access to ${names} was asked for. ${blockedBy(answer)}`;
 }

@@ -1,23 +1,12 @@
 import { z } from "zod";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Actor, Id, PageQuery, storableText, Time } from "./primitives.ts";
+import { RequestedHost } from "./requested-hosts.ts";
 import { RuleSource } from "./settings.ts";
 import { Mode } from "./tasks.ts";
 import { Question, ToolPreview } from "./tool-details.ts";
 
-/** A request that would carry a secret and may change something. `path` has no query. */
-export const GuardedRequest = z.object({ method: z.string(), path: z.string() });
-export type GuardedRequest = z.infer<typeof GuardedRequest>;
-
-export const RequestedHost = z.object({
-  host: z.string(),
-  port: z.int(),
-  /** It resolves to a private or reserved address, so only an admin can allow it. */
-  private: z.boolean(),
-  /** Set when it is this one request that is asked for, and not the host. */
-  request: GuardedRequest.optional(),
-});
-export type RequestedHost = z.infer<typeof RequestedHost>;
+export * from "./requested-hosts.ts";
 
 const ToolRequest = z.object({
   kind: z.literal("tool"),
@@ -40,6 +29,7 @@ const HostRequest = z.object({
   /** Why the classifier left it to a person. */
   reason: z.string().optional(),
 });
+export type HostRequest = z.infer<typeof HostRequest>;
 const PlanRequest = z.object({
   kind: z.literal("plan"),
   callId: z.string(),

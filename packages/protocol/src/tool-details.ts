@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { RequestedHost } from "./requested-hosts.ts";
 
 export const Todo = z.object({
   content: z.string(),
@@ -25,6 +26,8 @@ export const ToolDetails = z.discriminatedUnion("kind", [
     timedOut: z.boolean(),
     /** Where the next command starts. */
     cwd: z.string(),
+    /** In `auto`: the hosts that the failed command was refused, which the classifier judges next. */
+    wanted: z.object({ hosts: z.array(RequestedHost), neededBy: z.string() }).optional(),
   }),
   z.object({ kind: z.literal("background"), processId: z.string(), running: z.boolean() }),
   z.object({ kind: z.literal("todos"), todos: z.array(Todo) }),

@@ -10,6 +10,7 @@ import type { Approval as ApprovalRow } from "../generated/client.ts";
 import { type Database, databaseTime, readPage } from "./database.ts";
 import { ConflictError, NotFoundError } from "./errors.ts";
 import { type LogWriter, wake } from "./log/log-writer.ts";
+import { approvePlan } from "./log/plan-mode.ts";
 import { addGrants, type Grants } from "./repos.ts";
 
 const WITH_TASK = { task: { select: { title: true } } } as const;
@@ -52,15 +53,16 @@ export class Approvals {
     return toApproval(row);
   }
 
-  /** The first decision wins. `repoGrants` join the repo's settings in the same transaction. */
+  /** The first decision wins. In the same transaction, `repoGrants` join the repo's settings and a plan sets the mode. */
   async decide(id: string, decision: Decision, repoGrants?: Grants): Promise<Approval> {
-    const { taskId } = await this.get(id);
+    const { taskId, kind } = await this.get(id);
     await this.#writer.change(taskId, async (log) => {
       const { status } = await log.tx.approval.findUniqueOrThrow({ where: { id }, select: { status: true } });
       if (status !== "pending")
         throw new ConflictError(`This approval is no longer pending: it is ${status}.`);
       if (repoGrants) await addGrants(log.tx, log.repoId, repoGrants);
-      log.append({ type: "approval.decided", data: { approvalId: id, ...decision } });
+      if (kind === "plan" && decision.decision === "allow") approvePlan(log, id, decision);
+      else log.append({ type: "approval.decided", data: { approvalId: id, ...decision } });
       if (log.progress.status === "waiting") wake(log);
     });
     return this.get(id);

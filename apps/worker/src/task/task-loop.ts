@@ -1,14 +1,15 @@
 import {
-  BUILT_IN_TOOLS,
   failWith,
   type NextStep,
   nextStep,
   type Pause,
   type Surroundings,
+  seekHosts,
   takeModelStep,
   takeToolStep,
+  toolsFor,
 } from "@nightjar/agent";
-import type { NewEvent } from "@nightjar/protocol";
+import type { HostRequest, NewEvent } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { cancelledBy, QUEUED } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
@@ -33,11 +34,13 @@ export class TaskLoop {
   readonly #run: RunContext;
   readonly #parts: Parts;
   readonly #merger: BranchMerger;
+  readonly #tools: Surroundings["tools"];
   #network: TaskNetwork | null = null;
 
   constructor(run: RunContext, parts: Parts) {
     this.#run = run;
     this.#parts = parts;
+    this.#tools = toolsFor(run.settings.search);
     this.#merger = new BranchMerger(run, parts.git, parts.workspace);
   }
 
@@ -56,6 +59,8 @@ export class TaskLoop {
       case "done":
         await this.#parts.workspace.settle();
         return deliver(this.#run, this.#parts.git, this.#merger, step.summary);
+      case "hosts":
+        return this.#seekHosts(step.request);
       case "model":
       case "tool":
         return this.#work(step);
@@ -73,11 +78,18 @@ export class TaskLoop {
     this.#network ??= new TaskNetwork(this.#run, policy);
     const network = this.#network;
     network.policy = policy;
+    await workspace.followPolicy();
     if (!workspace.sandbox) return workspace.prepare(network);
     if (step.kind === "model" && (await this.#catchUp())) return null;
     const around = this.#surroundings(workspace.sandbox, network);
-    if (step.kind === "model") return takeModelStep(around);
-    await takeToolStep(around, step.call);
+    return step.kind === "model" ? takeModelStep(around) : takeToolStep(around, step.call);
+  }
+
+  async #seekHosts(request: HostRequest): Promise<null> {
+    const { journal: log, signal } = this.#run;
+    const classifier = this.#parts.models.classifier(this.#run);
+    const events = await seekHosts({ log, signal, classifier, policy: await policyOf(this.#run) }, request);
+    if (events.length > 0) await log.append(events);
     return null;
   }
 
@@ -114,8 +126,9 @@ export class TaskLoop {
     const { git, models } = this.#parts;
     const facts = { repo, branch: task.branch, base: journal.work.base };
     return {
-      ...{ log: journal, tools: BUILT_IN_TOOLS, sandbox, network, signal, policy: network.policy },
+      ...{ log: journal, tools: this.#tools, sandbox, network, signal, policy: network.policy },
       models: models.for(journal.state.options.model),
+      classifier: models.classifier(this.#run),
       briefing: async (maxChars) => writeBriefing(await git.mirror(), facts, maxChars),
       checkpoint: (callId) => this.#checkpoint(sandbox, callId),
     };

@@ -4,6 +4,8 @@ import {
   type Decision,
   type EventData,
   type EventOf,
+  type HostRequest,
+  type Mode,
   type ModelFailureKind,
   type TaskEvent,
   type TaskOptions,
@@ -11,9 +13,10 @@ import {
   type Usage,
   WORKSPACE_DIR,
 } from "@nightjar/protocol";
-import { hostsVerdict } from "../wording.ts";
+import { classifiedHosts, hostsVerdict } from "../wording.ts";
 import { Conversation, compacted } from "./conversation.ts";
 import { hostKey } from "./ledger.ts";
+import { Planning } from "./planning.ts";
 import { onlyWaits, Repeats } from "./repeats.ts";
 
 export interface PendingApproval {
@@ -33,6 +36,10 @@ function contextTokens({ inputTokens, cacheReadTokens, cacheWriteTokens, outputT
   return inputTokens + cacheReadTokens + cacheWriteTokens + outputTokens;
 }
 
+function isOutdatedBy(mode: Mode, { kind }: ApprovalRequest): boolean {
+  return kind === "tool" || kind === "plan" || mode === "dontAsk" || (kind === "host" && mode === "auto");
+}
+
 /** All that the loop knows, folded from the events that no rewind has dropped. */
 export class AgentState {
   options: TaskOptions;
@@ -47,6 +54,9 @@ export class AgentState {
   knownLeftOut = new Set<string>();
   readonly backgroundProcesses = new Set<string>();
   pendingApproval: PendingApproval | null = null;
+  /** Hosts that a finished command was refused, which nobody has been asked for yet. */
+  wantedHosts: HostRequest | null = null;
+  readonly planning = new Planning();
   /** Hosts that a person has refused in this turn, which are not asked for again. */
   readonly refusedHosts = new Set<string>();
   readonly troubles = new Map<string, Trouble>();
@@ -69,6 +79,8 @@ export class AgentState {
     this.#applyControl(event);
     this.#applyModel(event);
     this.#applyCalls(event);
+    this.planning.apply(event);
+    if (this.options.mode === "dontAsk") this.wantedHosts = null;
   }
 
   #applyControl({ type, data, seq }: TaskEvent): void {
@@ -83,8 +95,7 @@ export class AgentState {
         break;
       case "task.updated":
         if (data.mode !== this.options.mode && this.pendingApproval) {
-          this.pendingApproval.outdated ||=
-            this.pendingApproval.request.kind === "tool" || data.mode === "dontAsk";
+          this.pendingApproval.outdated ||= isOutdatedBy(data.mode, this.pendingApproval.request);
         }
         this.options = data;
         break;
@@ -155,7 +166,11 @@ export class AgentState {
       case "checkpoint.saved":
         this.#noteCheckpoint(data);
         break;
+      case "classifier.decided":
+        this.#noteClassified(data, seq);
+        break;
       case "approval.requested":
+        this.wantedHosts = null;
         this.pendingApproval = { id: data.approvalId, request: data.request, outdated: false };
         break;
       case "approval.decided":
@@ -163,9 +178,14 @@ export class AgentState {
         this.#decide(this.pendingApproval.request, data, seq);
         this.pendingApproval = null;
         break;
-      case "approval.voided":
+      case "approval.voided": {
+        const request = this.pendingApproval?.request;
+        // A call that has finished is not judged again, so its hosts have to come up by themselves.
+        if (request?.kind === "host" && this.conversation.call(request.callId)?.result)
+          this.wantedHosts = request;
         this.pendingApproval = null;
         break;
+      }
     }
   }
 
@@ -181,6 +201,7 @@ export class AgentState {
   #abandonStep(): void {
     this.conversation.closeOpenCalls();
     this.pendingApproval = null;
+    this.wantedHosts = null;
     this.cancel = null;
   }
 
@@ -198,6 +219,8 @@ export class AgentState {
     if (state) state.result = { outcome, text, image };
     if (details?.kind === "read" || details?.kind === "edit") this.knownFiles.add(details.path);
     if (details?.kind === "shell") this.cwd = details.cwd;
+    if (details?.kind === "shell" && details.wanted)
+      this.wantedHosts = { kind: "host", callId, ...details.wanted };
     if (details?.kind === "todos") this.todos = details.todos;
     if (details?.kind === "background")
       this.backgroundProcesses[details.running ? "add" : "delete"](details.processId);
@@ -215,6 +238,15 @@ export class AgentState {
     const { lastStep, nextCall } = this.conversation;
     if (!lastStep || nextCall) return;
     if (this.backgroundProcesses.size === 0 || !onlyWaits(lastStep)) this.repeats.add(lastStep);
+  }
+
+  #noteClassified(classified: EventData<"classifier.decided">, seq: number): void {
+    const { callId, hosts, decision } = classified;
+    const state = this.conversation.call(callId);
+    if (state) state.classified[hosts ? "host" : "tool"] = classified;
+    this.wantedHosts = null;
+    if (hosts && state?.result && decision !== "ask")
+      this.conversation.entries.push({ kind: "service", seq, text: classifiedHosts(hosts, classified) });
   }
 
   #decide(request: ApprovalRequest, decision: Decision, seq: number): void {

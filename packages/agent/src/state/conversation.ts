@@ -7,6 +7,8 @@ export interface CallState {
   started: boolean;
   /** By kind of approval: one call can need both its tool and its host allowed. */
   decisions: Partial<Record<"tool" | "host" | "plan" | "question", Decision>>;
+  /** What the classifier said of the call itself, and of the hosts that it needs. */
+  classified: Partial<Record<"tool" | "host", Pick<EventData<"classifier.decided">, "decision" | "reason">>>;
   result: CallResult | null;
 }
 
@@ -87,7 +89,7 @@ export class Conversation {
     const { model, blocks, stopReason, readSeq } = data;
     const calls = blocks
       .filter((block) => block.type === "toolCall")
-      .map((call) => ({ call, started: false, decisions: {}, result: null }));
+      .map((call) => ({ call, started: false, decisions: {}, classified: {}, result: null }));
     // What came in during the model call belongs after the reply, which had not seen it.
     const position = this.entries.findLastIndex((entry) => entry.seq <= readSeq) + 1;
     this.entries.splice(position, 0, { kind: "step", seq, model, blocks, stopReason, calls });

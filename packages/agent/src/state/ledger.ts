@@ -1,4 +1,4 @@
-import type { ApprovalRequest, RequestedHost, TaskEvent } from "@nightjar/protocol";
+import type { ApprovalRequest, EventData, RequestedHost, TaskEvent } from "@nightjar/protocol";
 
 export function hostKey({ host, port, request }: Omit<RequestedHost, "private">): string {
   return request ? `${request.method} ${host}:${port}${request.path}` : `${host}:${port}`;
@@ -10,6 +10,9 @@ export class Ledger {
   /** Of the calls whose price is known. */
   usd = 0;
   runningMs = 0;
+  /** The classifier's refusals: all, and those since it or a person last allowed something. */
+  blocks = 0;
+  blocksInARow = 0;
   readonly grantedRules: string[] = [];
   readonly grantedHosts = new Map<string, RequestedHost>();
   readonly #requests = new Map<string, ApprovalRequest>();
@@ -26,11 +29,25 @@ export class Ledger {
       if (request?.kind === "tool" && data.scope !== "once") this.grantedRules.push(...request.rules);
       if (request?.kind === "host")
         for (const host of request.hosts) this.grantedHosts.set(hostKey(host), host);
+      if (request?.kind === "tool" || request?.kind === "host") this.blocksInARow = 0;
     }
+    if (type === "classifier.decided") this.#noteClassified(data);
     if (type === "task.forked") {
       this.steps = 0;
       this.usd = 0;
       this.runningMs = 0;
+      this.blocks = 0;
+      this.blocksInARow = 0;
+    }
+  }
+
+  #noteClassified({ decision, hosts = [] }: EventData<"classifier.decided">): void {
+    if (decision === "deny") {
+      this.blocks += 1;
+      this.blocksInARow += 1;
+    } else if (decision === "allow") {
+      this.blocksInARow = 0;
+      for (const host of hosts) this.grantedHosts.set(hostKey(host), host);
     }
   }
 

@@ -1,74 +1,138 @@
-import type { ApprovalRequest, NewEvent } from "@nightjar/protocol";
-import type { Destination } from "@nightjar/sandbox/contract";
-import { v7 as newId } from "uuid";
-import type { AgentState } from "../state/agent-state.ts";
+import type { Action, Judgement } from "@nightjar/policy";
+import type { ApprovalRequest, EventData, Mode, NewEvent } from "@nightjar/protocol";
+import { classify } from "../classifier/classify.ts";
+import { withoutProse } from "../classifier/question.ts";
+import { reachedSpendLimit } from "../limits.ts";
+import type { Pause } from "../pause.ts";
 import type { CallResult, CallState } from "../state/conversation.ts";
-import { hostKey } from "../state/ledger.ts";
-import type { Network, Surroundings } from "../surroundings.ts";
+import type { Surroundings } from "../surroundings.ts";
 import type { PreparedCall } from "../tools/tool.ts";
-import { refusalBy } from "../wording.ts";
+import { blockedBy, handedOver, refusalBy } from "../wording.ts";
+import { approvalEvent, hostsRequest, seekHosts } from "./approvals.ts";
+import { PLAN_WORDS, planRefusal } from "./plan-mode.ts";
+
+type Grounds = Pick<EventData<"tool.started">, "allowedBy" | "rule">;
 
 export type Verdict =
-  | { kind: "run"; allowedBy: string }
-  | { kind: "ask"; request: ApprovalRequest }
-  | { kind: "refuse"; result: CallResult };
+  | { kind: "run"; grounds: Grounds }
+  | { kind: "refuse"; result: CallResult & Pick<Grounds, "rule"> }
+  /** A request to a person, or the classifier's word. Afterwards the call is judged again. */
+  | { kind: "log"; events: NewEvent[] }
+  | { kind: "pause"; pause: Pause };
 
-function deny(text: string): Verdict {
-  return { kind: "refuse", result: { outcome: "denied", text } };
+interface Case {
+  around: Surroundings;
+  prepared: PreparedCall;
+  state: CallState;
+  mode: Mode;
 }
 
-export function approvalEvent(request: ApprovalRequest, { options }: AgentState): NewEvent {
-  const deadline = new Date(Date.now() + options.approvalTimeoutMinutes * 60_000).toISOString();
-  return { type: "approval.requested", data: { approvalId: newId(), request, deadline } };
+function deny(text: string, rule?: Grounds["rule"]): Verdict {
+  return { kind: "refuse", result: { outcome: "denied", text, rule } };
 }
 
-/** One request for all the hosts that a person could still allow. Null when there are none. */
-export async function hostsRequest(
-  { network, state }: { network: Network; state: AgentState },
-  destinations: Destination[],
-  need: { callId: string | null; neededBy: string },
-): Promise<ApprovalRequest | null> {
-  const askable = destinations.filter((destination) => !state.refusedHosts.has(hostKey(destination)));
-  if (askable.length === 0 || state.options.mode === "dontAsk") return null;
-  return { kind: "host", ...need, hosts: await network.describe(askable) };
+function fail(text: string): Verdict {
+  return { kind: "refuse", result: { outcome: "error", text } };
 }
 
-async function askFor(
-  prepared: PreparedCall,
-  { call }: CallState,
-  reason: string,
-  rules: string[],
-): Promise<Verdict> {
+function ask({ log }: Surroundings, request: ApprovalRequest): Verdict {
+  return { kind: "log", events: [approvalEvent(request, log.state)] };
+}
+
+function outOfMoney({ log }: Surroundings): Verdict | null {
+  const pause = reachedSpendLimit(log.state.options.limits, log.ledger);
+  return pause && { kind: "pause", pause };
+}
+
+/** No rule stands in for the approval of a plan. */
+function judgePlan({ around, state, mode }: Case, plan: string): Verdict {
+  const decision = state.decisions.plan;
+  if (!decision) {
+    if (mode !== "plan") return fail(PLAN_WORDS.notPlanning);
+    if (around.log.state.planning.wentUnanswered) return deny(PLAN_WORDS.unanswered);
+    return ask(around, { kind: "plan", callId: state.call.callId, plan });
+  }
+  if (decision.decision === "deny") return deny(planRefusal(decision));
+  if (mode === "plan") return fail(PLAN_WORDS.planningAgain);
+  return { kind: "run", grounds: { allowedBy: `Approved by ${decision.by.name}.` } };
+}
+
+/** For a call that needs someone's consent: the classifier's, where the policy says so, or else a person's. */
+async function seekConsent({ around, prepared, state }: Case, judgement: Judgement): Promise<Verdict> {
+  const { decision, reason, rule, rules } = judgement;
+  const { callId, name: tool, input } = state.call;
+  const { tool: approval } = state.decisions;
+  if (approval) return { kind: "run", grounds: { allowedBy: `Approved by ${approval.by.name}.`, rule } };
+  const answer = decision === "classify" ? state.classified.tool : undefined;
+  if (answer?.decision === "deny") return deny(blockedBy(answer));
+  if (answer?.decision === "allow")
+    return { kind: "run", grounds: { allowedBy: `The classifier allowed this: ${answer.reason}` } };
+
   const preview = await prepared.preview();
-  if ("isError" in preview) return { kind: "refuse", result: { outcome: "error", text: preview.text } };
-  const { callId, name: tool, input } = call;
-  return { kind: "ask", request: { kind: "tool", callId, tool, input, preview, reason, rules } };
+  if ("isError" in preview) return fail(preview.text);
+  const askPerson = (...reasons: string[]): Verdict =>
+    ask(around, { kind: "tool", callId, tool, input, preview, reason: reasons.join(" "), rule, rules });
+  if (decision !== "classify") return askPerson(reason);
+  if (answer) return askPerson(reason, handedOver(answer));
+  const limited = outOfMoney(around);
+  if (limited) return limited;
+
+  const { action } = prepared;
+  // The input and not the preview, since a diff holds the file's own lines.
+  const subject = {
+    ...{ tool, input: withoutProse(tool, action.input), cwd: around.log.state.cwd, whyJudged: reason },
+    resolvesTo: "realPath" in action ? action.realPath : undefined,
+  };
+  const outcome = await classify(around, subject, { callId });
+  return outcome.kind === "unasked"
+    ? askPerson(reason, outcome.reason)
+    : { kind: "log", events: outcome.events };
+}
+
+/** Null when the fetch may start. The egress still refuses a host that nobody has allowed. */
+async function judgeHostOf(
+  { around, prepared, state, mode }: Case,
+  destination: Action & { kind: "fetch" },
+): Promise<Verdict | null> {
+  const { network, log } = around;
+  const { call, decisions, classified } = state;
+  if (decisions.host || !network.needsApproval(destination)) return null;
+  if (classified.host?.decision === "deny") return deny(blockedBy(classified.host));
+  const preview = await prepared.preview();
+  const need = { callId: call.callId, neededBy: "text" in preview ? preview.text : call.input };
+  const request = await hostsRequest({ network, state: log.state }, [destination], need);
+  if (!request) return null;
+  if (classified.host) return ask(around, { ...request, reason: handedOver(classified.host) });
+  const limited = mode === "auto" ? outOfMoney(around) : null;
+  return limited ?? { kind: "log", events: await seekHosts(around, request) };
 }
 
 /** Judges a call. It is judged again after an approval, so a deny rule added meanwhile still holds. */
 export async function judgeCall(
   around: Surroundings,
   prepared: PreparedCall,
-  callState: CallState,
+  state: CallState,
 ): Promise<Verdict> {
-  const { policy, network, log } = around;
-  const { action, questions } = prepared;
-  const { call, decisions } = callState;
+  const { policy, log } = around;
+  const { action, questions, plan } = prepared;
+  const { call, decisions } = state;
   const mode = policy.modeInForce(log.state.options.mode);
+  const asked: Case = { around, prepared, state, mode };
 
-  const { decision, reason, rules } = policy.judge(action, mode);
-  if (decision === "deny") return deny(reason);
+  // By the time that an approved plan is judged again, the mode is another.
+  const judgement = policy.judge(action, plan === undefined ? mode : "plan");
+  const { decision, reason, rule } = judgement;
+  if (decision === "deny") return deny(reason, rule);
+  if (plan !== undefined) return judgePlan(asked, plan);
   const refusal = Object.values(decisions).find(({ decision }) => decision === "deny");
-  if (refusal) return deny(refusalBy(refusal));
+  if (refusal) return deny(refusalBy(refusal), decision === "allow" ? undefined : rule);
 
   if (questions && !decisions.question)
-    return { kind: "ask", request: { kind: "question", callId: call.callId, questions } };
-  if (decision !== "allow" && !decisions.tool) return askFor(prepared, callState, reason, rules);
-  if (action.kind === "fetch" && !decisions.host && network.needsApproval(action)) {
-    const preview = await prepared.preview();
-    const need = { callId: call.callId, neededBy: "text" in preview ? preview.text : call.input };
-    const request = await hostsRequest({ network, state: log.state }, [action], need);
-    if (request) return { kind: "ask", request };
-  }
-  return { kind: "run", allowedBy: decisions.tool ? `Approved by ${decisions.tool.by.name}.` : reason };
+    return ask(around, { kind: "question", callId: call.callId, questions });
+  const verdict: Verdict =
+    decision === "allow" && !decisions.tool
+      ? { kind: "run", grounds: { allowedBy: reason, rule } }
+      : await seekConsent(asked, judgement);
+  if (verdict.kind !== "run" || action.kind !== "fetch") return verdict;
+  return (await judgeHostOf(asked, action)) ?? verdict;
 }

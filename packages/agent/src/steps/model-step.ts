@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Model, ModelRequest } from "@nightjar/models";
-import { type NewEvent, NO_USAGE } from "@nightjar/protocol";
+import { NO_USAGE } from "@nightjar/protocol";
 import { failWith, PARK_AFTER_MS, type Pause, waitFor } from "../pause.ts";
 import type { Trouble } from "../state/agent-state.ts";
-import type { AgentLog, Surroundings } from "../surroundings.ts";
+import type { Surroundings } from "../surroundings.ts";
 import { SYSTEM_PROMPT, UNUSABLE_REPLY_NUDGE } from "../wording.ts";
 import { compactIfNeeded } from "./compaction.ts";
+import { warnIfUnpriced, warnOnce } from "./notices.ts";
+import { modeNotes } from "./plan-mode.ts";
 import { buildRequest } from "./request.ts";
 import { chooseModel, failureEvent } from "./retries.ts";
 import { withinTimeLimit } from "./time-limit.ts";
@@ -23,10 +25,6 @@ async function startAgent({ log, tools, policy, briefing }: Surroundings, model:
 function pauseFor({ kind, message, retryAt }: Trouble): Pause {
   if (retryAt === null) return failWith(kind === "contextOverflow" ? "contextTooSmall" : "model", message);
   return waitFor(kind === "rateLimit" ? "rateLimit" : "modelUnavailable", message, retryAt);
-}
-
-function warnOnce({ state }: AgentLog, message: string): NewEvent[] {
-  return state.notices.has(message) ? [] : [{ type: "notice", data: { level: "warning", message } }];
 }
 
 async function callModel(
@@ -53,13 +51,10 @@ async function callModel(
   }
   const { blocks, stopReason, usage } = outcome;
   const durationMs = Math.round(performance.now() - startedAt);
-  const { limits, model: own } = log.state.options;
-  const spendIsUnknown = usage.usd === null && limits.maxUsd !== null;
+  const { model: own } = log.state.options;
   await log.append([
     ...(model.name === own ? [] : warnOnce(log, `${own} is down, so ${model.name} is standing in for it.`)),
-    ...(spendIsUnknown
-      ? warnOnce(log, `${model.name} has no price, so its calls do not count towards the spend limit.`)
-      : []),
+    ...warnIfUnpriced(log, model, usage),
     { type: "model.replied", data: { model: model.name, readSeq, blocks, stopReason, usage, durationMs } },
   ]);
 }
@@ -74,6 +69,11 @@ export async function takeModelStep(around: Surroundings): Promise<Pause | null>
     );
   }
   if (!log.state.frozen) await startAgent(around, models.primary);
+  const notes = modeNotes(log.state);
+  if (notes.length > 0) {
+    await log.append(notes);
+    return null;
+  }
 
   const { model, waitMs, trouble } = chooseModel(models.primary, models.fallback, log.state, Date.now());
   if (trouble && waitMs > PARK_AFTER_MS) return pauseFor(trouble);

@@ -1,12 +1,14 @@
 import { hash } from "node:crypto";
 import type { EventData, LeftOut, NewEvent, ToolCall, ToolOutcome } from "@nightjar/protocol";
 import { clipMiddle } from "../clip.ts";
+import type { Pause } from "../pause.ts";
 import type { CallResult, CallState } from "../state/conversation.ts";
 import { hostKey } from "../state/ledger.ts";
-import type { StoredBlob, Surroundings } from "../surroundings.ts";
+import type { AgentLog, StoredBlob, Surroundings } from "../surroundings.ts";
 import type { PreparedCall, Tool, ToolResult } from "../tools/tool.ts";
 import { CUT_CALL, HOSTS_NOT_ASKED_FOR, leftOutNote, undoneBy } from "../wording.ts";
-import { approvalEvent, hostsRequest, judgeCall } from "./gate.ts";
+import { approvalEvent, hostsRequest } from "./approvals.ts";
+import { judgeCall } from "./gate.ts";
 import { largestTextChars } from "./window.ts";
 
 export function toBlob(bytes: Uint8Array): StoredBlob {
@@ -28,17 +30,21 @@ async function prepare(
   const { conversation, cwd, knownFiles, frozen } = log.state;
   const step = conversation.lastStep;
   if (step?.stopReason === "outputLimit" && step.blocks.at(-1) === call) return CUT_CALL;
-  const offered = frozen?.tools.map(({ name }) => name) ?? [];
-  const tool = tools.find(({ definition }) => definition.name === call.name);
-  if (!tool || !offered.includes(call.name))
-    return `There is no tool ${call.name}. The tools are ${offered.join(", ")}.`;
-  const mayRead = (path: string): boolean => policy.mayRead(path);
+  const offered = tools.filter(({ definition }) =>
+    frozen?.tools.some(({ name }) => name === definition.name),
+  );
+  const tool = offered.find(({ definition }) => definition.name === call.name);
+  if (!tool)
+    return `There is no tool ${call.name}. The tools are ${offered.map(({ definition }) => definition.name).join(", ")}.`;
   const prepared = await tool.prepare(call.input, {
     sandbox,
     egress: network,
     cwd,
     knownFiles,
-    mayRead,
+    mayRead: (path) => policy.mayRead(path),
+    isHostDenied: ({ host, port }) => policy.judgeHost(host, port).decision === "deny",
+    timeouts: policy.timeouts,
+    mask: (text) => log.mask(text),
     signal,
   });
   return "isError" in prepared ? prepared.text : { tool, prepared };
@@ -62,9 +68,9 @@ function outcomeOf(result: ToolResult, { signal, log }: Surroundings): ToolOutco
   return log.state.cancel ? "cancelled" : "interrupted";
 }
 
-function textForModel({ models }: Surroundings, text: string, remarks: string[]): string {
+function textForModel({ models, log }: Surroundings, text: string, remarks: string[]): string {
   const maxChars = models.primary ? largestTextChars(models.primary) : text.length;
-  return [clipMiddle(text, maxChars, "ask for less at a time"), ...remarks].join("\n\n");
+  return [clipMiddle(log.mask(text), maxChars, "ask for less at a time"), ...remarks].join("\n\n");
 }
 
 function newlyLeftOut({ log }: Surroundings, events: NewEvent[]): LeftOut[] {
@@ -79,7 +85,7 @@ async function runCall(
   prepared: PreparedCall,
   state: CallState,
 ): Promise<void> {
-  const { log, network } = around;
+  const { log, network, policy } = around;
   const { call, decisions } = state;
   const startedAt = performance.now();
   network.takeRefusals();
@@ -95,7 +101,7 @@ async function runCall(
   const couldAsk =
     refused.length > 0 && prepared.action.kind === "shell" && log.state.options.mode !== "dontAsk";
 
-  const note = decisions.tool?.note ?? decisions.question?.note;
+  const note = decisions.tool?.note ?? decisions.question?.note ?? decisions.plan?.note;
   const text = textForModel(around, result.text, [
     ...(refused.length > 0 ? [`The network policy refused: ${refused.map(hostKey).join(", ")}.`] : []),
     ...(couldAsk && outcome === "ok" ? [HOSTS_NOT_ASKED_FOR] : []),
@@ -108,33 +114,49 @@ async function runCall(
   ]);
   const picture = result.image && { mediaType: result.image.mediaType, blob: toBlob(result.image.bytes) };
   const image = picture && { mediaType: picture.mediaType, blobId: picture.blob.id };
-  const events = [
-    finished(call, { outcome, text, image, details: result.details, durationMs }),
-    ...(checkpoint?.events ?? []),
-  ];
-
+  let { details } = result;
+  const asking: NewEvent[] = [];
   if (outcome === "error" && prepared.action.kind === "shell") {
-    const need = { callId: call.callId, neededBy: prepared.action.command };
-    const request = await hostsRequest({ network, state: log.state }, refused, need);
-    if (request) events.push(approvalEvent(request, log.state));
+    const neededBy = prepared.action.command;
+    const request = await hostsRequest({ network, state: log.state }, refused, {
+      callId: call.callId,
+      neededBy,
+    });
+    // The classifier is a step of its own, so that the result is durable before it is called.
+    if (request && details?.kind === "shell" && policy.modeInForce(log.state.options.mode) === "auto")
+      details = { ...details, wanted: { hosts: request.hosts, neededBy } };
+    else if (request) asking.push(approvalEvent(request, log.state));
   }
+  const events = [
+    finished(call, { outcome, text, image, details, durationMs }),
+    ...(checkpoint?.events ?? []),
+    ...asking,
+  ];
   await log.append(events, [...(checkpoint?.blobs ?? []), ...(picture ? [picture.blob] : [])]);
 }
 
-/** Takes one call as far as it can go: to its result, or to an approval. */
-export async function takeToolStep(around: Surroundings, state: CallState): Promise<void> {
+async function record(log: AgentLog, events: NewEvent[]): Promise<null> {
+  if (events.length > 0) await log.append(events);
+  return null;
+}
+
+/** Takes one call as far as it can go: to its result, to the classifier's word, or to an approval. */
+export async function takeToolStep(around: Surroundings, state: CallState): Promise<Pause | null> {
   const { log, signal } = around;
   const { call } = state;
   const ready = await prepare(around, call);
-  if (typeof ready === "string") return log.append([finished(call, { outcome: "error", text: ready })]);
+  if (typeof ready === "string") return record(log, [finished(call, { outcome: "error", text: ready })]);
 
   const verdict = await judgeCall(around, ready.prepared, state);
-  if (signal.aborted) return;
-  if (verdict.kind === "refuse") return log.append([finished(call, verdict.result)]);
-  if (verdict.kind === "ask") return log.append([approvalEvent(verdict.request, log.state)]);
+  // Even after an abort, a call to the classifier has to be billed.
+  if (verdict.kind === "log") return record(log, verdict.events);
+  if (signal.aborted) return null;
+  if (verdict.kind === "pause") return verdict.pause;
+  if (verdict.kind === "refuse") return record(log, [finished(call, verdict.result)]);
 
   const { callId, name, input } = call;
-  await log.append([{ type: "tool.started", data: { callId, name, input, allowedBy: verdict.allowedBy } }]);
+  await log.append([{ type: "tool.started", data: { callId, name, input, ...verdict.grounds } }]);
   // The append may have brought in a cancel.
   if (!log.state.cancel) await runCall(around, ready.tool, ready.prepared, state);
+  return null;
 }

@@ -15,14 +15,29 @@ const Command = z
   .refine((command) => !command.includes("\0"), "Cannot hold a NUL character")
   .refine((command) => command.length <= MAX_COMMAND_CHARS, "Too long: Write a script, and run that");
 
-function endingNote({ ending, exitCode }: ShellResult, timeoutMs: number): string | null {
+interface Timeout {
+  ms: number;
+  /** What the model is told when it is reached. */
+  note: string;
+}
+
+function timeoutOf(askedMs: number | undefined, policyMs: number | undefined): Timeout {
+  const ms = Math.ceil(
+    Math.min(askedMs || (policyMs ?? DEFAULT_TIMEOUT_MS), policyMs ?? MAX_TIMEOUT_MS, MAX_TIMEOUT_MS),
+  );
+  const stopped = `Stopped after ${ms} ms`;
+  if (policyMs !== undefined && ms >= policyMs)
+    return { ms, note: `${stopped}, the limit that permissions.timeouts.bash sets. Do less in one command.` };
+  if (ms === MAX_TIMEOUT_MS) return { ms, note: `${stopped}, the longest timeout. Set run_in_background.` };
+  return { ms, note: `${stopped}. Set a longer timeout (in milliseconds), or run_in_background.` };
+}
+
+function endingNote({ ending, exitCode }: ShellResult, timeout: Timeout): string | null {
   switch (ending) {
     case "exited":
       return exitCode === 0 ? null : `Exit code ${exitCode}.`;
     case "timedOut":
-      return timeoutMs < MAX_TIMEOUT_MS
-        ? `Stopped after ${timeoutMs} ms. Set a longer timeout (in milliseconds), or run_in_background.`
-        : `Stopped after ${timeoutMs} ms, the longest timeout. Set run_in_background.`;
+      return timeout.note;
     case "aborted":
       return "Stopped before it finished.";
     case "outputLimit":
@@ -30,9 +45,9 @@ function endingNote({ ending, exitCode }: ShellResult, timeoutMs: number): strin
   }
 }
 
-function resultOf(result: ShellResult, startedIn: string, timeoutMs: number): ToolResult {
+function resultOf(result: ShellResult, startedIn: string, timeout: Timeout): ToolResult {
   const { output, exitCode, ending, cwd } = result;
-  const failure = endingNote(result, timeoutMs);
+  const failure = endingNote(result, timeout);
   const notes = [failure, cwd !== startedIn && `The folder is now ${cwd}.`].filter(Boolean);
   return {
     isError: failure !== null,
@@ -78,9 +93,9 @@ export const bashTool: Tool = defineTool({
     run_in_background: z.boolean().optional(),
   }),
   changesFiles: true,
-  async prepare({ command, timeout, run_in_background }, context) {
+  async prepare({ command, timeout: askedMs, run_in_background }, context) {
     const { sandbox, cwd, signal } = context;
-    const timeoutMs = Math.min(Math.ceil(timeout || DEFAULT_TIMEOUT_MS), MAX_TIMEOUT_MS);
+    const timeout = timeoutOf(askedMs, context.timeouts.bashMs);
     return {
       action: { kind: "shell", tool: "Bash", command, cwd },
       preview: async () => ({ kind: "command", command, cwd }),
@@ -88,7 +103,8 @@ export const bashTool: Tool = defineTool({
         const moved = await leaveLostFolder(context);
         if (moved) return moved;
         if (run_in_background) return startInBackground(command, context);
-        return resultOf(await sandbox.shell({ command, cwd, timeoutMs, signal, onOutput }), cwd, timeoutMs);
+        const result = await sandbox.shell({ command, cwd, timeoutMs: timeout.ms, signal, onOutput });
+        return resultOf(result, cwd, timeout);
       },
     };
   },

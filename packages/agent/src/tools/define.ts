@@ -76,19 +76,23 @@ function parseInput<Input>({ name, input }: ToolSpec<Input>, text: string): { va
 }
 
 /** Providers refuse half a character, and some refuse NUL. */
-function sendable(result: ToolResult): ToolResult {
-  return { ...result, text: clipMiddle(result.text, MAX_TEXT_CHARS).toWellFormed().replaceAll("\0", "␀") };
+function sendable(result: ToolResult, { mask }: ToolContext): ToolResult {
+  const text = clipMiddle(mask(result.text), MAX_TEXT_CHARS);
+  return { ...result, text: text.toWellFormed().replaceAll("\0", "␀") };
 }
 
 /** Every result leaves a tool through here. */
-async function settle<Value extends object>(work: Promise<Value | ToolResult>): Promise<Value | ToolResult> {
+async function settle<Value extends object>(
+  work: Promise<Value | ToolResult>,
+  context: ToolContext,
+): Promise<Value | ToolResult> {
   try {
     const value = await work;
-    return "isError" in value ? sendable(value) : value;
+    return "isError" in value ? sendable(value, context) : value;
   } catch (error) {
     if (!(error instanceof SandboxFileError)) throw error;
     const advice = ADVICE_BY_CODE[error.code] ?? "Look into it with Bash, or try again.";
-    return sendable(toolError(`${error.message}\n${advice}`));
+    return sendable(toolError(`${error.message}\n${advice}`), context);
   }
 }
 
@@ -99,14 +103,14 @@ export function defineTool<Input>(spec: ToolSpec<Input>): Tool {
     changesFiles,
     async prepare(text, context) {
       const parsed = parseInput(spec, text);
-      if ("isError" in parsed) return sendable(parsed);
-      const call = await settle(spec.prepare(parsed.value, context));
+      if ("isError" in parsed) return sendable(parsed, context);
+      const call = await settle(spec.prepare(parsed.value, context), context);
       if ("isError" in call) return call;
       return {
         ...call,
         action: { ...call.action, input: parsed.value as Record<string, unknown> },
-        preview: () => settle(call.preview()),
-        run: (options) => settle(call.run(options)),
+        preview: () => settle(call.preview(), context),
+        run: (options) => settle(call.run(options), context),
       };
     },
   };

@@ -17,7 +17,13 @@ interface Range {
 }
 
 /** `lines` start at the range's first line. `total` is unknown until a large file's end is in sight. */
-function page({ path }: Place, lines: string[], { first, count }: Range, total: number | null): ToolResult {
+function page(
+  { path }: Place,
+  lines: string[],
+  { first, count }: Range,
+  total: number | null,
+  { mask }: ToolContext,
+): ToolResult {
   if (total === 0) return { isError: false, text: `${path} is empty.` };
   if (lines.length === 0)
     return toolError(
@@ -25,7 +31,7 @@ function page({ path }: Place, lines: string[], { first, count }: Range, total: 
     );
   const asked = lines
     .slice(0, Math.min(count, MAX_RESULT_CHARS))
-    .map((line, index) => numbered(line, first + index));
+    .map((line, index) => numbered(line.length > MAX_LINE_CHARS ? mask(line) : line, first + index));
   const shown = linesWithin(asked, MAX_RESULT_CHARS);
   const next = first + shown.length;
   if (lines.slice(0, shown.length).some((line) => line.length > MAX_LINE_CHARS))
@@ -35,16 +41,17 @@ function page({ path }: Place, lines: string[], { first, count }: Range, total: 
   return { isError: false, text: shown.join("\n") };
 }
 
-async function readWhole(place: Place, range: Range, { sandbox }: ToolContext): Promise<ToolResult> {
-  const bytes = await sandbox.readFile(place.realPath, { offset: 0, length: MAX_WHOLE_FILE_BYTES });
+async function readWhole(place: Place, range: Range, context: ToolContext): Promise<ToolResult> {
+  const bytes = await context.sandbox.readFile(place.realPath, { offset: 0, length: MAX_WHOLE_FILE_BYTES });
   const { text } = decode(bytes);
   if (isBinary(text)) return viewBinary(place.path, place.size, bytes);
   const lines = splitLines(text);
-  return page(place, lines.slice(range.first - 1), range, lines.length);
+  return page(place, lines.slice(range.first - 1), range, lines.length, context);
 }
 
 /** The sandbox skips to the first line, so only a window of the file crosses the link. */
-async function readLarge(place: Place, range: Range, { sandbox, signal }: ToolContext): Promise<ToolResult> {
+async function readLarge(place: Place, range: Range, context: ToolContext): Promise<ToolResult> {
+  const { sandbox, signal } = context;
   const { exitCode, ending, stdout, stderr } = await sandbox.exec({
     argv: ["tail", "-n", `+${range.first}`, "--", place.realPath],
     maxOutputBytes: LARGE_FILE_WINDOW_BYTES,
@@ -59,7 +66,13 @@ async function readLarge(place: Place, range: Range, { sandbox, signal }: ToolCo
   const lines = splitLines(decode(stdout.subarray(0, end)).text);
   if (isBinary(lines.slice(0, range.count).join("\n"))) return viewBinary(place.path, place.size, stdout);
   if (isCut && lines.length > 1) lines.pop();
-  return page(place, lines, range, isCut || lines.length === 0 ? null : range.first - 1 + lines.length);
+  return page(
+    place,
+    lines,
+    range,
+    isCut || lines.length === 0 ? null : range.first - 1 + lines.length,
+    context,
+  );
 }
 
 export const readTool: Tool = defineTool({

@@ -1,6 +1,6 @@
-import type { Action } from "@nightjar/policy";
+import type { Action, Policy } from "@nightjar/policy";
 import type { Question, ToolDefinition, ToolDetails, ToolPreview } from "@nightjar/protocol";
-import type { Egress, Sandbox } from "@nightjar/sandbox/contract";
+import type { Destination, Egress, Sandbox } from "@nightjar/sandbox/contract";
 
 export interface ToolContext {
   sandbox: Sandbox;
@@ -10,6 +10,10 @@ export interface ToolContext {
   /** The paths in the `read` and `edit` details of earlier results. */
   knownFiles: ReadonlySet<string>;
   mayRead(path: string): boolean;
+  isHostDenied(destination: Destination): boolean;
+  timeouts: Policy["timeouts"];
+  /** Hides the repo's secrets. For a text that is about to be cut, which could leave half of one. */
+  mask(text: string): string;
   signal: AbortSignal;
 }
 
@@ -34,6 +38,8 @@ export interface PreparedCall {
   preview(): Promise<ToolPreview | ToolResult>;
   /** Set when a person has to answer before the call runs. */
   questions?: Question[];
+  /** Set when a person has to approve this plan before the call runs. */
+  plan?: string;
   run(options: RunOptions): Promise<ToolResult>;
 }
 

@@ -51,14 +51,21 @@ function connectorFor(url: URL, { egress, signal }: DownloadOptions): buildConne
   };
 }
 
-async function readPage(url: URL, response: Response, maxBytes: number): Promise<Page> {
+export async function readUpTo(
+  body: AsyncIterable<Uint8Array> | null,
+  maxBytes: number,
+): Promise<Pick<Page, "bytes" | "isCut">> {
   const chunks: Uint8Array[] = [];
   let length = 0;
-  for await (const chunk of response.body ?? []) {
+  for await (const chunk of body ?? []) {
     chunks.push(chunk);
     length += chunk.length;
     if (length > maxBytes) break;
   }
+  return { bytes: Buffer.concat(chunks, Math.min(length, maxBytes)), isCut: length > maxBytes };
+}
+
+async function readPage(url: URL, response: Response, maxBytes: number): Promise<Page> {
   const parsed = parseMIMEType(response.headers.get("content-type") ?? "");
   const type = parsed === "failure" ? undefined : parsed;
   return {
@@ -67,8 +74,7 @@ async function readPage(url: URL, response: Response, maxBytes: number): Promise
     status: response.status,
     mediaType: type?.essence.slice(0, 100) ?? "",
     charset: type?.parameters.get("charset"),
-    bytes: Buffer.concat(chunks, Math.min(length, maxBytes)),
-    isCut: length > maxBytes,
+    ...(await readUpTo(response.body, maxBytes)),
   };
 }
 

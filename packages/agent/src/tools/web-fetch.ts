@@ -26,13 +26,17 @@ function parseUrl(text: string): URL | ToolResult {
   return url;
 }
 
-async function present(page: Page, { maxBytes }: WebFetchLimits, signal: AbortSignal): Promise<ToolResult> {
+async function present(
+  page: Page,
+  { maxBytes }: WebFetchLimits,
+  { signal, mask }: ToolContext,
+): Promise<ToolResult> {
   const content = await textOf(page, signal);
   const size = `${page.isCut ? "more than " : ""}${page.bytes.length} bytes`;
   const text =
     content === null
       ? `This is binary content (${page.mediaType || "no stated type"}, ${size}). To use it, ${USE_CURL}.`
-      : content.trim() || "The page has no text. It may need JavaScript.";
+      : mask(content).trim() || "The page has no text. It may need JavaScript.";
   if (page.status >= 300) {
     const advice = page.status === 429 || page.status >= 500 ? "Try again later" : "Check the address";
     const heading = `${page.url} answered with status ${page.status}. ${advice}, or use another source.`;
@@ -59,7 +63,7 @@ async function fetchUrl(url: URL, context: ToolContext, limits: WebFetchLimits):
     const answer = await download(url, { egress: context.egress, maxBytes: limits.maxBytes, signal });
     switch (answer.kind) {
       case "page":
-        return await present(answer, limits, signal);
+        return await present(answer, limits, { ...context, signal });
       case "elsewhere": {
         const target = clipMiddle(answer.location, MAX_URL_CHARS);
         return { isError: false, text: `${url} redirects to ${target}\nTo follow, call WebFetch with that.` };

@@ -44,6 +44,9 @@ export class Bench {
       cwd,
       knownFiles: this.#knownFiles,
       mayRead: () => true,
+      isHostDenied: () => false,
+      timeouts: {},
+      mask: (text) => text,
       signal,
     };
     await this.sh(`mkdir -p ${cwd}`);

@@ -1,5 +1,6 @@
 import { Approval, ApprovalQuery, DecisionRequest, pageOf } from "@nightjar/protocol";
 import { toDecision } from "../../decisions.ts";
+import { requireModeAllowed } from "../../modes.ts";
 import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 import { ById, problemOf } from "./schemas.ts";
@@ -52,6 +53,8 @@ export function approvalRoutes(app: App, { store }: Services): void {
       if (approval.status !== "pending")
         throw new ProblemError(409, `This approval is already ${approval.status}.`);
       const { decision, repoGrants } = toDecision(approval, body, caller);
+      if (decision.mode)
+        await requireModeAllowed(store, decision.mode, (await store.tasks.get(approval.taskId)).repoId);
       return store.approvals.decide(approval.id, decision, repoGrants);
     },
   );

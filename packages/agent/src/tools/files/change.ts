@@ -115,8 +115,10 @@ export function changeCall(
     async run() {
       const planned = await plan();
       if ("isError" in planned) return planned;
+      // Past its timeout the call has its result, and a late write would miss its checkpoint.
+      if (context.signal.aborted) return toolError("This was stopped before anything was written.");
       await context.sandbox.writeFile(realPath, planned.bytes);
-      const diff = clipMiddle(planned.diff, MAX_STORED_DIFF_CHARS);
+      const diff = clipMiddle(context.mask(planned.diff), MAX_STORED_DIFF_CHARS);
       return { isError: false, text: planned.summary, details: { kind: "edit", path, diff } };
     },
   };

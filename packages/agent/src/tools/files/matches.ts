@@ -47,7 +47,8 @@ export function matchedLines(
     const name = search.nameOf(printed);
     if (name === null) return [];
     return inFile.flatMap(({ type, data }) => {
-      const row = (text: string, offset: number): string => {
+      const row = (line: string, offset: number): string => {
+        const text = line.length > MAX_MATCH_CHARS ? search.mask(line) : line;
         const matchAt = text.length > MAX_MATCH_CHARS ? text.indexOf(data.submatches[0]?.match ?? "") : 0;
         const start = Math.max(0, matchAt - MAX_MATCH_CHARS / 2);
         const number = style.lineNumbers ? [data.line_number + offset] : [];

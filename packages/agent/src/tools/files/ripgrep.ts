@@ -22,6 +22,7 @@ export interface Search {
   remarks: string[];
   /** The name to show for a path that ripgrep printed. Null for a file that is ignored or may not be read. */
   nameOf(printed: string): string | null;
+  mask: ToolContext["mask"];
 }
 
 function run(root: Place, flags: string[], { sandbox, signal }: ToolContext): Promise<ExecResult> {
@@ -49,7 +50,7 @@ function splitNames(output: string): string[] {
 
 /** Searches a folder or one file. Links inside the folder are not followed. */
 export async function ripgrep(root: Place, query: Query, context: ToolContext): Promise<Search | ToolResult> {
-  const { cwd, mayRead } = context;
+  const { cwd, mayRead, mask } = context;
   if (root.type === "missing" || root.type === "other") return notAFile(root);
   const isFile = root.type === "file";
   const { glob, withIgnored } = query;
@@ -67,6 +68,7 @@ export async function ripgrep(root: Place, query: Query, context: ToolContext): 
 
   return {
     output: stdout.toString(),
+    mask,
     remarks:
       ending === "exited" ? [] : ["[The search was too large to finish. Narrow the pattern or the path.]"],
     nameOf(printed) {
