@@ -26,8 +26,6 @@ const REPORT_CWD = `builtin set +evx; builtin printf "\\0" >&250; builtin pwd -P
  * by its own `pkill -f`. The folder is reported by a trap, and again after a command that replaces the trap.
  */
 const RUN_COMMAND = [
-  // When memory runs out, the kernel is to kill a command and not the guest.
-  "{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null",
   "exec 250<&3 3<&-",
   "IFS= read -r -d '' -u 250 __command",
   `trap '{ ${REPORT_CWD}; } 2>/dev/null' EXIT`,
@@ -41,8 +39,6 @@ export interface CommandOutcome {
   ending: Ending;
   cwd: string;
 }
-
-let lastMark = 0;
 
 /** One fresh bash and all that descends from it. */
 export class Command {
@@ -62,12 +58,11 @@ export class Command {
     if (text.includes(0)) throw expectedFailure("EINVAL", "A command cannot hold a NUL character.");
     const { variables, workspaceDir } = environment();
     const cwd = [wantedCwd, workspaceDir].find(canEnter) ?? "/";
-    const mark = ++lastMark;
+    const { mark, script } = markDescendants();
     const { readFd, writeFd } = takePipe();
     const pipe = new Socket({ fd: readFd, writable: false });
     try {
-      const script = `${markDescendants(mark)}; ${RUN_COMMAND}`;
-      const shell = spawn("bash", ["--norc", "-c", script], {
+      const shell = spawn("bash", ["--norc", "-c", `${script}; ${RUN_COMMAND}`], {
         cwd,
         env: { ...variables, ...env },
         detached: true,

@@ -1,9 +1,16 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const TERM_GRACE_MS = 500;
 const KILL_PATIENCE_MS = 3000;
 const POLL_MS = 10;
+/** gVisor has no such file. */
+const SHOWS_LIMITS = existsSync("/proc/self/limits");
+const HIGHEST_OOM_SCORE = 1000;
+
+let lastMark = 0;
+/** The mark that each out-of-memory score last stood for. */
+const markOfScore = new Map<number, number>();
 
 export interface ProcessInfo {
   pid: number;
@@ -14,11 +21,33 @@ export interface ProcessInfo {
 }
 
 /**
- * Shell text that marks every descendant. Linux ignores the limit on file locks but hands it down,
- * through `setsid`, double forks and `env -i` alike.
+ * A new mark, and shell text that gives it to every descendant. Linux ignores the limit on file locks but hands
+ * it down, through `setsid`, double forks and `env -i` alike. gVisor does the same with the out-of-memory score.
  */
-export function markDescendants(mark: number): string {
-  return `ulimit -x ${mark} 2>/dev/null`;
+export function markDescendants(): { mark: number; script: string } {
+  const mark = ++lastMark;
+  const setScore = (score: number): string => `{ echo ${score} >/proc/self/oom_score_adj; } 2>/dev/null`;
+  // When memory runs out, the kernel is to kill a command and not the guest.
+  if (SHOWS_LIMITS) return { mark, script: `ulimit -x ${mark} 2>/dev/null; ${setScore(HIGHEST_OOM_SCORE)}` };
+  const score = mark <= HIGHEST_OOM_SCORE ? mark : longestUnusedScore();
+  markOfScore.delete(score);
+  markOfScore.set(score, mark);
+  return { mark, script: setScore(score) };
+}
+
+function longestUnusedScore(): number {
+  const inUse = new Set(processIds().map(scoreOf));
+  return markOfScore.keys().find((score) => !inUse.has(score)) ?? HIGHEST_OOM_SCORE;
+}
+
+function scoreOf(pid: number): number {
+  return Number(readProcessFile(pid, "oom_score_adj"));
+}
+
+function markOf(pid: number): number | null {
+  if (!SHOWS_LIMITS) return markOfScore.get(scoreOf(pid)) ?? null;
+  const mark = /^Max file locks +\S+ +(\d+)/m.exec(readProcessFile(pid, "limits"))?.[1];
+  return mark ? Number(mark) : null;
 }
 
 /** TERM, then KILL, for the chosen processes and their children. Never the guest or the sandbox's init. */
@@ -70,8 +99,7 @@ function describeProcess(pid: number): ProcessInfo | null {
   // The name before these fields can hold spaces and brackets.
   const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   if (stat === "" || state === "Z") return null;
-  const mark = /^Max file locks +\S+ +(\d+)/m.exec(readProcessFile(pid, "limits"))?.[1];
-  return { pid, parent: Number(parent), session: Number(session), mark: mark ? Number(mark) : null };
+  return { pid, parent: Number(parent), session: Number(session), mark: markOf(pid) };
 }
 
 /** Empty for a process that has ended. */

@@ -18,6 +18,16 @@ const FILES = {
   "etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
 };
 
+const STATX_WITHOUT_AUTOMOUNT = `
+  #define _GNU_SOURCE
+  #include <fcntl.h>
+  #include <sys/stat.h>
+  #include <sys/syscall.h>
+  #include <unistd.h>
+  int statx(int folder, const char *path, int flags, unsigned mask, struct statx *result) {
+    return syscall(SYS_statx, folder, path, flags & ~AT_NO_AUTOMOUNT, mask, result);
+  }`;
+
 /**
  * Lays out a small Linux under `root` from this machine's own programs, with this process's Node and its npm.
  * Nothing is downloaded, so a new machine pays no more than any other.
@@ -50,6 +60,15 @@ export async function layOutImage(root: string): Promise<void> {
   await execa("chmod", ["-R", "a+rX", root]);
   await chmod(join(root, "etc/shadow"), 0o600);
   await chmod(join(root, "tmp"), 0o1777);
+}
+
+/** Debian 12's gVisor refuses a flag that `ls` and `stat` pass, so the image's programs leave it out. */
+export async function suitOldGvisor(root: string): Promise<void> {
+  const library = "/usr/bin/statx.so";
+  const output = join(root, library);
+  await execa("cc", ["-shared", "-fPIC", "-x", "c", "-o", output, "-"], { input: STATX_WITHOUT_AUTOMOUNT });
+  await writeFile(join(root, "etc/ld.so.preload"), `${library}\n`);
+  await execa("chmod", ["a+r", output, join(root, "etc/ld.so.preload")]);
 }
 
 async function librariesOf(programs: string[]): Promise<Set<string>> {

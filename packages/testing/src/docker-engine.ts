@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import which from "which";
-import { layOutImage } from "./docker-engine-image.ts";
+import { layOutImage, suitOldGvisor } from "./docker-engine-image.ts";
 import { requires } from "./requirements.ts";
 
 const IMAGE = "nightjar-test-base:latest";
@@ -32,12 +32,23 @@ interface Daemon {
   stop(): Promise<void>;
 }
 
+function findProgram(name: string): string | null {
+  return which.sync(name, { path: PATH, nothrow: true });
+}
+
+function findGvisor(): string | null {
+  return findProgram("cc") && findProgram("runsc");
+}
+
 /** For `describe.runIf`. Says why when the answer is no. */
 export function canRunDockerEngine(): boolean {
-  const isInstalled = (program: string): boolean =>
-    which.sync(program, { path: PATH, nothrow: true }) !== null;
-  const canStart = process.geteuid?.() === 0 && ["docker", "dockerd"].every(isInstalled);
+  const canStart = process.geteuid?.() === 0 && ["docker", "dockerd"].every(findProgram);
   return requires("Docker Engine, and root to start a private one", canStart);
+}
+
+/** Whether the engine will have gVisor, as the runtime `runsc`. */
+export function canRunGvisor(): boolean {
+  return canRunDockerEngine() && requires("gVisor's runsc, and a C compiler", findGvisor() !== null);
 }
 
 /** A real engine with its own data, socket and empty network namespace. It leaves the machine's own alone. */
@@ -56,6 +67,7 @@ export async function startDockerEngine(): Promise<DockerEngine> {
   try {
     const root = join(folder, "image");
     await Promise.all([layOutImage(root), daemon.ready]);
+    if (findGvisor() !== null) await suitOldGvisor(root);
     await client("bash", ["-o", "pipefail", "-c", 'tar -C "$0" -c . | docker import - "$1"', root, IMAGE]);
     const docker = async (...args: string[]): Promise<string> => (await client("docker", args)).stdout;
     return { host, image: IMAGE, docker, stop };
@@ -67,6 +79,7 @@ export async function startDockerEngine(): Promise<DockerEngine> {
 
 async function startDaemon(folder: string, host: string): Promise<Daemon> {
   const configFile = join(folder, "daemon.json");
+  const runsc = findGvisor();
   const config = {
     "data-root": join(folder, "data"),
     "exec-root": join(folder, "run"),
@@ -78,6 +91,7 @@ async function startDaemon(folder: string, host: string): Promise<Daemon> {
     "ip-forward": false,
     "ip-masq": false,
     "shutdown-timeout": 1,
+    runtimes: runsc === null ? {} : { runsc: { path: runsc, runtimeArgs: ["--network=none"] } },
   };
   await writeFile(configFile, JSON.stringify(config));
   // The death signal ends the engine even when the test process is killed.

@@ -7,15 +7,20 @@ import { Diagnostics, type GuestProcess } from "../link/linked-sandbox.ts";
 import { ask, unlessStatus } from "./engine.ts";
 
 const STDOUT = 1;
-/** Bash as the init reaps orphans. Docker's own init would hold the link where commands can open it. */
-const INIT = ["/opt/nightjar/bin/init", "-c", '"$@"; exit $?', "init"];
-const GUEST = ["/opt/nightjar/bin/guest", ...GUEST_NODE_FLAGS, "/opt/nightjar/guest.cjs"];
 
 export interface ContainerSpec {
   image: string;
+  command: string[];
   labels: Record<string, string>;
   mounts: Docker.MountSettings[];
-  resources: Docker.HostConfig;
+  hostConfig: Docker.HostConfig;
+}
+
+/** Bash as the init reaps orphans. Docker's own init would hold the link where commands can open it. */
+export function guestCommand({ isExecuteOnly }: { isExecuteOnly: boolean }): string[] {
+  const folder = `/opt/nightjar/${isExecuteOnly ? "bin" : "readable"}`;
+  const init = [`${folder}/init`, "-c", '"$@"; exit $?', "init"];
+  return [...init, `${folder}/guest`, ...GUEST_NODE_FLAGS, "/opt/nightjar/guest.cjs"];
 }
 
 export async function launchContainer(docker: Docker, spec: ContainerSpec): Promise<GuestProcess> {
@@ -52,13 +57,14 @@ async function* demultiplex(socket: Duplex, diagnostics: Diagnostics): AsyncGene
   }
 }
 
-function createOptions({ image, labels, mounts, resources }: ContainerSpec): Docker.ContainerCreateOptions {
+function createOptions(spec: ContainerSpec): Docker.ContainerCreateOptions {
+  const { image, command, labels, mounts, hostConfig } = spec;
   return {
     Image: image,
     Labels: labels,
     Hostname: "sandbox",
-    Entrypoint: INIT,
-    Cmd: GUEST,
+    Entrypoint: command.slice(0, 1),
+    Cmd: command.slice(1),
     // With these and AutoRemove the container goes when the link closes, even if the worker was killed.
     OpenStdin: true,
     StdinOnce: true,
@@ -66,7 +72,7 @@ function createOptions({ image, labels, mounts, resources }: ContainerSpec): Doc
     AttachStdout: true,
     AttachStderr: true,
     HostConfig: {
-      ...resources,
+      ...hostConfig,
       AutoRemove: true,
       Init: false,
       NetworkMode: "none",
@@ -77,7 +83,7 @@ function createOptions({ image, labels, mounts, resources }: ContainerSpec): Doc
       LogConfig: { Type: "none", Config: {} },
       Mounts: mounts,
       ShmSize: SHARED_MEMORY_BYTES,
-      Ulimits: [{ Name: "core", Soft: 0, Hard: 0 }],
+      Ulimits: [{ Name: "core", Soft: 0, Hard: 0 }, ...(hostConfig.Ulimits ?? [])],
     },
   };
 }

@@ -1,72 +1,90 @@
 import { createHash } from "node:crypto";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import Docker from "dockerode";
-import { z } from "zod";
+import { checkConfinement } from "../confinement.ts";
 import {
   type DriverOptions,
   HOME_DIR,
   type Sandbox,
   type SandboxDriver,
-  type SandboxLimits,
   type SandboxSpec,
   STATE_DIR,
 } from "../contract.ts";
 import { checkDiskId } from "../disk-id.ts";
 import { linkSandbox } from "../link/linked-sandbox.ts";
-import { launchContainer, removeContainer } from "./container.ts";
-import { ask, unlessStatus } from "./engine.ts";
+import { confine, stopIfLinked } from "./confinement.ts";
+import { guestCommand, launchContainer, removeContainer } from "./container.ts";
+import { ask, describeEngine, type EngineInfo, engineCaveats, unlessStatus } from "./engine.ts";
 import { ensureGuestImage } from "./images.ts";
+import { resourcesFor } from "./resources.ts";
+import { chooseRuntime, probeRuntime, type Runtime, runtimeCaveats } from "./runtime.ts";
 
-const FIRST_ANSWER_TIMEOUT_MS = 10_000;
 const INSTALLATION_LABEL = "nightjar.installation";
 const DISK_LABEL = "nightjar.disk";
 /** A volume each, since only recent engines can mount part of one. */
 const DISK_FOLDERS = { workspace: WORKSPACE_DIR, home: HOME_DIR, state: STATE_DIR };
 
-const ENGINE_INFO = z.object({
-  OSType: z.literal("linux", "The engine must run Linux containers."),
-  NCPU: z.number(),
-  MemoryLimit: z.boolean(),
-  SwapLimit: z.boolean(),
-  CpuCfsQuota: z.boolean(),
-  PidsLimit: z.boolean(),
-});
-type EngineInfo = z.infer<typeof ENGINE_INFO>;
+interface Setting {
+  docker: Docker;
+  engine: EngineInfo;
+  runtime: Runtime;
+  options: DriverOptions;
+  findImage(): Promise<string>;
+}
 
 export async function createDockerDriver(options: DriverOptions): Promise<SandboxDriver> {
   const docker = new Docker();
-  const info = ENGINE_INFO.safeParse(await ask(docker.info(), FIRST_ANSWER_TIMEOUT_MS));
-  if (!info.success) throw new Error(`The engine is not usable: ${z.prettifyError(info.error)}`);
-  return new DockerDriver(docker, info.data, options);
+  const engine = await describeEngine(docker);
+  const name = chooseRuntime(engine, options.dockerRuntime ?? null);
+  const findImage = imageFinder(docker, options);
+  const runtime = await probeRuntime(docker, name, await findImage());
+  return new DockerDriver({ docker, engine, runtime, options, findImage });
+}
+
+/** Looked for at each start, since images get pruned. Starts that overlap share one build. */
+function imageFinder(docker: Docker, { image, onProgress = () => {} }: DriverOptions): Setting["findImage"] {
+  let finding: Promise<string> | undefined;
+  return () => {
+    finding ??= ensureGuestImage(docker, image, onProgress).finally(() => {
+      finding = undefined;
+    });
+    return finding;
+  };
 }
 
 class DockerDriver implements SandboxDriver {
   readonly name = "docker";
-  readonly confines = false;
+  readonly confines: boolean;
   readonly caveats: string[];
   readonly #docker: Docker;
-  readonly #engine: EngineInfo;
   readonly #options: DriverOptions;
-  #findingImage: Promise<string> | undefined;
+  readonly #setting: Setting;
 
-  constructor(docker: Docker, engine: EngineInfo, options: DriverOptions) {
-    this.#docker = docker;
-    this.#engine = engine;
-    this.#options = options;
-    this.caveats = [
-      engine.MemoryLimit ? [] : "This Docker engine cannot limit memory.",
-      engine.SwapLimit ? [] : "This Docker engine cannot limit swap.",
-      engine.CpuCfsQuota ? [] : "This Docker engine cannot limit CPU use.",
-      engine.PidsLimit ? [] : "This Docker engine cannot limit the number of processes.",
-    ].flat();
+  constructor(setting: Setting) {
+    const { engine, runtime } = setting;
+    this.#docker = setting.docker;
+    this.#options = setting.options;
+    this.#setting = setting;
+    this.confines = runtime.confines;
+    this.caveats = [...engineCaveats(engine), ...runtimeCaveats(runtime)];
   }
 
-  async start({ diskId, limits, egress }: SandboxSpec): Promise<Sandbox> {
+  async start({ diskId, limits, egress, confinement }: SandboxSpec): Promise<Sandbox> {
+    const { engine, runtime, findImage } = this.#setting;
     const labels = this.#labels(diskId);
-    const [image] = await Promise.all([this.#image(), this.#removeContainers(diskId)]);
-    const mounts = this.#volumes(diskId);
-    const resources = resourcesFor(limits, this.#engine);
-    return linkSandbox(await launchContainer(this.#docker, { image, labels, mounts, resources }), egress);
+    const walls = checkConfinement(confinement);
+    if (walls && !this.confines) throw new Error(`The runtime ${runtime.name} cannot confine paths.`);
+    const [image] = await Promise.all([findImage(), this.#removeContainers(diskId)]);
+    const hostConfig = { ...resourcesFor(limits, engine, runtime), Runtime: runtime.name };
+    const spec = { image, labels, hostConfig, command: guestCommand(runtime), mounts: this.#volumes(diskId) };
+    const guest = await launchContainer(
+      this.#docker,
+      walls ? await confine(this.#docker, spec, walls) : spec,
+    );
+    const memoryMb = runtime.isGvisor ? limits.memoryMb : undefined;
+    const sandbox = await linkSandbox({ ...guest, memoryMb }, egress);
+    if (walls) await stopIfLinked(sandbox, walls);
+    return sandbox;
   }
 
   async listDisks(): Promise<string[]> {
@@ -80,15 +98,6 @@ class DockerDriver implements SandboxDriver {
     for (const { Source } of this.#volumes(diskId)) {
       await ask(this.#docker.getVolume(Source).remove()).catch(unlessStatus(404));
     }
-  }
-
-  /** Looked for at each start, since images get pruned. Starts that overlap share one build. */
-  #image(): Promise<string> {
-    const { image, onProgress = () => {} } = this.#options;
-    this.#findingImage ??= ensureGuestImage(this.#docker, image, onProgress).finally(() => {
-      this.#findingImage = undefined;
-    });
-    return this.#findingImage;
   }
 
   async #removeContainers(diskId: string): Promise<void> {
@@ -111,15 +120,4 @@ class DockerDriver implements SandboxDriver {
       VolumeOptions: { NoCopy: false, Labels: this.#labels(diskId) } as Docker.MountSettings["VolumeOptions"],
     }));
   }
-}
-
-/** An engine refuses a container whose CPU limit it cannot enforce, and only warns of the others. */
-function resourcesFor({ memoryMb, cpus, processes }: SandboxLimits, engine: EngineInfo): Docker.HostConfig {
-  const memoryBytes = memoryMb * 1024 * 1024;
-  return {
-    Memory: memoryBytes,
-    MemorySwap: memoryBytes,
-    NanoCpus: engine.CpuCfsQuota ? Math.round(Math.min(cpus, engine.NCPU) * 1e9) : 0,
-    PidsLimit: processes,
-  };
 }
