@@ -1,20 +1,30 @@
 import { posix } from "node:path";
-import type { Mode } from "@nightjar/protocol";
-import { canonicalHost, hostEntry, matchesHost } from "./hosts.ts";
+import { type Mode, WORKSPACE_DIR } from "@nightjar/protocol";
+import { canonicalHost, matchesHost } from "./hosts.ts";
 import { judgeFile } from "./judge-file.ts";
+import { HostLists, judgeRequest } from "./judge-network.ts";
 import { judgeShell } from "./judge-shell.ts";
-import { allow, ask, byRule, deny, quote } from "./judgements.ts";
-import type { Action, HostJudgement, Judgement, Policy, PolicyLayer } from "./policy.ts";
+import { allow, ask, byRule, deny, quote, review, runsFreely } from "./judgements.ts";
+import { DATA_FOLDERS, holdsToolchain, isSystemToolchain, isWithin } from "./places.ts";
+import type { Action, Judgement, Policy, PolicyLayer } from "./policy.ts";
 import { RULE_LISTS } from "./rule.ts";
-import { type HostRule, type LayerRule, nameRule, Rulebook } from "./rulebook.ts";
+import { type LayerRule, Rulebook, sourceOf } from "./rulebook.ts";
 import { loadGrammar } from "./shell/grammar.ts";
 import { matchesStars } from "./wildcards.ts";
+
+const LOCKS = { bypassPermissions: "disableBypassPermissionsMode", auto: "disableAutoMode" } as const;
 
 export async function createPolicy(layers: PolicyLayer[]): Promise<Policy> {
   const grammar = await loadGrammar();
   const book = new Rulebook(layers);
+  const hosts = new HostLists(layers, book);
+  const modeInForce = (mode: Mode): Mode => {
+    if (mode !== "bypassPermissions" && mode !== "auto") return mode;
+    return layers.some(({ settings }) => settings.permissions?.[LOCKS[mode]]) ? "acceptEdits" : mode;
+  };
   return {
-    judge(action: Action, mode: Mode): Judgement {
+    judge(action: Action, chosen: Mode): Judgement {
+      const mode = modeInForce(chosen);
       const whole = book.hiding(action.tool) ?? book.forCall("deny", action);
       if (whole) return byRule(whole, action.tool, mode);
       switch (action.kind) {
@@ -29,25 +39,43 @@ export async function createPolicy(layers: PolicyLayer[]): Promise<Policy> {
           return judgeOther(action, mode, book);
       }
     },
-    judgeHost: (host, port) => judgeHost(canonicalHost(host), port, book),
-    judgeRequest: (host, _port, { method }) => ({
-      decision: "unlisted",
-      reason: `No rule allows ${method} to ${host}.`,
-    }),
-    modeInForce: (mode) => mode,
-    denying(access, path) {
-      const rule = book.forPath("deny", access, posix.resolve("/", path));
-      return rule ? { text: rule.text, layer: rule.layer } : null;
+    judgeHost: (host, port) => hosts.judge(host, port),
+    judgeRequest: (host, port, request) => judgeRequest(host, port, request, book),
+    modeInForce,
+    denying(access, given) {
+      const path = posix.resolve("/", given);
+      const isOutside = !isWithin(WORKSPACE_DIR, path);
+      if (isOutside && access === "read" && (isSystemToolchain(path) || holdsToolchain(path))) return null;
+      const rule = book.denying(access, path);
+      return rule ? sourceOf(rule) : null;
     },
-    deniedPrograms: [],
-    deniedRoots: [],
-    timeouts: {},
+    deniedPrograms: [...new Set(book.rules.deny.flatMap(({ command }) => command?.wholeProgram ?? []))],
+    deniedRoots: deniedRoots(book),
+    timeouts: {
+      bashMs: shortestMs(layers, "bash"),
+      mcpMs: shortestMs(layers, "mcp"),
+      fileIoMs: shortestMs(layers, "fileIo"),
+    },
     mayRead(path: string): boolean {
       const absolute = posix.resolve("/", path);
-      return !book.forPath("deny", "read", absolute) && !book.forPath("ask", "read", absolute);
+      return !book.denying("read", absolute) && !book.forPath("ask", "read", absolute);
     },
     offers: (tool) => book.hiding(tool) === undefined,
   };
+}
+
+function deniedRoots(book: Rulebook): string[] {
+  const bases = book
+    .onPaths("deny", "edit")
+    .flatMap(({ path }) => (path?.base === "/" ? DATA_FOLDERS : (path?.base ?? [])))
+    .filter((base) => !isWithin(WORKSPACE_DIR, base) && !isSystemToolchain(base));
+  const roots = [...new Set(bases)];
+  return roots.filter((root) => !roots.some((other) => other !== root && isWithin(other, root)));
+}
+
+function shortestMs(layers: PolicyLayer[], key: "bash" | "mcp" | "fileIo"): number | undefined {
+  const seconds = layers.flatMap(({ settings }) => settings.permissions?.timeouts?.[key] ?? []);
+  return seconds.length === 0 ? undefined : Math.ceil(Math.min(...seconds) * 1000);
 }
 
 function judgeFetch(action: Action & { kind: "fetch" }, mode: Mode, book: Rulebook): Judgement {
@@ -71,28 +99,17 @@ function judgeOther(action: Action & { kind: "other" }, mode: Mode, book: Rulebo
   if (tool === "AskUserQuestion" && mode === "dontAsk") {
     return deny("This task runs in dontAsk mode, so nobody can be asked. Choose for yourself, and say so.");
   }
+  // The plan is put to a person anyway.
+  if (tool === "ExitPlanMode") return allow("A plan may always be presented.");
   for (const list of RULE_LISTS) {
     const rule = book.forCall(list, action) ?? book.rules[list].find(namesSubject);
     if (rule) return byRule(rule, tool, mode);
   }
-  if (tool.startsWith("mcp__")) return ask(mode, `The MCP tool ${tool} needs approval.`, [tool]);
-  return allow(`${tool} needs no approval.`);
-}
-
-function judgeHost(host: string, port: number, book: Rulebook): HostJudgement {
-  const shown = hostEntry({ host, port, private: false });
-  const refusal = (reason: string): HostJudgement => ({ decision: "deny", allowPrivate: false, reason });
-  if (host === "") return refusal("That is not a valid host name.");
-  const denying = book.deniedHosts.find((rule) => matchesHost(rule, host, port, true));
-  if (denying) return refusal(`${shown} is denied by ${nameRule(denying)}.`);
-
-  const allowing = book.allowedHosts.filter((rule) => matchesHost(rule, host, port, false));
-  const marksPrivate = (rule: HostRule): boolean =>
-    (rule.layer === "server" || rule.layer === "repo") && rule.host === host && rule.port === port;
-  const rule = allowing.find(marksPrivate) ?? allowing[0];
-  if (rule === undefined) {
-    return { decision: "unlisted", allowPrivate: false, reason: `${shown} is not an allowed host.` };
+  if (tool.startsWith("mcp__") && mode !== "bypassPermissions") {
+    return review(mode, `The MCP tool ${tool} needs approval.`, [tool]);
   }
-  const reason = `${shown} is allowed by ${nameRule(rule)}.`;
-  return { decision: "allow", allowPrivate: marksPrivate(rule), reason };
+  if (tool === "WebSearch" && mode !== "plan" && !runsFreely(mode)) {
+    return ask(mode, "Searching the web needs approval.", [tool]);
+  }
+  return allow(`${tool} needs no approval.`);
 }

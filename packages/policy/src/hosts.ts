@@ -1,6 +1,6 @@
 import { isIP, isIPv6 } from "node:net";
 import { domainToASCII } from "node:url";
-import type { GuardedRequest, RequestedHost } from "@nightjar/protocol";
+import type { RequestedHost } from "@nightjar/protocol";
 import { matchesStars } from "./wildcards.ts";
 
 const WEB_PORTS = [80, 443];
@@ -16,12 +16,6 @@ export interface HostPattern {
 export function hostEntry({ host, port, private: isPrivate }: RequestedHost): string {
   const name = isIPv6(host) ? `[${host}]` : host;
   return isPrivate || !WEB_PORTS.includes(port) ? `${name}:${port}` : name;
-}
-
-/** The allow rule that an approval saves for one request. */
-export function requestRule(host: string, port: number, { method, path }: GuardedRequest): string {
-  const name = isIPv6(host) ? `[${host}]` : host;
-  return `Http(${method} ${port === 443 ? name : `${name}:${port}`}${path.replaceAll("*", "\\*")})`;
 }
 
 /** Lower case, in ASCII, without brackets or a trailing dot. Empty for what is no host. */

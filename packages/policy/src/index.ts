@@ -1,6 +1,7 @@
 export { createPolicy } from "./create-policy.ts";
-export { hostEntry, parseHostPattern, requestRule } from "./hosts.ts";
+export { hostEntry, parseHostPattern } from "./hosts.ts";
 export { layersOf } from "./layers.ts";
 export type * from "./policy.ts";
+export { requestRule } from "./request-pattern.ts";
 export { type SettingsProblem, settingsProblems } from "./settings.ts";
 export { readSettingsFile, type SettingsFile } from "./settings-file.ts";

@@ -1,6 +1,15 @@
 import { posix } from "node:path";
 import type { Mode } from "@nightjar/protocol";
-import { allow, ask, byRule, describeAccess } from "./judgements.ts";
+import {
+  allow,
+  ask,
+  byRule,
+  deniedBy,
+  describeAccess,
+  refuseInPlan,
+  review,
+  runsFreely,
+} from "./judgements.ts";
 import { specifierOf } from "./path-pattern.ts";
 import { isProtected, isTemporary } from "./places.ts";
 import type { Action, Judgement } from "./policy.ts";
@@ -11,13 +20,16 @@ export function judgeFile(action: Action & { kind: "read" | "edit" }, mode: Mode
   const { kind } = action;
   const paths = [...new Set([action.path, action.realPath].map((path) => posix.resolve("/", path)))];
   const what = describeAccess(kind, action.path);
-  for (const list of ["deny", "ask"] as const) {
-    const rule =
-      book.forCall(list, action) ?? paths.map((path) => book.forPath(list, kind, path)).find(Boolean);
-    if (rule) return byRule(rule, what, mode);
-  }
+  const denying = paths.map((path) => book.denying(kind, path)).find(Boolean);
+  if (denying) return deniedBy(denying, what);
+  if (kind === "edit" && mode === "plan") return refuseInPlan(`${what} is refused.`);
+  const asking =
+    book.forCall("ask", action) ?? paths.map((path) => book.forPath("ask", kind, path)).find(Boolean);
+  if (asking) return byRule(asking, what, mode);
   if (kind === "read") return allow("Reading files in the sandbox needs no approval.");
-  if (paths.some(isProtected)) return ask(mode, `${what} needs approval, since the path is protected.`);
+  if (mode !== "bypassPermissions" && paths.some(isProtected)) {
+    return review(mode, `${what} needs approval, since the path is protected.`);
+  }
 
   const allowing = paths.map((path) => book.forCall("allow", action) ?? book.forPath("allow", kind, path));
   const uncovered = paths.filter((path, index) => !allowing[index] && !isTemporary(path));
@@ -25,7 +37,7 @@ export function judgeFile(action: Action & { kind: "read" | "edit" }, mode: Mode
     const rule = allowing.find(Boolean);
     return rule ? byRule(rule, what, mode) : allow("Files under /tmp may be changed freely.");
   }
-  if (mode === "acceptEdits") return allow("Edits run without approval in acceptEdits mode.");
+  if (runsFreely(mode)) return allow(`Edits run without approval in ${mode} mode.`);
   return ask(mode, `${what} needs approval.`, uncovered.map(editRule));
 }
 

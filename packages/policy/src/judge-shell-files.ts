@@ -1,10 +1,9 @@
-import type { Mode } from "@nightjar/protocol";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { type Mode, type RuleSource, WORKSPACE_DIR } from "@nightjar/protocol";
 import { editRule } from "./judge-file.ts";
-import { ask, byRule, deny, describeAccess, quote } from "./judgements.ts";
+import { ask, byRule, deniedBy, deny, describeAccess, quote, under } from "./judgements.ts";
 import { isCritical, isProtected, isStream, isTemporary, PROTECTED_NAMES } from "./places.ts";
 import type { Judgement } from "./policy.ts";
-import { type LayerRule, nameRule, type Rulebook } from "./rulebook.ts";
+import { isReadDeny, type LayerRule, nameRule, type Rulebook } from "./rulebook.ts";
 import type { Analysis, FileUse } from "./shell/analysis.ts";
 import { resolveShape } from "./shell/folders.ts";
 import { isDynamic, type Word } from "./shell/word.ts";
@@ -23,44 +22,35 @@ export function restrictFiles(
     const paths = pathsOf(use);
     const what = describeAccess(use.access, use.word.text);
     for (const rule of paths.length === 0 ? [] : book.onPaths(list, use.access)) {
-      if (paths.some((path) => rule.path?.matches(path) ?? true)) return byRule(rule, what, mode);
+      if (paths.some((path) => book.covers(rule, path))) return byRule(rule, what, mode);
       if (!sweepsUp(use, paths, rule)) continue;
       const reason = `${what} could take in files under the rule ${nameRule(rule)}.`;
-      const advice =
-        use.access === "read" ? "Name the files, or search with the Grep tool." : "Name the files.";
-      return list === "deny" ? deny(`${reason} ${advice}`) : ask(mode, reason);
+      return under(rule, list === "deny" ? deny(`${reason} Name the files.`) : ask(mode, reason));
     }
+    const confining = list === "deny" ? confiningList(use, book) : undefined;
+    if (confining) return deniedBy(confining, what);
   }
   return null;
 }
 
-/** A path known only at run time is suspect when the command line names a restricted one anywhere. */
-export function suspectFiles({ files, words }: Analysis, book: Rulebook): string | null {
-  const unknown = files.filter(({ word }) => isDynamic(word));
-  const folders = [...new Set(unknown.flatMap((use) => use.folders))];
-  for (const access of new Set(unknown.map((use) => use.access))) {
-    const rules = [...book.onPaths("deny", access), ...book.onPaths("ask", access)];
-    for (const word of words.filter((each) => !/\s/.test(each.shape))) {
-      const use = { access, word: { ...word, shape: word.shape.replace(/^\w+=/, "") }, folders };
-      const paths = pathsOf(use);
-      const rule = rules.find(
-        (each) => paths.some((path) => each.path?.matches(path)) || sweepsUp(use, paths, each),
-      );
-      if (rule)
-        return `This command may reach ${quote(word.text)}, which falls under the rule ${nameRule(rule)}.`;
-      if (access === "edit" && paths.some(isProtected))
-        return `This command may change the protected path ${quote(word.text)}.`;
-    }
-  }
-  return null;
+/** Only a path that is sure to be left out counts. The sandbox and delivery see to the rest. */
+function confiningList({ access, word, folders }: FileUse, book: Rulebook): RuleSource | undefined {
+  if (word.glob && access === "read") return undefined;
+  const lists = folders
+    .map((folder) => resolveShape(folder, word.shape))
+    .map((path) => (hasUnknown(path) ? undefined : book.confining(access, path)));
+  return lists.every(Boolean) ? lists[0] : undefined;
 }
 
-/** Protected paths and critical removals, which no rule can allow. */
-export function guardFiles({ files }: Analysis, cwd: string): string | null {
+export function criticalRemoval({ files }: Analysis, cwd: string): string | null {
+  const found = files.find((use) => use.removes && isCriticalRemoval(use, cwd));
+  return found ? `Removing ${quote(found.word.text)} always needs approval.` : null;
+}
+
+export function protectedWrite({ files }: Analysis): string | null {
   for (const use of files.filter(({ access }) => access === "edit")) {
-    const { text, shape } = use.word;
-    if (use.removes && isCriticalRemoval(use, cwd)) return `Removing ${quote(text)} always needs approval.`;
-    const guesses = use.word.glob && /(^|\/)\./.test(shape) ? globGuesses(use, PROTECTED_NAMES) : [];
+    const { text, shape, glob } = use.word;
+    const guesses = glob && /(^|\/)\./.test(shape) ? globGuesses(use, PROTECTED_NAMES) : [];
     if ([...pathsOf(use), ...guesses].some(isProtected)) {
       return `${describeAccess("edit", text)} needs approval, since the path is protected.`;
     }
@@ -88,7 +78,7 @@ export function unapprovedWrites(
 }
 
 /** Where a word may point. What is unknown becomes a plain name, or at the start, the workspace. */
-function pathsOf({ word, folders }: Pick<FileUse, "word" | "folders">): string[] {
+export function pathsOf({ word, folders }: Pick<FileUse, "word" | "folders">): string[] {
   return folders.map((folder) => concrete(folder, word.shape)).filter((path) => !isStream(path));
 }
 
@@ -99,13 +89,14 @@ function concrete(folder: string, shape: string): string {
   return knownParts(path).join("x");
 }
 
-/** Whether a glob or a walk through a folder could reach what a rule names. */
-function sweepsUp(
+/** Whether a glob or a walk through a folder could reach what a rule names. What Read denies is not there to reach. */
+export function sweepsUp(
   use: Pick<FileUse, "word" | "folders" | "recursive">,
   paths: string[],
-  { path: pattern }: LayerRule,
+  rule: LayerRule,
 ): boolean {
-  if (pattern === undefined) return false;
+  const { path: pattern } = rule;
+  if (pattern === undefined || isReadDeny(rule)) return false;
   const guesses = use.word.glob ? globGuesses(use, pattern.sampleNames) : [];
   if (guesses.some((path) => pattern.matches(path))) return true;
   return !!use.recursive && [...paths, ...guesses].some((path) => pattern.liesBelow(path));

@@ -1,31 +1,77 @@
 import type { Mode } from "@nightjar/protocol";
-import { guardFiles, restrictFiles, suspectFiles, unapprovedWrites } from "./judge-shell-files.ts";
-import { allow, ask, byRule, quote } from "./judgements.ts";
+import {
+  criticalRemoval,
+  pathsOf,
+  protectedWrite,
+  restrictFiles,
+  unapprovedWrites,
+} from "./judge-shell-files.ts";
+import {
+  allow,
+  ask,
+  byRule,
+  deniedBy,
+  deny,
+  describeAccess,
+  quote,
+  refuseInPlan,
+  review,
+  runsFreely,
+  under,
+} from "./judgements.ts";
 import type { Action, Judgement } from "./policy.ts";
 import { type LayerRule, nameRule, type Rulebook } from "./rulebook.ts";
 import { type Analysis, analyse, type Need } from "./shell/analysis.ts";
 import type { Grammar } from "./shell/grammar.ts";
+import { suspect, suspectProtected } from "./suspicion.ts";
 
 type ShellAction = Action & { kind: "shell" };
 
 export function judgeShell(action: ShellAction, mode: Mode, book: Rulebook, grammar: Grammar): Judgement {
   const analysis = analyse(action.command, action.cwd, grammar);
-  for (const list of ["deny", "ask"] as const) {
+  const restrict = (list: "deny" | "ask"): Judgement | null => {
     const whole = book.forCall(list, action);
     if (whole) return byRule(whole, "This command", mode);
-    const restricted =
-      restrictCommands(analysis, book.rules[list], mode) ?? restrictFiles(analysis, list, mode, book);
-    if (restricted) return restricted;
-  }
+    return restrictCommands(analysis, book.rules[list], mode) ?? restrictFiles(analysis, list, mode, book);
+  };
+  const restricted =
+    restrict("deny") ??
+    confinePrograms(analysis, book) ??
+    (mode === "plan" ? gatePlan(analysis) : null) ??
+    restrict("ask");
+  if (restricted) return restricted;
+  const suspicion = suspect(analysis, action.command, action.cwd, book);
+  if (suspicion) return under(suspicion.rule, ask(mode, suspicion.reason));
   const concern =
-    guardFiles(analysis, action.cwd) ?? suspectCommands(analysis, book) ?? suspectFiles(analysis, book);
-  if (concern !== null) return ask(mode, concern);
-  if (mode === "acceptEdits")
-    return allow("Commands run in the sandbox without approval in acceptEdits mode.");
+    criticalRemoval(analysis, action.cwd) ??
+    (mode === "bypassPermissions" ? null : (protectedWrite(analysis) ?? suspectProtected(analysis)));
+  if (concern !== null) return review(mode, concern);
+  if (runsFreely(mode)) return allow(`Commands run in the sandbox without approval in ${mode} mode.`);
   const unclear = analysis.doubt ?? analysis.dynamic;
   if (unclear !== null)
     return ask(mode, `This command needs approval, and no rule can allow it: ${unclear}.`);
   return judgeNeeds(analysis, action, mode, book);
+}
+
+function confinePrograms({ programs, doubt }: Analysis, book: Rulebook): Judgement | null {
+  for (const list of book.programLists) {
+    const unlisted = programs.find((program) => !list.admits(program));
+    if (unlisted) return deniedBy(list, quote(unlisted.written));
+    if (doubt === null) continue;
+    const reason = `This command cannot be checked against ${nameRule(list)}: ${doubt}. Spell out what it runs.`;
+    return under(list, deny(reason));
+  }
+  return null;
+}
+
+/** It refuses and never asks, so that the plan is what a person finds waiting. No allow rule opens it. */
+function gatePlan({ files, needs, doubt, dynamic }: Analysis): Judgement | null {
+  const write = files.find((use) => use.access === "edit" && pathsOf(use).length > 0);
+  if (write) return refuseInPlan(`${describeAccess("edit", write.word.text)} is refused.`);
+  const need = needs.find(({ readOnly }) => !readOnly);
+  if (need) return refuseInPlan(`${quote(suggest(need).text)} is not known to be read-only.`);
+  const unclear = doubt ?? dynamic;
+  return unclear === null ? null : refuseInPlan(`This command is not known to be read-only: ${unclear}.`);
 }
 
 function restrictCommands({ commands, scripts }: Analysis, rules: LayerRule[], mode: Mode): Judgement | null {
@@ -36,23 +82,6 @@ function restrictCommands({ commands, scripts }: Analysis, rules: LayerRule[], m
       commands.find((command) => pattern.restricts(command))?.written ??
       scripts.find((line) => pattern.restrictsScript(line));
     if (found !== undefined) return byRule(rule, quote(found), mode);
-  }
-  return null;
-}
-
-/** What cannot be seen must not slip past a rule, in any mode. */
-function suspectCommands({ commands, doubt }: Analysis, book: Rulebook): string | null {
-  const rules = [...book.rules.deny, ...book.rules.ask];
-  const atStake = rules.find(
-    (rule) => rule.command !== undefined || rule.tool === "Read" || rule.tool === "Edit",
-  );
-  if (doubt !== null && atStake) {
-    return `This command cannot be checked against rules such as ${nameRule(atStake)}: ${doubt}.`;
-  }
-  for (const rule of rules) {
-    const found = commands.find((command) => rule.command?.mayRestrict(command));
-    if (found)
-      return `Once it is expanded, ${quote(found.written)} may fall under the rule ${nameRule(rule)}.`;
   }
   return null;
 }

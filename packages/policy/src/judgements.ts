@@ -1,7 +1,7 @@
-import { type Mode, RepoSettings } from "@nightjar/protocol";
+import { type Mode, RepoSettings, type RuleSource } from "@nightjar/protocol";
 import type { Judgement } from "./policy.ts";
 import { parseRule } from "./rule.ts";
-import { type LayerRule, nameRule } from "./rulebook.ts";
+import { type LayerRule, nameRule, sourceOf } from "./rulebook.ts";
 
 const MAX_QUOTED_CHARS = 200;
 
@@ -23,11 +23,36 @@ export function ask(mode: Mode, reason: string, rules: string[] = []): Judgement
   return { decision: "ask", reason, rules: savable ? allowed : [] };
 }
 
+/** A question that no rule demands, which in `auto` goes to the classifier first. */
+export function review(mode: Mode, reason: string, rules: string[] = []): Judgement {
+  const asked = ask(mode, reason, rules);
+  return mode === "auto" ? { ...asked, decision: "classify" } : asked;
+}
+
+/** Whether edits and commands run unless something speaks against them. */
+export function runsFreely(mode: Mode): boolean {
+  return mode === "acceptEdits" || mode === "auto" || mode === "bypassPermissions";
+}
+
+export function refuseInPlan(reason: string): Judgement {
+  return deny(
+    `${reason} In plan mode only reading is allowed: present your plan with the ExitPlanMode tool first.`,
+  );
+}
+
+export function under(rule: RuleSource, judgement: Judgement): Judgement {
+  return { ...judgement, rule: sourceOf(rule) };
+}
+
 /** `what` starts the sentence, as in "Reading `.env`". */
+export function deniedBy(rule: RuleSource, what: string): Judgement {
+  return under(rule, deny(`${what} is denied by the rule ${nameRule(rule)}.`));
+}
+
 export function byRule(rule: LayerRule, what: string, mode: Mode): Judgement {
-  if (rule.list === "ask") return ask(mode, `${what} needs approval under the rule ${nameRule(rule)}.`);
-  if (rule.list === "deny") return deny(`${what} is denied by the rule ${nameRule(rule)}.`);
-  return allow(`${what} is allowed by the rule ${nameRule(rule)}.`);
+  if (rule.list === "deny") return deniedBy(rule, what);
+  if (rule.list === "allow") return under(rule, allow(`${what} is allowed by the rule ${nameRule(rule)}.`));
+  return under(rule, ask(mode, `${what} needs approval under the rule ${nameRule(rule)}.`));
 }
 
 /** A command or a path inside a reason: one short line that can be stored. */

@@ -37,7 +37,9 @@ export class PathPattern {
   /** A name that fits each segment, to try a command's glob against. */
   readonly sampleNames: string[];
   /** The deepest folder that holds all that the pattern can match. */
-  readonly #base: string;
+  readonly base: string;
+  /** Text that every matching path holds. Looking for it spares most paths the matcher. */
+  readonly #clue: string;
   readonly #anchor: string;
   readonly #lines: string[];
   readonly #restricts: boolean;
@@ -55,13 +57,15 @@ export class PathPattern {
     this.#restricts = restricts;
     const segments = line.split("/");
     const firstWild = segments.findIndex((segment) => /[*?[]/.test(segment));
-    this.#base = posix.join(anchor, ...(firstWild === -1 ? segments : segments.slice(0, firstWild)));
+    const fixed = firstWild === -1 ? segments : segments.slice(0, firstWild);
+    this.base = posix.resolve(anchor, `.${fixed.join("/").replace(/\\(.)/g, "$1")}`);
+    this.#clue = line.split(/\[.*\]|[*?/\\\s]/s).reduce((a, b) => (b.length > a.length ? b : a));
     this.sampleNames = segments.flatMap(samplesOf);
   }
 
   matches(path: string): boolean {
-    if (!isWithin(this.#anchor, path) || path === this.#anchor) return false;
-    const relative = posix.relative(this.#anchor, path);
+    if (!path.includes(this.#clue) || !isWithin(this.#anchor, path) || path === this.#anchor) return false;
+    const relative = path.slice(this.#anchor === "/" ? 1 : this.#anchor.length + 1);
     if (relative.split("/").length > MAX_PATH_DEPTH) return this.#restricts;
     this.#matcher ??= ignore({ ignoreCase: false, allowRelativePaths: true }).add(this.#lines);
     return this.#matcher.ignores(relative);
@@ -69,7 +73,7 @@ export class PathPattern {
 
   /** Whether a folder is known to hold what the pattern names. Any-depth patterns count for their anchor. */
   liesBelow(folder: string): boolean {
-    return isWithin(folder, this.#base) || this.matches(`${folder}/any`);
+    return isWithin(folder, this.base) || this.matches(`${folder}/any`);
   }
 }
 

@@ -16,12 +16,52 @@ const PROTECTED_FILES = new Set(
 );
 export const PROTECTED_NAMES: readonly string[] = [...PROTECTED_FOLDERS, ...PROTECTED_FILES];
 
+/** What compilers, runtimes and package managers read of the system. A name may end in a star. */
+const TOOLCHAIN_PATHS = [
+  ..."/usr /bin /sbin /lib /lib32 /lib64 /libx32 /opt /nix /proc /sys /dev".split(" "),
+  STATE_DIR,
+  ...`ssl pki ca-certificates* crypto-policies alternatives ld.so.* passwd group nsswitch.conf hosts host.conf
+  resolv.conf gai.conf services protocols localtime timezone locale.* os-release debian_version mime.types
+  terminfo fonts profile* bash.bashrc inputrc gitconfig npmrc pip.conf java* maven gradle python* perl php
+  ruby* mtab`
+    .split(/\s+/)
+    .map((name) => `/etc/${name}`),
+];
+/** Where to look, in place of the whole system, for what a pattern from the root names. */
+export const DATA_FOLDERS = ["/etc", "/home", "/media", "/mnt", "/root", "/srv", TEMPORARY_DIR, "/var"];
+
 export function isWithin(folder: string, path: string): boolean {
   return folder === "/" || path === folder || path.startsWith(`${folder}/`);
 }
 
 export function isTemporary(path: string): boolean {
   return path.startsWith(`${TEMPORARY_DIR}/`);
+}
+
+export function isSystemToolchain(path: string): boolean {
+  return TOOLCHAIN_PATHS.some((kept) =>
+    kept.endsWith("*") ? path.startsWith(kept.slice(0, -1)) : isWithin(kept, path),
+  );
+}
+
+/** A folder that cannot be hidden whole, since part of a toolchain lies below it. */
+export function holdsToolchain(path: string): boolean {
+  return TOOLCHAIN_PATHS.some((kept) => isWithin(path, kept));
+}
+
+/** The system's, or one that a package manager installed in the workspace. */
+export function isToolchain(path: string): boolean {
+  return isWithin(WORKSPACE_DIR, path)
+    ? /\/(node_modules|\.?venv)(\/|$)/.test(path)
+    : isSystemToolchain(path);
+}
+
+/** What programs must be able to write whatever their work: temporary files, caches in home, and git's store. */
+export function isScratch(path: string): boolean {
+  const folders = [TEMPORARY_DIR, "/var/tmp", "/dev", STATE_DIR, `${HOME_DIR}/go`, `${WORKSPACE_DIR}/.git`];
+  return (
+    path.startsWith(`${HOME_DIR}/.`) || folders.some((kept) => isWithin(kept, path) || isWithin(path, kept))
+  );
 }
 
 /** Writing to these changes no file. */

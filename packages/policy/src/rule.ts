@@ -1,5 +1,6 @@
 import { type HostPattern, parseHostPattern } from "./hosts.ts";
 import { PathPattern, pathPatternProblem } from "./path-pattern.ts";
+import { parseRequestPattern, type RequestPattern } from "./request-pattern.ts";
 import { CommandPattern } from "./shell/command-pattern.ts";
 
 export const RULE_LISTS = ["deny", "ask", "allow"] as const;
@@ -14,6 +15,7 @@ export interface Rule {
   command?: CommandPattern;
   path?: PathPattern;
   host?: HostPattern;
+  request?: RequestPattern;
   input?: { name: string; value: string };
 }
 
@@ -27,21 +29,36 @@ export const GOVERNED_BY: ReadonlyMap<string, string> = new Map([
   ["MultiEdit", "Edit"],
   ["NotebookEdit", "Edit"],
 ]);
-const WITHOUT_SPECIFIER = ["WebSearch", "TodoWrite", "AskUserQuestion", "BashOutput", "KillShell"];
+const WITHOUT_SPECIFIER = [
+  "WebSearch",
+  "TodoWrite",
+  "AskUserQuestion",
+  "ExitPlanMode",
+  "BashOutput",
+  "KillShell",
+];
 const KNOWN_TOOLS = [
-  ...["Bash", "Read", "Edit", "WebFetch", "Agent", "Skill"],
+  ...["Bash", "Read", "Edit", "WebFetch", "Http", "Agent", "Skill"],
   ...GOVERNED_BY.keys(),
   ...WITHOUT_SPECIFIER,
 ];
 const PRIMARY_FIELDS = ["command", "file_path", "path", "notebook_path", "url"];
+export const LOOKALIKE_PROBLEM =
+  "holds a no-break or invisible space: type a plain one, or a wildcard if it is meant";
+
 /** Copied from a web page, these look like a space or like nothing, and the rule would never match. */
-const LOOKALIKE = /(?! )[\p{Zs}\u200B\u2060\uFEFF]/u;
+export function looksAlike(text: string): boolean {
+  return /(?! )[\p{Zs}\u200B\u2060\uFEFF]/u.test(text);
+}
+
+export function isToolName(text: string): boolean {
+  return KNOWN_TOOLS.includes(text) || text === "Task" || text.startsWith("mcp__");
+}
 
 /** Gives the reason when the rule is malformed or could never apply. */
 export function parseRule(written: string, list: RuleList): Rule | string {
   const text = written.trim();
-  if (LOOKALIKE.test(text))
-    return "holds a no-break or invisible space: type a plain one, or a wildcard if it is meant";
+  if (looksAlike(text)) return LOOKALIKE_PROBLEM;
   const [, name, inner] = /^([\w*-]+)(?:\((.*)\))?$/s.exec(text) ?? [];
   if (name === undefined) return "is not a rule: write Tool or Tool(specifier), such as Bash(npm test)";
   const problem = toolProblem(name, list);
@@ -49,7 +66,12 @@ export function parseRule(written: string, list: RuleList): Rule | string {
   const tool = name === "Task" ? "Agent" : name.replace(/^mcp__(?!.*(__|\*)).+$/, "$&__*");
   // A space that is escaped is part of a file's name.
   const specifier = inner?.replace(/^\s+/, "").replace(/(?<![\\\s])\s+$/, "");
-  if (specifier === undefined || specifier === "*") return { text, tool };
+  if (specifier === undefined || specifier === "*") {
+    const isTooWide = tool === "Http" && list === "allow";
+    return isTooWide
+      ? "is too wide: give a method and a host, as in Http(POST api.example.com)"
+      : { text, tool };
+  }
   if (specifier === "") return "has nothing between its parentheses";
   const input = list === "allow" ? undefined : inputOf(specifier);
   // Many files hold a deny such as `Write(.env)`, whose meaning is plain.
@@ -83,6 +105,10 @@ function parseSpecifier(tool: string, specifier: string, list: RuleList): Partia
     if (!specifier.startsWith("domain:")) return "must name a host, as in WebFetch(domain:example.com)";
     const host = parseHostPattern(specifier.slice("domain:".length), "anywhere");
     return typeof host === "string" ? host : { host };
+  }
+  if (tool === "Http") {
+    const request = parseRequestPattern(specifier);
+    return typeof request === "string" ? request : { request };
   }
   if (namesInput) return {};
   if (governor !== undefined) return `would never be consulted: write ${governor}(${specifier})`;

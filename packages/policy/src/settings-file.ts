@@ -1,9 +1,17 @@
 import { isUtf8 } from "node:buffer";
 import { INPUT_LIMITS, RepoSettings, requiredText } from "@nightjar/protocol";
 import { getEncoding } from "encoding-sniffer/sniffer";
-import { type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import {
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from "jsonc-parser";
+import { parseToolEntry } from "./entries.ts";
 import { quote } from "./judgements.ts";
-import { SETTINGS_LISTS, type SettingsList } from "./settings.ts";
+import { SETTINGS_KEYS, type SettingsKey } from "./settings.ts";
 
 const MAX_DEPTH = 64;
 const MAX_NOTICES = 20;
@@ -82,34 +90,65 @@ function readObject(node: Node, path: string[], remarks: Remark[]): Record<strin
     throw new UnreadableError(node.offset, `${path.join(".") || "the settings"} must be an object`);
   }
   const read: Record<string, unknown> = {};
-  for (const { offset, children: [name, value] = [] } of node.children ?? []) {
-    const key = String(name?.value);
+  for (const { offset, children: [label, value] = [] } of node.children ?? []) {
+    const key = String(label?.value);
     const inner = [...path, key];
-    const list = SETTINGS_LISTS.find((known) => inner.every((part, index) => known.path[index] === part));
+    const name = inner.join(".");
+    const known = SETTINGS_KEYS.find((each) => inner.every((part, index) => each.path[index] === part));
     if (key === "$schema" || value === undefined || value.type === "null") continue;
-    if (list === undefined) {
-      const meant = restrictionMeantBy(key);
-      if (meant) throw new UnreadableError(offset, `${quote(inner.join("."))} is no setting: write ${meant}`);
-      remarks.push({ offset, text: `${quote(inner.join("."))} is not supported, and was ignored` });
+    if (known === undefined) {
+      const meant = restrictionMeantBy(inner, value);
+      if (meant) throw new UnreadableError(offset, `${quote(name)} is no setting: write ${meant}`);
+      remarks.push({ offset, text: `${quote(name)} is not supported, and was ignored` });
     } else if (key in read) {
-      throw new UnreadableError(offset, `${inner.join(".")} is given twice`);
+      throw new UnreadableError(offset, `${name} is given twice`);
+    } else if (key === "readExceptions") {
+      remarks.push({ offset, text: `${name} was ignored, since only an admin can set it, in Nightjar` });
+    } else if (known.path.length > inner.length) {
+      read[key] = readObject(value, inner, remarks);
     } else {
-      const isList = list.path.length === inner.length;
-      read[key] = isList ? readList(value, list, remarks) : readObject(value, inner, remarks);
+      read[key] = known.parse ? readList(value, known, remarks) : readValue(value, known);
     }
   }
   return read;
 }
 
 /** For a key that is misspelt or misplaced, and would take its restrictions with it. */
-function restrictionMeantBy(key: string): string | undefined {
-  if (/^permissions?$/i.test(key)) return "permissions";
-  const isMeant = ({ path, restricts }: SettingsList): boolean =>
-    restricts && path.at(-1)?.toLowerCase() === key.toLowerCase();
-  return SETTINGS_LISTS.find(isMeant)?.path.join(".");
+function restrictionMeantBy(path: string[], value: Node): string | undefined {
+  const key = folded(path.at(-1));
+  if (/^permissions?$/.test(key)) return "permissions";
+  // Older files list allow rules under this name, at the top.
+  if (key === "allowedtools" && !value.children?.some(namesProgram)) return undefined;
+  const restricting = SETTINGS_KEYS.filter(({ restricts }) => restricts).map((each) => each.path);
+  const named = (name: string): string[][] => restricting.filter((each) => folded(each.at(-1)) === name);
+  if (value.type !== "object") {
+    const siblings = named(key).filter((each) => each.at(-2) === path.at(-2));
+    return (siblings[0] ?? named(key)[0])?.join(".");
+  }
+  const held = (value.children ?? []).flatMap(({ children }) => named(folded(children?.[0]?.value)));
+  const inGroup = held.find((each) => each.some((part) => folded(part) === key));
+  return (inGroup ?? (path[0] === "permissions" ? held.find((each) => each.length > 2) : undefined))?.join(
+    ".",
+  );
 }
 
-function readList({ type, offset, children = [] }: Node, list: SettingsList, remarks: Remark[]): string[] {
+function folded(key: string | undefined): string {
+  return (key ?? "").replace(/[\s_-]/g, "").toLowerCase();
+}
+
+function namesProgram({ value }: Node): boolean {
+  const entry = parseToolEntry(String(value));
+  return typeof entry !== "string" && entry.isProgram;
+}
+
+function readValue(node: Node, { path, expected }: SettingsKey): unknown {
+  const value: unknown = getNodeValue(node);
+  const alone = path.reduceRight((inner, key) => ({ [key]: inner }), value);
+  if (RepoSettings.safeParse(alone).success) return value;
+  throw new UnreadableError(node.offset, `${path.join(".")} must be ${expected}`);
+}
+
+function readList({ type, offset, children = [] }: Node, list: SettingsKey, remarks: Remark[]): string[] {
   const name = list.path.join(".");
   if (type !== "array") throw new UnreadableError(offset, `${name} must be a list`);
   if (children.length > INPUT_LIMITS.rulesPerList) {
@@ -125,8 +164,8 @@ function readList({ type, offset, children = [] }: Node, list: SettingsList, rem
   });
 }
 
-function entryProblem({ value }: Node, list: SettingsList): string | null {
+function entryProblem({ value }: Node, list: SettingsKey): string | null {
   if (typeof value !== "string") return "it is not a string";
-  const parsed = Entry.safeParse(value).error?.issues[0]?.message ?? list.parse(value);
+  const parsed = Entry.safeParse(value).error?.issues[0]?.message ?? list.parse?.(value);
   return typeof parsed === "string" ? `${quote(value)} ${parsed}`.toWellFormed() : null;
 }

@@ -1,4 +1,5 @@
 import type { RepoSettings } from "@nightjar/protocol";
+import { parsePathEntry, parseToolEntry, type Slash } from "./entries.ts";
 import { parseHostPattern } from "./hosts.ts";
 import { parseRule, RULE_LISTS } from "./rule.ts";
 
@@ -8,41 +9,60 @@ export interface SettingsProblem {
   message: string;
 }
 
-export interface SettingsList {
+export interface SettingsKey {
   path: string[];
-  /** Losing one of its entries would let more through. */
+  /** Losing it, or one of its entries, would let more through. */
   restricts: boolean;
-  entriesOf(settings: RepoSettings): string[] | undefined;
-  /** A string says why the entry is unusable. */
-  parse(entry: string): object | string;
+  /** For a list. A string says why the entry is unusable. */
+  parse?(entry: string): object | string;
+  /** For any other value: what it must be. */
+  expected?: string;
 }
 
-export const SETTINGS_LISTS: readonly SettingsList[] = [
-  ...RULE_LISTS.map(
-    (list): SettingsList => ({
-      path: ["permissions", list],
-      restricts: list !== "allow",
-      entriesOf: (settings) => settings.permissions?.[list],
-      parse: (entry) => parseRule(entry, list),
-    }),
+function list(key: string, restricts: boolean, parse: SettingsKey["parse"]): SettingsKey {
+  return { path: key.split("."), restricts, parse };
+}
+
+function value(key: string, expected: string): SettingsKey {
+  return { path: key.split("."), restricts: true, expected };
+}
+
+const host: SettingsKey["parse"] = (entry) => parseHostPattern(entry, "leading");
+
+function paths(slash: Slash): SettingsKey["parse"] {
+  return (entry) => parsePathEntry(entry, slash, true);
+}
+
+export const SETTINGS_KEYS: readonly SettingsKey[] = [
+  ...RULE_LISTS.map((name) =>
+    list(`permissions.${name}`, name !== "allow", (entry) => parseRule(entry, name)),
   ),
-  ...(["allowedDomains", "deniedDomains"] as const).map(
-    (key): SettingsList => ({
-      path: ["sandbox", "network", key],
-      restricts: key === "deniedDomains",
-      entriesOf: (settings) => settings.sandbox?.network?.[key],
-      parse: (entry) => parseHostPattern(entry, "leading"),
-    }),
+  list("permissions.readExceptions", false, paths("workspace")),
+  list("permissions.allowedTools", true, parseToolEntry),
+  ...["read", "write", "deny"].map((name) => list(`permissions.fileAccess.${name}`, true, paths("both"))),
+  list("permissions.network.allow", false, host),
+  list("permissions.network.deny", true, host),
+  value("permissions.bash", '["enabled"] or ["disabled"]'),
+  ...["bash", "mcp", "fileIo"].map((name) =>
+    value(`permissions.timeouts.${name}`, "a number of seconds, above 0 and up to a day"),
   ),
+  value("permissions.disableBypassPermissionsMode", '"disable"'),
+  value("permissions.disableAutoMode", '"disable"'),
+  list("sandbox.network.allowedDomains", false, host),
+  list("sandbox.network.deniedDomains", true, host),
+  value("sandbox.network.strictAllowlist", "true or false"),
+  ...["denyRead", "denyWrite"].map((name) => list(`sandbox.filesystem.${name}`, true, paths("root"))),
 ];
 
-/** Malformed rules and unusable host entries, which would silently match nothing. */
+/** Malformed rules and unusable entries, which would silently match nothing. */
 export function settingsProblems(settings: RepoSettings): SettingsProblem[] {
-  return SETTINGS_LISTS.flatMap(({ path, entriesOf, parse }) =>
-    (entriesOf(settings) ?? []).flatMap((entry, index) => {
+  return SETTINGS_KEYS.flatMap(({ path, parse }) => {
+    const entries = path.reduce<unknown>((group, key) => Object(group)[key], settings);
+    if (parse === undefined || !Array.isArray(entries)) return [];
+    return entries.flatMap((entry: string, index) => {
       const parsed = parse(entry);
       if (typeof parsed !== "string") return [];
       return { field: [...path, index].join("."), message: `${JSON.stringify(entry)} ${parsed}` };
-    }),
-  );
+    });
+  });
 }

@@ -10,6 +10,7 @@ import { type Grammar, guessStatement } from "./grammar.ts";
 import { tokenize } from "./lexer.ts";
 import { parseArguments } from "./options.ts";
 import { isReadOnly } from "./read-only.ts";
+import { respellings } from "./respellings.ts";
 import { assignedName, isDynamic, literalWord, type Token, type Word } from "./word.ts";
 import { unwrap, type Wrapped } from "./wrappers.ts";
 
@@ -38,6 +39,8 @@ export interface FileUse extends FileOperand {
 export interface Analysis {
   /** Every command at every level of wrapping, for deny and ask rules. */
   commands: Spelling[];
+  /** The same, each only as it was written. */
+  programs: Spelling[];
   scripts: string[];
   needs: Need[];
   files: FileUse[];
@@ -74,6 +77,7 @@ export function analyse(command: string, cwd: string, grammar: Grammar): Analysi
 class Analyser {
   readonly found: Omit<Analysis, "doubt"> = {
     commands: [],
+    programs: [],
     scripts: [],
     needs: [],
     files: [],
@@ -195,17 +199,15 @@ class Analyser {
 
   /** Notes a command's spellings and files, and gives the folders that it works in. */
   #record(program: string, spelling: Spelling, shellFolders: Folders): Folders {
-    const [name, ...args] = spelling.words;
-    const { commands, files } = this.found;
+    const args = spelling.words.slice(1);
+    const { commands, programs, files } = this.found;
     let folders = shellFolders;
+    programs.push(spelling);
     commands.push(spelling);
-    if (name?.text !== program) commands.push(new Spelling([literalWord(program), ...args]));
-    if (program.startsWith("git-"))
-      commands.push(new Spelling([...["git", program.slice(4)].map(literalWord), ...args]));
+    commands.push(...respellings(spelling.words).map((words) => new Spelling(words)));
     if (program === "git") {
       const call = parseGit(args);
       if (definesAlias(call)) this.reading.addDoubt("it defines a git alias");
-      if (call.words.length < args.length) commands.push(new Spelling([literalWord(program), ...call.words]));
       folders = call.folders.reduce(enter, folders);
     }
     for (const operand of fileOperands(program, args)) files.push({ ...operand, folders });

@@ -78,6 +78,33 @@ export class CommandPattern {
     return isCompound && unquoted.some((form) => matches(`${ANY} ${form} ${ANY}`, ` ${line} `));
   }
 
+  /** The program that it covers whatever the arguments. */
+  get wholeProgram(): string | null {
+    const [program = "", rest, ...more] = this.#source.split(ANY);
+    const isWhole = rest === "" && more.length === 0 && /^[\w./+-]+ ?$/.test(program);
+    return isWhole ? program.trim() : null;
+  }
+
+  /** Whether all its words are among those of a line. A program chosen at run time may stand for the first. */
+  isSpelledOut(mentioned: ReadonlySet<string>, programs: Spelling[]): boolean {
+    const [program = "", ...rest] = this.#fixedWords;
+    const isMentioned = (wanted: string): boolean =>
+      hasUnknown(wanted) ? [...mentioned].some((word) => matches(wanted, word)) : mentioned.has(wanted);
+    const standsIn = ({ words: [name, first] }: Spelling): boolean =>
+      !!name && !!first && hasUnknown(name.shape) && matches(rest[0] ?? "", first.shape);
+    return (isMentioned(program) || programs.some(standsIn)) && rest.every(isMentioned);
+  }
+
+  /** Whether a command with unknown words could begin with the same program and subcommand. */
+  mayLeadTo({ words }: Spelling): boolean {
+    const head = this.#fixedWords.slice(0, 2).filter((word) => !word.startsWith("-"));
+    return words.some(isDynamic) && head.every((word, index) => overlaps(word, words[index]?.shape ?? ""));
+  }
+
+  get #fixedWords(): string[] {
+    return (this.#lexed.unquoted[0] ?? "").split(" ").filter((word) => word !== ANY);
+  }
+
   /** Whether some value of the command's unknown words would match. It errs towards yes. */
   mayRestrict({ words }: Spelling): boolean {
     const [form = ""] = this.#lexed.unquoted;

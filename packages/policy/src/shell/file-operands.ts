@@ -65,7 +65,10 @@ function sed(args: Word[]): FileOperand[] {
 
 function transfer(kind: "copy" | "move"): Operands {
   return (args) => {
-    const parsed = parseArguments(args, "-t -S -m -o -g --target-directory --suffix --mode");
+    const parsed = parseArguments(
+      args,
+      "-t -S -m -o -g --target-directory --suffix --mode --exclude --include",
+    );
     const [folder] = valuesOf(parsed, "-t --target-directory");
     const sources = folder ? parsed.operands : parsed.operands.slice(0, -1);
     const target = folder ?? parsed.operands.at(-1);
@@ -97,15 +100,26 @@ function filter(valued: string, output: "-o" | "second"): Operands {
 
 function git(args: Word[]): FileOperand[] {
   const [subcommand, ...rest] = parseGit(args).words;
-  const parsed = parseArguments(rest, `${PATTERNS} --output -S -G -L`);
+  const parsed = parseArguments(rest, `${PATTERNS} --output -S -G -L --grep --author`);
   const name = subcommand?.shape ?? "";
   if (["rm", "mv", "restore"].includes(name)) return each("edit", parsed.operands);
   if (!["show", "diff", "log", "blame", "cat-file", "grep"].includes(name)) return [];
-  // `HEAD:.env` names the file `.env`.
-  const files = (name === "grep" ? afterPattern(parsed) : parsed.operands).map((word) =>
-    wordAfter(word, word.shape.lastIndexOf(":") + 1),
-  );
+  // `HEAD:.env` names the file `.env`, and `:!.env` leaves it out.
+  const files = (name === "grep" ? afterPattern(parsed) : parsed.operands)
+    .filter(({ shape }) => !/^:([!^]|\(exclude)/.test(shape))
+    .map((word) => wordAfter(word, word.shape.lastIndexOf(":") + 1));
   return [...each("read", files), ...each("edit", valuesOf(parsed, "--output"))];
+}
+
+/** The first operand is a filter, and `.api.key` there is no file. */
+function jq(args: Word[]): FileOperand[] {
+  const isVariable = (index: number): boolean => /^--(arg|argjson)$/.test(args[index]?.shape ?? "");
+  const rest = args.filter((_, index) => !isVariable(index - 1) && !isVariable(index - 2));
+  const parsed = parseArguments(rest, "-o -p -I --indent");
+  const operands = parsed.operands.slice(
+    /^(e|ea|eval|eval-all)$/.test(parsed.operands[0]?.shape ?? "") ? 1 : 0,
+  );
+  return each("read", operands.slice(hasOption(parsed, "-f --from-file") ? 0 : 1));
 }
 
 function dd(args: Word[]): FileOperand[] {
@@ -137,13 +151,7 @@ const OPERANDS = byProgram<Operands>({
   cut: plain("read", "-d -f -c -b"),
   "source .": (args) => each("read", args.slice(0, 1)),
   "awk gawk mawk": (args) => search(parseArguments(args, "-f -e -F -v --file"), false),
-  "jq yq": (args) =>
-    each(
-      "read",
-      parseArguments(args).operands.slice(
-        args.some(({ shape }) => /^(-\w*f|--from-file)/.test(shape)) ? 0 : 1,
-      ),
-    ),
+  "jq yq": jq,
   "grep egrep fgrep": grep,
   rg: ripgrep,
   sort: filter("-k -t -S -T", "-o"),
