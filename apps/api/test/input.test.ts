@@ -36,6 +36,9 @@ const SAMPLES: Record<string, [route: string, body: Record<string, unknown>]> = 
   updateModel: [`PATCH models/${model.id}`, { url: modelServer.url, key: "key" }],
   createRepo: ["POST repos", { ...REPO, name: "shop", setup: "make", teamId: task.teamId }],
   updateRepo: [`PATCH repos/${task.repoId}`, { ...REPO, name: "shop", setup: "make" }],
+  saveSecret: [`POST repos/${task.repoId}/secrets`, { name: "TOKEN", value: "a long value", kind: "agent" }],
+  updatePolicy: ["PATCH policy", { classifierModel: model.name }],
+  testPolicy: ["POST policy/test", { subject: "ls", repoId: task.repoId }],
   createTask: [
     "POST tasks",
     { repoId: task.repoId, prompt: "Fix it", baseBranch: "main", model: model.name },
@@ -94,7 +97,7 @@ describe.each(Object.entries(SAMPLES))("%s", (operationId, [route, body]) => {
 
 test("every route refuses an unknown parameter, a malformed id, and fields where it takes no body", async () => {
   for (const { route, requestBody } of operations.filter(({ route }) => route.includes("/api/"))) {
-    const withId = (id: string) => route.replace("{id}", id).replace("{blobId}", "a".repeat(64));
+    const withId = (id: string) => route.replace("{id}", id).replace(/\{\w+\}/, "a".repeat(64));
     if (!requestBody) expect(await refused(`${withId(task.id)}?colour=1`), route).toEqual([400, "colour"]);
     if (!requestBody && route.startsWith("POST")) {
       expect(await refused(withId(task.id), { colour: 1 }), route).toEqual([400, "colour"]);
@@ -109,7 +112,7 @@ test("every route refuses an unknown parameter, a malformed id, and fields where
 
 test("an id that names nothing is a 404", async () => {
   for (const { route, operationId } of operations.filter(({ route }) => route.includes("{id}"))) {
-    const path = route.replace("{id}", "made-up").replace("{blobId}", "a".repeat(64));
+    const path = route.replace("{id}", "made-up").replace(/\{\w+\}/, "a".repeat(64));
     expect(await refused(path, SAMPLES[operationId]?.[1]), route).toEqual([404]);
   }
 });
@@ -141,7 +144,7 @@ test.each<[string, object, number, string]>([
   ["createTask", { prompt: " \n" }, 400, "prompt"],
   ["createTask", { prompt: undefined }, 400, "prompt"],
   ["createTask", { prompt: over(INPUT_LIMITS.messageChars) }, 400, "prompt"],
-  ["createTask", { mode: "bypassPermissions" }, 400, "mode"],
+  ["createTask", { mode: "anything" }, 400, "mode"],
   ["createTask", { baseBranch: "--upload-pack=x" }, 400, "baseBranch"],
   ["createTask", { baseBranch: "a..b" }, 400, "baseBranch"],
   ["createTask", { limits: { maxSteps: 2 ** 63 } }, 400, "limits.maxSteps"],
