@@ -1,14 +1,17 @@
 import { hash } from "node:crypto";
 import { hostname } from "node:os";
 import type { ServiceSettings } from "@nightjar/protocol";
-import { openDriver } from "@nightjar/sandbox";
+import { openDriver, type RouteOptions } from "@nightjar/sandbox";
 import { type Store, WORKER_REPORT_MS } from "@nightjar/store";
 import type { Logger } from "pino";
 import { v7 as newId } from "uuid";
 import { Disks } from "./disks.ts";
 import { Folders } from "./folders.ts";
+import { configureOutbound } from "./outbound.ts";
 import { stopAbandonedSandboxes, watchParked } from "./parked-watch.ts";
 import { reap } from "./reaper.ts";
+import { findRegistries, type Registries } from "./registries/index.ts";
+import { type Machine, thisMachine } from "./registries/machine.ts";
 import { repeat } from "./repeat.ts";
 import type { Services } from "./services.ts";
 import { Slots } from "./slots.ts";
@@ -23,6 +26,10 @@ export interface WorkerOptions {
   store: Store;
   logger: Logger;
   onProgress?: (message: string) => void;
+  /** Stand-ins for the resolver and the dialler of the sandboxes' proxy. */
+  network?: Pick<RouteOptions, "resolve" | "dial">;
+  /** Where the worker's own settings for npm, pip and the like are read. */
+  machine?: Machine;
 }
 
 export interface RunningWorker {
@@ -32,7 +39,8 @@ export interface RunningWorker {
   stop(): Promise<void>;
 }
 
-async function openServices({ settings, store, logger, onProgress }: WorkerOptions): Promise<Services> {
+async function openServices(options: WorkerOptions): Promise<[Services, Registries]> {
+  const { settings, store, logger, onProgress, machine = thisMachine() } = options;
   const { dataDir } = settings;
   const driver = await openDriver({
     choice: settings.sandbox,
@@ -47,11 +55,16 @@ async function openServices({ settings, store, logger, onProgress }: WorkerOptio
     onProgress,
   });
   const folders = new Folders(dataDir);
-  return { settings, store, logger, folders, disks: new Disks(driver, settings, folders, logger) };
+  const route = { ...options.network, upstreamProxy: settings.upstreamProxy };
+  const registries = findRegistries({ driver, machine, route, logger });
+  const disks = new Disks(registries.driver, settings, folders, logger);
+  return [{ settings, store, logger, folders, route, disks }, registries];
 }
 
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const services = await openServices(options);
+  using starting = new DisposableStack();
+  starting.use(await configureOutbound(options.settings));
+  const [services, registries] = await openServices(options);
   const { settings, store, logger, disks } = services;
   const { name: sandbox, caveats } = disks.driver;
   const identity = {
@@ -59,10 +72,12 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     hostname: hostname(),
     sandbox,
     caveats,
-    registries: [],
     concurrency: settings.concurrency,
   };
-  await store.workers.report({ ...identity, running: 0 });
+  const report = (running: number): Promise<void> =>
+    store.workers.report({ ...identity, registries: registries.found, running });
+  await report(0);
+  const outbound = starting.move();
 
   const slots = new Slots(services);
   const parkedWatch = watchParked(services);
@@ -74,7 +89,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       onError: (err) => logger.warn({ err }, `could not ${what}`),
     });
   const chores = [
-    every(WORKER_REPORT_MS, "report", () => store.workers.report({ ...identity, running: slots.running })),
+    every(WORKER_REPORT_MS, "report", () => report(slots.running)),
     every(DEADLINES_EVERY_MS, "apply deadlines", async () => {
       for (const [taskId, events] of await store.reconciler.applyDeadlines())
         logTrouble(logger.child({ taskId }), events);
@@ -90,7 +105,8 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     stopping.abort();
     parkedWatch[Symbol.dispose]();
     await slots.close();
-    await Promise.all([disks.close(), ...chores]);
+    await Promise.all([disks.close(), registries.settled, ...chores]);
+    outbound.dispose();
     await store.workers.leave(identity.id);
   }
   return { sandbox, caveats, stop };

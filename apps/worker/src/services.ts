@@ -1,4 +1,5 @@
 import type { ServiceSettings } from "@nightjar/protocol";
+import type { RouteOptions } from "@nightjar/sandbox";
 import type { Store } from "@nightjar/store";
 import type { Logger } from "pino";
 import type { Disks } from "./disks.ts";
@@ -11,4 +12,5 @@ export interface Services {
   logger: Logger;
   disks: Disks;
   folders: Folders;
+  route: RouteOptions;
 }

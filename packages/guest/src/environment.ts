@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { writeTrust } from "./trust.ts";
 import type { Configuration } from "./wire.ts";
 
 const GIT_CONFIG = `[user]
@@ -29,15 +30,6 @@ const NON_INTERACTIVE = {
   PIP_DISABLE_PIP_VERSION_CHECK: "1",
 };
 
-const CA_BUNDLE_VARIABLES = [
-  "SSL_CERT_FILE",
-  "CURL_CA_BUNDLE",
-  "GIT_SSL_CAINFO",
-  "REQUESTS_CA_BUNDLE",
-  "PIP_CERT",
-  "CARGO_HTTP_CAINFO",
-];
-
 interface Environment {
   workspaceDir: string;
   stateDir: string;
@@ -54,15 +46,10 @@ export function environment(): Environment {
 
 export async function configure(configuration: Configuration, proxy: URL): Promise<void> {
   const { workspaceDir, homeDir, stateDir } = configuration;
-  const caBundleFile = join(stateDir, "ca-bundle.pem");
-  const extraCasFile = join(stateDir, "ca-extra.pem");
   const gitConfigFile = join(homeDir, ".gitconfig");
   // What an earlier command did to the disk, such as filling it, must not keep the sandbox from starting.
-  await Promise.allSettled([
-    writeFile(caBundleFile, configuration.caBundle),
-    writeFile(extraCasFile, configuration.extraCas),
-    existsSync(gitConfigFile) || writeFile(gitConfigFile, GIT_CONFIG),
-  ]);
+  if (!existsSync(gitConfigFile)) await writeFile(gitConfigFile, GIT_CONFIG).catch(() => {});
+  const trust = await writeTrust(configuration);
   const variables = {
     LANG: "C.UTF-8",
     // The driver has already cut these down to its allowlist, or to the image's own.
@@ -73,19 +60,16 @@ export async function configure(configuration: Configuration, proxy: URL): Promi
     SHELL: "/bin/bash",
     ...NON_INTERACTIVE,
     ...proxyVariables(proxy),
-    ...Object.fromEntries(CA_BUNDLE_VARIABLES.map((name) => [name, caBundleFile])),
-    NODE_EXTRA_CA_CERTS: configuration.extraCas === "" ? undefined : extraCasFile,
+    ...trust.variables,
+    JAVA_TOOL_OPTIONS: [process.env.JAVA_TOOL_OPTIONS ?? [], javaProxyOptions(proxy), trust.javaOptions]
+      .flat()
+      .join(" "),
   };
   current = { workspaceDir, stateDir, variables };
 }
 
 /** Loopback is not exempt: a port there may be the worker's, and only the proxy can tell. */
-function proxyVariables({ origin, hostname, port }: URL): NodeJS.ProcessEnv {
-  const javaOptions = [
-    ...["http", "https"].map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`),
-    "-Dhttp.nonProxyHosts=",
-    "-Daether.connector.http.useSystemProperties=true",
-  ];
+function proxyVariables({ origin }: URL): NodeJS.ProcessEnv {
   return {
     HTTP_PROXY: origin,
     http_proxy: origin,
@@ -94,6 +78,13 @@ function proxyVariables({ origin, hostname, port }: URL): NodeJS.ProcessEnv {
     NO_PROXY: undefined,
     no_proxy: undefined,
     NODE_USE_ENV_PROXY: "1",
-    JAVA_TOOL_OPTIONS: [process.env.JAVA_TOOL_OPTIONS ?? "", ...javaOptions].join(" ").trim(),
   };
+}
+
+function javaProxyOptions({ hostname, port }: URL): string[] {
+  return [
+    ...["http", "https"].map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`),
+    "-Dhttp.nonProxyHosts=",
+    "-Daether.connector.http.useSystemProperties=true",
+  ];
 }

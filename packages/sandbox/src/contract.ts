@@ -1,5 +1,11 @@
 import type { Duplex } from "node:stream";
-import type { SandboxChoice, ServiceSettings } from "@nightjar/protocol";
+import type {
+  GuardedRequest,
+  RuleSource,
+  SandboxChoice,
+  SecretAttachment,
+  ServiceSettings,
+} from "@nightjar/protocol";
 
 /** The home folder in every sandbox. It lives on the task's disk, outside the workspace. */
 export const HOME_DIR = "/home/agent";
@@ -103,15 +109,30 @@ export interface Destination {
   /** Lower case, with no trailing dot or brackets. */
   host: string;
   port: number;
+  /** Set when it is one request that was judged, and not the host. */
+  request?: GuardedRequest;
 }
 
-export type HostRuling =
-  { allowed: true; allowPrivate: boolean; reason: string } | { allowed: false; reason: string };
-
-export interface EgressDecision extends Destination {
-  /** `refused` by the ruling, or `private` when an allowed name resolves to an address that is not public. */
-  outcome: "allowed" | "refused" | "private";
+export interface Grounds {
   reason: string;
+  rule?: RuleSource;
+}
+
+export type HostRuling = Grounds & ({ allowed: true; allowPrivate: boolean } | { allowed: false });
+
+export type RequestRuling = Grounds & { decision: "allow" | "deny" | "unlisted" };
+
+export interface EgressDecision extends Destination, Grounds {
+  /**
+   * `refused` by a ruling, `private` when an allowed name resolves to an address that is not public, or
+   * `blocked` for a cause that no approval could mend.
+   */
+  outcome: "allowed" | "refused" | "private" | "blocked";
+}
+
+export interface AttachedSecret extends Pick<SecretAttachment, "header" | "scheme"> {
+  name: string;
+  value: string;
 }
 
 export class EgressRefusedError extends Error {}
@@ -122,13 +143,24 @@ export interface Egress {
   connect(destination: Destination, signal?: AbortSignal): Promise<Duplex>;
 }
 
-export interface EgressOptions {
-  /** Asked for each connection, before any lookup. */
-  rule(destination: Destination): HostRuling;
-  onDecision(decision: EgressDecision): void;
+/** How the worker reaches the outside. */
+export interface RouteOptions {
+  upstreamProxy?: ServiceSettings["upstreamProxy"];
   resolve?: (host: string) => Promise<string[]>;
   /** `abandoned` aborts when the connection is no longer awaited, and never once it has been taken. */
   dial?: (address: string, port: number, abandoned: AbortSignal) => Promise<Duplex>;
+}
+
+export interface EgressOptions extends RouteOptions {
+  /** Asked for each connection, before any lookup, and again for each request that the proxy can read. */
+  rule(destination: Destination): HostRuling;
+  onDecision(decision: EgressDecision): void;
+  onTraffic?(destination: Destination, direction: "sentBytes" | "receivedBytes", bytes: number): void;
+  secrets?: {
+    attachedTo(destination: Destination): AttachedSecret[];
+    /** Asked for each request that would carry one. GET and HEAD go out unless they are denied. */
+    rule(destination: Required<Destination>): RequestRuling;
+  };
 }
 
 export interface SandboxLimits {

@@ -1,3 +1,7 @@
+export { formatDestination, normalizeHost } from "./addresses.ts";
+export { sandboxCertificates, trustCertificates } from "./certificates.ts";
 export * from "./contract.ts";
-export { createEgress, resolvesToPrivate } from "./egress.ts";
+export { createEgress } from "./egress.ts";
 export { openDriver } from "./open-driver.ts";
+export { resolvesToPrivate } from "./proxy/route.ts";
+export { UpstreamProxy } from "./proxy/upstream-proxy.ts";

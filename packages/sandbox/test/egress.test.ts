@@ -71,7 +71,7 @@ test.each([
   await expect(listed.connect(SITE)).rejects.toThrow("not a public address");
   await expect(listed.connect({ host: address, port: 443 })).rejects.toThrow("not a public address");
   expect(listed.dial).not.toHaveBeenCalled();
-  expect(await resolvesToPrivate(SITE.host, listed.resolve)).toBe(true);
+  expect(await resolvesToPrivate(SITE, listed)).toBe(true);
 
   const marked = setUp(MARKED_PRIVATE, [address]);
   await marked.connect(SITE);

@@ -1,54 +1,67 @@
 import type { Duplex } from "node:stream";
-import { type AgentLog, hostKey, type Network } from "@nightjar/agent";
+import { hostKey, type Network } from "@nightjar/agent";
 import type { Policy } from "@nightjar/policy";
 import type { NewEvent, RequestedHost } from "@nightjar/protocol";
 import {
+  type AttachedSecret,
   createEgress,
   type Destination,
   type Egress,
   type EgressDecision,
   type HostRuling,
+  type RequestRuling,
   resolvesToPrivate,
 } from "@nightjar/sandbox";
 import type { RunContext } from "./context.ts";
 import { fenceConnection } from "./fenced-connection.ts";
+import { TrafficMeter } from "./traffic-meter.ts";
 
 /** Labelling a host means looking it up, which is itself a little data sent out, so there are few per approval. */
 const HOSTS_PER_APPROVAL = 20;
 /** Per lease. Past the first, only a new host or outcome is logged; past the second, only allowed ones. */
 const EVERY_DECISION_LIMIT = 1000;
 const REFUSED_HOST_LIMIT = 2000;
+const APPROVED = "Approved for this task.";
 
 /** Rules on a task's connections, and logs each decision. */
 export class TaskNetwork implements Network {
   policy: Policy;
-  readonly #log: AgentLog;
+  readonly #run: RunContext;
   readonly #egress: Egress;
-  readonly #confirmHeld: () => Promise<void>;
+  readonly #traffic = new TrafficMeter((hosts) => this.#write({ type: "network.traffic", data: { hosts } }));
   readonly #refusals = new Map<string, Destination>();
+  readonly #blocked = new Map<string, string>();
   readonly #logged = new Set<string>();
   #decisions = 0;
   #unwritten: NewEvent[] = [];
   #writing: Promise<void> = Promise.resolve();
 
-  constructor({ journal, confirmHeld }: RunContext, policy: Policy) {
-    this.#log = journal;
-    this.#confirmHeld = confirmHeld;
+  constructor(run: RunContext, policy: Policy) {
+    this.#run = run;
     this.policy = policy;
     this.#egress = createEgress({
+      ...run.route,
       rule: (destination) => this.#rule(destination),
       onDecision: (decision) => this.#record(decision),
+      onTraffic: (destination, direction, bytes) => this.#traffic.add(destination, direction, bytes),
+      secrets: {
+        attachedTo: (destination) => this.#secretsFor(destination),
+        rule: (destination) => this.#ruleOnRequest(destination),
+      },
     });
   }
 
   async connect(destination: Destination, signal?: AbortSignal): Promise<Duplex> {
-    await this.#confirmHeld();
-    return fenceConnection(await this.#egress.connect(destination, signal), this.#confirmHeld);
+    const { confirmHeld } = this.#run;
+    await confirmHeld();
+    return fenceConnection(await this.#egress.connect(destination, signal), confirmHeld);
   }
 
-  needsApproval(destination: Destination): boolean {
-    const { decision } = this.policy.judgeHost(destination.host, destination.port);
-    return decision === "unlisted" && !this.#log.ledger.grantedHosts.has(hostKey(destination));
+  needsApproval({ host, port, request }: Destination): boolean {
+    const { decision } = request
+      ? this.policy.judgeRequest(host, port, request)
+      : this.policy.judgeHost(host, port);
+    return decision === "unlisted" && !this.#grantFor({ host, port, request });
   }
 
   takeRefusals(): Destination[] {
@@ -57,35 +70,74 @@ export class TaskNetwork implements Network {
     return refusals;
   }
 
+  /** What was refused beyond approval since this was last called, each with its reason. */
+  takeBlocked(): string[] {
+    const blocked = [...this.#blocked].map(([key, reason]) => `${key}: ${reason}`);
+    this.#blocked.clear();
+    return blocked;
+  }
+
   describe(destinations: Destination[]): Promise<RequestedHost[]> {
     return Promise.all(
-      destinations.map(async ({ host, port }) => ({ host, port, private: await resolvesToPrivate(host) })),
+      destinations.map(async ({ host, port, request }) =>
+        // The host of a request is allowed already, so no admin is needed.
+        request
+          ? { host, port, private: false, request }
+          : { host, port, private: await resolvesToPrivate({ host, port }, this.#run.route) },
+      ),
     );
   }
 
-  /** Resolves once every decision so far is in the log. */
+  /** Resolves once every decision and byte count so far is in the log. */
   flush(): Promise<void> {
+    this.#traffic.report();
     return this.#writing;
   }
 
-  #rule(destination: Destination): HostRuling {
-    const { decision, allowPrivate, reason } = this.policy.judgeHost(destination.host, destination.port);
-    const grant = decision !== "deny" && this.#log.ledger.grantedHosts.get(hostKey(destination));
-    if (grant)
-      return {
-        allowed: true,
-        allowPrivate: allowPrivate || grant.private,
-        reason: "Approved for this task.",
-      };
-    return decision === "allow" ? { allowed: true, allowPrivate, reason } : { allowed: false, reason };
+  #grantFor(destination: Destination): RequestedHost | undefined {
+    return this.#run.journal.ledger.grantedHosts.get(hostKey(destination));
   }
 
-  #record({ host, port, outcome, reason }: EgressDecision): void {
-    const key = hostKey({ host, port });
-    const couldBeApproved =
-      outcome === "private" || (outcome === "refused" && this.needsApproval({ host, port }));
-    if (couldBeApproved && this.#refusals.size < HOSTS_PER_APPROVAL) this.#refusals.set(key, { host, port });
+  #rule(destination: Destination): HostRuling {
+    const { decision, allowPrivate, reason, rule } = this.policy.judgeHost(
+      destination.host,
+      destination.port,
+    );
+    const grant = decision !== "deny" && this.#grantFor(destination);
+    if (grant) return { allowed: true, allowPrivate: allowPrivate || grant.private, reason: APPROVED };
+    return decision === "allow"
+      ? { allowed: true, allowPrivate, reason, rule }
+      : { allowed: false, reason, rule };
+  }
 
+  #ruleOnRequest(destination: Required<Destination>): RequestRuling {
+    const ruling = this.policy.judgeRequest(destination.host, destination.port, destination.request);
+    const isGranted = ruling.decision === "unlisted" && this.#grantFor(destination);
+    return isGranted ? { decision: "allow", reason: APPROVED } : ruling;
+  }
+
+  #secretsFor({ host, port }: Destination): AttachedSecret[] {
+    return this.#run.secrets.flatMap(({ name, kind, value, attachment }) =>
+      kind === "proxy" && attachment?.host === host && attachment.port === port
+        ? [{ name, value, header: attachment.header, scheme: attachment.scheme }]
+        : [],
+    );
+  }
+
+  #remember({ host, port, request, outcome, reason }: EgressDecision): void {
+    const destination = { host, port, ...(request && { request }) };
+    const key = hostKey(destination);
+    if (outcome === "private" || (outcome === "refused" && this.needsApproval(destination))) {
+      if (this.#refusals.size < HOSTS_PER_APPROVAL) this.#refusals.set(key, destination);
+    } else if (this.#blocked.size < HOSTS_PER_APPROVAL) this.#blocked.set(key, reason);
+  }
+
+  #record(decision: EgressDecision): void {
+    const { outcome, ...data } = decision;
+    if (outcome !== "allowed") this.#remember(decision);
+
+    // Without the path, of which there is no end.
+    const key = `${data.request?.method ?? ""} ${data.host}:${data.port}`;
     this.#decisions += 1;
     const isNews =
       !this.#logged.has(`${outcome} ${key}`) &&
@@ -96,15 +148,14 @@ export class TaskNetwork implements Network {
     }
     if (this.#decisions > EVERY_DECISION_LIMIT && !isNews) return;
     this.#logged.add(`${outcome} ${key}`);
-    this.#write({
-      type: outcome === "allowed" ? "network.allowed" : "network.denied",
-      data: { host, port, reason },
-    });
+    this.#write({ type: outcome === "allowed" ? "network.allowed" : "network.denied", data });
   }
 
   #write(event: NewEvent): void {
     if (this.#unwritten.push(event) > 1) return;
     // A lost lease shows at the run's own next append.
-    this.#writing = this.#writing.then(() => this.#log.append(this.#unwritten.splice(0))).catch(() => {});
+    this.#writing = this.#writing
+      .then(() => this.#run.journal.append(this.#unwritten.splice(0)))
+      .catch(() => {});
   }
 }

@@ -1,6 +1,6 @@
 import { GUEST_LIMITS } from "@nightjar/guest";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { workerCertificates } from "../certificates.ts";
+import { sandboxCertificates } from "../certificates.ts";
 import {
   type BackgroundState,
   type Egress,
@@ -60,8 +60,9 @@ export async function linkSandbox(
   const sandbox = new LinkedSandbox(link, guest);
   void serveTunnels(link, egress);
   try {
+    const certificates = await sandboxCertificates();
     const folders = { workspaceDir: WORKSPACE_DIR, homeDir: HOME_DIR, stateDir: STATE_DIR };
-    await call(link, "configure", { ...folders, ...workerCertificates(), memoryMb: guest.memoryMb });
+    await call(link, "configure", { ...folders, ...certificates, memoryMb: guest.memoryMb });
     return sandbox;
   } catch (error) {
     await sandbox.stop();

@@ -1,0 +1,217 @@
+import {
+  Agent,
+  type ClientRequest,
+  createServer,
+  type IncomingMessage,
+  request,
+  type ServerOptions,
+  ServerResponse,
+} from "node:http";
+import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
+import { formatDestination, normalizeHost } from "../addresses.ts";
+import { EgressRefusedError } from "../contract.ts";
+import { messageOf } from "../deadline.ts";
+import { attachSecrets, type Outgoing } from "./attach.ts";
+import { startTls } from "./dial.ts";
+import { type Header, headersOf, without } from "./headers.ts";
+import { Mask } from "./mask.ts";
+import { passReply, passUpgrade, sendFailure } from "./replies.ts";
+import type { Outlet } from "./route.ts";
+import { hangUp } from "./streams.ts";
+import type { Tunnel } from "./tunnel.ts";
+
+const MAX_HEADER_BYTES = 128 * 1024;
+const MAX_PIPELINED = 32;
+/** After one of these, requests would pass unread. Declining is always open to a server. */
+const UPGRADE_TO_HTTP = /\b(h2c?|http|tls)\b/i;
+const BAD_REQUEST = Buffer.from("HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n");
+
+interface Relay {
+  tunnel: Tunnel;
+  /** Serves the first request, unless it has closed. */
+  outlet: Outlet;
+  isTls: boolean;
+}
+
+/** Keeps one connection to the tunnel's host, and makes another when the server has closed it. */
+class TunnelAgent extends Agent {
+  readonly #relay: Relay;
+  #unused: Duplex | null;
+
+  constructor(relay: Relay) {
+    super({ keepAlive: true, maxSockets: 1 });
+    this.#relay = relay;
+    this.#unused = relay.outlet.stream;
+  }
+
+  override createConnection(
+    _options: unknown,
+    done?: (error: Error | null, stream: Duplex) => void,
+  ): undefined {
+    this.#open().then(
+      (stream) => done?.(null, stream),
+      (error: Error) => done?.(error, this.#relay.outlet.stream),
+    );
+  }
+
+  // Node's own call methods that only real sockets have.
+  override keepSocketAlive(): boolean {
+    return true;
+  }
+
+  override reuseSocket(): void {}
+
+  async #open(): Promise<Duplex> {
+    const { tunnel, isTls, outlet } = this.#relay;
+    const unused = this.#unused?.readable ? this.#unused : null;
+    this.#unused = null;
+    const { stream, forwarder } = unused ? outlet : await tunnel.open();
+    if (forwarder !== outlet.forwarder) throw new Error("The upstream proxy changed its mind about tunnels.");
+    if (isTls) return startTls(stream, tunnel.destination.host, tunnel.closed);
+    stream.allowHalfOpen = false;
+    return stream;
+  }
+}
+
+/** Reads each request, and sends it anew, so that the server cannot find a request where the proxy saw none. */
+export function relayHttp(client: Duplex, relay: Relay): void {
+  const { tunnel } = relay;
+  const agent = new TunnelAgent(relay);
+  let waitingCount = 0;
+  const serve = (incoming: IncomingMessage, response: ServerResponse, isUpgrade: boolean): void => {
+    if (++waitingCount > MAX_PIPELINED) return void client.destroy();
+    response.on("close", () => waitingCount--);
+    exchange({ ...relay, agent }, incoming, response, isUpgrade).catch((error: unknown) => {
+      if (error instanceof EgressRefusedError) return sendFailure(response, 403, error.message);
+      const where = formatDestination(tunnel.destination);
+      sendFailure(response, 502, `Nightjar could not reach ${where}: ${messageOf(error)}`);
+    });
+  };
+  const serveLast = (incoming: IncomingMessage, socket: Duplex, head: Buffer): void => {
+    socket.unshift(head);
+    const response = new ServerResponse(incoming);
+    response.shouldKeepAlive = false;
+    // It throws when an earlier request is still being answered.
+    if (waitingCount > 0) return void socket.destroy();
+    response.assignSocket(socket as Socket);
+    socket.on("drain", () => response.emit("drain"));
+    response.on("finish", () => hangUp(socket));
+    serve(incoming, response, true);
+  };
+  const options: ServerOptions = {
+    maxHeaderSize: MAX_HEADER_BYTES,
+    requireHostHeader: false,
+    keepAliveTimeout: 0,
+    shouldUpgradeCallback: ({ headers }) => !UPGRADE_TO_HTTP.test(headers.upgrade ?? ""),
+  };
+  // Without this, a client that closes its side after asking would get no answer.
+  Object.assign(createServer(options), { httpAllowHalfOpen: true })
+    .on("request", (incoming, response) => serve(incoming, response, false))
+    .on("upgrade", serveLast)
+    .on("connect", serveLast)
+    .on("clientError", ({ code = "" }: NodeJS.ErrnoException) => {
+      const isMalformed = code.startsWith("HPE_") && code !== "HPE_INVALID_EOF_STATE" && client.writable;
+      if (isMalformed) tunnel.refuse({ reason: "The request is not well-formed HTTP/1." });
+      if (isMalformed && waitingCount === 0) hangUp(client, BAD_REQUEST);
+      else client.destroy();
+    })
+    .emit("connection", client);
+  client.resume();
+}
+
+async function exchange(
+  relay: Relay & { agent: Agent },
+  incoming: IncomingMessage,
+  response: ServerResponse,
+  isUpgrade: boolean,
+): Promise<void> {
+  const { tunnel, agent, outlet } = relay;
+  const { path, headers, mask } = prepare(relay, checkRequest(tunnel, incoming, isUpgrade));
+  const connection: Header[] = isUpgrade
+    ? [
+        ["Connection", "Upgrade"],
+        ["Upgrade", incoming.headers.upgrade ?? ""],
+      ]
+    : [["Connection", response.shouldKeepAlive ? "keep-alive" : "close"]];
+  const outgoing = request({
+    agent,
+    method: incoming.method,
+    path,
+    headers: [...headers, ...connection].flat(),
+    maxHeaderSize: MAX_HEADER_BYTES,
+  });
+  response.on("close", () => response.writableFinished || outgoing.destroy());
+  outgoing.on("socket", (socket) => socket.resume());
+  incoming.pipe(outgoing);
+  const [reply, upgraded] = await replyTo(outgoing, response).catch((error: unknown) => {
+    throw new Error(mask.text(messageOf(error)));
+  });
+  if (outlet.forwarder && reply.statusCode === 407) {
+    outgoing.destroy();
+    throw tunnel.refuse({ reason: outlet.forwarder.refusal(407).message });
+  }
+  if (upgraded === undefined) return passReply(reply, response, mask);
+  if (!isUpgrade) throw new Error("The server switched protocols unasked.");
+  passUpgrade(reply, upgraded, incoming.socket, mask);
+}
+
+function replyTo(outgoing: ClientRequest, response: ServerResponse): Promise<[IncomingMessage, Duplex?]> {
+  return new Promise((resolve, reject) => {
+    outgoing.on("response", (reply) => resolve([reply]));
+    outgoing.on("upgrade", (reply, stream, head) => {
+      stream.unshift(head);
+      resolve([reply, stream]);
+    });
+    outgoing.on("error", (error: NodeJS.ErrnoException) => {
+      // The server closed an idle connection. Clients ask again when they see that for themselves.
+      if (outgoing.reusedSocket && error.code === "ECONNRESET") response.destroy();
+      reject(error);
+    });
+  });
+}
+
+function checkRequest(tunnel: Tunnel, incoming: IncomingMessage, isUpgrade: boolean): Outgoing {
+  const { host } = tunnel.destination;
+  const { method = "", url = "", headersDistinct } = incoming;
+  const [, authority, rest = ""] = /^(?:\w+:\/\/([^/?#]*))?(.*)$/s.exec(url) ?? [];
+  const target = authority === undefined ? rest : rest.replace(/^\/?/, "/");
+  if (method === "CONNECT") throw tunnel.refuse({ reason: "It cannot serve as a proxy to other hosts." });
+  if (!target.startsWith("/") && target !== "*") {
+    throw tunnel.refuse({ reason: "The request's target is not a path." });
+  }
+  const named = [...(headersDistinct.host ?? []), ...(authority === undefined ? [] : [authority])];
+  const other = named.find((name) => normalizeHost(name.replace(/:\d*$/, "")) !== host);
+  if (other !== undefined) {
+    throw tunnel.refuse({ reason: `The request names ${JSON.stringify(other.slice(0, 255))}, not ${host}.` });
+  }
+  const headers = headersOf(incoming);
+  const isFramed = headersDistinct["content-length"] ?? headersDistinct["transfer-encoding"];
+  // Node would send an empty body in chunks, which some servers refuse.
+  if (!isFramed && ["POST", "PUT", "PATCH"].includes(method)) headers.push(["Content-Length", "0"]);
+  return { method, target, headers, isUpgrade };
+}
+
+function prepare(
+  { tunnel, outlet: { forwarder }, isTls }: Relay,
+  outgoing: Outgoing,
+): { path: string; headers: Header[]; mask: Mask } {
+  const { destination, options, route } = tunnel;
+  const ruling = options.rule(destination);
+  if (!ruling.allowed) throw tunnel.refuse({ outcome: "refused", reason: ruling.reason, rule: ruling.rule });
+  const secrets = options.secrets?.attachedTo(destination) ?? [];
+  const mayGoBare = ruling.allowPrivate && route.isInternal && destination.port !== 443;
+  if (secrets.length > 0 && !isTls && !mayGoBare) {
+    throw tunnel.refuse({ reason: "It has a secret, which is not sent over plain HTTP. Use https://." });
+  }
+  const attached =
+    secrets.length > 0 ? attachSecrets(tunnel, secrets, outgoing) : { ...outgoing, echoes: [] };
+  const authority = formatDestination(destination).replace(isTls ? /:443$/ : /:80$/, "");
+  const headers: Header[] = [["Host", authority], ...without(attached.headers, (name) => name === "host")];
+  if (!forwarder) return { path: outgoing.target, headers, mask: new Mask(attached.echoes) };
+  const { authorization } = forwarder;
+  if (authorization) headers.push(["Proxy-Authorization", authorization]);
+  // A proxy's error page can quote the request.
+  const mask = new Mask(authorization ? [authorization, encodeURIComponent(authorization)] : []);
+  return { path: `http://${authority}${outgoing.target.replace(/^\*$/, "")}`, headers, mask };
+}
