@@ -2,6 +2,7 @@ import { DEFAULT_TASK_LIMITS, type NewEvent, NO_USAGE, type TaskEvent } from "@n
 import { expect, test } from "vitest";
 import type { CallView } from "../src/task/log/entries.ts";
 import { LIVE_CHARS, LiveTexts } from "../src/task/log/live-texts.ts";
+import { networkOf } from "../src/task/log/network.ts";
 import { placeWithRoom } from "../src/task/log/places.ts";
 import { standingOf } from "../src/task/log/standing.ts";
 import { Timeline } from "../src/task/log/timeline.ts";
@@ -127,8 +128,64 @@ test("a new approval deadline moves that of a pending approval, and is the only 
 test("a run of refused connections is one entry, and an event of an unknown type is none", () => {
   const unknown = { type: "from.the.future", data: {} } as unknown as NewEvent;
   const { entries } = fold(logOf(refused("a.test"), unknown, refused("b.test"), refused("a.test")));
-  expect(entries.map((entry) => entry.kind === "refusals" && [...entry.reasonsByHost.keys()])).toEqual([
+  expect(entries.map((entry) => entry.kind === "refusals" && [...entry.refused.keys()])).toEqual([
     ["a.test:443", "b.test:443"],
+  ]);
+});
+
+test("a host adds up its connections and bytes, and a refused request leaves it allowed", () => {
+  const at = { host: "a.test", port: 443 };
+  const rule = { text: "*.test", layer: "repo" } as const;
+  const request = { method: "POST", path: "/orders" };
+  const allowed: NewEvent = { type: "network.allowed", data: { ...at, reason: "Listed.", rule } };
+  const traffic: NewEvent = {
+    type: "network.traffic",
+    data: { hosts: [{ ...at, sentBytes: 10, receivedBytes: 200 }] },
+  };
+  const log = logOf(
+    refused("a.test"),
+    allowed,
+    traffic,
+    refused("::1"),
+    rewound(1),
+    allowed,
+    { type: "network.denied", data: { ...at, reason: "No rule.", request } },
+    traffic,
+  );
+  expect(networkOf(log).map((use) => ({ ...use, rulings: [...use.rulings.values()] }))).toMatchObject([
+    {
+      ...{
+        host: "a.test:443",
+        allowed: true,
+        connections: 2,
+        refusals: 2,
+        sentBytes: 20,
+        receivedBytes: 400,
+      },
+      rulings: [
+        { allowed: false, count: 1 },
+        { allowed: true, count: 2, rule },
+        { allowed: false, request },
+      ],
+    },
+    { host: "[::1]:443", allowed: false, connections: 0, refusals: 1, sentBytes: 0 },
+  ]);
+  expect(fold(logOf(allowed, traffic)).entries).toEqual([]);
+});
+
+test("the classifier's word on a call goes with the call, and its word on hosts is an entry", () => {
+  const data = { callId: "x", decision: "allow", model: OPTIONS.model, usage: NO_USAGE } as const;
+  const hosts = [{ host: "a.test", port: 443, private: false }];
+  const timeline = fold(
+    logOf(
+      replied("x"),
+      { type: "classifier.decided", data: { ...data, reason: "The call." } },
+      { type: "classifier.decided", data: { ...data, reason: "The hosts.", hosts } },
+    ),
+  );
+  expect(timeline.entries).toMatchObject([
+    { calls: [{ classified: { reason: "The call." } }] },
+    { event: { data: { reason: "The hosts." } } },
   ]);
 });
 

@@ -2,7 +2,7 @@ import { NO_USAGE } from "@nightjar/protocol";
 import { ApiError } from "@nightjar/sdk";
 import { expect, test } from "vitest";
 import { errorBeyondFields, errorOfFields } from "../src/lib/field-errors.ts";
-import { formatCost } from "../src/lib/format.ts";
+import { formatBytes, formatCost } from "../src/lib/format.ts";
 import { repoLabel, reposAt } from "../src/repos/twins.ts";
 import { isMendedInRepo, needsPerson } from "../src/tasks/reasons.ts";
 import { diffFiles } from "../src/text/diff-files.ts";
@@ -33,6 +33,16 @@ test.each([
   [null, 0, "Unknown"],
 ])("a cost of %s, of which %s is known, reads %s", (usd, knownUsd, words) => {
   expect(formatCost({ ...NO_USAGE, usd, knownUsd })).toBe(words);
+});
+
+test.each([
+  [0, "0 B"],
+  [999, "999 B"],
+  [1250, "1.3 KB"],
+  [999_999, "1 MB"],
+  [2_500_000_000, "2.5 GB"],
+])("%s bytes read %s", (count, words) => {
+  expect(formatBytes(count)).toBe(words);
 });
 
 test("repos of one name are told apart, and a URL is known however it ends", () => {

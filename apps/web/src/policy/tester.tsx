@@ -39,11 +39,12 @@ function filesInWords({ repoId }: PolicyTestRequest, { filesCommit }: PolicyTest
 
 function Outcome({ request, result }: { request: PolicyTestRequest; result: PolicyTest }): ReactNode {
   const { decision, reason, rule, rules } = result;
+  const isAsked = decision === "ask" || decision === "classify";
   return (
     <Notice {...DECISIONS[decision]}>
       <div className="space-y-2 text-muted text-xs">
         <Why reason={reason} rule={rule} input={request.subject} />
-        {(decision === "ask" || decision === "classify") && (
+        {isAsked && (rules.length > 0 || request.kind !== "host") && (
           <p>
             {rules.length === 0 ? "“Always allow” would not be offered." : "“Always allow” would save "}
             <code className="text-ink">

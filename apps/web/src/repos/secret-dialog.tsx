@@ -68,8 +68,7 @@ function readSecret(values: FormValues): CreateSecretRequest {
   return {
     kind,
     name: trimmed("name"),
-    // A pasted token brings stray spaces along, while a key file needs its last newline.
-    value: trimmed("value").includes("\n") ? values.raw("value") : trimmed("value"),
+    value: values.raw("value"),
     ...(kind === "proxy" && { host: trimmed("host"), header: trimmed("header"), scheme: trimmed("scheme") }),
   };
 }

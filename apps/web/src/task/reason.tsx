@@ -6,6 +6,7 @@ import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { BaseBranchField } from "../tasks/base-branch-field.tsx";
 import { isMendedInRepo, needsPerson } from "../tasks/reasons.ts";
+import { Exact } from "../text/exact.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Input } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
@@ -137,6 +138,32 @@ function Remedies({ task, entries, reason }: ReasonProps & { reason: TaskReason 
   );
 }
 
+function Withheld({ task, message }: { task: Task; message: string }): ReactNode {
+  const retry = useCommand("retryTask");
+  const actions = (
+    <>
+      <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
+        Retry
+      </Button>
+      <ButtonLink href={`/repos/${task.repoId}`} prefetch={false} icon={Settings2}>
+        Repo's rules and secrets
+      </ButtonLink>
+      <ButtonLink href="/policy" icon={Settings2}>
+        Server's rules
+      </ButtonLink>
+    </>
+  );
+  return (
+    <Notice tone="warn" title="The policy holds this change back" actions={actions}>
+      <Exact text={message} />
+      <p className="mt-1 text-[0.8125rem] text-muted">
+        The agent was asked to mend it, and has not. Its work is kept under Changes, and you can also rewind
+        to an earlier step.
+      </p>
+    </Notice>
+  );
+}
+
 /** Why the task is not running, and what mends that. An approval has a card of its own. */
 export function Reason({ task, entries }: ReasonProps): ReactNode {
   const { status, reason, resumeAt } = task;
@@ -157,6 +184,7 @@ export function Reason({ task, entries }: ReasonProps): ReactNode {
         <ChangeBase task={task} />
       </Notice>
     );
+  if (code === "delivery" && reason.cause === "withheld") return <Withheld task={task} message={message} />;
   const waiting = needsPerson(task) ? "The task needs you" : "The task is waiting";
   return (
     <Notice

@@ -102,7 +102,7 @@ export function RequestView({ request }: { request: ApprovalRequest }): ReactNod
               <Exact text={request.neededBy} />
             </code>
           </p>
-          {request.reason && <Why reason={`The classifier left this to a person: ${request.reason}`} />}
+          {request.reason && <Why reason={request.reason} />}
         </>
       )}
       {request.kind === "plan" && (
