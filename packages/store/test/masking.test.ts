@@ -1,5 +1,5 @@
 import type { NewEvent } from "@nightjar/protocol";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Masker, maskEvent } from "../src/index.ts";
 
