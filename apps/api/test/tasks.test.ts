@@ -386,6 +386,22 @@ describe("approvals", () => {
     expect((await api.call<Repo>(`GET repos/${task.repoId}`)).body.settings).toEqual({});
   });
 
+  test("allowing a plan sets a mode that the task may have, and only while it is in plan mode", async () => {
+    const { task, approvalId } = await parkOn(api, { kind: "plan", callId: "call", plan: "Mend it." });
+    const modeNow = async () => (await api.call<Task>(`GET tasks/${task.id}`)).body.mode;
+    expect(refusal(await decide(approvalId, ALLOW))).toEqual([409]);
+    await api.call(`PATCH tasks/${task.id}`, { mode: "plan" });
+    for (const fields of [
+      { mode: "plan" },
+      { mode: "bypassPermissions" },
+      { decision: "deny", mode: "auto" },
+    ])
+      expect(refusal(await decide(approvalId, { ...ALLOW, ...fields }))).toEqual([422, "mode"]);
+    expect(await modeNow()).toBe("plan");
+    expect((await decide(approvalId, { ...ALLOW, mode: "auto" })).body.decision?.mode).toBe("auto");
+    expect(await modeNow()).toBe("auto");
+  });
+
   test("a decision must suit the kind, and a question needs exactly its answers", async () => {
     const questions = [{ question: "Tabs?", header: "Style", options: [], multiSelect: false }];
     const question = (await parkOn(api, { kind: "question", callId: "call", questions })).approvalId;

@@ -39,6 +39,8 @@ export interface Network extends Egress {
   needsApproval(destination: Destination): boolean;
   /** The destinations refused for want of an approval since this was last called. */
   takeRefusals(): Destination[];
+  /** What was refused since this was last called and that nobody can approve, each with its reason. */
+  takeBlocked(): string[];
   describe(destinations: Destination[]): Promise<RequestedHost[]>;
 }
 

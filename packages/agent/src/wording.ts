@@ -29,6 +29,13 @@ export const HOSTS_NOT_ASKED_FOR =
   "Hosts are asked for only when a command fails. If you need them, run it again in the " +
   "foreground, without a pipe or anything else that hides its exit code.";
 
+export function blockedNote(blocked: string[]): string {
+  return [
+    "The proxy blocked these, and they cannot be asked for:",
+    ...blocked.map((line) => `- ${line}`),
+  ].join("\n");
+}
+
 export function undoneBy(cause: string): string {
   return `What this call did to the workspace could not be stored, so it was undone. ${cause}`;
 }

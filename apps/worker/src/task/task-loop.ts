@@ -4,15 +4,15 @@ import {
   nextStep,
   type Pause,
   type Surroundings,
-  seekHosts,
   takeModelStep,
   takeToolStep,
   toolsFor,
 } from "@nightjar/agent";
-import type { HostRequest, NewEvent } from "@nightjar/protocol";
+import type { NewEvent } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { cancelledBy, QUEUED } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
+import { askForHosts } from "./ask-for-hosts.ts";
 import { BranchMerger } from "./branch-merger.ts";
 import type { RunContext } from "./context.ts";
 import { deliver } from "./delivery.ts";
@@ -60,7 +60,8 @@ export class TaskLoop {
         await this.#parts.workspace.settle();
         return deliver(this.#run, this.#parts.git, this.#merger, step.summary);
       case "hosts":
-        return this.#seekHosts(step.request);
+        await askForHosts(this.#run, step.request);
+        return null;
       case "model":
       case "tool":
         return this.#work(step);
@@ -83,14 +84,6 @@ export class TaskLoop {
     if (step.kind === "model" && (await this.#catchUp())) return null;
     const around = this.#surroundings(workspace.sandbox, network);
     return step.kind === "model" ? takeModelStep(around) : takeToolStep(around, step.call);
-  }
-
-  async #seekHosts(request: HostRequest): Promise<null> {
-    const { journal: log, signal } = this.#run;
-    const classifier = this.#parts.models.classifier(this.#run);
-    const events = await seekHosts({ log, signal, classifier, policy: await policyOf(this.#run) }, request);
-    if (events.length > 0) await log.append(events);
-    return null;
   }
 
   /** Brings what the model is about to see up to date with the task's branch. True when the log may have grown. */

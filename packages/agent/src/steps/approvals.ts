@@ -31,9 +31,7 @@ function onlyForPeople(requested: RequestedHost, policy: Policy): string | null 
   if (requested.private) return `Only an admin can allow ${host}, which has a private address.`;
   // A command could otherwise get from the classifier what a rule keeps WebFetch from having unasked.
   const fetching = policy.judge({ kind: "fetch", tool: "WebFetch", host, port }, "auto");
-  if (fetching.decision === "ask") return fetching.reason;
-  const { decision, rule, reason } = policy.judgeHost(host, port);
-  return rule && decision !== "allow" ? reason : null;
+  return fetching.decision === "ask" ? fetching.reason : null;
 }
 
 /** The events that put a request for hosts to whoever decides it: in `auto` the classifier, else a person. */

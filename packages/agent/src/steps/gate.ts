@@ -119,8 +119,7 @@ export async function judgeCall(
   const mode = policy.modeInForce(log.state.options.mode);
   const asked: Case = { around, prepared, state, mode };
 
-  // By the time that an approved plan is judged again, the mode is another.
-  const judgement = policy.judge(action, plan === undefined ? mode : "plan");
+  const judgement = policy.judge(action, mode);
   const { decision, reason, rule } = judgement;
   if (decision === "deny") return deny(reason, rule);
   if (plan !== undefined) return judgePlan(asked, plan);

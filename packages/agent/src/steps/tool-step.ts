@@ -6,7 +6,7 @@ import type { CallResult, CallState } from "../state/conversation.ts";
 import { hostKey } from "../state/ledger.ts";
 import type { AgentLog, StoredBlob, Surroundings } from "../surroundings.ts";
 import type { PreparedCall, Tool, ToolResult } from "../tools/tool.ts";
-import { CUT_CALL, HOSTS_NOT_ASKED_FOR, leftOutNote, undoneBy } from "../wording.ts";
+import { blockedNote, CUT_CALL, HOSTS_NOT_ASKED_FOR, leftOutNote, undoneBy } from "../wording.ts";
 import { approvalEvent, hostsRequest } from "./approvals.ts";
 import { judgeCall } from "./gate.ts";
 import { largestTextChars } from "./window.ts";
@@ -89,10 +89,13 @@ async function runCall(
   const { call, decisions } = state;
   const startedAt = performance.now();
   network.takeRefusals();
+  network.takeBlocked();
   const ran = await runStreaming(around, prepared, state);
   const durationMs = Math.round(performance.now() - startedAt);
   const ranTo = outcomeOf(ran, around);
   const refused = network.takeRefusals();
+  // WebFetch's own error gives the reason, which a program often keeps to itself.
+  const blocked = prepared.action.kind === "shell" ? network.takeBlocked() : [];
   const checkpoint = tool.changesFiles ? await around.checkpoint(call.callId) : null;
   const undone = checkpoint?.undone;
   const leftOut = newlyLeftOut(around, checkpoint?.events ?? []);
@@ -105,6 +108,7 @@ async function runCall(
   const text = textForModel(around, result.text, [
     ...(refused.length > 0 ? [`The network policy refused: ${refused.map(hostKey).join(", ")}.`] : []),
     ...(couldAsk && outcome === "ok" ? [HOSTS_NOT_ASKED_FOR] : []),
+    ...(blocked.length > 0 ? [blockedNote(blocked)] : []),
     ...(undone ? [undoneBy(undone)] : []),
     ...(leftOut.length > 0 ? [leftOutNote(leftOut)] : []),
     ...(outcome === "interrupted"

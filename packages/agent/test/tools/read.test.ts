@@ -158,3 +158,10 @@ describe("images and other binaries", () => {
     expect({ text, image }).toEqual({ text: expect.stringContaining(description), image: undefined });
   });
 });
+
+test("a secret is masked before a long line is cut through it", async () => {
+  await bench.put({ read: `${"x".repeat(1995)}hush.hush.hush`, grep: `hit${"x".repeat(492)}hush.hush.hush` });
+  bench.context.mask = (text) => text.replaceAll("hush.hush.hush", "[secret]");
+  expect(await bench.text("Read", { file_path: "read" })).not.toContain("hush");
+  expect(await bench.text("Grep", { pattern: "hit", output_mode: "content" })).not.toContain("hush");
+});

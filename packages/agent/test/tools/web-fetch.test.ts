@@ -62,6 +62,7 @@ async function siteOf(server: Server): Promise<Site> {
       const call = await tool.prepare(JSON.stringify({ url, prompt: "Sum it up" }), {
         egress,
         signal,
+        mask: (text) => text,
       } as ToolContext);
       return checked(await (call as PreparedCall).run({ onOutput() {} }));
     },
