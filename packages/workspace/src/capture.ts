@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Checkpoint, LeftOut } from "@nightjar/protocol";
 import { type Capture, GitError } from "./contract.ts";
+import { checkHiddenUntouched, withoutHidden } from "./hidden-capture.ts";
+import type { Concealment, Hides } from "./hidden-files.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import type { FileOnDisk, Scan } from "./scan.ts";
 import { findFloods, isLeftOut, leaveOut, selectBySize, shortList } from "./selection.ts";
@@ -12,6 +14,11 @@ interface Plan {
   removed: RawPath[];
   added: RawPath[];
   leftOut: LeftOut[];
+}
+
+interface Source {
+  workspace: WorkspaceGit;
+  mayBeThin: boolean;
 }
 
 const NOT_STORABLE = "Git cannot read it, or does not allow its name.";
@@ -35,21 +42,35 @@ export class Capturer {
   }
 
   /** Null when the workspace is still as `previous` has it. */
-  async capture(workspace: WorkspaceGit, previous: Checkpoint): Promise<Capture | null> {
-    const { limits } = this.task;
-    const { scan, floods } = await this.scanAroundFloods(workspace, previous);
+  async capture(
+    workspace: WorkspaceGit,
+    previous: Checkpoint,
+    concealment: Concealment,
+  ): Promise<Capture | null> {
+    const { limits, objects } = this.task;
+    const { scan: whole, floods } = await this.scanAroundFloods(workspace, previous, concealment.hides);
+    const { scan, leftOut: denied } = withoutHidden(whole, concealment.hides);
     const plan = await this.plan(workspace, scan, previous.tree);
     const { tree, refused } = await this.stage(workspace, plan, previous.tree);
     const { head, headBranch } = scan.position ?? previous;
     const leftOut = [
       ...floods,
+      ...denied,
       ...plan.leftOut,
       ...refused.map((path) => leaveOut(path, NOT_STORABLE)),
       ...scan.filledSubmodules.map((path) =>
         leaveOut(path, "It is a submodule, whose files belong to another repo."),
       ),
     ];
-    const { checkpoint, pack } = await this.save(workspace, { tree, head, headBranch, leftOut }, previous);
+    // A delta against a hidden blob would have the worker copy from it.
+    const mayBeThin = !concealment.isActive;
+    const { checkpoint, pack } = await this.save(
+      { workspace, mayBeThin },
+      { tree, head, headBranch, leftOut },
+      previous,
+    );
+    if (concealment.isActive)
+      await checkHiddenUntouched({ objects, workspace }, concealment, { from: previous.tree, to: tree });
     checkpoint.leftOut = shortList(checkpoint.leftOut, limits.listedPaths);
     if (tree === previous.tree) {
       const unchanged =
@@ -65,6 +86,7 @@ export class Capturer {
   private async scanAroundFloods(
     workspace: WorkspaceGit,
     previous: Checkpoint,
+    hides: Hides,
   ): Promise<{ scan: Scan; floods: LeftOut[] }> {
     const { floodFiles, scannedFiles } = this.task.limits;
     const leftOutBefore = new Set(previous.leftOut.map(({ path }) => path));
@@ -72,7 +94,7 @@ export class Capturer {
     for (let attempt = 1; ; attempt++) {
       const scan = await workspace.scan(previous.tree, scannedFiles, folders);
       // A moved folder is no flood: leaving it out would deliver its deletion alone.
-      const vanished = scan.changes.filter(({ after }) => !after).length;
+      const vanished = scan.changes.filter(({ path, after }) => !after && !hides(path)).length;
       const { old = [], fresh = [] } = Object.groupBy(scan.untracked, ({ path }) =>
         vanished > 0 && isLeftOut(path, leftOutBefore) ? "old" : "fresh",
       );
@@ -152,14 +174,14 @@ export class Capturer {
 
   /** When the agent's commits cannot be stored, its files still are. */
   private async save(
-    workspace: WorkspaceGit,
+    source: Source,
     checkpoint: Checkpoint,
     previous: Checkpoint,
   ): Promise<Pick<Capture, "checkpoint" | "pack">> {
     const hasNewCommits = checkpoint.head !== null && checkpoint.head !== previous.head;
     if (!hasNewCommits || checkpoint.head !== this.refusedHead) {
       try {
-        return { checkpoint, pack: await this.transfer(workspace, checkpoint, previous) };
+        return { checkpoint, pack: await this.transfer(source, checkpoint, previous) };
       } catch (error) {
         if (!hasNewCommits || !(error instanceof GitError)) throw error;
       }
@@ -171,24 +193,24 @@ export class Capturer {
       headBranch,
       leftOut: [...checkpoint.leftOut, COMMITS_LEFT_OUT],
     };
-    const pack = await this.transfer(workspace, filesOnly, previous);
+    const pack = await this.transfer(source, filesOnly, previous);
     this.refusedHead = checkpoint.head;
     return { checkpoint: filesOnly, pack };
   }
 
   private async transfer(
-    workspace: WorkspaceGit,
+    { workspace, mayBeThin }: Source,
     next: Checkpoint,
     previous: Checkpoint,
   ): Promise<Buffer | null> {
     if (next.tree === previous.tree && next.head === previous.head) return null;
     const pack = await workspace.pack({
-      against: previous.tree,
+      against: mayBeThin ? previous.tree : null,
       withCommits: next.head !== previous.head,
       revisions: [...rootsOf(next), "--not", ...rootsOf(previous, this.task.start)],
       maxBytes: this.task.limits.packBytes,
     });
-    await this.task.receive(pack, next, previous);
+    await this.task.receive(pack, next, previous, { mayBeThin });
     return pack;
   }
 }

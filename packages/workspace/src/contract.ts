@@ -1,4 +1,4 @@
-import type { Checkpoint, FileChange, GitCredential } from "@nightjar/protocol";
+import type { Checkpoint, FileChange, GitCredential, RuleSource } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox/contract";
 
 export interface Remote {
@@ -19,6 +19,8 @@ export class GitError extends Error {
     | "baseGone"
     | "conflict"
     | "markers"
+    /** The change touches a path that Edit is denied, or holds a secret. */
+    | "withheld"
     | "rejected"
     | "checkpoint";
   /** Git's own words, cut short, where they add something. */
@@ -43,6 +45,26 @@ export interface Base {
   settingsCommit: string | null;
 }
 
+export interface PathPolicy {
+  /** The path is absolute, as the sandbox has it. */
+  denying(access: "read" | "edit", path: string): RuleSource | null;
+}
+
+export interface HiddenFile {
+  path: string;
+  rule: RuleSource;
+}
+
+export interface OpenTaskOptions {
+  folder: string;
+  base: Base;
+  branch: string;
+  /** The policy in force. What is worked out from it is kept for as long as this gives the same object. */
+  policy(): Promise<PathPolicy>;
+  /** Hears which of the base's files a `checkOut` has hidden. */
+  onCheckedOut?(hidden: HiddenFile[], policy: PathPolicy): Promise<void>;
+}
+
 /** A worker's bare copy of one repo, shared by its tasks and by other workers on the same data folder. */
 export interface Mirror {
   /** Fetches, and names the tips. Null asks for the default branch. */
@@ -58,7 +80,7 @@ export interface Mirror {
   /** The names in a commit's top folder, each folder's with a slash after it. A very long list is cut short. */
   listTop(commit: string): Promise<string[]>;
   /** The task's own object store, in `folder`. What a sandbox sends never enters the shared mirror. */
-  openTask(options: { folder: string; base: Base; branch: string }): Promise<TaskRepository>;
+  openTask(options: OpenTaskOptions): Promise<TaskRepository>;
 }
 
 export interface Capture {
@@ -112,8 +134,17 @@ export interface WorkspaceMerge extends Capture {
   replaced: string[];
 }
 
+export interface SecretSpellings {
+  name: string;
+  /** The forms in which its value is looked for. */
+  spellings: string[];
+}
+
 export interface DeliveryRequest extends BranchRequest {
   message: string;
+  secrets: SecretSpellings[];
+  /** Every merge of people's commits that the checkpoint holds, oldest first. A new branch starts with them. */
+  merged: BranchChange[];
   /** The last moment to call a push off, by rejecting. */
   beforePush?(): Promise<void>;
 }
@@ -124,14 +155,18 @@ export interface Delivery {
   /** That of the checkpoint which was delivered. The commit's own lacks setup's changes, and has people's. */
   tree: string;
   files: FileChange[];
+  /** Paths whose changes stayed behind, because they were made before a Read deny came to cover them. */
+  leftOut?: string[];
 }
 
 export interface TaskRepository {
   /** Takes in a stored pack, in the log's order. Adding one twice is harmless. */
   addPack(pack: Buffer): Promise<void>;
-  /** The paths of the base's files. */
-  listFiles(): Promise<string[]>;
-  /** Fills an empty workspace with the base, on the task's branch. Resolves with warnings for people. */
+  /** The base's files that the policy in force keeps out of a sandbox. */
+  hiddenFiles(): Promise<HiddenFile[]>;
+  /** Whether the last sandbox filled from this folder lacks other files, or older versions, than it now should. */
+  hidesOtherFiles(checkpoint: Checkpoint | null): Promise<boolean>;
+  /** Fills an empty workspace with the base, less its hidden files. Resolves with warnings for people. */
   checkOut(sandbox: Sandbox): Promise<string[]>;
   /** Makes a checked-out workspace equal to the checkpoint, HEAD included. Ignored files stay. */
   restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void>;
@@ -143,6 +178,6 @@ export interface TaskRepository {
   incoming(request: BranchRequest): Promise<Incoming | null>;
   /** The checkpoint with these changes merged in, for `restore`. Its pack also holds each change's `to`. */
   merge(checkpoint: Checkpoint, changes: BranchChange[]): Promise<WorkspaceMerge>;
-  /** Pushes one commit onto the tip of the task's branch, never by force, and never with a merge's markers. */
+  /** Pushes one commit onto the tip of the task's branch: never by force, nor with markers, secrets or denied edits. */
   deliver(request: DeliveryRequest): Promise<Delivery>;
 }

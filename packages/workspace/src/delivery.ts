@@ -2,6 +2,7 @@ import { type Delivery, type DeliveryRequest, GitError } from "./contract.ts";
 import { AUTHOR } from "./git.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import { carryChanges, filesWithMarkers, writeTree } from "./merge.ts";
+import { screenCommit } from "./screening.ts";
 import { type BranchTarget, TaskBranch } from "./task-branch.ts";
 import type { TaskStore } from "./task-store.ts";
 import { displayPath, listPaths } from "./trees.ts";
@@ -30,6 +31,7 @@ export class DeliveryRun {
   private readonly request: DeliveryRequest;
   private readonly branch: TaskBranch;
   private readonly startedSeconds = Math.floor(Date.now() / 1000);
+  private leftOut: string[] = [];
 
   constructor(target: BranchTarget, request: DeliveryRequest) {
     this.target = target;
@@ -46,7 +48,8 @@ export class DeliveryRun {
       tree: await this.resultOf(tree),
       previousTree: previous ? await this.resultOf(previous.tree) : this.task.start.tree,
     });
-    return { commit, tree, files: commit === null ? [] : await this.branch.filesOf(commit) };
+    const files = commit === null ? [] : await this.branch.filesOf(commit);
+    return { commit, tree, files, ...(this.leftOut.length > 0 && { leftOut: this.leftOut }) };
   }
 
   private async land(results: Results): Promise<string | null> {
@@ -67,7 +70,7 @@ export class DeliveryRun {
 
   private async planFirst({ tree, previousTree }: Results): Promise<Plan> {
     const unchanged = tree === this.task.start.tree || tree === previousTree;
-    return { commit: unchanged ? null : await this.commit(tree, this.task.start.head), landed: false };
+    return { commit: unchanged ? null : await this.commit(tree, null), landed: false };
   }
 
   private async planOnto(tip: string, { tree, previousTree }: Results): Promise<Plan> {
@@ -91,23 +94,35 @@ export class DeliveryRun {
         `Commits that people pushed to ${this.target.branch} conflict with the agent's changes in ${names}.`,
       );
     }
-    return { commit: merge.tree === onto ? null : await this.commit(merge.tree, tip), landed: false };
+    return {
+      commit: merge.tree === onto ? null : await this.commit(merge.tree, { head: tip, tree: onto }),
+      landed: false,
+    };
   }
 
   private resultOf(checkpointTree: string): Promise<string> {
     return this.task.resultOf(this.request.baseline.tree, checkpointTree);
   }
 
-  private async commit(tree: string, parent: string | null): Promise<string> {
-    const { objects } = this.task;
-    const { message, checkpoint } = this.request;
+  /** Every commit that is pushed is made here, from what has just been checked. Null when nothing is left of it. */
+  private async commit(wanted: string, tip: TaskStore["start"] | null): Promise<string | null> {
+    const { task, hidden } = this.target;
+    const { objects } = task;
+    const { message, checkpoint, secrets, merged } = this.request;
+    const { head: parent, tree: parentTree } = tip ?? task.start;
     // Passing through an index is the last check for unsafe paths.
-    await writeTree(objects, tree, new Map());
-    const marked = await filesWithMarkers(objects, parent ?? this.task.start.tree, tree);
+    await writeTree(objects, wanted, new Map());
+    // The agent cannot take back a change to a file that is now hidden from it.
+    const { tree, undone } = await hidden.undoChanges(parentTree, wanted);
+    this.leftOut = undone.map(displayPath);
+    if (tree === parentTree) return null;
+    const text = message.replaceAll("\0", "").trim() || "Deliver the task's changes";
+    const policy = await hidden.policy();
+    await screenCommit({ task, policy, secrets, merged: tip ? [] : merged, parentTree, tree, message: text });
+    const marked = await filesWithMarkers(objects, parentTree, tree);
     if (marked.length > 0) {
       throw new GitError("markers", `Conflict markers are left in ${listPaths(marked.map(displayPath))}.`);
     }
-    const text = message.replaceAll("\0", "").trim() || "Deliver the task's changes";
     // Git reads only a message's last paragraph as trailers.
     const gap = ENDS_IN_OUR_TRAILER.test(text) ? "\n" : "\n\n";
     const date = `@${this.startedSeconds} +0000`;

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { GIT_LIMITS } from "./limits.ts";
@@ -8,7 +9,7 @@ export interface GitOptions {
   /** Travels in the environment, so a value may be a secret. */
   config?: Record<string, string>;
   env?: Record<string, string | undefined>;
-  input?: Uint8Array | string;
+  input?: Uint8Array | string | Readable;
   timeoutMs?: number;
   maxOutputBytes?: number;
   signal?: AbortSignal;

@@ -15,6 +15,8 @@ export const GIT_LIMITS = {
   /** Small packs in one store before they are joined. */
   smallPacks: 16,
   smallPackBytes: 16 * MIB,
+  /** Files that are read at once, to be searched. */
+  batchBytes: 32 * MIB,
   messageChars: 1000,
   /** Git's own words beside a remote's failure. */
   detailChars: 300,

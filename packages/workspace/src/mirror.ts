@@ -2,7 +2,14 @@ import { hash } from "node:crypto";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
-import { type Base, GitError, type Mirror, type Remote, type TaskRepository } from "./contract.ts";
+import {
+  type Base,
+  GitError,
+  type Mirror,
+  type OpenTaskOptions,
+  type Remote,
+  type TaskRepository,
+} from "./contract.ts";
 import { CHECKPOINT_LIMITS, type CheckpointLimits, GIT_LIMITS } from "./limits.ts";
 import { ObjectStore } from "./object-store.ts";
 import { fetchObjects, listBranches } from "./remote-branches.ts";
@@ -119,7 +126,7 @@ class GitMirror implements Mirror {
     return [...entries].map(([, kind, name]) => `${name}${kind === "blob" ? "" : "/"}`);
   }
 
-  openTask(options: { folder: string; base: Base; branch: string }): Promise<TaskRepository> {
+  openTask(options: OpenTaskOptions): Promise<TaskRepository> {
     return openTaskRepository({
       ...options,
       mirror: this.store,

@@ -6,6 +6,7 @@ import { GIT_LIMITS } from "./limits.ts";
 import { withTemporaryFolder } from "./temporary.ts";
 
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+export const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 
 /**
  * A bare repo that several processes share without a lock, so a killed or frozen one holds nobody up:
@@ -65,6 +66,27 @@ export class ObjectStore {
     if (ids.length === 0) return new Map();
     const lines = await this.gitLine(["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` });
     return new Map(lines.matchAll(/^(\w+) \w+ (\d+)$/gm).map(([, id = "", size]) => [id, Number(size)]));
+  }
+
+  /** In batches, so that neither many files nor large ones cost much. */
+  async *readBlobs(ids: string[]): AsyncGenerator<{ id: string; bytes: Buffer }> {
+    let total = 0;
+    const batches = Map.groupBy(await this.sizesOf(ids), ([, size]) => {
+      total += size;
+      return Math.floor(total / GIT_LIMITS.batchBytes);
+    });
+    for (const batch of batches.values()) {
+      const output = await this.git(["cat-file", "--batch"], {
+        input: batch.map(([id]) => `${id}\n`).join(""),
+        maxOutputBytes: Number.POSITIVE_INFINITY,
+      });
+      let end = -1;
+      for (const [id, size] of batch) {
+        const start = output.indexOf("\n", end + 1) + 1;
+        end = start + size;
+        yield { id, bytes: output.subarray(start, end) };
+      }
+    }
   }
 
   /** Joins the small packs, which slow git down. `git repack` would drop objects that no ref leads to. */

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type { FileChange } from "@nightjar/protocol";
 import { type BranchRequest, GitError, type Incoming } from "./contract.ts";
 import { readable } from "./git.ts";
+import type { HiddenFiles } from "./hidden-files.ts";
 import { carryChanges } from "./merge.ts";
 import { fetchObjects, listBranches } from "./remote-branches.ts";
 import { rootsOf, type TaskStore } from "./task-store.ts";
@@ -12,6 +13,7 @@ export interface BranchTarget {
   task: TaskStore;
   transport: Transport;
   branch: string;
+  hidden: HiddenFiles;
 }
 
 /** A commit on the remote branch that a delivery made, as its trailers tell. */
@@ -76,7 +78,7 @@ export class TaskBranch {
 
   /** People's changes are all by which the tip differs from what was delivered, so rewritten history is no matter. */
   async incoming(): Promise<Incoming | null> {
-    const { task } = this.target;
+    const { task, hidden } = this.target;
     const { baseline, previous } = this.request;
     const commit = await this.readTip();
     if (commit === null) return null;
@@ -85,11 +87,13 @@ export class TaskBranch {
       ? { commit: pushed.commit, tree: pushed.tree, files: await this.filesOf(pushed.commit) }
       : null;
     const from = unlogged?.tree ?? previous?.tree ?? baseline.tree;
-    const { tree: to } = await carryChanges(task.objects, {
+    const carried = await carryChanges(task.objects, {
       from: await task.resultOf(baseline.tree, from),
       to: await task.objects.gitLine(["rev-parse", "--verify", `${commit}^{tree}`]),
       onto: from,
     });
+    // Their changes to hidden files stay on the branch alone, so that no stored pack or patch holds them.
+    const { tree: to } = await hidden.undoChanges(from, carried.tree);
     return { commit, from, to, unlogged, subjects: await this.subjectsOfPeople(commit) };
   }
 

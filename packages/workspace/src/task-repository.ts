@@ -10,12 +10,15 @@ import {
   type Delivery,
   type DeliveryRequest,
   GitError,
+  type HiddenFile,
   type Incoming,
+  type OpenTaskOptions,
   type TaskRepository,
   type WorkspaceMerge,
 } from "./contract.ts";
 import { DeliveryRun } from "./delivery.ts";
 import { AUTHOR, readable } from "./git.ts";
+import { HiddenFiles, type View } from "./hidden-files.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
 import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
 import { isLeftOut } from "./selection.ts";
@@ -27,8 +30,7 @@ import { checkoutWarnings } from "./warnings.ts";
 import { WorkspaceGit } from "./workspace-git.ts";
 import { mergeIntoCheckpoint } from "./workspace-merge.ts";
 
-interface TaskOptions extends TaskStoreOptions {
-  branch: string;
+interface TaskOptions extends TaskStoreOptions, OpenTaskOptions {
   transport: Transport;
 }
 
@@ -43,16 +45,20 @@ class GitTaskRepository implements TaskRepository {
   private readonly task: TaskStore;
   private readonly base: Base;
   private readonly target: BranchTarget;
+  private readonly hidden: HiddenFiles;
+  private readonly onCheckedOut: OpenTaskOptions["onCheckedOut"];
   private readonly capturer: Capturer;
   /** Captures and restores share the private index. */
   private readonly oneAtATime = pLimit(1);
   /** The workspace as `checkOut` leaves it. */
   private readonly start: Checkpoint;
 
-  constructor(task: TaskStore, { base, branch, transport }: TaskOptions) {
+  constructor(task: TaskStore, { base, branch, transport, policy, onCheckedOut }: TaskOptions) {
     this.task = task;
     this.base = base;
-    this.target = { task, transport, branch };
+    this.hidden = new HiddenFiles(task, policy);
+    this.onCheckedOut = onCheckedOut;
+    this.target = { task, transport, branch, hidden: this.hidden };
     this.capturer = new Capturer(task);
     this.start = { ...task.start, headBranch: branch, leftOut: [] };
   }
@@ -61,15 +67,21 @@ class GitTaskRepository implements TaskRepository {
     return this.task.addPack(pack);
   }
 
-  async listFiles(): Promise<string[]> {
-    const names = await this.task.objects.git(["ls-tree", "-r", "-z", "--name-only", this.start.tree]);
-    return names.toString().split("\0").slice(0, -1);
+  async hiddenFiles(): Promise<HiddenFile[]> {
+    return this.hidden.list(await this.hidden.policy());
+  }
+
+  hidesOtherFiles(checkpoint: Checkpoint | null): Promise<boolean> {
+    return this.hidden.differFromSandbox(checkpoint ?? this.start);
   }
 
   async checkOut(sandbox: Sandbox): Promise<string[]> {
     const workspace = new WorkspaceGit(sandbox);
-    await this.sendEverything(workspace, this.start);
-    await this.switchTo(workspace, this.start);
+    const policy = await this.hidden.policy();
+    const view = await this.hidden.startAfresh(policy);
+    await this.sendEverything(workspace, this.start, view);
+    await this.switchTo(workspace, this.start, view);
+    await this.onCheckedOut?.(await this.hidden.list(policy), policy);
     return checkoutWarnings(this.task);
   }
 
@@ -82,8 +94,9 @@ class GitTaskRepository implements TaskRepository {
     }
     const workspace = new WorkspaceGit(sandbox);
     await this.mending(workspace, checkpoint, async () => {
-      await workspace.receive(this.task.streamPack(rootsOf(checkpoint), rootsOf(this.start)));
-      await this.switchTo(workspace, checkpoint);
+      const view = await this.hidden.viewOf(checkpoint);
+      await workspace.receive(this.task.streamPack(rootsOf(checkpoint), rootsOf(this.start), view), view);
+      await this.switchTo(workspace, checkpoint, view);
       await this.removeExtraFiles(workspace, checkpoint);
     });
   }
@@ -92,7 +105,7 @@ class GitTaskRepository implements TaskRepository {
     const workspace = new WorkspaceGit(sandbox);
     const from = previous ?? this.start;
     return this.mending(workspace, from, async () => {
-      const capture = await this.capturer.capture(workspace, from);
+      const capture = await this.capturer.capture(workspace, from, await this.hidden.concealment());
       return capture || previous ? capture : { checkpoint: from, pack: null, patch: null, files: [] };
     });
   }
@@ -116,7 +129,7 @@ class GitTaskRepository implements TaskRepository {
   }
 
   merge(checkpoint: Checkpoint, changes: BranchChange[]): Promise<WorkspaceMerge> {
-    return mergeIntoCheckpoint(this.task, checkpoint, changes);
+    return mergeIntoCheckpoint(this.target, checkpoint, changes);
   }
 
   /** Commands can damage the private git folder, and change files under us. One more try mends both. */
@@ -130,23 +143,28 @@ class GitTaskRepository implements TaskRepository {
         return await action();
       } catch (error) {
         if (!(error instanceof GitError)) throw error;
-        await this.sendEverything(workspace, checkpoint);
+        await this.sendEverything(workspace, checkpoint, await this.hidden.viewOf(checkpoint));
         return action();
       }
     });
   }
 
-  private sendEverything(workspace: WorkspaceGit, checkpoint: Checkpoint): Promise<void> {
-    return workspace.receive(this.task.streamPack(rootsOf(this.start, checkpoint), []));
+  private sendEverything(workspace: WorkspaceGit, checkpoint: Checkpoint, view: View): Promise<void> {
+    return workspace.receive(this.task.streamPack(rootsOf(this.start, checkpoint), [], view), view);
   }
 
-  private switchTo(workspace: WorkspaceGit, { tree, head, headBranch, leftOut }: Checkpoint): Promise<void> {
+  private switchTo(
+    workspace: WorkspaceGit,
+    { tree, head, headBranch, leftOut }: Checkpoint,
+    view: View,
+  ): Promise<void> {
     const { baseBranch, baseCommit } = this.base;
     const fileBytes = String(this.task.limits.fileBytes);
     // A fork's first checkpoints name its source's branch.
     const branch = headBranch?.startsWith(TASK_BRANCH_PREFIX) ? this.target.branch : headBranch;
     return workspace.switchTo(
       [tree, head, branch, baseBranch, baseCommit, AUTHOR.name, AUTHOR.email, fileBytes],
+      view,
       leftOut.map(({ path }) => rawPath(path)),
     );
   }

@@ -1,13 +1,15 @@
 import { hash } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import type { Checkpoint } from "@nightjar/protocol";
 import { type Base, type Capture, GitError } from "./contract.ts";
 import { readable, streamGit } from "./git.ts";
+import type { View } from "./hidden-files.ts";
 import { type CheckpointLimits, GIT_LIMITS, inMib } from "./limits.ts";
 import { carryChanges } from "./merge.ts";
 import { EMPTY_TREE, ObjectStore } from "./object-store.ts";
-import { filesBetween, readablePatch } from "./trees.ts";
+import { filesBetween, readablePatch, splitStream } from "./trees.ts";
 
 export interface TaskStoreOptions {
   folder: string;
@@ -19,36 +21,57 @@ export interface TaskStoreOptions {
 /** An empty file for each pack taken in, named `<hash>-<bytes>`. */
 const ADDED_PACKS = "added-packs";
 
+function asLines(lines: string[]): Buffer {
+  return Buffer.from(lines.map((line) => `${line}\n`).join(""), "latin1");
+}
+
+async function* objectsIn(
+  { withheld, shared }: View,
+  listed: AsyncIterable<Uint8Array>,
+): AsyncGenerator<Buffer> {
+  for await (const lines of splitStream(listed, "\n")) {
+    yield asLines(lines.filter((line) => !withheld.has(line.slice(0, EMPTY_TREE.length))));
+  }
+  // They pass for known, though an earlier pack withheld them.
+  yield asLines(shared);
+}
+
 /** The task's own objects on the worker. It borrows the base from the mirror. */
 export class TaskStore {
   readonly objects: ObjectStore;
+  readonly mirror: ObjectStore;
   readonly limits: CheckpointLimits;
   /** The base, as the checkpoint before the first. */
   readonly start: Pick<Checkpoint, "tree" | "head">;
 
-  private constructor(objects: ObjectStore, limits: CheckpointLimits, start: TaskStore["start"]) {
+  private constructor(objects: ObjectStore, { mirror, limits }: TaskStoreOptions, start: TaskStore["start"]) {
+    this.mirror = mirror;
     this.objects = objects;
     this.limits = limits;
     this.start = start;
   }
 
-  static async open({ folder, mirror, base, limits }: TaskStoreOptions): Promise<TaskStore> {
+  static async open(options: TaskStoreOptions): Promise<TaskStore> {
+    const { folder, mirror, base } = options;
     const objects = await ObjectStore.open(folder, [ADDED_PACKS]);
     await objects.writeFile("objects/info/alternates", `${join(mirror.folder, "objects")}\n`);
     const head = base.baseCommit;
     const tree = head ? await objects.gitLine(["rev-parse", "--verify", `${head}^{tree}`]) : EMPTY_TREE;
-    return new TaskStore(objects, limits, { tree, head });
+    return new TaskStore(objects, options, { tree, head });
   }
 
   /** Refuses malformed objects, unsafe paths and links to objects that are not here. */
-  async addPack(pack: Buffer): Promise<void> {
+  async addPack(pack: Buffer, { mayBeThin } = { mayBeThin: true }): Promise<void> {
     const name = `${hash("sha256", pack)}-${pack.length}`;
     if ((await this.addedPacks()).includes(name)) return;
-    const indexed = await this.objects.tryGit(["index-pack", "--stdin", "--fix-thin", "--strict"], {
-      input: pack,
-      // A few bytes of delta can claim gigabytes of memory.
-      env: { GIT_ALLOC_LIMIT: String(GIT_LIMITS.outputBytes) },
-    });
+    const indexed = await this.objects.tryGit(
+      ["index-pack", "--stdin", "--strict", ...(mayBeThin ? ["--fix-thin"] : [])],
+      {
+        input: pack,
+        // A few bytes of delta can claim gigabytes of memory.
+        env: { GIT_ALLOC_LIMIT: String(GIT_LIMITS.outputBytes) },
+      },
+    );
     if (!indexed.ok)
       throw new GitError("checkpoint", `A checkpoint is not valid: ${readable(indexed.complaint)}`);
     await this.objects.writeFile(`${ADDED_PACKS}/${name}`, "");
@@ -56,7 +79,12 @@ export class TaskStore {
   }
 
   /** Takes in a pack from a sandbox, and checks that it makes `next` whole. */
-  async receive(pack: Buffer | null, next: TaskStore["start"], previous: TaskStore["start"]): Promise<void> {
+  async receive(
+    pack: Buffer | null,
+    next: TaskStore["start"],
+    previous: TaskStore["start"],
+    options?: { mayBeThin: boolean },
+  ): Promise<void> {
     if (pack) {
       const storedBytes = (await this.addedPacks()).reduce(
         (sum, name) => sum + Number(name.split("-")[1]),
@@ -69,7 +97,7 @@ export class TaskStore {
           `The task's checkpoints have reached ${limit}. Go on in a new task.`,
         );
       }
-      await this.addPack(pack);
+      await this.addPack(pack, options);
     }
     const claims = [`${next.tree}^{tree}`, ...(next.head ? [`${next.head}^{commit}`] : [])];
     const peeled = await this.objects.tryGit(["rev-parse", ...claims]);
@@ -84,12 +112,13 @@ export class TaskStore {
   }
 
   /** A pack of what `wanted` leads to and `known` does not. */
-  streamPack(wanted: string[], known: string[]): AsyncIterable<Uint8Array> {
-    return streamGit(["pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"], {
-      gitDir: this.objects.folder,
-      input: [...wanted, ...known.map((id) => `^${id}`)].map((line) => `${line}\n`).join(""),
-      timeoutMs: GIT_LIMITS.transferMs,
-    });
+  async *streamPack(wanted: string[], known: string[], view?: View): AsyncGenerator<Uint8Array> {
+    const options = { gitDir: this.objects.folder, timeoutMs: GIT_LIMITS.transferMs };
+    const pack = ["pack-objects", "--quiet", "--stdout", "--delta-base-offset"];
+    const input = asLines([...wanted, ...known.map((id) => `^${id}`)]);
+    if (!view?.patterns.length) return yield* streamGit([...pack, "--revs"], { ...options, input });
+    const listed = streamGit(["rev-list", "--objects", "--stdin"], { ...options, input });
+    yield* streamGit(pack, { ...options, input: Readable.from(objectsIn(view, listed)) });
   }
 
   /** The base with the agent's changes since the baseline, and so without setup's. */

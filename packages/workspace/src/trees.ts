@@ -16,6 +16,12 @@ export interface Change {
   after: Entry | null;
 }
 
+export interface FileVersion {
+  path: RawPath;
+  id: string;
+}
+
+export const LINK_MODE = "120000";
 export const SUBMODULE_MODE = "160000";
 const NAMED_PATHS = 20;
 
@@ -41,6 +47,19 @@ export function fromRecords(bytes: Buffer): RawPath[] {
   return bytes.toString("latin1").split("\0").slice(0, -1);
 }
 
+/** The records of a stream, as many at a time as have arrived. */
+export async function* splitStream(
+  stream: AsyncIterable<Uint8Array>,
+  ending: string,
+): AsyncGenerator<string[]> {
+  let rest = "";
+  for await (const chunk of stream) {
+    const records = (rest + Buffer.from(chunk).toString("latin1")).split(ending);
+    rest = records.pop() ?? "";
+    yield records;
+  }
+}
+
 /** Outermost first, each with its final slash. */
 export function foldersOf(path: RawPath): RawPath[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
@@ -59,6 +78,11 @@ export function parseChanges(raw: string): Change[] {
     before: entry(oldMode, oldId),
     after: entry(newMode, newId),
   }));
+}
+
+export async function filesIn(store: ObjectStore, tree: string): Promise<FileVersion[]> {
+  const listing = (await store.git(["ls-tree", "-r", "-z", tree])).toString("latin1");
+  return [...listing.matchAll(/\d+ \w+ (\w+)\t([^\0]+)\0/gy)].map(([, id = "", path = ""]) => ({ path, id }));
 }
 
 async function diffTrees(store: ObjectStore, flags: string[], from: string, to: string): Promise<string> {

@@ -3,6 +3,7 @@ import { GitObjectId, WORKSPACE_DIR } from "@nightjar/protocol";
 import { type ExecRequest, type Sandbox, STATE_DIR } from "@nightjar/sandbox/contract";
 import { GitError } from "./contract.ts";
 import { configAsEnv, ISOLATED_ENV, readable, SAFE_CONFIG } from "./git.ts";
+import type { View } from "./hidden-files.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
 import { garbled, parseScan, type Scan } from "./scan.ts";
 import { asRecords, fromRecords, type RawPath } from "./trees.ts";
@@ -17,6 +18,7 @@ const SCRIPTS = {
   switch: load("switch"),
   scan: load("scan"),
   hash: load("hash"),
+  read: load("read"),
   stage: load("stage"),
   pack: load("pack"),
   remove: load("remove"),
@@ -44,14 +46,18 @@ export class WorkspaceGit {
     this.sandbox = sandbox;
   }
 
-  async receive(pack: AsyncIterable<Uint8Array>): Promise<void> {
-    await this.run("receive", [], { stdin: pack, timeoutMs: GIT_LIMITS.transferMs });
+  async receive(pack: AsyncIterable<Uint8Array>, { patterns }: View): Promise<void> {
+    await this.run("receive", patterns.length > 0 ? ["--promisor"] : [], {
+      stdin: pack,
+      timeoutMs: GIT_LIMITS.transferMs,
+    });
   }
 
   /** See switch.sh for `args`. */
-  async switchTo(args: (string | null)[], spared: RawPath[]): Promise<void> {
-    const words = args.map((arg) => arg ?? "");
-    await this.run("switch", words, { stdin: asRecords(spared), timeoutMs: GIT_LIMITS.transferMs });
+  async switchTo(args: (string | null)[], { absent, patterns }: View, spared: RawPath[]): Promise<void> {
+    const words = [...args, absent.length, patterns.length].map((arg) => String(arg ?? ""));
+    const stdin = asRecords([...absent, ...patterns, ...spared]);
+    await this.run("switch", words, { stdin, timeoutMs: GIT_LIMITS.transferMs });
   }
 
   async scan(tree: string, mostUntracked: number, skipped: RawPath[]): Promise<Scan> {
@@ -60,6 +66,10 @@ export class WorkspaceGit {
 
   async hashUnconverted(paths: RawPath[]): Promise<string[]> {
     return (await this.run("hash", [], { stdin: asRecords(paths) })).toString().split("\n");
+  }
+
+  readBlob(id: string): Promise<Buffer> {
+    return this.run("read", [id], {});
   }
 
   async stage(removed: RawPath[], added: RawPath[]): Promise<{ tree: string; failed: RawPath[] }> {
@@ -73,12 +83,12 @@ export class WorkspaceGit {
 
   /** Null when there is no new object. */
   async pack(request: {
-    against: string;
+    against: string | null;
     withCommits: boolean;
     revisions: string[];
     maxBytes: number;
   }): Promise<Buffer | null> {
-    const args = [request.against, request.withCommits ? "keep" : "", ...request.revisions];
+    const args = [request.against ?? "", request.withCommits ? "keep" : "", ...request.revisions];
     const pack = await this.run("pack", args, { maxOutputBytes: request.maxBytes });
     if (pack.length < PACK_HEADER_BYTES) throw garbled();
     return pack.readUInt32BE(PACK_HEADER_BYTES - 4) === 0 ? null : pack;

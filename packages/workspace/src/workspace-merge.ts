@@ -2,6 +2,7 @@ import type { Checkpoint } from "@nightjar/protocol";
 import { type BranchChange, GitError, type WorkspaceMerge } from "./contract.ts";
 import { inMib } from "./limits.ts";
 import { carryChanges } from "./merge.ts";
+import type { BranchTarget } from "./task-branch.ts";
 import type { TaskStore } from "./task-store.ts";
 import { displayPath, type RawPath } from "./trees.ts";
 
@@ -20,7 +21,7 @@ async function packOf(task: TaskStore, wanted: string[], known: string[]): Promi
 
 /** Merges on the worker, so that the outcome is in the log before any sandbox holds it. */
 export async function mergeIntoCheckpoint(
-  task: TaskStore,
+  { task, hidden }: BranchTarget,
   previous: Checkpoint,
   changes: BranchChange[],
 ): Promise<WorkspaceMerge> {
@@ -39,10 +40,12 @@ export async function mergeIntoCheckpoint(
   const stored = [previous.tree, task.start.tree, ...changes.map(({ from }) => from)];
   const pack = await packOf(task, [tree, ...changes.map(({ to }) => to)], stored);
   await task.receive(pack, checkpoint, previous);
+  // A merge that is made again after a rewind can predate a deny.
+  const readable = await hidden.undoChanges(previous.tree, tree);
   return {
     checkpoint,
     pack,
-    ...(await task.describe(previous.tree, tree)),
+    ...(await task.describe(previous.tree, readable.tree)),
     marked: [...marked].map(displayPath),
     replaced: [...conflicts.difference(marked)].map(displayPath),
   };

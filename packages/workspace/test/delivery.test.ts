@@ -251,6 +251,8 @@ test("a delivery stops when it is aborted", async () => {
   };
   const { baseline, checkpoint } = task;
   const delivery = task.git.deliver({
+    secrets: [],
+    merged: [],
     baseline,
     checkpoint,
     previous: null,
@@ -265,6 +267,8 @@ test("a push can be called off at the last moment", async () => {
   const { repo, task } = await startOverHttp();
   const { baseline, checkpoint } = task;
   const delivery = task.git.deliver({
+    secrets: [],
+    merged: [],
     ...{ baseline, checkpoint, previous: null, message: "m", signal: new AbortController().signal },
     beforePush: () => Promise.reject(new Error("The lease is lost")),
   });

@@ -12,6 +12,7 @@ import {
   type Delivery,
   type DeliveryRequest,
   openMirror,
+  type PathPolicy,
   type Remote,
   type TaskRepository,
   type WorkspaceMerge,
@@ -37,8 +38,19 @@ export function closing<Server extends { close(): Promise<void> }>(server: Serve
   return server;
 }
 
+/** Denies the repo's paths that match. */
+export function denying(patterns: { read?: RegExp; edit?: RegExp }): PathPolicy {
+  return {
+    denying: (access, path) =>
+      patterns[access]?.test(path.replace("/workspace/", ""))
+        ? { text: access === "read" ? "Read(test)" : "Edit(test)", layer: "repo" }
+        : null,
+  };
+}
+
 interface TaskOptions {
   setup?: string;
+  policy?: PathPolicy;
   remote?: Remote;
   baseBranch?: string;
   limits?: Partial<CheckpointLimits>;
@@ -55,12 +67,16 @@ export class TestTask {
   warnings: string[] = [];
   delivered: DeliveryRequest["previous"] = null;
   folder = "";
+  policy: PathPolicy;
+  secrets: DeliveryRequest["secrets"] = [];
+  readonly merged: DeliveryRequest["merged"] = [];
   private readonly remote: Remote;
   private readonly options: TaskOptions;
 
   private constructor(repo: FixtureRepo, options: TaskOptions) {
     this.remote = options.remote ?? { url: repo.path, credential: null };
     this.options = options;
+    this.policy = options.policy ?? denying({});
   }
 
   static async start(repo: FixtureRepo, options: TaskOptions = {}): Promise<TestTask> {
@@ -75,11 +91,21 @@ export class TestTask {
   /** An empty disk: only the log and the remote are left. */
   async moveToNewWorker(): Promise<void> {
     this.folder = await temporaryFolder();
+    await this.reopen();
+  }
+
+  /** Another lease on the same disk. */
+  async reopen(): Promise<void> {
     const { limits, baseBranch = null } = this.options;
     const mirror = await openMirror({ folder: join(this.folder, "mirror"), remote: this.remote, limits });
     this.base ??= await mirror.pin(baseBranch);
     await mirror.ensure(this.base);
-    this.git = await mirror.openTask({ folder: join(this.folder, "task"), base: this.base, branch: BRANCH });
+    this.git = await mirror.openTask({
+      folder: join(this.folder, "task"),
+      base: this.base,
+      branch: BRANCH,
+      policy: async () => this.policy,
+    });
     for (const pack of this.packs) await this.git.addPack(pack);
   }
 
@@ -111,13 +137,15 @@ export class TestTask {
   }
 
   /** A delivery that the log never hears of. */
-  push(): Promise<Delivery> {
+  push(message = "Fix it"): Promise<Delivery> {
     const { baseline, checkpoint, delivered: previous } = this;
     return this.git.deliver({
       baseline,
       checkpoint,
       previous,
-      message: "Fix it",
+      message,
+      secrets: this.secrets,
+      merged: this.merged,
       signal: new AbortController().signal,
     });
   }
@@ -141,6 +169,7 @@ export class TestTask {
     const merge = await this.git.merge(checkpoint, [incoming]);
     const commit = incoming.unlogged?.commit ?? previous?.commit ?? null;
     this.delivered = { tree: incoming.to, commit, mergedCommit: incoming.commit };
+    this.merged.push(incoming);
     this.keep(merge);
     await this.rewind(merge.checkpoint);
     return merge;

@@ -1,44 +1,79 @@
 import { clipMiddle, type Pause, waitFor } from "@nightjar/agent";
-import type { NewEvent } from "@nightjar/protocol";
+import { type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
 import { titleFor } from "@nightjar/store";
-import { type Delivery, GitError } from "@nightjar/workspace";
+import { type Delivery, GitError, listPaths, type SecretSpellings, withoutValues } from "@nightjar/workspace";
 import type { BranchMerger } from "./branch-merger.ts";
 import type { RunContext } from "./context.ts";
 import { nextAttemptAt } from "./git-failures.ts";
+import { spellingsOf } from "./secret-masker.ts";
 import type { TaskGit } from "./task-git.ts";
+import { policyOf } from "./task-policy.ts";
 import { verdictOn } from "./verdict.ts";
 
 const COMMIT_BODY_CHARS = 4000;
 const LISTED_FILES = 1000;
+/** Times that a delivery which policy refuses goes back to the agent, before the task waits. */
+const MAX_HAND_BACKS = 2;
 
-function commitMessage({ journal, task }: RunContext, summary: string): string {
+function commitMessage({ journal, task }: RunContext, summary: string, secrets: SecretSpellings[]): string {
   const { request } = journal.work;
   // People read commit messages in terminals, where a control character is a command.
   const body = clipMiddle(summary, COMMIT_BODY_CHARS).replace(/[^\P{Cc}\n\t]/gu, "");
-  return [request === null ? task.title : titleFor(request), body, `Nightjar-Task: ${task.id}`]
-    .filter(Boolean)
-    .join("\n\n");
+  // A person wrote the title, so the agent could not take a secret out of it.
+  const title = titleFor(withoutValues(request ?? task.title, secrets));
+  return [title, body, `Nightjar-Task: ${task.id}`].filter(Boolean).join("\n\n");
 }
 
 export function deliveryFinished(branch: string, { commit, tree, files }: Delivery): NewEvent {
   return { type: "delivery.finished", data: { branch, commit, tree, files: files.slice(0, LISTED_FILES) } };
 }
 
+/** Such files do not hold a delivery up, so people must hear of them. What setup made is no part of the work. */
+async function noticeOfLeftOut(run: RunContext, delivery: Delivery): Promise<NewEvent[]> {
+  const { baseline, checkpoint } = run.journal.work;
+  const policy = await policyOf(run);
+  const bySetup = new Set(baseline?.leftOut.map(({ path }) => path));
+  const written = (checkpoint?.leftOut ?? [])
+    .map(({ path }) => path)
+    .filter((path) => !bySetup.has(path) && policy.denying("read", `${WORKSPACE_DIR}/${path}`));
+  const paths = [...new Set([...written, ...(delivery.leftOut ?? [])])];
+  const message = `The agent's changes to these paths were not delivered, because a Read rule denies them: ${listPaths(paths)}.`;
+  const isNews = paths.length > 0 && !run.journal.state.notices.has(message);
+  return isNews ? [{ type: "notice", data: { level: "warning", message } }] : [];
+}
+
 async function push(run: RunContext, git: TaskGit, summary: string): Promise<void> {
   const { journal, task } = run;
+  const secrets = run.secrets.map(({ name, value }) => ({ name, spellings: spellingsOf(value) }));
   const request = {
     ...git.branchRequest(),
-    message: commitMessage(run, summary),
+    message: commitMessage(run, summary, secrets),
+    secrets,
+    merged: journal.work.merges,
     beforePush: run.confirmHeld,
   };
   await journal.append([{ type: "delivery.started", data: { branch: task.branch } }]);
   const delivery = await (await git.repository()).deliver(request);
-  await journal.append([deliveryFinished(task.branch, delivery)]);
+  await journal.append([...(await noticeOfLeftOut(run, delivery)), deliveryFinished(task.branch, delivery)]);
+}
+
+async function handBackWithheld({ journal }: RunContext, { message }: GitError): Promise<void> {
+  if (journal.work.timesWithheld >= MAX_HAND_BACKS) {
+    const advice = "Send a message to say what to do instead, or change the rule or the secret and retry.";
+    throw new GitError("withheld", `Nothing was pushed. ${message} ${advice}`);
+  }
+  const text =
+    `Nothing was pushed. ${message} Put each path that may not change back as it was, and keep secrets' values ` +
+    "out of files, their names and your summary, which becomes the commit message. " +
+    "If the task cannot be done that way, say so. Then sum up the whole turn.";
+  await journal.append([{ type: "context.added", data: { kind: "withheld", text } }]);
 }
 
 /** Gives the agent what it can mend, and rejects with the rest. */
-async function handBack({ journal }: RunContext, merger: BranchMerger, error: unknown): Promise<void> {
+async function handBack(run: RunContext, merger: BranchMerger, error: unknown): Promise<void> {
+  const { journal } = run;
   if (!(error instanceof GitError)) throw error;
+  if (error.code === "withheld") return handBackWithheld(run, error);
   if (error.code === "conflict") {
     return merger.mergeForConflict().catch((cause: unknown) => {
       if (!(cause instanceof GitError && cause.code === "checkpoint")) throw cause;

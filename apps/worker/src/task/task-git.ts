@@ -1,5 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type Entries, toBlob } from "@nightjar/agent";
 import type { EventData } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
@@ -7,12 +8,15 @@ import {
   type Base,
   type BranchRequest,
   type Capture,
+  type HiddenFile,
   type Mirror,
   openMirror,
+  type PathPolicy,
   type TaskRepository,
 } from "@nightjar/workspace";
 import pLimit from "p-limit";
 import type { RunContext } from "./context.ts";
+import { asLogged, hiddenEvents, pathsOf } from "./hidden-notes.ts";
 import { policyOf } from "./task-policy.ts";
 
 const DIFF_DELAY_MS = 1000;
@@ -25,6 +29,8 @@ export class TaskGit {
   readonly #diffInTurn = pLimit(1);
   #mirror: Mirror | null = null;
   #repository: TaskRepository | null = null;
+  /** A policy that is known to hide just what the workspace lacks. */
+  #filledUnder: PathPolicy | null = null;
   #diffSeq = 0;
   #diffTimer: NodeJS.Timeout | undefined;
 
@@ -48,14 +54,17 @@ export class TaskGit {
     return this.#repository;
   }
 
-  /** Whether the policy now hides other files than the workspace was filled without. */
+  /** Whether the policy now hides other files than the workspace was filled without, so that it must be rebuilt. */
   async hiddenSetChanged(): Promise<boolean> {
-    const { diskId, hidden } = this.#run.journal.work;
-    if (!diskId || hidden.count === 0) return false;
+    const { diskId, hidden, checkpoint } = this.#run.journal.work;
     const policy = await policyOf(this.#run);
-    const files = await (await this.repository()).listFiles();
-    const now = files.filter((path) => policy.denying("read", `/workspace/${path}`));
-    return now.length !== hidden.count || hidden.files.some(({ path }, index) => path !== now[index]);
+    if (!diskId || policy === this.#filledUnder) return false;
+    const repository = await this.repository();
+    const changed =
+      !isDeepStrictEqual(pathsOf(asLogged(await repository.hiddenFiles())), pathsOf(hidden)) ||
+      (await repository.hidesOtherFiles(checkpoint));
+    if (!changed) this.#filledUnder = policy;
+    return changed;
   }
 
   /** The entries that store the workspace's changes. None when nothing has changed. */
@@ -104,12 +113,27 @@ export class TaskGit {
     this.#diffTimer = undefined;
   }
 
+  async #noteHidden(files: HiddenFile[], policy: PathPolicy): Promise<void> {
+    const { journal, signal } = this.#run;
+    // Nobody waits for a checkout that was called off, and the lease may be gone.
+    signal.throwIfAborted();
+    const events = hiddenEvents(journal.work.hidden, asLogged(files));
+    if (events.length > 0) await journal.append(events);
+    this.#filledUnder = policy;
+  }
+
   async #open(base: Base): Promise<TaskRepository> {
     const { store, lease, task, folders, journal } = this.#run;
     const mirror = await this.mirror();
     await mirror.ensure(base);
     const folder = folders.path("tasks", task.id);
-    const repository = await mirror.openTask({ folder, base, branch: task.branch });
+    const repository = await mirror.openTask({
+      folder,
+      base,
+      branch: task.branch,
+      policy: () => policyOf(this.#run),
+      onCheckedOut: (hidden, policy) => this.#noteHidden(hidden, policy),
+    });
     const marker = join(folder, "packs-through");
     const heldThroughSeq = Number(await readFile(marker, "utf8").catch(() => "0"));
     const missing = journal.packs.filter(({ seq }) => seq > heldThroughSeq);

@@ -1,5 +1,5 @@
 import type { Checkpoint, EventData, TaskEvent } from "@nightjar/protocol";
-import type { Delivered } from "@nightjar/workspace";
+import type { BranchChange, Delivered } from "@nightjar/workspace";
 
 export interface SavedCheckpoint extends Checkpoint {
   seq: number;
@@ -21,16 +21,22 @@ export class WorkState {
   seenCommit: string | undefined;
   /** Merges that the checkpoint lacks. A rewind takes them out of the workspace, but not off the branch. */
   lostMerges: EventData<"branch.merged">[] = [];
+  /** Every merge, those of a fork's source too. */
+  readonly merges: BranchChange[] = [];
   /** The latest message, until the model has replied to it. */
   unansweredSeq: number | null = null;
   /** The agent has been sent back for conflict markers since the last message or merge. */
   wasToldOfMarkers = false;
+  /** Deliveries that policy refused and handed back to the agent, since the last message, retry or delivery. */
+  timesWithheld = 0;
   /** Nothing has happened since the last delivery that could change it. */
   isDelivered = false;
   turnHasCommit = false;
   deliveryFailures = 0;
   /** Attempts in a row that could not reach the repo. */
   repoFailures = 0;
+  /** Tells a refusal from the word of hidden files, which is of the same kind. */
+  #isDelivering = false;
 
   apply({ type, data, seq }: TaskEvent): void {
     switch (type) {
@@ -42,6 +48,7 @@ export class WorkState {
         this.request ??= data.text;
         this.unansweredSeq = seq;
         this.wasToldOfMarkers = false;
+        this.timesWithheld = 0;
         break;
       case "model.replied":
         if (data.readSeq >= (this.unansweredSeq ?? 0)) this.unansweredSeq = null;
@@ -49,6 +56,7 @@ export class WorkState {
       case "context.added":
         if (data.kind === "markers") this.wasToldOfMarkers = true;
         if (data.kind === "merge") this.wasToldOfMarkers = false;
+        if (data.kind === "withheld" && this.#isDelivering) this.timesWithheld += 1;
         break;
       case "branch.merged":
         this.previousDelivery = {
@@ -58,12 +66,14 @@ export class WorkState {
         };
         this.seenCommit = data.commit;
         this.lostMerges.push(data);
+        this.merges.push(data);
         break;
       case "base.pinned":
         this.base = data;
         break;
       case "files.hidden":
         this.hidden = data;
+        this.#isDelivering = false;
         break;
       case "sandbox.started":
         this.diskId = data.diskId;
@@ -73,6 +83,7 @@ export class WorkState {
         if (data.reason?.code === "repoUnreachable") this.repoFailures += 1;
         break;
       case "retry.requested":
+        this.timesWithheld = 0;
         this.wasToldOfMarkers = false;
         this.deliveryFailures = 0;
         this.repoFailures = 0;
@@ -89,6 +100,9 @@ export class WorkState {
         if (data.cause === "merge") this.lostMerges = [];
         this.isDelivered = false;
         break;
+      case "delivery.started":
+        this.#isDelivering = true;
+        break;
       case "delivery.failed":
         this.deliveryFailures += 1;
         break;
@@ -98,6 +112,7 @@ export class WorkState {
           commit: data.commit ?? this.previousDelivery?.commit ?? null,
         };
         this.isDelivered = true;
+        this.timesWithheld = 0;
         this.turnHasCommit ||= data.commit !== null;
         this.deliveryFailures = 0;
         break;

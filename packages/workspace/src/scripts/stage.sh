@@ -18,7 +18,7 @@ add() {
 mapfile -d '' paths <"$work.add"
 if [ "${#paths[@]}" != 0 ]; then add "${paths[@]}"; fi >"$work.failed"
 
-tree=$(git write-tree)
+tree=$(git write-tree --missing-ok)
 echo "$tree" >"$GIT_DIR/indexed-tree"
 printf '%s\0' "$tree"
 cat "$work.failed"

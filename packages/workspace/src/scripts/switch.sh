@@ -1,7 +1,9 @@
-# Arguments: tree, head, head's branch, base branch, base commit, author, email, file limit.
-# Input: files to spare.
+# Arguments: tree, head, head's branch, base branch, base commit, author, email, file limit, and two counts.
+# Input: that many hidden files, that many patterns for the hidden paths of all history, then files to spare.
 count=0
-tree=$1 head=$2 branch=$3 base_branch=$4 base=$5 name=$6 email=$7 file_bytes=$8
+tree=$1 head=$2 branch=$3 base_branch=$4 base=$5 name=$6 email=$7 file_bytes=$8 hidden=$9 patterns=${10}
+work="$GIT_DIR/switch"
+cat >"$work"
 
 point_head() {
   [ -d "$own" ] && [ ! -L "$own" ] || return 1
@@ -28,9 +30,19 @@ while IFS= read -r -d '' path; do
     mv "./$path" "$own/spared-$((count += 1))"
     spared+=("$path")
   fi
-done
+done < <(tail -z -n "+$((hidden + patterns + 1))" "$work")
 rm -f "$GIT_DIR/indexed-tree"
-git read-tree --reset -u "$tree"
+if [ "$hidden" = 0 ]; then
+  git read-tree --reset -u "$tree"
+else
+  # Hidden files are in the index but not on the disk. Whatever has been written at their paths is left alone.
+  drop_hidden() { head -z -n "$hidden" "$work" | git update-index -z --force-remove --stdin; }
+  git read-tree --index-output="$work.index" --reset "$tree"
+  visible=$(export GIT_INDEX_FILE="$work.index" && drop_hidden && git write-tree)
+  drop_hidden
+  git read-tree --reset -u "$visible"
+  git read-tree --reset "$tree"
+fi
 echo "$tree" >"$GIT_DIR/indexed-tree"
 count=0
 for path in "${spared[@]}"; do
@@ -39,6 +51,26 @@ for path in "${spared[@]}"; do
 done
 
 # Starting from our index keeps the file times, so that the agent's first "git status" is quick.
+if [ -f "$own/info/hidden" ]; then
+  rm "$own/info/hidden"
+  agent_git config --remove-section remote.hidden-files 2>/dev/null || true
+  agent_git config core.sparseCheckout false
+fi
 cp -p "$GIT_DIR/index" "$own/index"
 if [ -n "$head" ]; then agent_git read-tree --reset "$head"; else agent_git read-tree --empty; fi
 git ls-files -z -s -c -i --exclude-standard | GIT_INDEX_FILE="$own/index" git update-index -z --index-info
+if [ "$patterns" = 0 ]; then exit; fi
+
+# To the agent's git this is a sparse checkout of a partial clone, whose remote says why it hands nothing out.
+sed -z -n "$((hidden + 1)),$((hidden + patterns))p" "$work" | tr '\0' '\n' >"$own/info/hidden"
+{ echo '/*'; sed 's/^/!/' "$own/info/hidden"; } >"$own/info/sparse-checkout"
+GIT_INDEX_FILE="$own/index" git ls-files -z -c -i --exclude-from="$own/info/hidden" >"$work.skipped"
+GIT_INDEX_FILE="$own/index" git update-index -z --skip-worktree --stdin <"$work.skipped"
+agent_git config core.sparseCheckout true
+agent_git config core.sparseCheckoutCone false
+agent_git config sparse.expectFilesOutsideOfPatterns true
+agent_git config remote.hidden-files.url /dev/null
+agent_git config remote.hidden-files.promisor true
+agent_git config remote.hidden-files.skipFetchAll true
+agent_git config remote.hidden-files.uploadpack \
+  "echo 'This needs a file that a Read rule hides, so it is not in the sandbox. Leave out the paths in .git/info/hidden.' >&2; false"

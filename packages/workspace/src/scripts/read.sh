@@ -1,0 +1,2 @@
+# Arguments: a blob's id. Prints its content.
+git cat-file blob "$1"
