@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { ADMIN, bash, DONE, startRig, steps, textsOf } from "./harness.ts";
 
 const FILES = { "a.txt": "a\n", ".env": "CANARY=prod\n", ".env.test": "MODE=test\n", ".env.example": "A=\n" };
-const LOOK = bash("git cat-file --batch-all-objects --batch | grep -aE 'CANARY|MODE'; ls -A");
+const LOOK = bash("git cat-file --batch-all-objects --batch 2>&1 | grep -aE 'CANARY|MODE'; ls -A");
 
 test("hidden files are named, survive a fork, and an exception brings one in", async () => {
   const rig = await startRig({
@@ -60,7 +60,7 @@ test("a secret is handed back by its name, and the mended change is delivered", 
   const rig = await startRig({
     script: steps(bash("printf %s%s tok-5f2 a9c71e0 > token.txt"), DONE, bash("echo none > token.txt")),
   });
-  await rig.store.repoSecrets.create(rig.repo.id, { name: "TOKEN", value });
+  await rig.store.repoSecrets.save(rig.repo.id, { name: "TOKEN", value, kind: "setup", attachment: null });
   const task = await rig.submit({ prompt: `Use ${value}` });
   expect(await task.delivered()).toMatchObject({ "token.txt": "none\n" });
   expect((await task.all("context.added")).at(-1)?.data).toEqual({

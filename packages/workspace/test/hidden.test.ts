@@ -1,23 +1,24 @@
-import { expect, test } from "vitest";
-import { BRANCH, denying, fixture, pathsOf, TestTask } from "./harness.ts";
+import { expect, test, vi } from "vitest";
+import { openMirror } from "../src/index.ts";
+import { BRANCH, denying, fixture, pathsOf, TestTask, temporaryFolder } from "./harness.ts";
 
 const HIDING = denying({ read: /(^|\/)\.env(?!\.example)|^vault\/|\.key$/ });
 const ODD = "odd [a]*\\ \nné.key";
-const FILES = {
+const PLAIN_FILES = {
   "app.txt": "app\n",
   ".gitignore": ".env\n",
   ".env": "CANARY now\n",
   "config/.env.prod": "CANARY prod\n",
   "config/app.ini": "ini\n",
   "vault/deep/token": "CANARY vault\n",
-  [ODD]: "CANARY odd\n",
 };
+const FILES = { ...PLAIN_FILES, [ODD]: "CANARY odd\n" };
 /** Counts in every object of both git folders, and in every file. */
 const CANARIES = `{ git cat-file --batch-all-objects --batch; cat $(find . -name .git -prune -o -type f -print) ; } 2>/dev/null | grep -ac CANARY || true`;
 const PRIVATE = `export GIT_WORK_TREE=/workspace GIT_DIR=$(dirname $(cat .git/objects/info/alternates))`;
 
 async function repoWithHistory() {
-  const repo = await fixture({ ...FILES, ".env": "CANARY old\n", "gone.key": "CANARY gone\n" });
+  const repo = await fixture({ ...PLAIN_FILES, ".env": "CANARY old\n", "gone.key": "CANARY gone\n" });
   await repo.commit({ "notes.txt": "CANARY moved\n", "gone.key": null }, "Expose");
   await repo.commit({ "notes.txt": null, "moved.key": "CANARY moved\n" });
   await repo.commit({ "side.txt": "side\n" }, "Side", "side");
@@ -31,16 +32,11 @@ async function repoWithHistory() {
 test("no version of a denied file is in the sandbox, and git works without them", async () => {
   const repo = await repoWithHistory();
   const open = await TestTask.start(repo);
-  expect(await open.run(`git cat-file --batch-all-objects --batch | grep -ac CANARY`)).toBe("8");
+  expect(await open.run(`git cat-file --batch-all-objects --batch | grep -ac CANARY`)).toBe("7");
   expect(await open.run("git remote; git config core.sparseCheckout || true")).toBe("");
 
   const task = await TestTask.start(repo, { policy: HIDING });
-  expect(pathsOf(await task.git.hiddenFiles())).toEqual([
-    ".env",
-    "config/.env.prod",
-    ODD,
-    "vault/deep/token",
-  ]);
+  expect(pathsOf(await task.git.hiddenFiles())).toEqual([".env", "config/.env.prod", "vault/deep/token"]);
   expect(await task.run(CANARIES)).toBe("0");
   expect(await task.run("git status --porcelain; git diff HEAD; ls -A")).toBe(
     ".git\n.gitignore\napp.txt\nconfig",
@@ -57,7 +53,11 @@ test("no version of a denied file is in the sandbox, and git works without them"
   await task.rebuild();
   expect(await task.run(`git status --porcelain; git log -1 --format=%s; ${CANARIES}`)).toBe("Mine\n0");
   await task.deliver();
-  expect(await repo.filesAt(BRANCH)).toEqual({ ...FILES, "app.txt": "app\nmore\n", "new.txt": "new\n" });
+  expect(await repo.filesAt(BRANCH)).toEqual({
+    ...PLAIN_FILES,
+    "app.txt": "app\nmore\n",
+    "new.txt": "new\n",
+  });
 });
 
 test("a readable file keeps content that a hidden one shares", async () => {
@@ -112,7 +112,8 @@ test("naming a hidden blob at a readable path does not fetch it, and mending sen
 test("people's changes to hidden files stay on the branch, and out of the sandbox and the log", async () => {
   const repo = await fixture(FILES);
   const task = await TestTask.start(repo, { policy: HIDING });
-  await task.step("echo more >> app.txt");
+  await task.step("echo more >> app.txt; git commit -am Mine; git checkout main; git checkout -");
+  expect(await task.run("git status --porcelain")).toBe("");
   await task.deliver();
   const theirs = { ".env": "CANARY theirs\n", "new.key": "CANARY new\n", "theirs.txt": "theirs\n" };
   await repo.commit({ ...theirs, "config/.env.prod": null }, "Rotate", BRANCH);
@@ -158,4 +159,40 @@ test("a later deny takes in history and the agent's own files, and leaves their 
   await task.step("echo b > a.txt");
   await task.deliver();
   expect(await repo.filesAt(BRANCH)).toEqual({ "a.txt": "b\n", ".env": "CANARY\n" });
+});
+
+test("a mirror that has read one history still finds what later commits add", async () => {
+  const repo = await fixture({ "a.txt": "a\n" });
+  const folder = await temporaryFolder();
+  const mirror = await openMirror({
+    folder: `${folder}/mirror`,
+    remote: { url: repo.path, credential: null },
+  });
+  const hiddenOn = async (branch: string) => {
+    const options = { folder: `${folder}/task`, base: await mirror.pin(branch), branch: BRANCH };
+    return pathsOf(await (await mirror.openTask({ ...options, policy: async () => HIDING })).hiddenFiles());
+  };
+  expect(await hiddenOn("main")).toEqual([]);
+  await repo.commit({ "side.key": "x" }, "Side", "side");
+  await repo.commit({ ".env": "x" });
+  expect([await hiddenOn("side"), await hiddenOn("main")]).toEqual([["side.key"], [".env"]]);
+});
+
+test.each([
+  { policy: HIDING, outcome: "unresolved delta" },
+  { policy: denying({}), outcome: "taken" },
+])("a pack of deltas against the worker's blobs: $outcome", async ({ policy, outcome }) => {
+  const repo = await fixture({
+    ".env": "CANARY\n",
+    long: Array.from({ length: 2000 }, (_, n) => n).join("\n"),
+  });
+  const task = await TestTask.start(repo, { policy });
+  await task.run("echo more >> long");
+  const exec = task.sandbox.exec.bind(task.sandbox);
+  vi.spyOn(task.sandbox, "exec").mockImplementation((request) =>
+    exec(
+      request.argv[4] === "pack" ? { ...request, argv: request.argv.with(5, task.checkpoint.tree) } : request,
+    ),
+  );
+  expect(await task.step("true").then(() => "taken", String)).toContain(outcome);
 });
