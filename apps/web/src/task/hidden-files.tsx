@@ -59,7 +59,7 @@ export function HiddenFiles({
     <Panel title="Hidden files" aside={<span className="text-muted text-xs">{plural(count, "file")}</span>}>
       <p className="text-muted text-xs">
         Read denies keep these out of the sandbox, and they stay unchanged on the branch. If an admin excepts
-        one, the repo's new tasks can read it.
+        one, all of this repo's tasks can read it.
       </p>
       <ul className="divide-y rounded-lg border">
         {shown.map((file) => (

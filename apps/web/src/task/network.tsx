@@ -45,9 +45,9 @@ function Host({ use }: { use: HostUse }): ReactNode {
   const rulings = [...use.rulings].reverse();
   const earlier = rulings.slice(OPEN_RULINGS);
   const facts = [
-    plural(connections, "connection"),
+    connections > 0 && plural(connections, "connection"),
     refusals > 0 && plural(refusals, "refusal"),
-    trafficInWords([use]),
+    (connections > 0 || refusals === 0) && trafficInWords([use]),
   ];
   return (
     <li className="p-3">

@@ -58,9 +58,9 @@ function Hosts({ hosts }: { hosts: RequestedHost[] }): ReactNode {
     <>
       <ul aria-label="Hosts" className={`${BOX} divide-y`}>
         {hosts.map((host) => (
-          <li key={requestedInWords(host)} className="flex items-center gap-2 px-3 py-2">
+          <li key={requestedInWords(host)} className="flex flex-wrap items-center gap-2 px-3 py-2">
             <Globe className="size-4 shrink-0 text-muted" />
-            <code className="verbatim min-w-0 flex-1">
+            <code className="verbatim min-w-40 flex-1">
               <Exact text={requestedInWords(host)} />
             </code>
             {host.request && <Badge tone="warn">With a secret</Badge>}

@@ -100,15 +100,15 @@ function ResultView({
   return <Output label="Output" text={text} tail={details?.kind === "shell"} />;
 }
 
-/** Why it ran. A refusal says why in its result, and needs only its rule. */
-function Grounds({ view: { call, allowedBy, rule, result } }: { view: CallView }): ReactNode {
+/** Why it ran. A refusal says why in its result, and needs only its rule. The classifier has its own line. */
+function Grounds({ view: { call, allowedBy, rule, result, classified } }: { view: CallView }): ReactNode {
   if (result?.rule)
     return (
       <div className="px-3 py-2">
         <Rule rule={result.rule} />
       </div>
     );
-  if (!allowedBy) return null;
+  if (!allowedBy || classified?.decision === "allow") return null;
   return (
     <div className="flex gap-1.5 px-3 py-1.5">
       <ShieldCheck role="img" aria-label="Why it ran" className="mt-px size-3.5 shrink-0 text-muted" />

@@ -50,7 +50,7 @@ export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> =
   merge: "Told the agent of the new commits on its branch",
   markers: "Sent the agent back to resolve conflict markers",
   mode: "Told the agent of its mode",
-  withheld: "Sent the agent back to take out what cannot be pushed",
+  withheld: "Told the agent what the policy holds back",
 };
 
 export type EntryContent =

@@ -1,4 +1,5 @@
 import type { TaskOptions, TaskProgress } from "@nightjar/protocol";
+import { isDeepEqual } from "remeda";
 import { formatUsd, plural } from "../../lib/format.ts";
 import { modeLabel } from "../../tasks/modes.ts";
 
@@ -18,5 +19,7 @@ function inWords({ mode, model, limits, approvalTimeoutMinutes, baseBranch }: Op
 
 export function optionChanges(before: Options, after: Options): string[] {
   const unchanged = inWords(before);
-  return inWords({ ...before, ...after }).filter((words) => !unchanged.includes(words));
+  const now = { ...before, ...after };
+  const changes = inWords(now).filter((words) => !unchanged.includes(words));
+  return isDeepEqual(before.settings ?? {}, now.settings ?? {}) ? changes : [...changes, "the task's rules"];
 }
