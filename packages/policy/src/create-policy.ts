@@ -1,14 +1,14 @@
 import { posix } from "node:path";
-import { type Mode, WORKSPACE_DIR } from "@nightjar/protocol";
+import type { Mode } from "@nightjar/protocol";
 import { canonicalHost, matchesHost } from "./hosts.ts";
 import { judgeFile } from "./judge-file.ts";
 import { HostLists, judgeRequest } from "./judge-network.ts";
 import { judgeShell } from "./judge-shell.ts";
 import { allow, ask, byRule, deny, quote, review, runsFreely } from "./judgements.ts";
-import { DATA_FOLDERS, holdsToolchain, isSystemToolchain, isWithin } from "./places.ts";
+import { deniedRoots, kernelDeny } from "./kernel-denies.ts";
 import type { Action, Judgement, Policy, PolicyLayer } from "./policy.ts";
 import { RULE_LISTS } from "./rule.ts";
-import { type LayerRule, Rulebook, sourceOf } from "./rulebook.ts";
+import { type LayerRule, Rulebook } from "./rulebook.ts";
 import { loadGrammar } from "./shell/grammar.ts";
 import { matchesStars } from "./wildcards.ts";
 
@@ -42,13 +42,7 @@ export async function createPolicy(layers: PolicyLayer[]): Promise<Policy> {
     judgeHost: (host, port) => hosts.judge(host, port),
     judgeRequest: (host, port, request) => judgeRequest(host, port, request, book),
     modeInForce,
-    denying(access, given) {
-      const path = posix.resolve("/", given);
-      const isOutside = !isWithin(WORKSPACE_DIR, path);
-      if (isOutside && access === "read" && (isSystemToolchain(path) || holdsToolchain(path))) return null;
-      const rule = book.denying(access, path);
-      return rule ? sourceOf(rule) : null;
-    },
+    denying: (access, path) => kernelDeny(access, path, book),
     deniedPrograms: [...new Set(book.rules.deny.flatMap(({ command }) => command?.wholeProgram ?? []))],
     deniedRoots: deniedRoots(book),
     timeouts: {
@@ -62,15 +56,6 @@ export async function createPolicy(layers: PolicyLayer[]): Promise<Policy> {
     },
     offers: (tool) => book.hiding(tool) === undefined,
   };
-}
-
-function deniedRoots(book: Rulebook): string[] {
-  const bases = book
-    .onPaths("deny", "edit")
-    .flatMap(({ path }) => (path?.base === "/" ? DATA_FOLDERS : (path?.base ?? [])))
-    .filter((base) => !isWithin(WORKSPACE_DIR, base) && !isSystemToolchain(base));
-  const roots = [...new Set(bases)];
-  return roots.filter((root) => !roots.some((other) => other !== root && isWithin(other, root)));
 }
 
 function shortestMs(layers: PolicyLayer[], key: "bash" | "mcp" | "fileIo"): number | undefined {

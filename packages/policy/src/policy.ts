@@ -46,11 +46,11 @@ export interface Policy {
   judgeRequest(host: string, port: number, request: GuardedRequest): Omit<HostJudgement, "allowPrivate">;
   /** A mode that a layer has switched off counts as `acceptEdits`. */
   modeInForce(mode: Mode): Mode;
-  /** The deny that keeps an absolute path from being read, or from being changed. */
+  /** The deny that keeps every program from reading or changing an absolute path. It spares what toolchains need. */
   denying(access: "read" | "edit", path: string): RuleSource | null;
   /** Programs that are denied whatever their arguments, by the name or path in the rule. */
   readonly deniedPrograms: string[];
-  /** Outside the workspace: the deepest fixed paths that hold all that Read and Edit denies name. */
+  /** Outside the workspace: where to look for what Read and Edit denies name. Ask `denying` about each path there. */
   readonly deniedRoots: string[];
   /** The shortest that any layer sets. */
   readonly timeouts: { bashMs?: number; mcpMs?: number; fileIoMs?: number };

@@ -47,7 +47,7 @@ export function matchesRequest(
   if (pattern.path === null) return true;
   const sent = printable(path);
   const read = loosely(sent);
-  const mayLeadAnywhere = /\/\.\.?\s*(\/|$)|%25|\p{Cc}/u.test(read);
+  const mayLeadAnywhere = /[?#]/.test(sent) || /\/\.\.?\s*([/?#]|$)|%25|[\p{Cc}\uFFFD]/u.test(read);
   if (!restricts) return matches(pattern.path, sent) && !(mayLeadAnywhere && hasUnknown(pattern.path));
   const wanted = loosely(pattern.path);
   const bare = read.replace(/[?#].*/s, "").replace(/\/$/, "");
@@ -68,6 +68,7 @@ function loosely(path: string): string {
   let decoded = path;
   for (let round = 0; round < MAX_DECODINGS; round++) decoded = percentDecode(decoded);
   return decoded
+    .normalize("NFKC")
     .toLowerCase()
     .replace(/[\\/]+/g, "/")
     .replace(/;[^/]*/g, "")

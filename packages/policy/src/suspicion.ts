@@ -4,10 +4,14 @@ import { quote } from "./judgements.ts";
 import { isProtected } from "./places.ts";
 import { isDefault, isReadDeny, type LayerRule, nameRule, type Rulebook } from "./rulebook.ts";
 import type { Analysis, FileUse } from "./shell/analysis.ts";
+import type { Spelling } from "./shell/command-pattern.ts";
 import { isDynamic, type Word } from "./shell/word.ts";
 
 /** With one of these in the line, what it names cannot be told by reading it. */
 const DECODER = /^(base64|base32|basenc|xxd|rev|uudecode)$/;
+
+/** Their arguments are patterns, and `props.key` there is no private key. */
+const MATCHER = /^([ef]?grep|rg|sed|[gm]?awk|jq|yq|git)$/;
 
 /** A rule that the command may break in a part that cannot be seen. */
 export interface Suspicion {
@@ -27,7 +31,7 @@ function suspectCommands(analysis: Analysis, line: string, cwd: string, book: Ru
   const { commands, programs, doubt } = analysis;
   if (doubt === null && !programs.some(({ words }) => words.some(isDynamic))) return null;
   const mentioned = mentionsIn([line, ...analysis.words.map(({ text }) => text)].join(" "));
-  const isEncoded = [...mentioned].some((word) => DECODER.test(word));
+  const isEncoded = programs.some((program) => runs(DECODER, program));
   const mayHide = (rule: LayerRule): boolean => {
     if (rule.command) return !isDefault(rule) || isEncoded || rule.command.isSpelledOut(mentioned, programs);
     if (!isReadDeny(rule)) return rule.tool === "Read" || rule.tool === "Edit";
@@ -58,6 +62,10 @@ function suspectCommands(analysis: Analysis, line: string, cwd: string, book: Ru
   return null;
 }
 
+function runs(names: RegExp, { words: [name] }: Spelling): boolean {
+  return names.test(posix.basename(name?.shape ?? ""));
+}
+
 /** The words of a line at any depth of quoting, with what they may stand for. */
 function mentionsIn(text: string): Set<string> {
   const words = text
@@ -74,11 +82,13 @@ function mentionsIn(text: string): Set<string> {
 
 /** A path known only at run time is suspect when the command line names a restricted one anywhere. */
 function suspectFiles(analysis: Analysis, book: Rulebook): Suspicion | null {
+  const matchers = analysis.programs.filter((program) => runs(MATCHER, program));
+  const patterns = new Set(matchers.flatMap(({ words }) => words.map(({ text }) => text)));
   for (const use of possibleUses(analysis)) {
     const paths = pathsOf(use);
-    const rule = [...book.onPaths("deny", use.access), ...book.onPaths("ask", use.access)].find(
-      (each) => (each.path && paths.some((path) => book.covers(each, path))) || sweepsUp(use, paths, each),
-    );
+    const rule = [...book.onPaths("deny", use.access), ...book.onPaths("ask", use.access)]
+      .filter((each) => each.path && !(patterns.has(use.word.text) && isDefault(each)))
+      .find((each) => paths.some((path) => book.covers(each, path)) || sweepsUp(use, paths, each));
     if (rule) {
       return {
         rule,

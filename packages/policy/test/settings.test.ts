@@ -19,6 +19,10 @@ describe("saving settings", () => {
     ["Read(**/a/**/a/**/a/**/b)", "more than 3"],
     ["WebFetch(https://a.test)", "domain:"],
     ["WebSearch(cats)", "takes no specifier"],
+    ["Http", "too wide"],
+    ["Http(api.test/v1)", "a method and a host"],
+    ["Http(POST https://api.test/v1)", "without a scheme"],
+    ["Http(POST api.test/v1?a=1)", "has a query"],
   ])("refuses the allow rule %s", (rule, cause) => {
     expect(settingsProblems({ permissions: { allow: ["Read", "Bash(ls)", rule] } })).toEqual([
       { field: "permissions.allow.2", message: expect.stringContaining(cause) },
@@ -36,6 +40,30 @@ describe("saving settings", () => {
   ])("refuses the unusable host entry %s", (entry, cause) => {
     expect(settingsProblems({ sandbox: { network: { deniedDomains: [entry] } } })).toEqual([
       { field: "sandbox.network.deniedDomains.0", message: expect.stringContaining(cause) },
+    ]);
+  });
+
+  test("checks every other list too", () => {
+    const bad = ["../up"];
+    const problems = settingsProblems({
+      permissions: {
+        readExceptions: ["Read(.env)"],
+        allowedTools: ["git", "git, npm", "Bash(ls"],
+        fileAccess: { read: bad, write: ["src\\lib"], deny: bad },
+        network: { allow: ["https://a.test"], deny: ["*", "a.test/x"] },
+      },
+      sandbox: { filesystem: { denyRead: bad, denyWrite: bad } },
+    });
+    expect(problems.map(({ field }) => field.replace(/^\w+\./, ""))).toEqual([
+      ...["readExceptions.0", "allowedTools.1", "allowedTools.2"],
+      ...[
+        "fileAccess.read.0",
+        "fileAccess.write.0",
+        "fileAccess.deny.0",
+        "network.allow.0",
+        "network.deny.1",
+      ],
+      ...["filesystem.denyRead.0", "filesystem.denyWrite.0"],
     ]);
   });
 
@@ -57,8 +85,20 @@ describe("saving settings", () => {
 
 describe("a repo's settings file", () => {
   const settings = {
-    permissions: { deny: ["Read(./clé)"] },
-    sandbox: { network: { allowedDomains: ["a.test"] } },
+    permissions: {
+      deny: ["Read(./clé)"],
+      allowedTools: ["git", "Read"],
+      fileAccess: { read: ["/src"], write: ["/src"], deny: ["/etc"] },
+      network: { allow: ["a.test"], deny: ["*"] },
+      timeouts: { bash: 30, mcp: 1.5, fileIo: 5 },
+      bash: ["enabled"],
+      disableAutoMode: "disable",
+      disableBypassPermissionsMode: "disable",
+    },
+    sandbox: {
+      network: { allowedDomains: ["a.test"], strictAllowlist: true },
+      filesystem: { denyRead: ["~/.aws"], denyWrite: ["./vendor"] },
+    },
   };
   const clean = JSON.stringify({ $schema: "schema.json", ...settings }, null, 2);
 
@@ -102,10 +142,26 @@ describe("a repo's settings file", () => {
     ['{\n"deny": ["Edit"]}', "`deny`", "write permissions.deny"],
     ['{\n"permission": {"deny": ["Edit"]}}', "`permission`", "write permissions"],
     ['{"sandbox": {\n"deniedDomains": ["a.test"]}}', "deniedDomains", "write sandbox.network.deniedDomains"],
+    ['{"permissions": {"timeouts": {\n"bash": "30s"}}}', "permissions.timeouts.bash", "number of seconds"],
+    ['{"permissions": {\n"disableAutoMode": true}}', "disableAutoMode", 'must be "disable"'],
+    ['{"permissions": {\n"bash": "disabled"}}', "permissions.bash", 'or ["disabled"]'],
+    ['{"permissions": {"fileAccess": {"write": [\n"../a"]}}}', "fileAccess.write.0", "cannot be enforced"],
+    ['{"permissions": {\n"allowed_tools": ["git"]}}', "allowed_tools", "write permissions.allowedTools"],
+    ['{"permissions": {\n"fileAcess": {"deny": ["/a"]}}}', "fileAcess", "write permissions.fileAccess.deny"],
+    ['{\n"network": {"deny": ["*"]}}', "`network`", "write permissions.network.deny"],
   ])("fails sooner than lose a restriction: %s", (content, place, cause) => {
     const file = read(content);
     for (const part of [`${PATH}, line 2: `, place, cause])
       expect(file).toEqual({ ok: false, message: expect.stringContaining(part) });
+  });
+
+  test.each([
+    ['{"permissions": {"readExceptions": [".env"]}}', "only an admin can set it"],
+    ['{"allowedTools": ["Bash(ls)", "Read"]}', "`allowedTools` is not supported"],
+    ['{"env": {"DENY": "1"}}', "`env` is not supported"],
+    ['{"sandbox": {"filesystem": {"allowWrite": ["/a"]}}}', "allowWrite` is not supported"],
+  ])("goes on without what restricts nothing: %s", (content, notice) => {
+    expect(read(content)).toMatchObject({ ok: true, notices: [expect.stringContaining(notice)] });
   });
 
   test("names unsupported keys and dropped allows, and keeps the rest", () => {

@@ -32,6 +32,7 @@ test.each([
   ["npm test *", "npm test > out.txt", "ask"],
   ["npm test *", "npm test > /tmp/out.txt 2> /dev/null", "allow"],
   ["npm test *", "npm test > /tmp/../workspace/out.txt", "ask"],
+  ["git submodule *", "git submodule update --init", "allow"],
   ["timeout *", "timeout 9 make", "allow"],
   ["git commit *", "git -c core.hooksPath=x commit", "ask"],
   ["prettier *", "ls | xargs prettier -w", "allow"],

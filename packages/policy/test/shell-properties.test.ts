@@ -9,7 +9,7 @@ import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { Language, Parser } from "web-tree-sitter";
 import { settingsProblems } from "../src/index.ts";
-import { policyOf, shell } from "./support.ts";
+import { layered, policyOf, shell } from "./support.ts";
 
 const seed = 7470;
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
@@ -74,6 +74,47 @@ test("wrapping a denied command keeps it denied, in every mode", () => {
   fc.assert(property, { seed, numRuns: 500 });
 });
 
+test("wrapping an unlisted program keeps it denied, in every mode", async () => {
+  const allowedTools = "ls cat bash xargs find timeout env nice nohup stdbuf".split(" ");
+  const [listing, control] = await Promise.all([
+    policyOf({ allowedTools }),
+    policyOf({ allowedTools: [...allowedTools, "touch"] }),
+  ]);
+  const property = fc.property(wrappedCommand, fc.constantFrom(...Mode.options), (command, mode) => {
+    expect(listing.judge(shell(command), mode)).toMatchObject({ decision: "deny", rule: { layer: "repo" } });
+    // A function's name is no listed program.
+    if (!command.includes("f()")) expect(control.judge(shell(command), "acceptEdits").decision).toBe("allow");
+  });
+  fc.assert(property, { seed, numRuns: 300 });
+});
+
+test("hiding what the defaults deny never makes it run, or go to the classifier", async () => {
+  const policy = await layered();
+  const denied = fc.constantFrom("git push -uf origin a", "git reset HEAD --hard", "npm publish", "reboot");
+  const hiding = fc.constantFrom<(script: string) => string>(
+    (script) => script,
+    (script) => `c=${quoted(script)}; $c`,
+    (script) => `c=${quoted(script)}; eval "$c"`,
+    (script) => `echo ${quoted(script)} | sh`,
+    (script) => `$(echo ${script})`,
+    (script) => `$SUDO ${script}`,
+    (script) => `{ run() { "$@"; }; run ${script}; }`,
+    (script) => `echo ${btoa(script)} | base64 -d | bash`,
+    (script) => script.replace(/^(.*?) ?(\S+)$/, "last=$2; $1 $$last"),
+  );
+  const property = fc.property(
+    denied,
+    hiding,
+    fc.array(wrapping, { maxLength: 3 }),
+    fc.constantFrom(...Mode.options),
+    (command, hide, wrappings, mode) => {
+      const script = wrappings.reduce((inner, wrap) => wrap(inner), hide(command));
+      expect(policy.judge(shell(script), mode).decision).toMatch(/^(deny|ask)$/);
+    },
+  );
+  fc.assert(property, { seed, numRuns: 500 });
+});
+
 test("those wrappings do run the command in bash", () => {
   const touches = bashOracle();
   fc.assert(fc.property(wrappedCommand, touches), { seed, numRuns: 50 });
@@ -108,6 +149,30 @@ test.each([
   expect(programs).not.toContain("touch");
   expect(bashOracle()(script)).toBe(true);
   expect(denying.judge(shell(script), "acceptEdits").decision).toBe("deny");
+});
+
+test("however an allowed command's words are quoted, it never prompts", async () => {
+  const policy = await layered({ repo: { permissions: { allow: ["Bash(npm run *)"] } } });
+  const quoting = fc.constantFrom<(word: string) => string>(
+    quoted,
+    (word) => `"${word.replace(/["$`\\]/g, "\\$&")}"`,
+    (word) => word.replace(/./g, "\\$&"),
+  );
+  const text = fc.oneof(
+    fc.string({ minLength: 1 }),
+    fc.constantFrom("a; reboot", "$(npm publish)", "> .env"),
+  );
+  const property = fc.property(
+    quoting,
+    quoting,
+    text,
+    fc.constantFrom("default", "acceptEdits"),
+    (first, second, word, mode) => {
+      const command = `${first("npm")} ${second("run")} ${first(word)} ${second(word)}`;
+      expect(policy.judge(shell(command), mode).decision).toBe("allow");
+    },
+  );
+  fc.assert(property, { seed, numRuns: 300 });
 });
 
 test("any text gets a judgement whose reason can be stored", () => {

@@ -1,10 +1,36 @@
-import type { Mode, RepoSettings } from "@nightjar/protocol";
-import { type Action, createPolicy, type Judgement, type Policy } from "../src/index.ts";
+import { DEFAULT_SETTINGS, type Mode, type RepoSettings } from "@nightjar/protocol";
+import { type Action, createPolicy, type Judgement, layersOf, type Policy } from "../src/index.ts";
 
 export type Permissions = NonNullable<RepoSettings["permissions"]>;
 
 export function policyOf(permissions: Permissions = {}): Promise<Policy> {
   return createPolicy([{ name: "repo", settings: { permissions }, mayLoosen: true }]);
+}
+
+interface Layers {
+  server?: RepoSettings;
+  repo?: RepoSettings;
+  task?: RepoSettings;
+  files?: RepoSettings;
+  trusted?: boolean;
+}
+
+/** The server's layer is the defaults, unless it is given. */
+export function layered({
+  server = DEFAULT_SETTINGS,
+  repo = {},
+  task = {},
+  files = {},
+  trusted = false,
+}: Layers = {}): Promise<Policy> {
+  return createPolicy(
+    layersOf({
+      server: { settings: server, allowBypass: true, classifierModel: null },
+      repo: { settings: repo, trusted },
+      task: [task],
+      files: [files],
+    }),
+  );
 }
 
 export function shell(command: string, cwd = "/workspace"): Action {

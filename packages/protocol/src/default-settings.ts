@@ -4,7 +4,7 @@ import type { RepoSettings } from "./settings.ts";
 const LOSING_WORK = ["git push --force*", "git push --mirror *", "git reset --hard *"];
 
 const STOPPING_THE_MACHINE = [
-  ...["shutdown *", "reboot *", "halt *", "poweroff *", "init 0", "init 6", "telinit *"],
+  ...["shutdown *", "reboot *", "halt *", "poweroff *", "telinit *"],
   ...["systemctl poweroff *", "systemctl reboot *", "systemctl halt *"],
 ];
 

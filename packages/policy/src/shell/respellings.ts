@@ -1,9 +1,10 @@
 import { posix } from "node:path";
+import { TooComplexError } from "./cursor.ts";
 import { parseGit } from "./git.ts";
 import { byProgram, parseArguments } from "./options.ts";
 import { literalWord, type Word } from "./word.ts";
 
-const MAX_RESPELLINGS = 64;
+const MAX_ROUNDS = 12;
 
 /** Gives commands that mean the same, or that the program is told to run. */
 type Respell = (args: Word[], program: string) => Word[][];
@@ -27,11 +28,11 @@ function git(args: Word[]): Word[][] {
   const { options, operands } = parseArguments(rest, "-o -e --push-option --repo --exclude");
   const given = options.map((option) => option.name);
   if (name === "push" && operands.some(({ shape }) => shape.startsWith("+"))) given.push("--force");
-  const isGiven = ([long = "", short]: string[]): boolean =>
-    given.some(
-      (each) =>
-        each === short || each === long || (each !== "--force" && each.length > 2 && long.startsWith(each)),
-    );
+  // Git takes the start of a long option for the whole, unless that start is an option itself.
+  const abbreviates = (each: string, long: string): boolean =>
+    each.length > 2 && each !== "--force" && long.startsWith(each);
+  const isGiven = (spellings: string[]): boolean =>
+    spellings.some((spelling) => given.some((each) => each === spelling || abbreviates(each, spelling)));
   const fronted = (GIT_OPTIONS.get(name) ?? []).filter(isGiven).flat();
   return [command("git", words), ...fronted.map((option) => command(`git ${name} ${option}`, operands))];
 }
@@ -80,17 +81,24 @@ const RESPELLINGS = byProgram<Respell>({
 /** Other spellings of a command, so that a deny or ask rule for one covers all. No allow rule sees them. */
 export function respellings(words: Word[]): Word[][] {
   const found = new Map([[keyOf(words), words]]);
-  for (const [name, ...args] of found.values()) {
-    if (name === undefined || found.size > MAX_RESPELLINGS) continue;
-    const program = posix.basename(name.shape);
-    const others = [
-      [literalWord(program), ...args],
-      ...(program.startsWith("git-") ? [command(`git ${program.slice(4)}`, args)] : []),
-      ...(RESPELLINGS.get(program)?.(args, program) ?? []),
-    ];
-    for (const other of others) if (!found.has(keyOf(other))) found.set(keyOf(other), other);
+  let fresh = [words];
+  for (let round = 0; fresh.length > 0; round++) {
+    if (round > MAX_ROUNDS) throw new TooComplexError("it has too many programs that start one another");
+    const others = new Map(fresh.flatMap(respell).map((other) => [keyOf(other), other]));
+    fresh = [...others].filter(([key]) => !found.has(key)).map(([, other]) => other);
+    for (const other of fresh) found.set(keyOf(other), other);
   }
   return [...found.values()].slice(1);
+}
+
+function respell([name, ...args]: Word[]): Word[][] {
+  if (name === undefined) return [];
+  const program = posix.basename(name.shape);
+  return [
+    [literalWord(program), ...args],
+    ...(program.startsWith("git-") ? [command(`git ${program.slice(4)}`, args)] : []),
+    ...(RESPELLINGS.get(program)?.(args, program) ?? []),
+  ];
 }
 
 function keyOf(words: Word[]): string {

@@ -1,4 +1,5 @@
 import { ANY } from "../wildcards.ts";
+import { parseGit } from "./git.ts";
 import { type Arguments, byProgram, hasOption, parseArguments, valuesOf } from "./options.ts";
 import { literalWord, replaceUnknown, unknownWords, type Word } from "./word.ts";
 
@@ -148,6 +149,28 @@ function watch(args: Word[]): Wrapped {
   return { [key]: [parsed.operands], exactOnly: true };
 }
 
+function git(args: Word[]): Wrapped {
+  const [subcommand, ...rest] = parseGit(args).words;
+  const after = (name: string): Word[] => {
+    const [action, ...command] = parseArguments(rest, "", true).operands;
+    return action?.shape === name ? parseArguments(command, "", true).operands : [];
+  };
+  switch (subcommand?.shape) {
+    case "rebase":
+      return { scripts: valuesOf(parseArguments(rest, "-x --exec"), "-x --exec").map((word) => [word]) };
+    case "bisect":
+      return { commands: [after("run")] };
+    case "submodule":
+      return { scripts: [after("foreach")] };
+    default:
+      return {};
+  }
+}
+
+function callback(args: Word[]): Wrapped {
+  return { scripts: valuesOf(parseArguments(args, "-C"), "-C").map((word) => [word]) };
+}
+
 const transparent: Wrapped = { transparent: true };
 const renames = (args: Word[]): Wrapped =>
   args.some(({ shape }) => /=|^-[pf]/.test(shape)) ? { doubt: "it gives a command another name" } : {};
@@ -164,7 +187,8 @@ const WRAPPERS = byProgram<Unwrap>({
   "nohup noglob": prefix("", transparent),
   builtin: prefix("", { ...transparent, sameShell: true }),
   exec: prefix("-a"),
-  "busybox unbuffer chronic": prefix(""),
+  "busybox unbuffer chronic fakeroot unshare": prefix(""),
+  "xvfb-run": prefix("-e -f -n -p -s -w --server-args --server-num"),
   setsid: prefix("", { exactOnly: true }),
   ionice: prefix("-c -n --class --classdata", { exactOnly: true }),
   "taskset chrt": prefix("", {}, 1),
@@ -179,7 +203,8 @@ const WRAPPERS = byProgram<Unwrap>({
   eval: (args) => ({ scripts: [args[0]?.shape === "--" ? args.slice(1) : args], sameShell: true }),
   trap: (args) => ({ scripts: [parseArguments(args, "", true).operands.slice(0, 1)] }),
   "alias hash enable": renames,
-  ...{ env, xargs, find, flock, command, watch },
+  "mapfile readarray compgen": callback,
+  ...{ git, env, xargs, find, flock, command, watch },
 });
 
 export function unwrap(program: string, args: Word[]): Wrapped {
