@@ -1,12 +1,21 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import type { Policy } from "@nightjar/policy";
 import type { ServiceSettings } from "@nightjar/protocol";
-import { type Egress, EgressRefusedError, type Sandbox, type SandboxDriver } from "@nightjar/sandbox";
+import {
+  type Confinement,
+  type Egress,
+  EgressRefusedError,
+  type Sandbox,
+  type SandboxDriver,
+} from "@nightjar/sandbox";
 import type { Logger } from "pino";
 import { v7 as newId } from "uuid";
 import type { Folders } from "./folders.ts";
 
 const PARKED_PER_SLOT = 2;
+
+const UNCONFINED: Confinement = { readOnly: [], masked: [] };
 
 const NO_NETWORK: Egress = {
   connect: () => Promise.reject(new EgressRefusedError("The network is closed while the task waits.")),
@@ -17,6 +26,9 @@ export interface StartedDisk {
   sandbox: Sandbox;
   /** A sandbox can outlive a lease, so its connections go to whichever holds it now. */
   route: { egress: Egress };
+  confinement: Confinement;
+  /** The policy that the confinement is known to suit, and the settings that it was made from. */
+  suits?: { policy: Policy; settings: string };
 }
 
 /** A disk can be used again only if its files are those of the task's latest checkpoint. */
@@ -68,7 +80,7 @@ export class Disks {
   }
 
   startFresh(taskId: string): Promise<StartedDisk> {
-    return this.#start(`${taskId}.${newId().slice(-8)}`);
+    return this.#start(`${taskId}.${newId().slice(-8)}`, UNCONFINED);
   }
 
   /** The sandbox that was left running for the task, with its processes. */
@@ -80,11 +92,22 @@ export class Disks {
     return parked.started;
   }
 
-  /** A new sandbox on the task's idle disk. */
+  /** A new sandbox on the task's idle disk, confined as the last one was, since the agent has written to that disk. */
   async restart(state: DiskState): Promise<StartedDisk | null> {
     await this.#shelving.get(state.diskId);
-    if (!(await this.claim(markerName(state)))) return null;
-    return (await this.driver.listDisks()).includes(state.diskId) ? this.#start(state.diskId) : null;
+    const marker = markerName(state);
+    const confinement = await readFile(this.#folders.path("idle-disks", marker), "utf8")
+      .then((text): Confinement => JSON.parse(text))
+      .catch(() => null);
+    if (!(await this.claim(marker)) || !confinement) return null;
+    const isThere = (await this.driver.listDisks()).includes(state.diskId);
+    return isThere ? this.#start(state.diskId, confinement) : null;
+  }
+
+  /** Mounts are made only at a start, so this is a new sandbox on the same disk. */
+  async confine({ diskId, sandbox }: StartedDisk, confinement: Confinement): Promise<StartedDisk> {
+    await sandbox.stop();
+    return this.#start(diskId, confinement);
   }
 
   /** Removing a marker succeeds for one caller only, also among workers that share the data folder. */
@@ -119,12 +142,12 @@ export class Disks {
   }
 
   /** Stops the sandbox and keeps its disk for the task's next lease. */
-  shelve({ diskId, sandbox }: StartedDisk, checkpointSeq: number): Promise<void> {
+  shelve({ diskId, sandbox, confinement }: StartedDisk, checkpointSeq: number): Promise<void> {
     const marker = this.#folders.path("idle-disks", markerName({ diskId, checkpointSeq }));
     const shelving = this.#letGo(diskId, async () => {
       await sandbox.stop();
       await mkdir(dirname(marker), { recursive: true, mode: 0o700 });
-      await writeFile(marker, "");
+      await writeFile(marker, JSON.stringify(confinement));
     }).finally(() => this.#shelving.delete(diskId));
     this.#shelving.set(diskId, shelving);
     return shelving;
@@ -142,17 +165,15 @@ export class Disks {
     await Promise.all(this.#shelving.values());
   }
 
-  async #start(diskId: string): Promise<StartedDisk> {
+  async #start(diskId: string, confinement: Confinement): Promise<StartedDisk> {
     const { sandboxMemoryMb: memoryMb, sandboxCpus: cpus, sandboxProcesses: processes } = this.#settings;
     const route = { egress: NO_NETWORK };
     const egress: Egress = { connect: (destination, signal) => route.egress.connect(destination, signal) };
+    const spec = { diskId, egress, limits: { memoryMb, cpus, processes } };
     this.#inUse.add(diskId);
     try {
-      return {
-        diskId,
-        route,
-        sandbox: await this.driver.start({ diskId, egress, limits: { memoryMb, cpus, processes } }),
-      };
+      const sandbox = await this.driver.start(this.driver.confines ? { ...spec, confinement } : spec);
+      return { diskId, route, confinement, sandbox };
     } catch (error) {
       this.#inUse.delete(diskId);
       throw error;

@@ -14,7 +14,6 @@ import { type Ending, GUEST_LIMITS } from "./wire.ts";
 /** How long output is still collected after the shell exits, when a child holds the pipe open. */
 const DRAIN_MS = 100;
 const MAX_CWD_REPORT_BYTES = 8192;
-const NUL = Buffer.of(0);
 /** All that a command shows of it is exit code 137, and in a pipeline not even that. */
 const OUT_OF_MEMORY = Buffer.from(
   "\n[The sandbox ran out of memory, and a process was killed. NIGHTJAR_SANDBOX_MEMORY_MB sets the limit.]\n",
@@ -27,7 +26,9 @@ const REPORT_CWD = `builtin set +evx; builtin printf "\\0" >&250; builtin pwd -P
  */
 const RUN_COMMAND = [
   "exec 250<&3 3<&-",
-  "IFS= read -r -d '' -u 250 __command",
+  // Told the length, bash reads in blocks and not byte by byte.
+  'LC_ALL=C read -r -N "$1" -u 250 __command',
+  "shift",
   `trap '{ ${REPORT_CWD}; } 2>/dev/null' EXIT`,
   'eval "$__command"',
   `{ __status=$?; ${REPORT_CWD}; } 2>/dev/null`,
@@ -62,7 +63,7 @@ export class Command {
     const { readFd, writeFd } = takePipe();
     const pipe = new Socket({ fd: readFd, writable: false });
     try {
-      const shell = spawn("bash", ["--norc", "-c", `${script}; ${RUN_COMMAND}`], {
+      const shell = spawn("bash", ["--norc", "-c", `${script}; ${RUN_COMMAND}`, "bash", `${text.length}`], {
         cwd,
         env: { ...variables, ...env },
         detached: true,
@@ -88,7 +89,7 @@ export class Command {
     });
     pipe.on("data", (chunk: Buffer) => this.#collect(chunk));
     this.outcome = this.#finish(Promise.all([closed(pipe), closed(control)]), cwd);
-    control.write(Buffer.concat([text, NUL]));
+    control.write(text);
   }
 
   /** Ends the whole tree. The first reason is the one reported. */

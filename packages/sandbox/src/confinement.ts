@@ -1,10 +1,12 @@
 import { posix } from "node:path";
-import type { Confinement } from "./contract.ts";
+import { type Confinement, HOME_DIR, STATE_DIR } from "./contract.ts";
 
-/** Each path is a mount, and so may be each of its parents. */
+/** Counted with the folders that lead to them, since each is a mount. */
 export const MAX_CONFINED_PATHS = 1000;
-/** The kernel's file systems, and the guest's own files. */
-const OFF_LIMITS = ["/proc", "/sys", "/dev", "/opt/nightjar", "/run/nightjar"];
+/** The kernel's file systems, and Nightjar's own files. */
+const OFF_LIMITS = ["/proc", "/sys", "/dev", "/opt/nightjar", "/run/nightjar", STATE_DIR];
+/** A mount on either would leave out, or cover, the mounts below it. */
+const HOLDING_MOUNTS = [posix.dirname(HOME_DIR), "/tmp"];
 
 export function isWithin(path: string, folder: string): boolean {
   return folder === "/" || path === folder || path.startsWith(`${folder}/`);
@@ -17,8 +19,19 @@ export function parentsOf(path: string): string[] {
 }
 
 export function canConfine(path: string): boolean {
-  const isPlain = path.startsWith("/") && posix.resolve(path) === path && !path.includes("\0");
-  return isPlain && !OFF_LIMITS.some((folder) => isWithin(path, folder) || isWithin(folder, path));
+  const isPlain = posix.resolve("/", path) === path && !path.includes("\0");
+  const touches = (folder: string): boolean => isWithin(path, folder) || isWithin(folder, path);
+  return isPlain && !OFF_LIMITS.some(touches) && !HOLDING_MOUNTS.includes(path);
+}
+
+/** How many of the paths, from the first, one sandbox can confine. */
+export function countThatFit(paths: string[]): number {
+  const mounts = new Set<string>();
+  const firstTooMany = paths.findIndex((path) => {
+    for (const each of [path, ...parentsOf(path)]) mounts.add(each);
+    return mounts.size > MAX_CONFINED_PATHS;
+  });
+  return firstTooMany === -1 ? paths.length : firstTooMany;
 }
 
 /** Its paths came out of a sandbox. Returns it without those that another covers, or null when it is empty. */
@@ -26,10 +39,11 @@ export function checkConfinement(confinement: Confinement | undefined): Confinem
   const { readOnly = [], masked = [] } = confinement ?? {};
   const paths = [...readOnly, ...masked];
   if (paths.length === 0) return null;
-  if (paths.length > MAX_CONFINED_PATHS)
-    throw new Error(`At most ${MAX_CONFINED_PATHS} paths can be confined.`);
   const refused = paths.find((path) => !canConfine(path));
   if (refused !== undefined) throw cannotConfine(refused, "it is not a plain path to a sandbox's own files");
+  if (countThatFit(paths) < paths.length) {
+    throw new Error(`At most ${MAX_CONFINED_PATHS} paths can be confined, their parent folders included.`);
+  }
   return { readOnly: outermost(readOnly, masked), masked: outermost(masked, []) };
 }
 

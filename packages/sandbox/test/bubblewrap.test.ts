@@ -10,6 +10,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test,
 import { LINK_FD } from "../src/bubblewrap/arguments.ts";
 import { prepareRuntime } from "../src/bubblewrap/runtime.ts";
 import { openDriver } from "../src/index.ts";
+import { testConfinedLinks } from "./confined-links.ts";
 import { describeContract } from "./contract/index.ts";
 import { driverOptions, outputOf, type Subject, serve, sh, startOwn, tempFolder } from "./support.ts";
 
@@ -32,6 +33,7 @@ async function writeTree(root: string, files: Record<string, string>): Promise<v
 }
 
 describeContract(subject);
+testConfinedLinks(subject);
 
 describe("what is visible of the machine", () => {
   test("toolchains on the path are read-only, and the rest of home and hidden folders are not there", async () => {
@@ -98,6 +100,20 @@ test.runIf(requires("Perl", existsSync("/usr/bin/perl")))(
     const script = `($pid, $fd) = map { $_ + 0 } @ARGV; $got = syscall(${pidfdGetfd}, syscall(${pidfdOpen}, $pid || $$ + 0, 0), $fd, 0); print $got < 0 ? "$!\\n" : "taken\\n"`;
     const command = `take() { perl -e '${script}' "$@"; }; take 0 1; take $PPID ${LINK_FD}`;
     expect(await outputOf(await startOwn(subject.driver), command)).toBe("taken\nOperation not permitted");
+  },
+);
+
+test.runIf(requires("Perl", existsSync("/usr/bin/perl")))(
+  "commands cannot make a user namespace or reach the kernel's keys, as they can outside",
+  async () => {
+    const keyctl = process.arch === "x64" ? 250 : 219;
+    const attempts = `unshare --user true 2>/dev/null && echo namespace; perl -e 'syscall(${keyctl}, -1); print $!'`;
+    const outside = execFileSync("sh", ["-c", attempts], {
+      encoding: "utf8",
+      env: { PATH: process.env.PATH },
+    });
+    expect(outside).toBe("namespace\nOperation not supported");
+    expect(await outputOf(await startOwn(subject.driver), attempts)).toBe("Operation not permitted");
   },
 );
 

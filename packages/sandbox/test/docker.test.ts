@@ -1,7 +1,9 @@
 import { canRunDockerEngine, type DockerEngine, startDockerEngine } from "@nightjar/testing/docker-engine";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { openDriver } from "../src/index.ts";
+import { testConfinedLinks } from "./confined-links.ts";
 import { describeContract } from "./contract/index.ts";
+import { describeGvisor } from "./docker/gvisor.ts";
 import { describeImages } from "./docker/images.ts";
 import { describeWholeTask } from "./docker/whole-task.ts";
 import { driverOptions, outputOf, type Subject, startOwn } from "./support.ts";
@@ -19,6 +21,18 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
   afterAll(() => engine?.stop());
 
   describeContract(subject);
+  testConfinedLinks(subject);
+
+  test("a confined container keeps the engine's own masks, and no way round its own", async () => {
+    const guarded = "grep -E ' /(proc|sys)/' /proc/mounts | cut -d ' ' -f 2 | sort";
+    const plain = await startOwn(subject.driver, { diskId: "masks" });
+    const expected = await outputOf(plain, `mkdir a; echo secret >a/key; ${guarded}`);
+    expect(expected).toContain("/proc/sys");
+    const confinement = { readOnly: [], masked: ["/workspace/a/key"] };
+    const confined = await startOwn(subject.driver, { diskId: "masks", confinement });
+    expect(await outputOf(confined, guarded)).toBe(expected);
+    expect(await outputOf(confined, "find /opt /workspace -name key")).toBe("/workspace/a/key");
+  });
 
   test("a container has no network, no bind mount and no log, and goes when it is stopped", async () => {
     const sandbox = await startOwn(subject.driver, { limits: { memoryMb: 512, cpus: 0.5, processes: 99 } });
@@ -54,6 +68,7 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
     expect(await subject.driver.listDisks()).toEqual(["same"]);
   });
 
+  describeGvisor(subject, () => engine);
   describeImages(subject, () => engine);
   describeWholeTask(() => engine);
 });

@@ -86,9 +86,6 @@ export class BranchMerger {
     const { events, blobs } = this.#git.entriesFor(merge, { cause: "merge" });
     // The checkpoint comes last, so that no rewind keeps the merged files and drops the word of them.
     await journal.append([...facts, ...tellModel(merge, incoming?.subjects ?? []), ...events], blobs);
-    const { sandbox } = this.#workspace;
-    if (!sandbox || merge.files.length === 0) return;
-    // A sandbox that is behind the log must never be captured. Without it, the next step rebuilds one.
-    await repository.restore(sandbox, merge.checkpoint).catch(() => this.#workspace.putAway("discard"));
+    if (merge.files.length > 0) await this.#workspace.takeMerge(merge);
   }
 }

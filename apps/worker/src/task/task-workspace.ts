@@ -1,15 +1,24 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Entries, Pause } from "@nightjar/agent";
-import type { NewEvent } from "@nightjar/protocol";
+import { type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { LeaseLostError } from "@nightjar/store";
+import type { WorkspaceMerge } from "@nightjar/workspace";
 import pTimeout from "p-timeout";
 import type { StartedDisk } from "../disks.ts";
+import { keepOutOfGitStatus } from "./confinement/git-status.ts";
+import { noticesOf } from "./confinement/notices.ts";
+import { type Plan, planConfinement } from "./confinement/plan.ts";
 import type { RunContext } from "./context.ts";
 import { watchDisk } from "./disk-watch.ts";
 import { runSetup } from "./setup.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskNetwork } from "./task-network.ts";
+import { policyOf } from "./task-policy.ts";
 import type { SavedCheckpoint } from "./work-state.ts";
+
+/** A mask hides what is below it, so that lifting one can call for others. */
+const MAX_CONFINING_STARTS = 4;
 
 const RESTARTED =
   "The sandbox was restarted. The workspace is as you left it, but any background processes and files in /tmp are gone.";
@@ -55,13 +64,42 @@ export class TaskWorkspace {
   async prepare(network: TaskNetwork): Promise<Pause | null> {
     await unlessAborted(this.#git.repository(), this.#run.signal);
     const outcome = (await this.#reuse(network)) ? "done" : await this.#rebuild(network);
+    if (outcome === "done") await this.#confine(network);
     this.#isReady = outcome === "done";
     if (!this.#isReady) await this.putAway("discard");
     return Array.isArray(outcome) ? outcome : null;
   }
 
   /** Before each step. Afterwards `sandbox` may be null, so that it has to be prepared again. */
-  async followPolicy(): Promise<void> {}
+  async followPolicy(): Promise<void> {
+    const started = this.#started;
+    if (!started?.suits || !this.#isReady) return;
+    const { sandbox, suits } = started;
+    if (await this.#git.hiddenSetChanged()) return this.#saveAndPutAway(sandbox, "discard");
+    const now = await this.#policyNow();
+    if (now.settings === suits.settings) return;
+    // Both are planned on the files as they are now, or any that the agent has made would look like a new rule.
+    const before = await planConfinement(sandbox, suits.policy);
+    const after = await planConfinement(sandbox, now.policy);
+    if (this.#run.disks.driver.confines && !isDeepStrictEqual(before.confinement, after.confinement)) {
+      return this.#saveAndPutAway(sandbox, "shelve");
+    }
+    await this.#announce(after);
+    started.suits = now;
+  }
+
+  /** A sandbox that is behind the log must never be captured. Without it, the next step rebuilds one. */
+  async takeMerge({ checkpoint, files }: WorkspaceMerge): Promise<void> {
+    const { sandbox } = this;
+    if (!sandbox) return;
+    const policy = await policyOf(this.#run);
+    const paths = files.flatMap(({ path, oldPath }) => (oldPath === undefined ? [path] : [path, oldPath]));
+    const meetsMounts = paths.some((path) => policy.denying("edit", `${WORKSPACE_DIR}/${path}`));
+    // The mounts are never lifted for git on this disk: the agent has had a hand in its configuration.
+    if (meetsMounts && this.#run.disks.driver.confines) return this.putAway("discard");
+    const repository = await this.#git.repository();
+    await repository.restore(sandbox, checkpoint).catch(() => this.putAway("discard"));
+  }
 
   /** Stores what has changed since the last tool call, as by a background process. */
   async settle(): Promise<void> {
@@ -83,6 +121,53 @@ export class TaskWorkspace {
     await (how === "discard" || checkpointSeq === undefined
       ? disks.discard(started)
       : disks[how](started, checkpointSeq));
+  }
+
+  async #saveAndPutAway(sandbox: Sandbox, how: "shelve" | "discard"): Promise<void> {
+    await sandbox.stopProcesses();
+    await this.settle();
+    await this.putAway(how);
+  }
+
+  /** Its `settings` leave out the rules that approvals grant, which only allow. */
+  async #policyNow(): Promise<NonNullable<StartedDisk["suits"]>> {
+    const { serverPolicy, repo, journal } = this.#run;
+    const settings = JSON.stringify([
+      serverPolicy,
+      repo.settings,
+      repo.trusted,
+      journal.state.options.settings,
+    ]);
+    return { settings, policy: await policyOf(this.#run) };
+  }
+
+  /** Runs before any command of the agent's does. A sandbox that was parked is left to `followPolicy`. */
+  async #confine(network: TaskNetwork): Promise<void> {
+    const { disks } = this.#run;
+    let started = this.#started;
+    if (!started || started.suits) return;
+    const now = await this.#policyNow();
+    let plan = await planConfinement(started.sandbox, now.policy);
+    for (
+      let starts = 0;
+      disks.driver.confines && !isDeepStrictEqual(plan.confinement, started.confinement);
+    ) {
+      if (++starts > MAX_CONFINING_STARTS) throw new Error("The paths to confine differ at every start.");
+      const couldSeeAll = started.confinement.masked.length === 0;
+      this.#watching.abort();
+      started = await disks.confine(started, plan.confinement);
+      this.#adopt(started, network);
+      await keepOutOfGitStatus(started.sandbox, plan.confinement.masked);
+      if (!couldSeeAll) plan = await planConfinement(started.sandbox, now.policy);
+    }
+    await this.#announce(plan);
+    started.suits = now;
+  }
+
+  async #announce(plan: Plan): Promise<void> {
+    const { journal, disks } = this.#run;
+    const unsaid = noticesOf(plan, disks.driver).filter(({ message }) => !journal.state.notices.has(message));
+    if (unsaid.length > 0) await journal.append(unsaid.map((data) => ({ type: "notice", data })));
   }
 
   /** The disk no longer matches the latest checkpoint, so it must not be used again. */
@@ -112,6 +197,7 @@ export class TaskWorkspace {
     if (!diskId || !checkpoint) return false;
     const state = { diskId, checkpointSeq: checkpoint.seq };
     const parked = disks.unpark(state);
+    if (!parked && (await this.#git.hiddenSetChanged())) return false;
     const started = parked ?? (await disks.restart(state));
     if (!started) return false;
     this.#adopt(started, network);

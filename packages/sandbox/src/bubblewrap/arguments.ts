@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import { HOME_DIR, type SandboxLimits, SHARED_MEMORY_BYTES } from "../contract.ts";
+import { type Confinement, HOME_DIR, type SandboxLimits, SHARED_MEMORY_BYTES } from "../contract.ts";
+import { confiningOptions } from "./confinement.ts";
 import { DISK_ETC_FILES, DISK_FOLDERS, type SandboxUser } from "./disk.ts";
 import type { HostView, Mount } from "./host-view.ts";
 import { GUEST_COMMAND, RUNTIME_DIR, RUNTIME_PATH } from "./runtime.ts";
@@ -9,6 +10,7 @@ export const LINK_FD = 3;
 export const INFO_FD = 4;
 /** As arguments, the options would show the machine's paths to every `ps` in the sandbox. */
 export const OPTIONS_FD = 5;
+export const FILTER_FD = 6;
 
 /** Neither Node nor bubblewrap closes what the worker itself inherited, which could be any file of the host. */
 const CLOSE_INHERITED = `for path in /proc/self/fd/*; do fd=\${path##*/}; ((fd > ${LINK_FD})) && exec {fd}>&-; done`;
@@ -20,6 +22,8 @@ export interface Launch {
   user: SandboxUser;
   limits: SandboxLimits;
   canSizeTmpfs: boolean;
+  confinement: Confinement | null;
+  filter: Buffer | null;
 }
 
 export function sandboxOptions(launch: Launch): string[] {
@@ -35,6 +39,7 @@ export function sandboxOptions(launch: Launch): string[] {
     ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try"],
     ["--die-with-parent", "--new-session", "--hostname", "sandbox", "--info-fd", `${INFO_FD}`],
     ["--cap-drop", "ALL"],
+    launch.filter ? ["--seccomp", `${FILTER_FD}`] : [],
     user.borrowed
       ? ["SETUID", "SETGID", "SETPCAP"].flatMap((name) => ["--cap-add", `CAP_${name}`])
       : ["--unshare-user", "--uid", `${user.uid}`, "--gid", `${user.gid}`],
@@ -60,7 +65,7 @@ function becomeUser({ uid, gid }: SandboxUser): string[] {
   return ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, ...dropped, "--"];
 }
 
-function fileSystem({ disk, runtime, view, canSizeTmpfs }: Launch): string[] {
+function fileSystem({ disk, runtime, view, canSizeTmpfs, confinement }: Launch): string[] {
   const made = new Set(["/"]);
   // Left to itself, bubblewrap makes some parents with mode 0700, which a borrowed user cannot pass.
   const parentsOf = (target: string): string[] => {
@@ -75,11 +80,17 @@ function fileSystem({ disk, runtime, view, canSizeTmpfs }: Launch): string[] {
     { source: runtime, target: RUNTIME_DIR },
   ];
   const masks = view.mounts.filter(({ source }) => source === null);
+  const writable = Object.entries(DISK_FOLDERS).map(([name, target]) => ({
+    source: join(disk, name),
+    target,
+  }));
+  const confining = confiningOptions(confinement ?? { readOnly: [], masked: [] }, { writable, readOnly });
   return [
     ["--proc", "/proc", "--dev", "/dev"],
     canSizeTmpfs ? ["--size", `${SHARED_MEMORY_BYTES}`] : [],
     ["--perms", "1777", "--tmpfs", "/dev/shm"],
-    ...Object.entries(DISK_FOLDERS).map(([name, at]) => [...parentsOf(at), "--bind", join(disk, name), at]),
+    ...writable.map(({ source, target }) => [...parentsOf(target), "--bind", source, target]),
+    confining.beforeHostView,
     ...readOnly.map(({ source, target }) => [
       ...parentsOf(target),
       ...(source === null ? ["--tmpfs", target] : ["--ro-bind", source, target]),
@@ -87,6 +98,7 @@ function fileSystem({ disk, runtime, view, canSizeTmpfs }: Launch): string[] {
     // A toolchain may lie under it.
     made.has("/var/tmp") ? [] : ["--symlink", "/tmp", "/var/tmp"],
     ...masks.map(({ target }) => ["--remount-ro", target]),
+    confining.afterHostView,
     // Files in either would be held in memory, where no limit counts them.
     ["--remount-ro", "/dev", "--remount-ro", "/"],
   ].flat();

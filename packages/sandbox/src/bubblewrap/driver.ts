@@ -7,19 +7,29 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
+import { checkConfinement } from "../confinement.ts";
 import type { DriverOptions, Sandbox, SandboxDriver, SandboxSpec } from "../contract.ts";
 import { checkDiskId, isDiskId } from "../disk-id.ts";
 import { Diagnostics, type GuestProcess, linkSandbox } from "../link/linked-sandbox.ts";
-import { INFO_FD, type Launch, LINK_FD, OPTIONS_FD, sandboxCommand, sandboxOptions } from "./arguments.ts";
+import {
+  FILTER_FD,
+  INFO_FD,
+  type Launch,
+  LINK_FD,
+  OPTIONS_FD,
+  sandboxCommand,
+  sandboxOptions,
+} from "./arguments.ts";
 import { endSandboxOn, prepareDisk, recordSandbox, removeTree, userFor } from "./disk.ts";
 import { planHostView } from "./host-view.ts";
 import { prepareRuntime } from "./runtime.ts";
+import { systemCallFilter } from "./system-calls.ts";
 
 const CAVEATS = [
   "Memory is checked twice a second, so a command can pass the limit before it is killed.",
   "CPU use is not limited.",
-  "System calls are not filtered.",
 ];
+const UNFILTERED_CAVEAT = "System calls are not filtered on this kind of processor.";
 const UNSIZED_CAVEAT = "This bubblewrap cannot limit the size of /dev/shm.";
 
 const SANDBOX_INFO = z.object({ "child-pid": z.int().min(2) });
@@ -31,11 +41,13 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
   const diskPath = (diskId: string): string => join(disks, checkDiskId(diskId));
   await mkdir(disks, { recursive: true, mode: 0o700 });
   const canSizeTmpfs = await acceptsOptions(["--size", "1", "--tmpfs", "/"]);
+  const filter = systemCallFilter(process.arch);
   return {
     name: "bubblewrap",
-    confines: false,
-    caveats: canSizeTmpfs ? CAVEATS : [...CAVEATS, UNSIZED_CAVEAT],
-    async start({ diskId, limits, egress }: SandboxSpec): Promise<Sandbox> {
+    confines: true,
+    caveats: [CAVEATS, canSizeTmpfs ? [] : UNSIZED_CAVEAT, filter ? [] : UNFILTERED_CAVEAT].flat(),
+    async start({ diskId, limits, egress, ...spec }: SandboxSpec): Promise<Sandbox> {
+      const confinement = checkConfinement(spec.confinement);
       const disk = diskPath(diskId);
       const user = userFor(diskId);
       // Planned each time, since a folder to hide may not have existed before.
@@ -48,7 +60,8 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
       });
       const runtime = await prepareRuntime(join(root, "runtime"), view.nodePrefix);
       await prepareDisk(disk, user);
-      return linkSandbox(await launchGuest({ disk, runtime, view, user, limits, canSizeTmpfs }), egress);
+      const launch = { disk, runtime, view, user, limits, canSizeTmpfs, confinement, filter };
+      return linkSandbox(await launchGuest(launch), egress);
     },
     async listDisks(): Promise<string[]> {
       return existsSync(disks) ? (await readdir(disks)).filter(isDiskId) : [];
@@ -66,10 +79,11 @@ function acceptsOptions(options: string[]): Promise<boolean> {
 }
 
 async function launchGuest(launch: Launch): Promise<GuestProcess> {
+  const options = sandboxOptions(launch);
   const child = spawn("bwrap", ["--args", `${OPTIONS_FD}`, "--", ...sandboxCommand(launch)], {
     // Commands may be able to read the environment of bubblewrap's init.
     env: { PATH: process.env.PATH },
-    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe"],
+    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"],
     // Ctrl-C is for the worker, which then stops its sandboxes in order.
     detached: true,
   });
@@ -78,8 +92,13 @@ async function launchGuest(launch: Launch): Promise<GuestProcess> {
   const diagnostics = new Diagnostics();
   child.stderr?.on("data", (chunk: Buffer) => diagnostics.add(chunk));
   const socket = (child.stdio[LINK_FD] as Socket).on("error", () => {});
-  const optionsPipe = (child.stdio.at(OPTIONS_FD) as Socket).on("error", () => {});
-  optionsPipe.resume().end(`${sandboxOptions(launch).join("\0")}\0`);
+  const feed = (fd: number, content: string | Buffer): void =>
+    void (child.stdio.at(fd) as Socket)
+      .on("error", () => {})
+      .resume()
+      .end(content);
+  feed(OPTIONS_FD, `${options.join("\0")}\0`);
+  feed(FILTER_FD, launch.filter ?? "");
   const kill = async (): Promise<void> => {
     child.kill("SIGKILL");
     socket.destroy();

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { isWithin } from "../confinement.ts";
 import { HOME_DIR, STATE_DIR } from "../contract.ts";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/nix/store"];
@@ -130,10 +131,6 @@ function isVisible(mounts: Mount[], place: string): boolean {
 function placeOf(path: string): string {
   const isTaken = [WORKSPACE_DIR, HOME_DIR, STATE_DIR].some((own) => isWithin(path, own));
   return isTaken ? join(RELOCATED_ROOT, path) : path;
-}
-
-function isWithin(path: string, folder: string): boolean {
-  return folder === "/" || path === folder || path.startsWith(`${folder}/`);
 }
 
 function realPaths(paths: string[]): string[] {

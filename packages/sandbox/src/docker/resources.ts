@@ -6,8 +6,9 @@ import type { Runtime } from "./runtime.ts";
 /**
  * The engine's limits count gVisor's own kernel too, which dies when it meets one. So the task's limits are
  * kept inside, by the guest and by a resource limit, and the engine's lie this far behind them.
+ * Its ptrace platform was seen to take eight of the machine's threads for each process.
  */
-export const GVISOR_MARGIN = { memoryMb: 512, threads: 256, threadsPerProcess: 3 };
+export const GVISOR_MARGIN = { memoryMb: 512, threads: 256, threadsPerProcess: 12 };
 
 /** An engine refuses a container whose CPU limit it cannot enforce, and only warns of the others. */
 export function resourcesFor(

@@ -1,4 +1,5 @@
 import type { Subject } from "../support.ts";
+import { describeConfinement } from "./confinement.ts";
 import { describeFilesAndPrograms } from "./files.ts";
 import { describeLifecycle } from "./lifecycle.ts";
 import { describeLinkUnderLoad } from "./load.ts";
@@ -11,5 +12,6 @@ export function describeContract(subject: Subject): void {
   describeFilesAndPrograms(subject);
   describeProxy(subject);
   describeLifecycle(subject);
+  describeConfinement(subject);
   describeLinkUnderLoad(subject);
 }

@@ -71,23 +71,7 @@ export function describeLifecycle(subject: Subject): void {
       expect(seen).not.toContain("not-for-commands");
     });
 
-    test("memory and processes are limited, and the sandbox outlives hitting either", async () => {
-      const sandbox = await startOwn(subject.driver, { limits: { memoryMb: 256, cpus: 1, processes: 64 } });
-      // Each is within the limit, and blocks on its pipe with its buffer full.
-      const hold = "dd if=/dev/zero bs=160M count=1 > >(exec sleep 420) &";
-      expect(await sh(sandbox, `${hold} a=$!; ${hold} wait -n $a $!`)).toMatchObject({
-        exitCode: 137,
-        output: expect.stringContaining("The sandbox ran out of memory"),
-      });
-      await sandbox.stopProcesses();
-      expect((await sh(sandbox, "kill -KILL $$")).output).toBe("");
-      const threads = `for (let i = 0; i < 4; i++) new worker_threads.Worker("", { eval: true }).on("online", () => console.log("up"))`;
-      expect(await outputOf(sandbox, `node -e '${threads}' 2>&1 | grep -c ^up`)).toBe("4");
-      const forks = await sh(sandbox, "exec sh -c 'for i in $(seq 100); do sleep 421 & done; echo all'");
-      expect(forks.output).toMatch(/fork/i);
-      await sandbox.stopProcesses();
-      expect(await outputOf(sandbox, "echo fine")).toBe("fine");
-    });
+    testLimits(subject);
   });
 
   describe("disks and the life of a sandbox", () => {
@@ -164,5 +148,25 @@ export function describeLifecycle(subject: Subject): void {
         expect(await outputOf(successor, "cat kept")).toBe("work");
       },
     );
+  });
+}
+
+export function testLimits(subject: Subject): void {
+  test("memory and processes are limited, and the sandbox outlives hitting either", async () => {
+    const sandbox = await startOwn(subject.driver, { limits: { memoryMb: 256, cpus: 1, processes: 64 } });
+    // Each is within the limit, and blocks on its pipe with its buffer full.
+    const hold = "dd if=/dev/zero bs=160M count=1 > >(exec sleep 420) &";
+    expect(await sh(sandbox, `${hold} a=$!; ${hold} wait -n $a $!`)).toMatchObject({
+      exitCode: 137,
+      output: expect.stringContaining("The sandbox ran out of memory"),
+    });
+    await sandbox.stopProcesses();
+    expect((await sh(sandbox, "kill -KILL $$")).output).toBe("");
+    const threads = `for (let i = 0; i < 4; i++) new worker_threads.Worker("", { eval: true }).on("online", () => console.log("up"))`;
+    expect(await outputOf(sandbox, `node -e '${threads}' 2>&1 | grep -c ^up`)).toBe("4");
+    const forks = await sh(sandbox, "exec sh -c 'for i in $(seq 100); do sleep 421 & done; echo all'");
+    expect(forks.output).toMatch(/fork/i);
+    await sandbox.stopProcesses();
+    expect(await outputOf(sandbox, "echo fine")).toBe("fine");
   });
 }

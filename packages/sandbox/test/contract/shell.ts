@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { countOf, outputOf, type Subject, sh, shareSandbox } from "../support.ts";
+import { countOf, outputOf, type Shared, type Subject, sh, shareSandbox } from "../support.ts";
 
 export function describeShell(subject: Subject): void {
   describe("the shell", () => {
@@ -76,6 +76,11 @@ export function describeShell(subject: Subject): void {
       expect(await outputOf(shared.sandbox, `wc -c <<'END'\n${"x".repeat(200_000)}\nEND`)).toBe("200001");
     });
 
+    test("runs a command of several-byte characters and backslashes whole, with no arguments", async () => {
+      expect((await run("echo 'é€\\n' $#")).output).toBe("é€\\n 0\n");
+      expect(await run("")).toMatchObject({ exitCode: 0, output: "" });
+    });
+
     test("turns any bytes into well-formed text, live and in the result", async () => {
       let live = "";
       const command = String.raw`printf 'a\0b\xff \xe2\x82'; until test -e /tmp/seen; do sleep 0.01; done; printf '\xac'`;
@@ -119,20 +124,7 @@ export function describeShell(subject: Subject): void {
       expect(await countOf(shared.sandbox, "sleep 403")).toBe(0);
     });
 
-    test("kills every descendant on an abort, however it detached, and no other command's", async () => {
-      await run("sleep 405 &");
-      const controller = new AbortController();
-      const detached = "(setsid env -i sleep 404 &); (trap '' TERM; sleep 404) & setsid sleep 404 &";
-      const result = run(`echo partial; ${detached} sleep 404; touch /tmp/never`, {
-        signal: controller.signal,
-      });
-      await expect.poll(() => countOf(shared.sandbox, "sleep 404")).toBe(4);
-      controller.abort();
-      expect(await result).toMatchObject({ ending: "aborted", output: expect.stringContaining("partial") });
-      expect(await countOf(shared.sandbox, "sleep 404")).toBe(0);
-      expect(await countOf(shared.sandbox, "sleep 405")).toBe(1);
-      expect((await shared.sandbox.stat("/tmp/never")).type).toBe("missing");
-    });
+    testDetachedProcesses(shared);
 
     test("runs nothing when it is aborted beforehand", async () => {
       expect((await run("touch /tmp/early", { signal: AbortSignal.abort() })).ending).toBe("aborted");
@@ -158,5 +150,22 @@ export function describeShell(subject: Subject): void {
       expect(await shared.sandbox.readBackground("bg-unknown")).toBeNull();
       expect(await shared.sandbox.stopBackground("bg-unknown")).toBeNull();
     });
+  });
+}
+
+export function testDetachedProcesses(shared: Shared): void {
+  test("kills every descendant on an abort, however it detached, and no other command's", async () => {
+    await sh(shared.sandbox, "sleep 405 &");
+    const controller = new AbortController();
+    const detached = "(setsid env -i sleep 404 &); (trap '' TERM; sleep 404) & setsid sleep 404 &";
+    const result = sh(shared.sandbox, `echo partial; ${detached} sleep 404; touch /tmp/never`, {
+      signal: controller.signal,
+    });
+    await expect.poll(() => countOf(shared.sandbox, "sleep 404")).toBe(4);
+    controller.abort();
+    expect(await result).toMatchObject({ ending: "aborted", output: expect.stringContaining("partial") });
+    expect(await countOf(shared.sandbox, "sleep 404")).toBe(0);
+    expect(await countOf(shared.sandbox, "sleep 405")).toBe(1);
+    expect((await shared.sandbox.stat("/tmp/never")).type).toBe("missing");
   });
 }

@@ -1,0 +1,76 @@
+import { createPolicy } from "@nightjar/policy";
+import type { RepoSettings } from "@nightjar/protocol";
+import { MAX_CONFINED_PATHS } from "@nightjar/sandbox/confinement";
+import { startTestSandbox, type TestSandbox } from "@nightjar/testing/sandbox";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { noticesOf } from "../src/task/confinement/notices.ts";
+import { planConfinement } from "../src/task/confinement/plan.ts";
+
+const LAY_OUT = String.raw`
+  mkdir -p .git docs/api src/gen lib node_modules/a many odd ~/real
+  touch .git/HEAD README.md docs/a.md docs/api/b.txt src/main.js lib/util.js node_modules/a/x.js ~/real/key
+  touch odd/$'\xff.bin' odd/$'a\nb.bin' deploy.sh
+  ln -s ../README.md docs/link; ln -s real ~/linked
+  cd many; seq ${MAX_CONFINED_PATHS} | sed 's/$/.dat/' | xargs touch; touch keep`;
+
+let sandbox: TestSandbox;
+beforeAll(async () => {
+  sandbox = await startTestSandbox();
+  expect((await sandbox.shell({ command: LAY_OUT, cwd: "/workspace", timeoutMs: 60_000 })).output).toBe("");
+});
+afterAll(() => sandbox.dispose());
+
+const plan = async (permissions: RepoSettings["permissions"]) =>
+  planConfinement(
+    sandbox,
+    await createPolicy([{ name: "repo", settings: { permissions }, mayLoosen: true }]),
+  );
+const inWorkspace = (names: string) => names.split(" ").map((name) => `/workspace/${name}`);
+
+test.each<[RepoSettings["permissions"], string]>([
+  [{ deny: ["Edit(docs/**)"] }, "docs"],
+  [{ deny: ["Edit(*.md)"] }, "README.md docs/a.md"],
+  [{ deny: ["Edit(/lib/*.js)", "Edit(node_modules/**)"] }, "lib/util.js node_modules"],
+  [{ deny: ["Edit(**)"] }, "README.md deploy.sh docs lib many node_modules odd src"],
+  [
+    { fileAccess: { write: ["/src", "/docs/api"] } },
+    "README.md deploy.sh docs/a.md lib many node_modules odd",
+  ],
+  // It must be possible to make lib/new.
+  [
+    { fileAccess: { write: ["/lib/new", "/docs", "/src"] } },
+    "README.md deploy.sh lib/util.js many node_modules odd",
+  ],
+])("%j makes read-only: %s", async (permissions, readOnly) => {
+  const { confinement } = await plan(permissions);
+  const planned = confinement.readOnly.filter((path) => path.startsWith("/workspace"));
+  expect([planned, confinement.masked]).toEqual([inWorkspace(readOnly), []]);
+});
+
+test("a folder stays open to new files of a kind that a list allows", async () => {
+  const { confinement } = await plan({ fileAccess: { write: ["*.md", "/many"] } });
+  expect(confinement.readOnly).toContain("/workspace/lib/util.js");
+});
+
+test("a denied folder that is a link is masked where it really is", async () => {
+  const { confinement } = await plan({ deny: ["Read(~/linked/**)", "Read(~/missing/**)"] });
+  expect(confinement).toEqual({ readOnly: [], masked: ["/home/agent/real"] });
+});
+
+test("what cannot be confined is named", async () => {
+  const found = await plan({
+    deny: ["Read(*.bin)", "Edit(*.dat)", "Bash(./deploy.sh *)", "Bash(rm *)", "Bash(reboot *)"],
+  });
+  expect(found.confinement.masked).toEqual(["/workspace/odd/a\nb.bin"]);
+  expect(found.confinement.readOnly).toHaveLength(MAX_CONFINED_PATHS - 4);
+  const warnings = (confines: boolean) =>
+    noticesOf(found, { name: "docker", confines }).flatMap(({ level, message }) =>
+      level === "warning" ? message : [],
+    );
+  const programs = expect.stringContaining("Scripts can still run ./deploy.sh, rm:");
+  expect(warnings(true)).toEqual([
+    programs,
+    expect.stringContaining("still reach /workspace/odd/\uFFFD.bin, /workspace/many/"),
+  ]);
+  expect(warnings(false)).toEqual([expect.stringContaining("cannot keep scripts from"), programs]);
+});
