@@ -7,7 +7,8 @@ import { ROOT } from "./root.js";
 /**
  * @typedef {object} Plan
  * @property {ProgramName[]} needed
- * @property {ProgramName[]} [optional] Without one of these, the tests that use it are skipped.
+ * @property {ProgramName[]} [optional] The command runs without these too.
+ * @property {string} [withoutOptional] What it means when one of those is missing.
  * @property {string[]} [build] The packages to build.
  * @property {string[]} command
  * @property {string} [cwd]
@@ -20,12 +21,26 @@ const WITHOUT_WEB = ["@nightjar/store", "@nightjar/guest"];
 /** @type {ProgramName[]} */
 const BUBBLEWRAP = ["bubblewrap", "setpriv"];
 
+/** @type {ProgramName[]} */
+const TOOLCHAINS = ["pip", "go", "cargo", "maven"];
+
+/**
+ * QEMU's microvm machine exists for x86 alone. Elsewhere the driver and its tests say so.
+ * @param {Machine} machine
+ * @returns {ProgramName[]}
+ */
+function microvmPrograms({ platform, arch }) {
+  return platform === "linux" && arch === "x64" ? ["qemu", "mke2fs", "setpriv"] : [];
+}
+
 /**
  * @param {Machine} machine
  * @returns {ProgramName[]}
  */
-function sandboxPrograms({ env, platform, hasDocker }) {
+function sandboxPrograms(machine) {
+  const { env, platform, hasDocker } = machine;
   const choice = env.NIGHTJAR_SANDBOX?.trim() || "auto";
+  if (choice === "microvm") return microvmPrograms(machine);
   const usesBubblewrap = choice === "bubblewrap" || (choice === "auto" && !hasDocker);
   return platform === "linux" && usesBubblewrap ? BUBBLEWRAP : [];
 }
@@ -49,9 +64,14 @@ function planNightjar(args, machine) {
   if (runsTasks || servesWeb) needed.push("git");
   if (runsTasks) needed.push(...sandboxPrograms(machine));
   if (part === "up" && args.some((arg) => /^--local-model(=|$)/.test(arg))) needed.push("llama");
+  if (part === "build-microvm") needed.push(...microvmPrograms(machine));
+  const usesGuest = part === "doctor" || part === "build-microvm";
   return {
     needed,
-    build: servesWeb ? EVERY_PACKAGE : usesStore ? WITHOUT_WEB : undefined,
+    // What is missing is for the doctor to report, with all else.
+    optional: part === "doctor" ? ["git", ...sandboxPrograms(machine)] : [],
+    withoutOptional: "The configured sandbox lacks a program.",
+    build: servesWeb ? EVERY_PACKAGE : usesStore ? WITHOUT_WEB : usesGuest ? ["@nightjar/guest"] : undefined,
     command: ["node", join(ROOT, "apps/cli/src/main.ts"), ...args],
     // npm moves to the checkout, but a relative path means one from where the person stood.
     cwd: machine.env.INIT_CWD,
@@ -70,7 +90,7 @@ export function planFor(script, args, machine) {
   /** @type {ProgramName[]} */
   const stack = ["node", "git", "postgres", ...(machine.platform === "linux" ? BUBBLEWRAP : [])];
   /** @type {ProgramName[]} */
-  const docker = machine.isRoot ? ["docker"] : [];
+  const docker = machine.isRoot ? ["docker", "runsc", "cc"] : [];
   switch (script) {
     case "nightjar":
       return planNightjar(args, machine);
@@ -78,9 +98,11 @@ export function planFor(script, args, machine) {
       /** @type {ProgramName[]} */
       const needed = [...stack, "curl", "openssl", "ps"];
       /** @type {ProgramName[]} */
-      const optional = ["redis", "chromium", "font", "ssh", ...docker];
+      const optional = ["redis", "chromium", "font", "ssh", ...docker, ...TOOLCHAINS];
+      optional.push(...microvmPrograms(machine).filter((name) => !needed.includes(name)));
       const programs = machine.env.CI ? { needed: [...needed, ...optional] } : { needed, optional };
-      return { ...programs, build: EVERY_PACKAGE, command: ["vitest", "run", ...args] };
+      const withoutOptional = "Some tests will be skipped.";
+      return { ...programs, withoutOptional, build: EVERY_PACKAGE, command: ["vitest", "run", ...args] };
     }
     case "chaos":
       return {

@@ -42,13 +42,13 @@ async function install(names, machine) {
 
 /**
  * In two rounds, so that an optional package which is declined or conflicts does not take the rest with it.
- * @param {Pick<Plan, "needed" | "optional">} plan
+ * @param {Pick<Plan, "needed" | "optional" | "withoutOptional">} plan
  * @param {Machine} machine
  * @returns {Promise<void>}
  */
-export async function provide({ needed, optional = [] }, machine) {
+export async function provide({ needed, optional = [], withoutOptional = "" }, machine) {
   const lacking = await install(needed, machine);
   if (lacking) throw new Error(lacking);
   const advice = await install(optional, machine);
-  if (advice) tell(`Some tests will be skipped. ${advice}`);
+  if (advice) tell(`${withoutOptional} ${advice}`.trim());
 }

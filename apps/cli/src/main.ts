@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { resolve } from "node:path";
 import { Command } from "commander";
+import type { ImageSources } from "./build-microvm.ts";
 import type { ServeOptions } from "./serve.ts";
 import { readSettings, type Settings, unknownVariables, VERSION } from "./settings.ts";
 import { watchForStop } from "./stopping.ts";
@@ -42,6 +43,23 @@ program
   .command("worker")
   .description("run only a worker")
   .action(() => runService("worker"));
+
+program
+  .command("doctor")
+  .description("start a sandbox on each driver, and say how to fix what fails")
+  .action(async () => (await import("./doctor.ts")).doctor(settingsFor("doctor"), signal));
+
+program
+  .command("build-microvm")
+  .description("build the kernel and root filesystem that the microvm driver boots")
+  .option("--rootfs <path>", "a folder or a tar file (default: the sandbox's Docker image)")
+  .option(
+    "--kernel <path>",
+    "a kernel's .deb file, or a folder with boot and lib/modules (default: Debian's cloud kernel)",
+  )
+  .action(async (sources: ImageSources) =>
+    (await import("./build-microvm.ts")).buildMicrovm(sources, settingsFor("build-microvm"), signal),
+  );
 
 program
   .command("backup")

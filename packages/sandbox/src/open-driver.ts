@@ -1,7 +1,7 @@
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import { createBubblewrapDriver } from "./bubblewrap/driver.ts";
 import { isBeingChecked, newCheckDiskId } from "./check-disks.ts";
-import type { DriverOptions, SandboxDriver } from "./contract.ts";
+import type { DriverOptions, SandboxDriver, SandboxLimits } from "./contract.ts";
 import { messageOf } from "./deadline.ts";
 import { createEgress } from "./egress.ts";
 import { guestBundlePath } from "./guest-bundle.ts";
@@ -11,6 +11,8 @@ const CHECK_COMMAND = "git --version && rg --version && touch written";
 const CHECK_TIMEOUT_MS = 120_000;
 
 type DriverName = SandboxDriver["name"];
+
+export type Attempt = { driver: SandboxDriver } | { cause: string; fix: string | null };
 
 const CREATE: Record<DriverName, (options: DriverOptions) => Promise<SandboxDriver>> = {
   bubblewrap: createBubblewrapDriver,
@@ -35,9 +37,12 @@ const FIXES: Record<DriverName, [RegExp, string][]> = {
       "NIGHTJAR_SANDBOX_IMAGE must name a Linux image with Node 24, bash, git and ripgrep.",
     ],
     [
-      /\bruntime\b(?! (create|start) failed)/i,
-      "NIGHTJAR_DOCKER_RUNTIME must be one of the runtimes that `docker info` lists. For gVisor, install runsc, " +
-        "run `sudo runsc install`, and restart Docker.",
+      /has no runtime/,
+      "For gVisor, install runsc, run `sudo runsc install`, and restart Docker. Kata also needs /dev/kvm.",
+    ],
+    [
+      /runtime \S+ did not run a container/,
+      "The engine's log says more. Mend the runtime, or name another in NIGHTJAR_DOCKER_RUNTIME.",
     ],
     [/connect EACCES/, "Add this user to the docker group, or set DOCKER_HOST to an engine that it may use."],
     [
@@ -73,35 +78,50 @@ const FIXES: Record<DriverName, [RegExp, string][]> = {
 
 /** Resolves with a driver that has just run a command in a real sandbox. */
 export async function openDriver(options: DriverOptions): Promise<SandboxDriver> {
-  // Without the guest no driver can work, and neither's advice would apply.
+  // Without the guest no driver can work, and no driver's advice would apply.
   guestBundlePath();
-  const names: DriverName[] = options.choice === "auto" ? ["docker", "bubblewrap"] : [options.choice];
   const failures: string[] = [];
-  for (const name of names) {
-    try {
-      const driver = await CREATE[name](options);
-      await check(driver);
+  for (const name of driversFor(options.choice)) {
+    const attempt = await tryDriver(name, options);
+    if ("driver" in attempt) {
       options.onProgress?.([`Sandboxes run on ${name}.`, ...failures].join(" "));
-      return withoutCheckDisks(driver);
-    } catch (error) {
-      const cause = messageOf(error).trim();
-      const fix = FIXES[name].find(([symptom]) => symptom.test(cause))?.[1] ?? "";
-      failures.push(`Cannot use ${name}: ${cause.replace(/\.?$/, ".")} ${fix}`.trim());
+      return attempt.driver;
     }
+    failures.push(`Cannot use ${name}: ${attempt.cause} ${attempt.fix ?? ""}`.trim());
   }
   throw new Error(
     ["Nightjar runs nothing outside a sandbox, and could not start one.", ...failures].join("\n"),
   );
 }
 
-async function check(driver: SandboxDriver): Promise<void> {
+/** In the order to try them. */
+export function driversFor(choice: DriverOptions["choice"]): DriverName[] {
+  return choice === "auto" ? ["docker", "bubblewrap"] : [choice];
+}
+
+export async function tryDriver(
+  name: DriverName,
+  options: DriverOptions,
+  limits: SandboxLimits = CHECK_LIMITS,
+): Promise<Attempt> {
+  try {
+    const driver = await CREATE[name](options);
+    await check(driver, limits);
+    return { driver: withoutCheckDisks(driver) };
+  } catch (error) {
+    const cause = messageOf(error).trim().replace(/\.?$/, ".");
+    return { cause, fix: FIXES[name].find(([symptom]) => symptom.test(cause))?.[1] ?? null };
+  }
+}
+
+async function check(driver: SandboxDriver, limits: SandboxLimits): Promise<void> {
   const diskId = newCheckDiskId();
   const egress = createEgress({
     rule: () => ({ allowed: false, reason: "The start-up check has no network." }),
     onDecision: () => {},
   });
   try {
-    const sandbox = await driver.start({ diskId, limits: CHECK_LIMITS, egress });
+    const sandbox = await driver.start({ diskId, limits, egress });
     const { exitCode, output } = await sandbox
       .shell({ command: CHECK_COMMAND, cwd: WORKSPACE_DIR, timeoutMs: CHECK_TIMEOUT_MS })
       .finally(() => sandbox.stop());

@@ -40,7 +40,7 @@ export function qemuOptions({ memoryMb, cpus }: SandboxLimits, accelerator: Acce
     ["-machine", "microvm,acpi=on,rtc=on", "-nodefaults", "-no-user-config", "-no-reboot"],
     ["-sandbox", SECCOMP, "-nic", "none", "-display", "none", "-serial", "stdio"],
     isEmulated
-      ? ["-accel", "tcg,tb-size=256", "-cpu", "Westmere,+rdrand"]
+      ? ["-accel", "tcg,tb-size=256", "-cpu", "Westmere,+rdrand,-spec-ctrl"]
       : ["-accel", "kvm", "-cpu", "host"],
     ["-smp", `${Math.min(Math.ceil(cpus), availableParallelism())}`],
     ["-m", `${Math.ceil(memoryMb * (1 + KERNEL_MEMORY.share)) + KERNEL_MEMORY.baseMb}M`],

@@ -37,7 +37,7 @@ export async function initramfsFor(image: string, spec: BootSpec): Promise<Buffe
 }
 
 function settingsScript({ limits, confinement }: BootSpec, variables: string[]): string {
-  const steps = confinement ? planConfinement(confinement) : [];
+  const steps = planConfinement(confinement);
   // The variables are set only once root's rights are gone.
   const guest = [`${OWN_PROGRAMS_DIR}/env`, "-i", ...variables, ...GUEST];
   return [

@@ -8,6 +8,8 @@ import { prepareKernel } from "./kernel.ts";
 import { adaptRoot, writeRootDisk } from "./root.ts";
 import { exportRoot, unpackRoot } from "./root-source.ts";
 
+export { microvmImageFolder } from "../image.ts";
+
 export interface MicrovmImageOptions {
   /** Where the image goes. */
   folder: string;
