@@ -1,7 +1,7 @@
-import axe from "axe-core";
-import type { Locator, Page } from "playwright-core";
+import type { Locator } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { hasChromium } from "./support/browser.ts";
+import { pageFaults } from "./support/page-faults.ts";
 import { bash, todos, write } from "./support/script.ts";
 import { ADMIN, PHONE, Service } from "./support/service.ts";
 import { TaskPage } from "./support/task-page.ts";
@@ -19,24 +19,6 @@ async function tabTo(target: Locator): Promise<void> {
     if (stops === MOST_TAB_STOPS) throw new Error(`The Tab key never reaches ${target}`);
     await target.page().keyboard.press("Tab");
   }
-}
-
-/** The page and its panes scroll apart, so each is measured. */
-function sidewaysScrollers(page: Page): Promise<string[]> {
-  return page.evaluate(() =>
-    [...document.querySelectorAll("html, body *:not(input, textarea)")]
-      .filter((box) => box.tagName === "HTML" || /auto|scroll/.test(getComputedStyle(box).overflowX))
-      .filter((box) => box.scrollWidth > box.clientWidth)
-      .map((box) => `${box.tagName} ${box.className}`),
-  );
-}
-
-async function accessibilityFaults(page: Page): Promise<string[]> {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate<axe.AxeResults>(
-    'axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21aa"], resultTypes: ["violations"], preload: false })',
-  );
-  return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
 }
 
 describe.runIf(hasChromium)("the web app", () => {
@@ -183,8 +165,7 @@ describe.runIf(hasChromium)("the web app", () => {
       const { page } = task;
       async function check(shown: Locator): Promise<void> {
         await shown.waitFor();
-        const faults = [...(await sidewaysScrollers(page)), ...(await accessibilityFaults(page))];
-        expect.soft(faults, page.url()).toEqual([]);
+        expect.soft(await pageFaults(page), page.url()).toEqual([]);
       }
 
       await check(task.region("Make this edit?"));
@@ -193,6 +174,8 @@ describe.runIf(hasChromium)("the web app", () => {
       await check(task.region("Run this command?"));
       await task.button("Changes and details").tap();
       await check(task.changes.getByRole("insertion"));
+      await task.button("Network").tap();
+      await check(task.region("Hosts").getByText("has not tried to reach any host"));
       await task.choose("Task actions", "Mode, model and limits");
       await check(page.getByLabel("Step limit"));
       const landmarks = {
@@ -200,6 +183,7 @@ describe.runIf(hasChromium)("the web app", () => {
         "/new-task": "Start task",
         "/repos": service.stack.folder,
         [`/repos/${repoId}`]: "Nightjar can read this repo",
+        "/policy": "Server rules",
         "/models": "anthropic/scripted",
       };
       for (const [path, text] of Object.entries(landmarks)) {

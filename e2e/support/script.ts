@@ -5,9 +5,13 @@ export type Replies = Map<string, ScriptedReply[]>;
 
 export const COMPACTION_SUMMARY = "The earlier steps printed numbers.";
 
+export const CLASSIFIER_REASON = "It serves what was asked for.";
+
 /** Answers from the request alone, so that a rewind, a fork or a retry needs no bookkeeping. */
 export function scriptOf(replies: Replies): ModelScript {
   return ({ messages, tools }) => {
+    if (messages[0]?.text.startsWith('{"fromPeople":'))
+      return { text: JSON.stringify({ decision: "allow", reason: CLASSIFIER_REASON }) };
     if (tools.length === 0) return { text: COMPACTION_SUMMARY };
     let given = 0;
     for (const { role, text } of messages.toReversed()) {

@@ -1,8 +1,8 @@
 import type { CreateRepoRequest, CreateTaskRequest, Repo, Task } from "@nightjar/protocol";
 import { NightjarClient } from "@nightjar/sdk";
-import { createRepo, type FixtureRepo } from "@nightjar/testing/git-fixtures";
+import { createRepo, type FixtureFiles, type FixtureRepo } from "@nightjar/testing/git-fixtures";
 import { type ModelServer, type ScriptedReply, startModelServer } from "@nightjar/testing/model-server";
-import { type Stack, startStack } from "@nightjar/testing/stack";
+import { type Stack, startStack, type Variables } from "@nightjar/testing/stack";
 import { type Browser, type BrowserContextOptions, type Page, request } from "playwright-core";
 import { afterAll, beforeAll } from "vitest";
 import { launchBrowser, openPage } from "./browser.ts";
@@ -23,8 +23,8 @@ export class Service {
   #browser!: Browser;
   #session: BrowserContextOptions["storageState"];
 
-  constructor() {
-    beforeAll(() => this.#start());
+  constructor(env: Variables = {}) {
+    beforeAll(() => this.#start(env));
     afterAll(() => Promise.all([this.#browser?.close(), this.stack?.stop(), this.model?.close()]));
   }
 
@@ -39,8 +39,11 @@ export class Service {
     return openPage(this.#browser, { baseURL: this.stack.url, storageState: this.#session, ...options });
   }
 
-  async addRepo(fields: Partial<CreateRepoRequest> = {}): Promise<{ git: FixtureRepo; repo: Repo }> {
-    const git = await createRepo({ "README.md": "# Shop\n" }, { parent: this.stack.folder });
+  async addRepo(
+    fields: Partial<CreateRepoRequest> = {},
+    files: FixtureFiles = {},
+  ): Promise<{ git: FixtureRepo; repo: Repo }> {
+    const git = await createRepo({ "README.md": "# Shop\n", ...files }, { parent: this.stack.folder });
     return { git, repo: await this.api.createRepo({ url: git.path, ...fields }) };
   }
 
@@ -59,10 +62,10 @@ export class Service {
     return new TaskPage(await this.open(`/tasks/${id}`, options));
   }
 
-  async #start(): Promise<void> {
+  async #start(env: Variables): Promise<void> {
     this.model = await startModelServer(scriptOf(this.replies));
     this.#browser = await launchBrowser();
-    this.stack = await startStack({ env: { NIGHTJAR_CONCURRENCY: "2" } });
+    this.stack = await startStack({ env: { NIGHTJAR_CONCURRENCY: "2", ...env } });
     const { url, token, firstAdminLink } = this.stack;
     this.api = new NightjarClient({ baseUrl: url, token });
     await this.api.createModel({
