@@ -66,7 +66,9 @@ test("rules hold for a script, also on a resumed disk and after a merge, and cha
   await rig.git.commit({ "docs/guide.md": "Theirs\n" }, "Change the guide", branch);
   await task.say("Once more");
   await task.logs("turn.finished", 3);
-  expect(results(rig).slice(4)).toEqual([expect.stringMatching(/^Done: work status/), "Theirs"]);
+  const [afterMerge, guide] = results(rig).slice(4);
+  expect([afterMerge, guide]).toEqual([expect.stringContaining(" work "), "Theirs"]);
+  expect(afterMerge).not.toMatch(/read|home|write|create|run/);
 });
 
 test("a rule that is added or lifted while the task waits reaches its scripts", async () => {

@@ -3,7 +3,7 @@ import type { Entries, Pause } from "@nightjar/agent";
 import { type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { LeaseLostError } from "@nightjar/store";
-import type { WorkspaceMerge } from "@nightjar/workspace";
+import { CHECKPOINT_LIMITS, type WorkspaceMerge } from "@nightjar/workspace";
 import pTimeout from "p-timeout";
 import type { StartedDisk } from "../disks.ts";
 import { keepOutOfGitStatus } from "./confinement/git-status.ts";
@@ -94,7 +94,10 @@ export class TaskWorkspace {
     if (!sandbox) return;
     const policy = await policyOf(this.#run);
     const paths = files.flatMap(({ path, oldPath }) => (oldPath === undefined ? [path] : [path, oldPath]));
-    const meetsMounts = paths.some((path) => policy.denying("edit", `${WORKSPACE_DIR}/${path}`));
+    const hasMounts = Object.values(this.#started?.confinement ?? {}).flat().length > 0;
+    const mayMeetUnlisted = hasMounts && files.length >= CHECKPOINT_LIMITS.listedPaths;
+    const meetsMounts =
+      mayMeetUnlisted || paths.some((path) => policy.denying("edit", `${WORKSPACE_DIR}/${path}`));
     // The mounts are never lifted for git on this disk: the agent has had a hand in its configuration.
     if (meetsMounts && this.#run.disks.driver.confines) return this.putAway("discard");
     const repository = await this.#git.repository();
