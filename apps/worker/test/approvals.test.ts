@@ -150,7 +150,7 @@ describe("hosts", () => {
     expect(sites.map(({ hits }) => hits)).toEqual([1, 1]);
     const decisions = (await task.events())
       .map(({ type }) => type)
-      .filter((type) => type.startsWith("network."));
+      .filter((type) => type === "network.denied" || type === "network.allowed");
     expect(decisions).toEqual(["network.denied", "network.denied", "network.allowed", "network.allowed"]);
   });
 

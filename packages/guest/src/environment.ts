@@ -23,6 +23,8 @@ const NON_INTERACTIVE = {
   GIT_EDITOR: "true",
   GIT_TERMINAL_PROMPT: "0",
   GIT_SSH_COMMAND: `echo "${NO_SSH}" >&2; false`,
+  // Without it, git fails on a URL's port before it has run the command.
+  GIT_SSH_VARIANT: "ssh",
   DEBIAN_FRONTEND: "noninteractive",
   PYTHONUNBUFFERED: "1",
   // An update check would come up as a refused host that nobody asked for.

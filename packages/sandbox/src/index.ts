@@ -1,5 +1,6 @@
 export { formatDestination, normalizeHost } from "./addresses.ts";
 export { sandboxCertificates, trustCertificates } from "./certificates.ts";
+export { newCheckDiskId } from "./check-disks.ts";
 export * from "./contract.ts";
 export { createEgress } from "./egress.ts";
 export { openDriver } from "./open-driver.ts";

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { hostEntry } from "@nightjar/policy";
 import type { Registry } from "@nightjar/protocol";
 import {
@@ -6,6 +5,7 @@ import {
   EgressRefusedError,
   formatDestination,
   HOME_DIR,
+  newCheckDiskId,
   type RouteOptions,
   resolvesToPrivate,
   type Sandbox,
@@ -95,8 +95,7 @@ async function survey(machine: Machine, logger: Logger): Promise<Survey> {
 async function surveyImage(driver: SandboxDriver, logger: Logger): Promise<Survey> {
   // It has no image, and shows the worker's own machine.
   if (driver.name === "bubblewrap") return NOTHING;
-  // Named as the driver's start-up check is, whose disk no worker reaps.
-  const diskId = `check-${Date.now()}-${randomUUID()}`;
+  const diskId = newCheckDiskId();
   const egress = { connect: () => Promise.reject(new EgressRefusedError("This sandbox has no network.")) };
   await using cleanUp = new AsyncDisposableStack();
   cleanUp.defer(() => driver.removeDisk(diskId));

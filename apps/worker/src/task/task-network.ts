@@ -14,6 +14,7 @@ import {
 } from "@nightjar/sandbox";
 import type { RunContext } from "./context.ts";
 import { fenceConnection } from "./fenced-connection.ts";
+import { policyOf } from "./task-policy.ts";
 import { TrafficMeter } from "./traffic-meter.ts";
 
 /** Labelling a host means looking it up, which is itself a little data sent out, so there are few per approval. */
@@ -54,6 +55,8 @@ export class TaskNetwork implements Network {
   async connect(destination: Destination, signal?: AbortSignal): Promise<Duplex> {
     const { confirmHeld } = this.#run;
     await confirmHeld();
+    // A rule that an admin has just saved holds for a command that is already running.
+    this.policy = await policyOf(this.#run);
     return fenceConnection(await this.#egress.connect(destination, signal), confirmHeld);
   }
 

@@ -235,7 +235,9 @@ describe("connections", () => {
     ["sends broken gzip", "HTTP/1.1 200 OK\r\ncontent-encoding: gzip\r\ncontent-length: 5\r\n\r\nplain"],
   ])("a server that %s gives a failure with advice", async (_, reply) => {
     const site = await siteOf(createTcpServer((socket) => socket.once("data", () => socket.end(reply))));
-    expect(await site.fetch()).toMatchObject(failure(/^Could not fetch from docs\.test:80 \(.+\)\. Check/));
+    expect(await site.fetch()).toMatchObject(
+      failure(/use another source.*docs\.test:80: |docs\.test:80 \(.+\)\. Check/s),
+    );
   });
 
   test("TLS needs a trusted certificate for the very host, whatever the environment says", async () => {

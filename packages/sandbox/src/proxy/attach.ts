@@ -18,6 +18,7 @@ export interface Outgoing {
   target: string;
   headers: Header[];
   isUpgrade: boolean;
+  hasBody: boolean;
 }
 
 export interface Attached {
@@ -62,7 +63,8 @@ function judge(tunnel: Tunnel, outgoing: Outgoing, names: string): void {
   const rulings = methods.flatMap((method) => {
     const request = { method, path };
     const ruling = options.secrets?.rule({ ...destination, request });
-    const isFree = READING_METHODS.includes(method) && ruling?.decision !== "deny";
+    // A server that ignores the body of a GET would read it as the next request.
+    const isFree = READING_METHODS.includes(method) && !outgoing.hasBody && ruling?.decision !== "deny";
     return ruling === undefined || isFree ? [] : [{ ...ruling, request }];
   });
   const [refusal] = rulings

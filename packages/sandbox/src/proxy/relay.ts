@@ -27,6 +27,9 @@ const MAX_PIPELINED = 32;
 const UPGRADE_TO_HTTP = /\b(h2c?|http|tls)\b/i;
 const BAD_REQUEST = Buffer.from("HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n");
 
+/** A request's own `reusedSocket` is false when it had to wait for the socket. */
+const usedSockets = new WeakSet<Socket>();
+
 interface Relay {
   tunnel: Tunnel;
   /** Serves the first request, unless it has closed. */
@@ -55,12 +58,10 @@ class TunnelAgent extends Agent {
     );
   }
 
-  // Node's own call methods that only real sockets have.
+  // Node's own calls methods that only real sockets have.
   override keepSocketAlive(): boolean {
     return true;
   }
-
-  override reuseSocket(): void {}
 
   async #open(): Promise<Duplex> {
     const { tunnel, isTls, outlet } = this.#relay;
@@ -82,6 +83,8 @@ export function relayHttp(client: Duplex, relay: Relay): void {
   const serve = (incoming: IncomingMessage, response: ServerResponse, isUpgrade: boolean): void => {
     if (++waitingCount > MAX_PIPELINED) return void client.destroy();
     response.on("close", () => waitingCount--);
+    // The guest stops reading a connection that asks for an upgrade, so later requests could be for any host.
+    if (incoming.headers.upgrade) response.shouldKeepAlive = false;
     exchange({ ...relay, agent }, incoming, response, isUpgrade).catch((error: unknown) => {
       if (error instanceof EgressRefusedError) return sendFailure(response, 403, error.message);
       const where = formatDestination(tunnel.destination);
@@ -142,7 +145,6 @@ async function exchange(
     maxHeaderSize: MAX_HEADER_BYTES,
   });
   response.on("close", () => response.writableFinished || outgoing.destroy());
-  outgoing.on("socket", (socket) => socket.resume());
   incoming.pipe(outgoing);
   const [reply, upgraded] = await replyTo(outgoing, response).catch((error: unknown) => {
     throw new Error(mask.text(messageOf(error)));
@@ -157,6 +159,11 @@ async function exchange(
 }
 
 function replyTo(outgoing: ClientRequest, response: ServerResponse): Promise<[IncomingMessage, Duplex?]> {
+  let isReused = false;
+  outgoing.on("socket", (socket) => {
+    isReused = usedSockets.has(socket);
+    usedSockets.add(socket.resume());
+  });
   return new Promise((resolve, reject) => {
     outgoing.on("response", (reply) => resolve([reply]));
     outgoing.on("upgrade", (reply, stream, head) => {
@@ -165,7 +172,7 @@ function replyTo(outgoing: ClientRequest, response: ServerResponse): Promise<[In
     });
     outgoing.on("error", (error: NodeJS.ErrnoException) => {
       // The server closed an idle connection. Clients ask again when they see that for themselves.
-      if (outgoing.reusedSocket && error.code === "ECONNRESET") response.destroy();
+      if (isReused && error.code === "ECONNRESET") response.destroy();
       reject(error);
     });
   });
@@ -186,10 +193,10 @@ function checkRequest(tunnel: Tunnel, incoming: IncomingMessage, isUpgrade: bool
     throw tunnel.refuse({ reason: `The request names ${JSON.stringify(other.slice(0, 255))}, not ${host}.` });
   }
   const headers = headersOf(incoming);
-  const isFramed = headersDistinct["content-length"] ?? headersDistinct["transfer-encoding"];
+  const framing = incoming.headers["transfer-encoding"] ?? incoming.headers["content-length"];
   // Node would send an empty body in chunks, which some servers refuse.
-  if (!isFramed && ["POST", "PUT", "PATCH"].includes(method)) headers.push(["Content-Length", "0"]);
-  return { method, target, headers, isUpgrade };
+  if (!framing && ["POST", "PUT", "PATCH"].includes(method)) headers.push(["Content-Length", "0"]);
+  return { method, target, headers, isUpgrade, hasBody: (framing ?? "0") !== "0" };
 }
 
 function prepare(

@@ -7,6 +7,9 @@ class End extends Duplex {
   other: End = this;
   #onRoom: (() => void) | undefined;
 
+  /** An HTTP agent calls this on a connection that it uses again. */
+  ref(): void {}
+
   override _read(): void {
     this.other.#release();
   }

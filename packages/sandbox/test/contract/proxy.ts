@@ -52,6 +52,16 @@ export function describeProxy(subject: Subject): void {
       expect(await run(`curl -sSL http://allowed.test:${port}/`)).toContain("refused cdn.test:80");
     });
 
+    test("TLS that names another site than the tunnel's is refused", async () => {
+      const { port } = await serve(createTcpServer(), shared);
+      const fronted = `curl -sS --connect-to other.test:443:allowed.test:${port} https://other.test/`;
+      expect(await run(fronted)).toContain("access denied");
+      expect(shared.decisions.at(-1)?.reason).toBe('The TLS handshake names "other.test", not allowed.test.');
+      expect(await run(`curl -sS -H 'Host: other.test' http://allowed.test:${port}/`)).toContain(
+        'The request names "other.test", not allowed.test.',
+      );
+    });
+
     test("an allowed name with a private address is refused", async () => {
       const port = await serveEcho();
       expect(await run(`curl -sS http://rebound.test:${port}/`)).toContain("not a public address");
@@ -161,7 +171,9 @@ export function describeProxy(subject: Subject): void {
     });
 
     test("git over SSH fails with the cause", async () => {
-      expect(await run("git ls-remote git@git.test:team/repo.git")).toContain("This sandbox has no SSH");
+      for (const remote of ["git@git.test:team/repo.git", "ssh://git@git.test:2222/repo.git"]) {
+        expect(await run(`git ls-remote ${remote}`)).toContain("This sandbox has no SSH");
+      }
     });
   });
 }
