@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, connect } from "node:net";
 import type { ModelScript, ScriptedReply, SeenRequest } from "@nightjar/testing/model-server";
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { ADMIN, bash, call, type RigOptions, startRig, steps, textsOf, write } from "./harness.ts";
 
 const JUDGE = "openai-compatible/judge";
@@ -25,10 +25,6 @@ const network = {
     return socket;
   },
 };
-vi.mock(import("../src/index.ts"), async (importOriginal) => {
-  const { startWorker } = await importOriginal();
-  return { startWorker: (options) => startWorker({ ...options, network }) };
-});
 
 const says = (decision: string): ScriptedReply => ({
   text: JSON.stringify({ decision, reason: `It is a case of ${decision}.` }),
@@ -41,6 +37,7 @@ const shownIn = (request: SeenRequest | undefined) => JSON.parse(textsOf(request
 async function startAuto(agent: ModelScript, judge: ModelScript, options: Partial<RigOptions> = {}) {
   visits.length = 0;
   const rig = await startRig({
+    network,
     ...options,
     script: (request) => (request.model === "judge" ? judge : agent)(request),
   });
@@ -184,4 +181,14 @@ test("a failed command's result is durable while the classifier thinks, which a 
   await task.settles("cancelled");
   await expect.poll(() => rig.judged().map(({ signal }) => signal.aborted)).toEqual([true, true]);
   expect([(await task.all("tool.started")).length, await task.all("classifier.decided")]).toEqual([1, []]);
+});
+
+test("setup runs again with the hosts that the classifier allows", async () => {
+  const rig = await startAuto(steps(), () => says("allow"), {
+    repo: { setup: "curl -fsS http://pkg.test/" },
+  });
+  const task = await rig.submit({ mode: "auto" });
+  await task.settles("finished");
+  expect(await task.all("classifier.decided")).toMatchObject([{ data: { callId: null, decision: "allow" } }]);
+  expect(visits).toEqual(["pkg.test"]);
 });

@@ -1,3 +1,5 @@
+import { symlink } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DONE, startRig, textsOf } from "./harness.ts";
 
@@ -25,4 +27,20 @@ test("a crowded top folder is named in part", async () => {
   const briefing = await briefingFor(files);
   expect(briefing).toMatch(/it held \["file-0\.txt",.*\.txt"\] and more\./);
   expect(briefing?.length).toBeLessThan(1000);
+});
+
+test("instructions that a Read rule denies are left out, also at the end of a link", async () => {
+  const rig = await startRig({
+    files: { ".env": "CANARY=linked\n", ".claude/CLAUDE.md": "CANARY denied\n", "guide.md": "Use tabs.\n" },
+    repo: { settings: { permissions: { deny: ["Read(/.claude/CLAUDE.md)"] } } },
+    script: () => ({ text: "Done." }),
+  });
+  await symlink(".env", join(rig.git.path, "CLAUDE.md"));
+  await symlink("guide.md", join(rig.git.path, "AGENTS.md"));
+  await rig.git.git("add", "CLAUDE.md", "AGENTS.md");
+  await rig.git.commit({});
+  await (await rig.submit()).settles("finished");
+  const told = textsOf(rig.model.requests[0], "user").join();
+  expect(told).toContain("Use tabs.");
+  expect(told).not.toContain("CANARY");
 });

@@ -23,7 +23,7 @@ import {
 } from "@nightjar/testing/model-server";
 import { multistream, pino } from "pino";
 import { expect, onTestFinished } from "vitest";
-import { startWorker } from "../src/index.ts";
+import { startWorker, type WorkerOptions } from "../src/index.ts";
 
 export const ADMIN = { id: null, name: "Admin" };
 export const DONE = { text: "All done." };
@@ -55,6 +55,7 @@ export interface RigOptions {
   model?: UpdateModelRequest & { name?: string };
   server?: ModelServerOptions;
   settings?: Partial<ServiceSettings>;
+  network?: WorkerOptions["network"];
 }
 
 /** A real store, worker, sandbox and repo around a scripted model. It is taken down when the test ends. */
@@ -117,7 +118,9 @@ export async function startRig(options: RigOptions) {
       ...base,
       ...options.settings,
     };
-    return cleanUp.adopt(await startWorker({ settings, store, logger }), (worker) => worker.stop());
+    return cleanUp.adopt(await startWorker({ settings, store, logger, network: options.network }), (worker) =>
+      worker.stop(),
+    );
   }
 
   async function events(id: string) {

@@ -96,3 +96,15 @@ test("a turn that ends without a plan is reminded once, and a plan that nobody a
     Array(2).fill(expect.stringContaining("before the deadline")),
   );
 });
+
+test("a rewind or fork to before the approval is in plan mode again, and one to after it is not", async () => {
+  const rig = await startRig({ script: steps(bash("ls"), propose("Add a.txt"), write("a.txt", "one")) });
+  const task = await rig.submit({ mode: "plan" });
+  await task.decide();
+  await task.settles("finished");
+  const [before = 0, after = 0] = (await task.all("tool.finished")).map(({ seq }) => seq);
+  expect((await rig.store.commands.fork(task.id, { seq: after }, ADMIN)).mode).toBe("acceptEdits");
+  expect((await rig.store.commands.fork(task.id, { seq: before }, ADMIN)).mode).toBe("plan");
+  await rig.store.commands.rewind(task.id, { seq: before, text: "Think again" }, ADMIN);
+  expect(await task.approval()).toMatchObject({ kind: "plan" });
+});

@@ -31,6 +31,8 @@ export interface AgentLog {
   readBlob(id: string): Promise<Uint8Array>;
   /** Hides the repo's secrets. `append` does so too, but cannot know the half of one that a cut has left. */
   mask(text: string): string;
+  /** The secret whose placeholder a text holds. */
+  maskedIn(text: string): string | undefined;
   stream(channel: LiveChunk["channel"], callId?: string): LiveStream;
 }
 
@@ -60,6 +62,8 @@ export interface Surroundings {
   policy: Policy;
   sandbox: Sandbox;
   network: Network;
+  /** The secrets that commands get. */
+  variables: Record<string, string>;
   /** Aborts on a cancel, a shutdown or a lost lease. */
   signal: AbortSignal;
   /** What the model is told about the repo, with the project's instructions cut to `maxChars`. */

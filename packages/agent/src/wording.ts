@@ -36,6 +36,13 @@ export function blockedNote(blocked: string[]): string {
   ].join("\n");
 }
 
+export function maskedCall(name: string): string {
+  return (
+    `This call was not run, since it holds the secret ${name}, or the placeholder that stands for it. ` +
+    "Leave that text out, and if it is in a file, edit around it. A command can use the variable, if it has one."
+  );
+}
+
 export function undoneBy(cause: string): string {
   return `What this call did to the workspace could not be stored, so it was undone. ${cause}`;
 }

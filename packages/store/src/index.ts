@@ -4,7 +4,7 @@ export type { LogNotice } from "./feed/notices.ts";
 export type { IdempotentRequest, Makers, RecordedReply } from "./idempotency.ts";
 export type { Blob, Lease } from "./lease.ts";
 export { QUEUED } from "./log/log-writer.ts";
-export { maskEvent } from "./masking/events.ts";
+export { maskEvent, maskFields } from "./masking/events.ts";
 export { Masker } from "./masking/masker.ts";
 export { spellingsOf } from "./masking/spellings.ts";
 export type { StoredModel } from "./models.ts";

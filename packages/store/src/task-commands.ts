@@ -23,6 +23,7 @@ import { ConflictError, InvalidFieldError } from "./errors.ts";
 import { copyLog } from "./log/copy.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
+import { restorePlanMode } from "./log/plan-mode.ts";
 import { readEvents } from "./log/read.ts";
 import { branchFor, titleFor } from "./task-names.ts";
 import { ENDED, type Tasks } from "./tasks.ts";
@@ -168,6 +169,7 @@ export class TaskCommands {
         type: "task.rewound",
         data: { toSeq, irreversible: irreversibleAfter(events, toSeq), by },
       });
+      restorePlanMode(log, events, toSeq, by);
       goOnWith(log, text, by);
     });
   }
@@ -188,6 +190,7 @@ export class TaskCommands {
       (log) => {
         log.append({ type: "task.forked", data: { taskId: sourceId, toSeq, by } });
         log.append({ type: "task.updated", data: { ...withChanges(source, {}), ...base, by } });
+        restorePlanMode(log, events, toSeq, by);
         goOnWith(log, text, by);
       },
       async (tx) => {

@@ -71,11 +71,12 @@ export interface Mirror {
   pin(baseBranch: string | null): Promise<Base>;
   /** Fetches only if a commit is missing. Rejects with `baseGone` when the remote has lost the base too. */
   ensure(base: Base): Promise<void>;
-  /** Follows links within the repo. Null when there is no such file. */
+  /** Follows links within the repo. Null when there is no such file, or `mayRead` refuses it or what it leads to. */
   readFile(
     commit: string,
     path: string,
     maxBytes: number,
+    mayRead?: (path: string) => boolean,
   ): Promise<{ bytes: Buffer; truncated: boolean } | null>;
   /** The names in a commit's top folder, each folder's with a slash after it. A very long list is cut short. */
   listTop(commit: string): Promise<string[]>;

@@ -104,7 +104,12 @@ class GitMirror implements Mirror {
     }
   }
 
-  async readFile(commit: string, path: string, maxBytes: number): ReturnType<Mirror["readFile"]> {
+  async readFile(
+    commit: string,
+    path: string,
+    maxBytes: number,
+    mayRead?: (path: string) => boolean,
+  ): ReturnType<Mirror["readFile"]> {
     const inside = posix.normalize(path);
     if (/\p{Cc}|^\.{0,2}(\/|$)/u.test(inside)) return null;
     const found = await this.store.gitLine(["cat-file", "--batch-check", "--follow-symlinks"], {
@@ -113,7 +118,7 @@ class GitMirror implements Mirror {
     const id = /^([\da-f]+) blob \d+$/.exec(found)?.[1];
     if (!id && !(await this.has([commit])))
       throw new GitError("baseGone", `The mirror lacks commit ${commit}.`);
-    if (!id) return null;
+    if (!id || (mayRead && !(await this.isReadable(commit, inside, id, mayRead)))) return null;
     const read = await this.store.tryGit(["cat-file", "blob", id], { maxOutputBytes: maxBytes });
     if (!read.ok && !read.truncated) throw new Error(`Could not read ${path}: ${read.complaint}`);
     return { bytes: read.stdout, truncated: read.truncated };
@@ -133,6 +138,22 @@ class GitMirror implements Mirror {
       transport: this.transport,
       limits: this.limits,
     });
+  }
+
+  /** Git does not say where a link led, so its content must be that of some file that may be read. */
+  private async isReadable(
+    commit: string,
+    path: string,
+    id: string,
+    mayRead: (path: string) => boolean,
+  ): Promise<boolean> {
+    if (!mayRead(path)) return false;
+    const direct = await this.store.gitLine(["cat-file", "--batch-check"], { input: `${commit}:${path}\n` });
+    if (direct.startsWith(id)) return true;
+    const { stdout } = await this.store.tryGit(["ls-tree", "-r", "-z", commit]);
+    return [...stdout.toString().matchAll(/\d+ blob (\w+)\t([^\0]+)\0/g)].some(
+      ([, blob, name = ""]) => blob === id && mayRead(name),
+    );
   }
 
   private async has(commits: string[]): Promise<boolean> {

@@ -20,21 +20,25 @@ function quoted(files: HiddenFile[]): string {
   return listPaths(files.map(({ path }) => JSON.stringify(path)));
 }
 
-function tellModel(before: Hidden, now: Hidden): string {
+export function describeHidden(now: Hidden): string[] {
+  if (now.count === 0) return [];
   const byRule = [...Map.groupBy(now.files, ({ rule }) => `${rule.text} (${rule.layer} layer)`)];
   const lines = byRule.slice(0, NAMED_RULES).map(([rule, files]) => `- ${rule}: ${quoted(files)}`);
   if (byRule.length > NAMED_RULES || now.count > now.files.length) lines.push(`- ${now.count} files in all`);
-  const hidden = [
+  return [
     `Deny rules hide these tracked files from you, so they are not in the sandbox:\n${lines.join("\n")}`,
     "They are not missing, and stay unchanged on the branch. Do not create them again: nothing written at those paths is delivered. " +
       "Git cannot show them in any commit, so exclude them where it would, as in `git log -p -- . ':!PATH'`. " +
       "If the task needs one, say so: an admin can make an exception.",
   ];
+}
+
+function tellModel(before: Hidden, now: Hidden): string {
   const stillHidden = new Set(pathsOf(now).paths);
   const shown = now.count > now.files.length ? [] : before.files.filter(({ path }) => !stillHidden.has(path));
   return [
     ...(shown.length > 0 ? [`These files are no longer hidden from you: ${quoted(shown)}.`] : []),
-    ...(now.count > 0 ? hidden : []),
+    ...describeHidden(now),
   ].join("\n\n");
 }
 

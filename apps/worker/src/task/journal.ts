@@ -84,6 +84,10 @@ export class Journal implements AgentLog {
     return this.masker.mask(text);
   }
 
+  maskedIn(text: string): string | undefined {
+    return this.masker.maskedIn(text);
+  }
+
   #masked(events: NewEvent[]): NewEvent[] {
     return events.map((event) => maskEvent(event, this.masker));
   }

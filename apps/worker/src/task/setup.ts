@@ -1,6 +1,7 @@
-import { approvalEvent, failWith, hostKey, hostsRequest, type Pause } from "@nightjar/agent";
+import { failWith, hostKey, hostsRequest, type Pause } from "@nightjar/agent";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Destination, Sandbox, ShellResult } from "@nightjar/sandbox";
+import { askForHosts } from "./ask-for-hosts.ts";
 import type { RunContext } from "./context.ts";
 import { secretVariables } from "./secret-variables.ts";
 import { clearSetupSecrets } from "./setup-leftovers.ts";
@@ -76,6 +77,6 @@ export async function runSetup(
     neededBy: command,
   });
   if (!request) return setupFailure(result, refused);
-  await journal.append([approvalEvent(request, journal.state)]);
+  await askForHosts(run, request);
   return "again";
 }

@@ -74,8 +74,9 @@ export class TaskGit {
   }
 
   entriesFor(capture: Capture, cause: Cause): Entries {
+    const { masker } = this.#run.journal;
     const pack = capture.pack && toBlob(capture.pack);
-    const patch = capture.patch && toBlob(capture.patch);
+    const patch = capture.patch && toBlob(masker.maskBytes(capture.patch));
     const blobIds = { packBlobId: pack?.id ?? null, patchBlobId: patch?.id ?? null };
     this.#diffTimer ??= setTimeout(() => void this.saveDiff(), DIFF_DELAY_MS);
     return {
@@ -103,7 +104,8 @@ export class TaskGit {
     return this.#diffInTurn(async () => {
       const { baseline, checkpoint } = journal.work;
       if (!baseline || !checkpoint || checkpoint.seq === this.#diffSeq) return;
-      await lease.saveDiff(await (await this.repository()).diff(baseline, checkpoint));
+      const diff = await (await this.repository()).diff(baseline, checkpoint);
+      await lease.saveDiff(journal.masker.maskBytes(diff));
       this.#diffSeq = checkpoint.seq;
     }).catch((error: unknown) => logger.warn({ err: error }, "could not save the task's diff"));
   }

@@ -14,9 +14,11 @@ import { cancelledBy, QUEUED } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
 import { askForHosts } from "./ask-for-hosts.ts";
 import { BranchMerger } from "./branch-merger.ts";
+import { briefingOnBranch, writeBriefing } from "./briefing.ts";
 import type { RunContext } from "./context.ts";
 import { deliver } from "./delivery.ts";
-import { briefingOnBranch, readSettingsFiles, writeBriefing } from "./repo-files.ts";
+import { readSettingsFiles } from "./repo-files.ts";
+import { secretVariables } from "./secret-variables.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskModels } from "./task-models.ts";
 import { TaskNetwork } from "./task-network.ts";
@@ -115,14 +117,14 @@ export class TaskLoop {
   }
 
   #surroundings(sandbox: Sandbox, network: TaskNetwork): Surroundings {
-    const { journal, signal, repo, task } = this.#run;
+    const { journal, signal, secrets } = this.#run;
     const { git, models } = this.#parts;
-    const facts = { repo, branch: task.branch, base: journal.work.base };
     return {
       ...{ log: journal, tools: this.#tools, sandbox, network, signal, policy: network.policy },
       models: models.for(journal.state.options.model),
+      variables: secretVariables(secrets, "agent"),
       classifier: models.classifier(this.#run),
-      briefing: async (maxChars) => writeBriefing(await git.mirror(), facts, maxChars),
+      briefing: async (maxChars) => writeBriefing(this.#run, await git.mirror(), maxChars),
       checkpoint: (callId) => this.#checkpoint(sandbox, callId),
     };
   }

@@ -6,7 +6,7 @@ import type { CallResult, CallState } from "../state/conversation.ts";
 import { hostKey } from "../state/ledger.ts";
 import type { AgentLog, StoredBlob, Surroundings } from "../surroundings.ts";
 import type { PreparedCall, Tool, ToolResult } from "../tools/tool.ts";
-import { blockedNote, CUT_CALL, HOSTS_NOT_ASKED_FOR, leftOutNote, undoneBy } from "../wording.ts";
+import { blockedNote, CUT_CALL, HOSTS_NOT_ASKED_FOR, leftOutNote, maskedCall, undoneBy } from "../wording.ts";
 import { approvalEvent, hostsRequest } from "./approvals.ts";
 import { judgeCall } from "./gate.ts";
 import { largestTextChars } from "./window.ts";
@@ -36,11 +36,14 @@ async function prepare(
   const tool = offered.find(({ definition }) => definition.name === call.name);
   if (!tool)
     return `There is no tool ${call.name}. The tools are ${offered.map(({ definition }) => definition.name).join(", ")}.`;
+  const secret = tool.changesFiles ? log.maskedIn(call.input) : undefined;
+  if (secret) return maskedCall(secret);
   const prepared = await tool.prepare(call.input, {
     sandbox,
     egress: network,
     cwd,
     knownFiles,
+    variables: around.variables,
     mayRead: (path) => policy.mayRead(path),
     isHostDenied: ({ host, port }) => policy.judgeHost(host, port).decision === "deny",
     timeouts: policy.timeouts,

@@ -71,8 +71,11 @@ async function leaveLostFolder({ sandbox, cwd }: ToolContext): Promise<ToolResul
   };
 }
 
-async function startInBackground(command: string, { sandbox, cwd }: ToolContext): Promise<ToolResult> {
-  const processId = await sandbox.startBackground({ command, cwd });
+async function startInBackground(
+  command: string,
+  { sandbox, cwd, variables }: ToolContext,
+): Promise<ToolResult> {
+  const processId = await sandbox.startBackground({ command, cwd, env: variables });
   return {
     isError: false,
     text: `Started with the id ${processId}. BashOutput reads its output, and KillShell ends it.`,
@@ -94,7 +97,7 @@ export const bashTool: Tool = defineTool({
   }),
   changesFiles: true,
   async prepare({ command, timeout: askedMs, run_in_background }, context) {
-    const { sandbox, cwd, signal } = context;
+    const { sandbox, cwd, variables: env, signal } = context;
     const timeout = timeoutOf(askedMs, context.timeouts.bashMs);
     return {
       action: { kind: "shell", tool: "Bash", command, cwd },
@@ -103,7 +106,7 @@ export const bashTool: Tool = defineTool({
         const moved = await leaveLostFolder(context);
         if (moved) return moved;
         if (run_in_background) return startInBackground(command, context);
-        const result = await sandbox.shell({ command, cwd, timeoutMs: timeout.ms, signal, onOutput });
+        const result = await sandbox.shell({ command, cwd, env, timeoutMs: timeout.ms, signal, onOutput });
         return resultOf(result, cwd, timeout);
       },
     };

@@ -9,6 +9,8 @@ export interface ToolContext {
   cwd: string;
   /** The paths in the `read` and `edit` details of earlier results. */
   knownFiles: ReadonlySet<string>;
+  /** The secrets that commands get. */
+  variables?: Record<string, string>;
   mayRead(path: string): boolean;
   isHostDenied(destination: Destination): boolean;
   timeouts: Policy["timeouts"];

@@ -4,7 +4,7 @@ import type { Masker } from "./masker.ts";
 /** Nightjar's own words and ids, which a secret that happens to be such a word must not break. */
 const OWN_EVENTS = new Set<EventType>(["base.pinned", "agent.started", "sandbox.started", "branch.merged"]);
 const OWN_FIELDS = new Set(
-  `type kind status outcome code cause level stopReason verdict decision layer model tool name mediaType
+  `type kind status outcome code cause level stopReason verdict decision scope mode layer model tool name mediaType
   callId approvalId processId blobId packBlobId patchBlobId tree head commit branch
   deadline retryAt resumeAt providerData`.split(/\s+/),
 );
@@ -18,7 +18,11 @@ function maskDeep(value: unknown, masker: Masker): unknown {
   );
 }
 
+export function maskFields<Fields extends object>(fields: Fields, masker: Masker): Fields {
+  return masker.isEmpty ? fields : (maskDeep(fields, masker) as Fields);
+}
+
 /** Masks every field that is not known to be Nightjar's own, so that a new one is safe by default. */
 export function maskEvent(event: NewEvent, masker: Masker): NewEvent {
-  return masker.isEmpty || OWN_EVENTS.has(event.type) ? event : (maskDeep(event, masker) as NewEvent);
+  return OWN_EVENTS.has(event.type) ? event : maskFields(event, masker);
 }

@@ -4,6 +4,10 @@ import { maskedSpellingsOf, tokensIn } from "./spellings.ts";
 const PIECE_CHARS = 16;
 const RUN = new RegExp(`[\\w+/=-]{${PIECE_CHARS},}`, "g");
 const OPEN_RUN = /[\w+/=-]*$/;
+/** Where the guest, which knows no secrets, has cut the middle out of long output. */
+const CUT = /\n\[\d+ bytes left out\..*\]\n/g;
+const MAX_CUTS = 4;
+const MIN_STUMP_CHARS = 4;
 const PLACEHOLDER = /\[secret (\w+)\]/g;
 
 export interface NamedValue {
@@ -121,7 +125,24 @@ export class Masker {
         if (name) spans.push({ start, end: start + PIECE_CHARS, name });
       }
     }
+    // One command's output has one cut, and more are forged.
+    for (const { 0: note, index } of text.matchAll(CUT).take(MAX_CUTS))
+      spans.push(...this.#stumps(text, index, index + note.length));
     return joinOverlaps(spans);
+  }
+
+  /** The start of a value that ends at a cut, and the end of one that starts there. */
+  #stumps(text: string, cutStart: number, cutEnd: number): Span[] {
+    const spans: Span[] = [];
+    for (const [needle, name] of this.#needles) {
+      for (let length = MIN_STUMP_CHARS; length < needle.length; length++) {
+        if (text.endsWith(needle.slice(0, length), cutStart))
+          spans.push({ start: cutStart - length, end: cutStart, name });
+        if (text.startsWith(needle.slice(-length), cutEnd))
+          spans.push({ start: cutEnd, end: cutEnd + length, name });
+      }
+    }
+    return spans;
   }
 
   #replace(text: string, spans: Span[]): string {

@@ -1,4 +1,5 @@
 import { Approval, ApprovalQuery, DecisionRequest, pageOf } from "@nightjar/protocol";
+import { maskFields } from "@nightjar/store";
 import { toDecision } from "../../decisions.ts";
 import { requireModeAllowed } from "../../modes.ts";
 import { ProblemError } from "../../problem.ts";
@@ -53,9 +54,10 @@ export function approvalRoutes(app: App, { store }: Services): void {
       if (approval.status !== "pending")
         throw new ProblemError(409, `This approval is already ${approval.status}.`);
       const { decision, repoGrants } = toDecision(approval, body, caller);
-      if (decision.mode)
-        await requireModeAllowed(store, decision.mode, (await store.tasks.get(approval.taskId)).repoId);
-      return store.approvals.decide(approval.id, decision, repoGrants);
+      const { repoId } = await store.tasks.get(approval.taskId);
+      await requireModeAllowed(store, decision.mode, repoId);
+      const masker = await store.repoSecrets.masker(repoId);
+      return store.approvals.decide(approval.id, maskFields(decision, masker), repoGrants);
     },
   );
 }

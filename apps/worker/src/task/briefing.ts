@@ -1,0 +1,75 @@
+import type { Policy } from "@nightjar/policy";
+import { WORKSPACE_DIR } from "@nightjar/protocol";
+import type { Mirror } from "@nightjar/workspace";
+import type { RunContext } from "./context.ts";
+import { describeHidden } from "./hidden-notes.ts";
+import { describeSecrets } from "./secret-variables.ts";
+import { policyOf } from "./task-policy.ts";
+
+const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
+const INSTRUCTION_BYTES = 40_000;
+const LISTING_CHARS = 600;
+/** The listing stands in the service's own note, where a name that is a sentence would read as an order. */
+const PLAIN_NAME = /^[\p{L}\p{M}\p{N}._@+-]{1,60}\/?$/u;
+
+/** Both kinds are loaded, since a CLAUDE.md often only points at AGENTS.md. A link to the other counts once. */
+async function readInstructions(
+  mirror: Mirror,
+  commit: string | null,
+  maxChars: number,
+  policy: Policy,
+): Promise<string[]> {
+  const texts = new Map<string, string>();
+  let room = Math.min(maxChars, INSTRUCTION_BYTES);
+  const mayRead = (path: string): boolean => policy.denying("read", `${WORKSPACE_DIR}/${path}`) === null;
+  for (const path of INSTRUCTION_FILES) {
+    const file = commit && (await mirror.readFile(commit, path, INSTRUCTION_BYTES, mayRead));
+    const whole = file && new TextDecoder().decode(file.bytes).replaceAll("\r\n", "\n").trim();
+    if (!file || !whole || texts.has(whole)) continue;
+    const shown = whole.slice(0, room).toWellFormed();
+    const rest =
+      file.truncated || shown.length < whole.length ? `\n[Cut short: read ${path} for the rest.]` : "";
+    texts.set(whole, `The project's instructions, from ${path}:\n${shown}${rest}`);
+    room -= shown.length;
+  }
+  return [...texts.values()];
+}
+
+/** Without it a model guesses at paths. Hidden names come last, since they would crowd out the rest. */
+async function describeTop(mirror: Mirror, commit: string | null): Promise<string> {
+  const names = commit ? await mirror.listTop(commit) : [];
+  if (names.length === 0) return "It had no files at the start.";
+  const shown: string[] = [];
+  const plain = names.filter((name) => PLAIN_NAME.test(name));
+  for (const name of plain.toSorted((a, b) => Number(a.startsWith(".")) - Number(b.startsWith(".")))) {
+    if (JSON.stringify([...shown, name]).length > LISTING_CHARS) break;
+    shown.push(name);
+  }
+  return `At the start it held ${JSON.stringify(shown)}${shown.length < names.length ? " and more" : ""}.`;
+}
+
+/** A fork inherits its source's briefing, which names the source's branch. */
+export function briefingOnBranch(briefing: string, branch: string): string {
+  return briefing.replace(/(?<=\nThe git branch is called )\S+(?=\. Today is )/, () => branch);
+}
+
+export async function writeBriefing(run: RunContext, mirror: Mirror, maxChars: number): Promise<string> {
+  const { repo, task, secrets, journal } = run;
+  const { base, hidden } = journal.work;
+  const facts = [
+    `The repository is in /workspace, your working folder. ${await describeTop(mirror, base?.baseCommit ?? null)}`,
+    `The git branch is called ${task.branch}. Today is ${new Date().toISOString().slice(0, 10)}.`,
+    ...(repo.setup ? [`The repository's setup has been run: ${repo.setup}`] : []),
+    ...describeSecrets(secrets),
+    // The first time a note has just said so, which a compaction then drops.
+    ...(journal.state.frozen ? describeHidden(hidden) : []),
+    ...repo.checks.map((check) => `Run this check before you finish: ${check}`),
+  ];
+  const instructions = await readInstructions(
+    mirror,
+    base?.settingsCommit ?? null,
+    maxChars,
+    await policyOf(run),
+  );
+  return [facts.join("\n"), ...instructions].join("\n\n");
+}
