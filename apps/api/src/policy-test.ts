@@ -1,5 +1,12 @@
 import { posix } from "node:path";
-import { createPolicy, type Judgement, layersOf, type Policy, parseHostPattern } from "@nightjar/policy";
+import {
+  createPolicy,
+  hostEntry,
+  type Judgement,
+  layersOf,
+  type Policy,
+  parseHostPattern,
+} from "@nightjar/policy";
 import { type Mode, type PolicyTest, type PolicyTestRequest, WORKSPACE_DIR } from "@nightjar/protocol";
 import { InvalidFieldError, type Store } from "@nightjar/store";
 
@@ -17,8 +24,10 @@ function destinationOf(subject: string): { host: string; port: number } {
 function judgeHost(policy: Policy, subject: string, mode: Mode): Judgement {
   const { host, port } = destinationOf(subject);
   const { decision, reason, rule } = policy.judgeHost(host, port);
+  if (decision !== "unlisted") return { decision, reason, rule, rules: [] };
   const onUnlisted = ON_UNLISTED[policy.modeInForce(mode)] ?? "ask";
-  return { decision: decision === "unlisted" ? onUnlisted : decision, reason, rule, rules: [] };
+  const rules = onUnlisted === "deny" ? [] : [hostEntry({ host, port, private: false })];
+  return { decision: onUnlisted, reason, rule, rules };
 }
 
 function judge(

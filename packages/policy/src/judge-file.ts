@@ -37,7 +37,7 @@ export function judgeFile(action: Action & { kind: "read" | "edit" }, mode: Mode
     const rule = allowing.find(Boolean);
     return rule ? byRule(rule, what, mode) : allow("Files under /tmp may be changed freely.");
   }
-  if (runsFreely(mode)) return allow(`Edits run without approval in ${mode} mode.`);
+  if (runsFreely(mode)) return allow("Edits run without approval in this mode.");
   return ask(mode, `${what} needs approval.`, uncovered.map(editRule));
 }
 

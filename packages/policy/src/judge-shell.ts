@@ -46,7 +46,7 @@ export function judgeShell(action: ShellAction, mode: Mode, book: Rulebook, gram
     criticalRemoval(analysis, action.cwd) ??
     (mode === "bypassPermissions" ? null : (protectedWrite(analysis) ?? suspectProtected(analysis)));
   if (concern !== null) return review(mode, concern);
-  if (runsFreely(mode)) return allow(`Commands run in the sandbox without approval in ${mode} mode.`);
+  if (runsFreely(mode)) return allow("Commands run in the sandbox without approval in this mode.");
   const unclear = analysis.doubt ?? analysis.dynamic;
   if (unclear !== null)
     return ask(mode, `This command needs approval, and no rule can allow it: ${unclear}.`);

@@ -82,7 +82,7 @@ export const EVENT_DATA = {
   "agent.started": z.object({ system: z.string(), tools: z.array(ToolDefinition) }),
   /** Text that the service itself gives the model. A `restart` is a new sandbox with nothing known to be lost. */
   "context.added": z.object({
-    kind: z.enum(["briefing", "loss", "restart", "nudge", "merge", "markers", "mode", "withheld"]),
+    kind: z.enum(["briefing", "loss", "restart", "nudge", "merge", "markers", "mode", "hidden", "withheld"]),
     text: z.string(),
   }),
   /** The summary stands for the steps up to `throughSeq`. People's messages are kept as they were. */

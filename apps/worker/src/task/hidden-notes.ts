@@ -47,6 +47,6 @@ export function hiddenEvents(before: Hidden, now: Hidden): NewEvent[] {
   if (isDeepStrictEqual(pathsOf(before), pathsOf(now))) return [];
   return [
     { type: "files.hidden", data: now },
-    { type: "context.added", data: { kind: "withheld", text: tellModel(before, now) } },
+    { type: "context.added", data: { kind: "hidden", text: tellModel(before, now) } },
   ];
 }

@@ -35,8 +35,6 @@ export class WorkState {
   deliveryFailures = 0;
   /** Attempts in a row that could not reach the repo. */
   repoFailures = 0;
-  /** Tells a refusal from the word of hidden files, which is of the same kind. */
-  #isDelivering = false;
 
   apply({ type, data, seq }: TaskEvent): void {
     switch (type) {
@@ -56,7 +54,7 @@ export class WorkState {
       case "context.added":
         if (data.kind === "markers") this.wasToldOfMarkers = true;
         if (data.kind === "merge") this.wasToldOfMarkers = false;
-        if (data.kind === "withheld" && this.#isDelivering) this.timesWithheld += 1;
+        if (data.kind === "withheld") this.timesWithheld += 1;
         break;
       case "branch.merged":
         this.previousDelivery = {
@@ -73,7 +71,6 @@ export class WorkState {
         break;
       case "files.hidden":
         this.hidden = data;
-        this.#isDelivering = false;
         break;
       case "sandbox.started":
         this.diskId = data.diskId;
@@ -99,9 +96,6 @@ export class WorkState {
         this.baseline ??= this.checkpoint;
         if (data.cause === "merge") this.lostMerges = [];
         this.isDelivered = false;
-        break;
-      case "delivery.started":
-        this.#isDelivering = true;
         break;
       case "delivery.failed":
         this.deliveryFailures += 1;

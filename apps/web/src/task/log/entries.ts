@@ -50,7 +50,8 @@ export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> =
   merge: "Told the agent of the new commits on its branch",
   markers: "Sent the agent back to resolve conflict markers",
   mode: "Told the agent of its mode",
-  withheld: "Told the agent what the policy holds back",
+  hidden: "Told the agent which files are hidden",
+  withheld: "Sent the agent back, since its change may not be delivered",
 };
 
 export type EntryContent =
