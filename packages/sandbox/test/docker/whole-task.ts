@@ -67,6 +67,7 @@ export function describeWholeTask(engine: () => DockerEngine): void {
     expect(items.filter(({ type }) => /^(sandbox|network)\./.test(type))).toMatchObject([
       { type: "sandbox.started", data: { driver: "docker" } },
       { type: "network.allowed", data: { host: "localhost", port } },
+      { type: "network.traffic", data: { hosts: [{ host: "localhost", port }] } },
     ]);
 
     await stack.request("POST", `/tasks/${id}/messages`, { text: "Go on" });
