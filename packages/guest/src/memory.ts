@@ -1,10 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
-import { processIds, readProcessFile, sendSignal } from "./processes.ts";
+import { IS_GVISOR, processIds, readProcessFile, sendSignal } from "./processes.ts";
 
 const WATCH_EVERY_MS = 500;
 /** There the whole sandbox ends if the guest is too late. */
 const WATCH_GVISOR_EVERY_MS = 100;
-const IS_GVISOR = existsSync("/proc/sentry-meminfo");
 /** Where a container's cgroup counts the kernel's kills, in version 2 and in version 1. */
 const CGROUP_EVENTS = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"].find(
   existsSync,

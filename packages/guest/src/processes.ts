@@ -4,8 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const TERM_GRACE_MS = 500;
 const KILL_PATIENCE_MS = 3000;
 const POLL_MS = 10;
-/** gVisor has no such file. */
-const SHOWS_LIMITS = existsSync("/proc/self/limits");
+export const IS_GVISOR = existsSync("/proc/sentry-meminfo");
 const HIGHEST_OOM_SCORE = 1000;
 
 let lastMark = 0;
@@ -22,13 +21,14 @@ export interface ProcessInfo {
 
 /**
  * A new mark, and shell text that gives it to every descendant. Linux ignores the limit on file locks but hands
- * it down, through `setsid`, double forks and `env -i` alike. gVisor does the same with the out-of-memory score.
+ * it down, through `setsid`, double forks and `env -i` alike. gVisor cannot set it, but treats the out-of-memory
+ * score in that way.
  */
 export function markDescendants(): { mark: number; script: string } {
   const mark = ++lastMark;
   const setScore = (score: number): string => `{ echo ${score} >/proc/self/oom_score_adj; } 2>/dev/null`;
   // When memory runs out, the kernel is to kill a command and not the guest.
-  if (SHOWS_LIMITS) return { mark, script: `ulimit -x ${mark} 2>/dev/null; ${setScore(HIGHEST_OOM_SCORE)}` };
+  if (!IS_GVISOR) return { mark, script: `ulimit -x ${mark} 2>/dev/null; ${setScore(HIGHEST_OOM_SCORE)}` };
   const score = mark <= HIGHEST_OOM_SCORE ? mark : longestUnusedScore();
   markOfScore.delete(score);
   markOfScore.set(score, mark);
@@ -45,7 +45,7 @@ function scoreOf(pid: number): number {
 }
 
 function markOf(pid: number): number | null {
-  if (!SHOWS_LIMITS) return markOfScore.get(scoreOf(pid)) ?? null;
+  if (IS_GVISOR) return markOfScore.get(scoreOf(pid)) ?? null;
   const mark = /^Max file locks +\S+ +(\d+)/m.exec(readProcessFile(pid, "limits"))?.[1];
   return mark ? Number(mark) : null;
 }
