@@ -56,6 +56,10 @@ class Service {
     const worker =
       command === "api" ? undefined : await (await import("@nightjar/worker")).startWorker(parts);
     this.#keep("parts", async () => worker?.stop());
+    // An API tries models and repos when they are saved. Beside a worker, it has the worker's way out.
+    if (!worker && (settings.upstreamProxy ?? settings.caFile)) {
+      await (await import("@nightjar/worker/outbound")).configureOutbound(settings);
+    }
     const api = command === "worker" ? undefined : await (await import("@nightjar/api")).startApi(parts);
     this.#keep("parts", async () => api?.stop());
     return { api, worker, localModel };

@@ -12,7 +12,7 @@ export function destinationOf(url: URL): Destination | null {
   return { host, port: Number(url.port || (url.protocol === "https:" ? 443 : 80)) };
 }
 
-/** Points the worker's own fetch and git at the company's proxy and CA, until the result is disposed of. */
+/** Points the process's own fetch and git at the company's proxy and CA, until the result is disposed of. */
 export async function configureOutbound(settings: ServiceSettings): Promise<Disposable> {
   const { upstreamProxy, caFile, dataDir } = settings;
   const proxy = upstreamProxy && new UpstreamProxy(upstreamProxy);

@@ -24,6 +24,7 @@ import {
 import { multistream, pino } from "pino";
 import { expect, onTestFinished } from "vitest";
 import { startWorker, type WorkerOptions } from "../src/index.ts";
+import { machineWith } from "./network/support.ts";
 
 export const ADMIN = { id: null, name: "Admin" };
 export const DONE = { text: "All done." };
@@ -56,6 +57,7 @@ export interface RigOptions {
   server?: ModelServerOptions;
   settings?: Partial<ServiceSettings>;
   network?: WorkerOptions["network"];
+  machine?: WorkerOptions["machine"];
 }
 
 /** A real store, worker, sandbox and repo around a scripted model. It is taken down when the test ends. */
@@ -118,8 +120,15 @@ export async function startRig(options: RigOptions) {
       ...base,
       ...options.settings,
     };
-    return cleanUp.adopt(await startWorker({ settings, store, logger, network: options.network }), (worker) =>
-      worker.stop(),
+    return cleanUp.adopt(
+      await startWorker({
+        settings,
+        store,
+        logger,
+        network: options.network,
+        machine: options.machine ?? machineWith({}),
+      }),
+      (worker) => worker.stop(),
     );
   }
 

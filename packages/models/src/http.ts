@@ -1,7 +1,8 @@
-import { Agent, type RequestInit, fetch as undiciFetch } from "undici";
+import { type Dispatcher, getGlobalDispatcher, type RequestInit, fetch as undiciFetch } from "undici";
 
 /** undici gives up after five silent minutes, which a slow local model needs. Each call has its own timers. */
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+const withoutTimeouts: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
+  dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
 
 /** The server answered 200 with a page or a document. */
 export class NotAStreamError extends Error {}
@@ -10,7 +11,8 @@ export const fetchStream: typeof fetch = async (url, init) => {
   // A followed redirect would carry Anthropic's key header to another host.
   const response = await undiciFetch(String(url), {
     ...(init as RequestInit),
-    dispatcher,
+    // The global one, which is a company's proxy where that is set.
+    dispatcher: getGlobalDispatcher().compose(withoutTimeouts),
     redirect: "manual",
   });
   const contentType = response.headers.get("content-type") ?? "";

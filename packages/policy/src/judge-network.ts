@@ -78,7 +78,7 @@ export function judgeRequest(
     if (rule)
       return { decision, reason: `${what} ${verb} the rule ${nameRule(rule)}.`, rule: sourceOf(rule) };
   }
-  return { decision: "unlisted", reason: `${what} would carry a secret, and no rule allows it.` };
+  return { decision: "unlisted", reason: `No rule allows ${what}.` };
 }
 
 function isAdmins({ layer }: RuleSource): boolean {

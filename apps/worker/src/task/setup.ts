@@ -26,7 +26,7 @@ async function runStreaming(
   });
 }
 
-function setupFailure({ ending, exitCode }: ShellResult, refused: Destination[]): Pause {
+function setupFailure({ ending, exitCode }: ShellResult, refused: Destination[], blocked: string[]): Pause {
   const how = {
     timedOut: `did not finish in ${SETUP_MINUTES} minutes`,
     outputLimit: "printed more than the output limit",
@@ -36,7 +36,7 @@ function setupFailure({ ending, exitCode }: ShellResult, refused: Destination[])
   const hosts = refused.length > 0 ? ` It was refused ${refused.map(hostKey).join(", ")}.` : "";
   return failWith(
     "setup",
-    `The repo's setup ${how}.${hosts} See its log, mend the repo's settings, and retry.`,
+    `The repo's setup ${how}.${hosts}${blocked.map((line) => ` ${line}`).join("")} See its log, mend the repo's settings, and retry.`,
   );
 }
 
@@ -52,6 +52,7 @@ export async function runSetup(
   await journal.append([{ type: "setup.started", data: { command } }]);
   const startedAt = performance.now();
   network.takeRefusals();
+  network.takeBlocked();
   // The ones that setup was given, though they may be changed while it runs.
   const { secrets } = run;
   const result = await runStreaming(run, sandbox, command);
@@ -76,7 +77,7 @@ export async function runSetup(
     callId: null,
     neededBy: command,
   });
-  if (!request) return setupFailure(result, refused);
+  if (!request) return setupFailure(result, refused, network.takeBlocked());
   await askForHosts(run, request);
   return "again";
 }

@@ -6,8 +6,7 @@ import { join } from "node:path";
 import { sandboxCertificates, trustCertificates } from "@nightjar/sandbox";
 import { startGitHttpServer } from "@nightjar/testing/git-server";
 import { createPrivateCa, standIns, startCompanyProxy } from "@nightjar/testing/network";
-import { afterAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import type { WorkerOptions } from "../../src/index.ts";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { TrafficMeter } from "../../src/task/traffic-meter.ts";
 import { bash, call, startRig, steps, textsOf } from "../harness.ts";
 import { machineWith, portOf } from "./support.ts";
@@ -15,13 +14,6 @@ import { machineWith, portOf } from "./support.ts";
 const TOKEN = "a-token-for-the-api";
 const ca = createPrivateCa(["site.test"]);
 afterAll(() => ca[Symbol.dispose]());
-
-const surroundings = vi.hoisted((): Partial<WorkerOptions> => ({}));
-vi.mock(import("../../src/index.ts"), async (original) => {
-  const { startWorker } = await original();
-  return { startWorker: (options: WorkerOptions) => startWorker({ ...options, ...surroundings }) };
-});
-beforeEach(() => void Object.assign(surroundings, { network: {}, machine: machineWith({}) }));
 
 const serveTls = (listener: RequestListener) => portOf(createSecureServer(ca.server, listener));
 const fetchOf = (url: string) => call("WebFetch", { url, prompt: "Read" });
@@ -138,9 +130,9 @@ test("sandboxes, git and the worker's fetch all pass the company's proxy, whose 
   };
   const proxy = await startCompanyProxy({ sites, login: "build:proxy-word", tls: ca.server });
   onTestFinished(proxy[Symbol.dispose]);
-  surroundings.network = standIns({ [`localhost:${proxy.port}`]: proxy.port });
-  surroundings.machine = machineWith({ "~/.npmrc": "registry=https://site.test/" });
   const rig = await startRig({
+    network: standIns({ [`localhost:${proxy.port}`]: proxy.port }),
+    machine: machineWith({ "~/.npmrc": "registry=https://site.test/" }),
     settings: {
       caFile: ca.caFile,
       upstreamProxy: { url: `https://build:proxy-word@localhost:${proxy.port}`, except: [] },
