@@ -113,7 +113,6 @@ describe.runIf(canRunMicrovm())("the microVM", () => {
       await first.writeFile(path, Buffer.from("kept "));
     }
     await sh(first, "ln -s /etc link");
-    await first.stop();
     expect((await stat(join(disks(), "kept/disk.ext4"))).blocks * 512).toBeLessThan(100e6);
 
     const linked = startOwn(driver, {

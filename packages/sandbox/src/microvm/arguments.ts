@@ -13,7 +13,7 @@ export const FILES = ["kernel", "initramfs", "root", "task", "scratch"] as const
 const KERNEL_MEMORY = { baseMb: 160, share: 0.03 };
 const SECCOMP = "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny";
 const KERNEL_OPTIONS =
-  "console=ttyS0 loglevel=2 panic=-1 reboot=t pci=off cryptomgr.notests random.trust_cpu=on";
+  "console=ttyS0 loglevel=2 panic=-1 reboot=t pci=off edd=off cryptomgr.notests random.trust_cpu=on";
 
 export type Accelerator = "kvm" | "tcg";
 

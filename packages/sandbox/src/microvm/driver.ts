@@ -47,18 +47,26 @@ export async function createMicrovmDriver(options: DriverOptions): Promise<Sandb
     await bootMachine({ ...placeOf(diskId), ...PROBE, accelerator: "kvm" }).finally(() => removeDisk(diskId));
   };
   const { accelerator, caveats } = await chooseAccelerator(options.microvmAccel ?? "auto", probeKvm);
+  const running = new Map<string, Sandbox>();
   return {
     name: "microvm",
     confines: true,
     caveats: process.geteuid?.() === 0 ? caveats : [...caveats, SAME_USER_CAVEAT],
     async start({ diskId, egress, ...spec }: SandboxSpec): Promise<Sandbox> {
+      // Another worker's VM can only be killed, which loses what it has not yet written.
+      await running.get(diskId)?.stop();
       const guest = await bootMachine({
         ...placeOf(diskId),
         ...spec,
         accelerator,
         bootTimeoutMs: BOOT_TIMEOUT_MS,
       });
-      return linkSandbox(guest, egress, accelerator === "tcg" ? EMULATED_TIMING : undefined);
+      const sandbox = await linkSandbox(guest, egress, accelerator === "tcg" ? EMULATED_TIMING : undefined);
+      running.set(diskId, sandbox);
+      void sandbox.closed
+        .then(() => sandbox.stop())
+        .then(() => running.get(diskId) === sandbox && running.delete(diskId));
+      return sandbox;
     },
     listDisks: async () => (existsSync(disks) ? (await readdir(disks)).filter(isDiskId) : []),
     removeDisk,
