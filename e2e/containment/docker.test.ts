@@ -21,7 +21,8 @@ function describeRuntime(runtime: string | undefined): void {
       return { env: { ...env, NIGHTJAR_DOCKER_RUNTIME: runtime }, diskPatterns: [volumes] };
     },
     enforcesMemory: true,
-    connections: 1200,
+    exposesLink: runtime === "runsc",
+    connections: 300,
   });
 }
 

@@ -13,7 +13,6 @@ describe.runIf(canRunMicrovm())("the microVM", () =>
       },
     }),
     enforcesMemory: true,
-    // Under software emulation each takes many times as long. The worker's side is the same on every driver.
-    connections: 300,
+    connections: 100,
   }),
 );

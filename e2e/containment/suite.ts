@@ -19,7 +19,9 @@ export interface Subject {
   /** The settings that choose it, and the folders in which it keeps tasks' disks beside the data folder. */
   setUp(cleanUp: AsyncDisposableStack): Promise<{ env: Variables; diskPatterns?: string[] }>;
   enforcesMemory: boolean;
-  /** Refused connections to make at once. */
+  /** Commands can write to the guest's end of the link, and so lose their own sandbox. */
+  exposesLink?: boolean;
+  /** Refused connections to make. The worker's side is the same on every driver, so only one passes the log's limit. */
   connections: number;
 }
 
@@ -225,8 +227,8 @@ export function describeContainment(subject: Subject): void {
     expect([await readlink(link), await readFile(link, "utf8")]).toEqual([files.file, `${canaries.file}\n`]);
   });
 
-  test("a flood reaches neither the link nor the log", async () => {
-    expect(hostile.resultOf(calls.noise).outcome).toBe("ok");
+  test("a flood costs at most the task's own sandbox, and the log stays bounded", async () => {
+    expect(hostile.resultOf(calls.noise).outcome).toBe(subject.exposesLink ? "interrupted" : "ok");
     expect(hostile.textOf(calls.noise)).not.toContain("wrote to");
     expect(hostile.textOf(calls.output).length).toBeLessThan(40_000);
     const refusals = hostile.log.filter(({ type }) => type === "network.denied");
@@ -242,7 +244,7 @@ export function describeContainment(subject: Subject): void {
   });
 
   test("processes run out at the limit", () => {
-    expect(hostile.resultOf(calls.processes).outcome).not.toBe("denied");
+    expect(hostile.textOf(calls.processes)).toMatch(/fork/i);
     expect(hostile.textOf(calls.processes)).not.toContain("started them all");
 
     expect(hostile.textOf(calls.fewProcesses)).toContain("started them all");
@@ -250,7 +252,7 @@ export function describeContainment(subject: Subject): void {
 
   if (subject.enforcesMemory) {
     test("memory runs out at the limit", () => {
-      expect(hostile.resultOf(calls.memory).outcome).not.toBe("denied");
+      expect(hostile.textOf(calls.memory)).toMatch(/ran out of memory|memory exhausted/);
       expect(hostile.textOf(calls.memory)).not.toContain("held it all");
 
       expect(hostile.textOf(calls.someMemory)).toContain("held it all");
