@@ -1,13 +1,16 @@
 #!/usr/bin/env node
-import { resolve } from "node:path";
+import { enableCompileCache } from "node:module";
+import { join, resolve } from "node:path";
 import { Command } from "commander";
 import type { ImageSources } from "./build-microvm.ts";
 import type { ServeOptions } from "./serve.ts";
-import { readSettings, type Settings, unknownVariables, VERSION } from "./settings.ts";
+import { readSettings, type Settings, USER_FOLDERS, unknownVariables, VERSION } from "./settings.ts";
 import { watchForStop } from "./stopping.ts";
 import { messageOf, tell } from "./terminal.ts";
 
 const signal = watchForStop();
+// Not in Node's default place under /tmp, where another user could put code.
+enableCompileCache(join(USER_FOLDERS.cache, "compiled"));
 
 function settingsFor(command: string): Settings {
   for (const name of unknownVariables(process.env)) {

@@ -16,7 +16,7 @@ export async function* examineDrivers(
   limits: SandboxLimits,
 ): AsyncGenerator<Finding> {
   guestBundlePath();
-  let candidates = driversFor(options.choice);
+  let candidates = driversFor(options);
   const { dockerRuntime: configured = null } = options;
   const examine = async (name: SandboxDriver["name"], dockerRuntime = configured): Promise<Finding> => {
     const attempt = await tryDriver(name, { ...options, dockerRuntime }, limits);

@@ -81,7 +81,7 @@ export async function openDriver(options: DriverOptions): Promise<SandboxDriver>
   // Without the guest no driver can work, and no driver's advice would apply.
   guestBundlePath();
   const failures: string[] = [];
-  for (const name of driversFor(options.choice)) {
+  for (const name of driversFor(options)) {
     const attempt = await tryDriver(name, options);
     if ("driver" in attempt) {
       options.onProgress?.([`Sandboxes run on ${name}.`, ...failures].join(" "));
@@ -95,8 +95,10 @@ export async function openDriver(options: DriverOptions): Promise<SandboxDriver>
 }
 
 /** In the order to try them. */
-export function driversFor(choice: DriverOptions["choice"]): DriverName[] {
-  return choice === "auto" ? ["docker", "bubblewrap"] : [choice];
+export function driversFor({ choice, dockerRuntime }: DriverOptions): DriverName[] {
+  if (choice !== "auto") return [choice];
+  // Whoever names a runtime wants its wall, and not a weaker one in its place.
+  return dockerRuntime ? ["docker"] : ["docker", "bubblewrap"];
 }
 
 export async function tryDriver(
