@@ -69,6 +69,8 @@ test.each([
   ["\n[]", /^Line 2: the settings must be an object$/],
   ['{"permissions": {\n"deny": ["a"],\n"deny": []}}', /^Line 3: deny is given twice$/],
   ['{"permissions": {\n\n"timeout": 3}}', /^Line 3: permissions.timeout is not a setting$/],
+  ['{\n"allowedTools": ["git"]}', /^Line 2: allowedTools belongs inside "permissions"/],
+  ['{"network": {"allowedDomains": []}}', /^Line 1: network belongs inside "sandbox"/],
   ['{"permissions": {"timeouts": {\n"bash": "3"}}}', /^Line 2: permissions.timeouts.bash: .*number/],
   ['{"permissions": {\n"deny": "a"}}', /^Line 2: permissions.deny: .*array/],
 ])("the JSON %j is refused at its line", (json, message) => {

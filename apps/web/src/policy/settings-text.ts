@@ -83,6 +83,16 @@ function lineInJson(json: string, path: (string | number)[]): number {
   return lineAt(json, (node?.parent?.type === "property" ? node.parent : node)?.offset ?? 0);
 }
 
+/** The docs name keys such as fileAccess without the group that holds them. */
+function unknownKeyInWords(place: (string | number)[], settings: unknown): string {
+  const name = place.join(".");
+  const moved = { [String(place.at(-1))]: valueAt(settings, `settings.${name}`) };
+  const group = ["permissions", "sandbox"].find(
+    (each) => StoredSettings.safeParse({ [each]: moved }).success,
+  );
+  return group ? `${name} belongs inside "${group}": { … }` : `${name} is not a setting`;
+}
+
 function parseJson(json: string): RepoSettings {
   const refuse = (offset: number, message: string): never => {
     throw new FieldsError([{ field: JSON_FIELD, message, line: lineAt(json, offset) }]);
@@ -114,7 +124,7 @@ function parseJson(json: string): RepoSettings {
       return (isUnknown ? issue.keys.map((key) => [...path, key]) : [path]).map((place) => ({
         field: JSON_FIELD,
         line: lineInJson(json, place),
-        message: isUnknown ? `${place.join(".")} is not a setting` : `${place.join(".")}: ${issue.message}`,
+        message: isUnknown ? unknownKeyInWords(place, settings) : `${place.join(".")}: ${issue.message}`,
       }));
     }),
   );

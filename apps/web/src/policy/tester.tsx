@@ -1,4 +1,4 @@
-import type { Mode, PolicyTest, PolicyTestRequest } from "@nightjar/protocol";
+import type { Mode, PolicyTest, PolicyTestRequest, Repo } from "@nightjar/protocol";
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
@@ -30,15 +30,18 @@ const DECISIONS: Record<PolicyTest["decision"], { title: string; tone: Tone }> =
   deny: { title: "Refused", tone: "bad" },
 };
 
-function filesInWords({ repoId }: PolicyTestRequest, { filesCommit }: PolicyTest): string {
-  if (!repoId) return "Only the server's rules were counted.";
-  return filesCommit
-    ? `The repo's own files were counted, as its latest task read them at ${shortCommit(filesCommit)}.`
-    : "The repo's own files were not counted, since no task has read them yet.";
+function filesInWords(repo: Repo | undefined, { filesCommit }: PolicyTest): string {
+  if (!repo) return "Only the server's rules were counted.";
+  if (!filesCommit) return "The repo's own files were not counted, since no task has read them yet.";
+  const counted = `The repo's own files were counted, as its latest task read them at ${shortCommit(filesCommit)}.`;
+  return repo.trusted
+    ? counted
+    : `${counted} They allow nothing until an admin trusts them on the repo's page.`;
 }
 
 function Outcome({ request, result }: { request: PolicyTestRequest; result: PolicyTest }): ReactNode {
   const { decision, reason, rule, rules } = result;
+  const repo = useRepos().data?.find(({ id }) => id === request.repoId);
   const isAsked = decision === "ask" || decision === "classify";
   return (
     <Notice {...DECISIONS[decision]}>
@@ -52,7 +55,7 @@ function Outcome({ request, result }: { request: PolicyTestRequest; result: Poli
             </code>
           </p>
         )}
-        <p>{filesInWords(request, result)}</p>
+        <p>{filesInWords(repo, result)}</p>
       </div>
     </Notice>
   );

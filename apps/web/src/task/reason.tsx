@@ -193,6 +193,7 @@ export function Reason({ task, entries }: ReasonProps): ReactNode {
       actions={!MESSAGE_CODES.includes(code) && <Remedies task={task} entries={entries} reason={reason} />}
     >
       <ReasonText message={message} />
+      {code === "settings" && <p className="mt-1">Mend the file on the repo's default branch, then retry.</p>}
       {resumeAt && (
         <p className="mt-1">
           It tries again by itself on <Moment time={resumeAt} />.

@@ -71,7 +71,8 @@ function Hosts({ hosts }: { hosts: RequestedHost[] }): ReactNode {
       {hosts.some((host) => host.request) && (
         <p className="text-muted text-xs">
           The proxy would attach one of the repo's secrets, so the request can change things there in that
-          secret's name. Only this method and path are asked for.
+          secret's name. Only this method and path are asked for. Once they are allowed, the agent can use
+          them again and again, with any query or body.
         </p>
       )}
       {hosts.some((host) => host.private) && (
