@@ -90,7 +90,8 @@ function forward(incoming: IncomingMessage, response: ServerResponse, upstream: 
       response.destroy();
     }
   });
-  incoming.pipe(outgoing);
+  // A server may refuse an upload early, while many clients read nothing until they have sent it all.
+  incoming.pipe(outgoing).on("close", () => incoming.unpipe().resume());
 }
 
 function endToEndHeaders({ rawHeaders }: IncomingMessage): string[] {

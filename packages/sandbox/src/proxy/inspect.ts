@@ -6,7 +6,7 @@ import { proxyAuthority } from "./authority.ts";
 import { DENIED_ALERT, HelloError, passTls, readHello } from "./client-hello.ts";
 import { relayHttp } from "./relay.ts";
 import type { Outlet } from "./route.ts";
-import { closeWith, hangUp, readChunk } from "./streams.ts";
+import { boundUnread, closeWith, hangUp, readChunk } from "./streams.ts";
 import type { Tunnel } from "./tunnel.ts";
 
 /** A first line that is still open after this much is left to the HTTP parser. */
@@ -74,7 +74,7 @@ export async function inspect(client: Duplex, outlet: Outlet, tunnel: Tunnel): P
     takeOver();
     client.unshift(hello);
     const server = { isServer: true, secureContext, ALPNProtocols: ["http/1.1"] };
-    const secure = new TLSSocket(client as Socket, server);
+    const secure = boundUnread(new TLSSocket(client as Socket, server), client);
     secure.on("error", () => secure.destroy()).on("close", () => client.destroy());
     relayHttp(secure, { tunnel, outlet, isTls: true });
   } catch (error) {

@@ -18,10 +18,12 @@ import { type Header, headersOf, without } from "./headers.ts";
 import { Mask } from "./mask.ts";
 import { passReply, passUpgrade, sendFailure } from "./replies.ts";
 import type { Outlet } from "./route.ts";
-import { hangUp } from "./streams.ts";
+import { boundUnread, hangUp } from "./streams.ts";
 import type { Tunnel } from "./tunnel.ts";
 
 const MAX_HEADER_BYTES = 128 * 1024;
+/** By default Node drops headers past the thousandth and still obeys them, so a body could pass for a request. */
+const EVERY_HEADER = 0;
 const MAX_PIPELINED = 32;
 /** After one of these, requests would pass unread. Declining is always open to a server. */
 const UPGRADE_TO_HTTP = /\b(h2c?|http|tls)\b/i;
@@ -69,7 +71,7 @@ class TunnelAgent extends Agent {
     this.#unused = null;
     const { stream, forwarder } = unused ? outlet : await tunnel.open();
     if (forwarder !== outlet.forwarder) throw new Error("The upstream proxy changed its mind about tunnels.");
-    if (isTls) return startTls(stream, tunnel.destination.host, tunnel.closed);
+    if (isTls) return boundUnread(await startTls(stream, tunnel.destination.host, tunnel.closed), stream);
     stream.allowHalfOpen = false;
     return stream;
   }
@@ -108,9 +110,11 @@ export function relayHttp(client: Duplex, relay: Relay): void {
     keepAliveTimeout: 0,
     shouldUpgradeCallback: ({ headers }) => !UPGRADE_TO_HTTP.test(headers.upgrade ?? ""),
   };
-  // Without this, a client that closes its side after asking would get no answer.
-  Object.assign(createServer(options), { httpAllowHalfOpen: true })
+  // Without half-open, a client that closes its side after asking would get no answer.
+  Object.assign(createServer(options), { httpAllowHalfOpen: true, maxHeadersCount: EVERY_HEADER })
     .on("request", (incoming, response) => serve(incoming, response, false))
+    // Node would answer an odd `Expect` by itself, and that answer would not be counted as waiting.
+    .on("checkExpectation", (incoming, response) => serve(incoming, response, false))
     .on("upgrade", serveLast)
     .on("connect", serveLast)
     .on("clientError", ({ code = "" }: NodeJS.ErrnoException) => {
@@ -130,7 +134,7 @@ async function exchange(
   isUpgrade: boolean,
 ): Promise<void> {
   const { tunnel, agent, outlet } = relay;
-  const { path, headers, mask } = prepare(relay, checkRequest(tunnel, incoming, isUpgrade));
+  const { path, headers, mask, hasSecret } = prepare(relay, checkRequest(tunnel, incoming, isUpgrade));
   const connection: Header[] = isUpgrade
     ? [
         ["Connection", "Upgrade"],
@@ -144,18 +148,37 @@ async function exchange(
     headers: [...headers, ...connection].flat(),
     maxHeaderSize: MAX_HEADER_BYTES,
   });
+  outgoing.maxHeadersCount = EVERY_HEADER;
   response.on("close", () => response.writableFinished || outgoing.destroy());
-  incoming.pipe(outgoing);
+  upload(incoming, outgoing);
   const [reply, upgraded] = await replyTo(outgoing, response).catch((error: unknown) => {
     throw new Error(mask.text(messageOf(error)));
   });
-  if (outlet.forwarder && reply.statusCode === 407) {
-    outgoing.destroy();
-    throw tunnel.refuse({ reason: outlet.forwarder.refusal(407).message });
+  try {
+    if (outlet.forwarder && reply.statusCode === 407) {
+      throw tunnel.refuse({ reason: outlet.forwarder.refusal(407).message });
+    }
+    if (upgraded && !isUpgrade) throw new Error("The server switched protocols unasked.");
+    if (upgraded) return passUpgrade(reply, upgraded, incoming.socket, mask);
+    await passReply(reply, response, mask, hasSecret);
+    // A server that says it will close may take its time over that.
+    if (!outgoing.shouldKeepAlive) outgoing.destroy();
+  } catch (error) {
+    // The next request would wait for ever behind a reply that nobody reads.
+    (upgraded ?? outgoing).destroy();
+    throw error;
   }
-  if (upgraded === undefined) return passReply(reply, response, mask);
-  if (!isUpgrade) throw new Error("The server switched protocols unasked.");
-  passUpgrade(reply, upgraded, incoming.socket, mask);
+}
+
+/** A server may answer before it has the whole body, while many clients read nothing until they have sent it. */
+function upload(incoming: IncomingMessage, outgoing: ClientRequest): void {
+  outgoing.on("socket", (socket) => {
+    // Node stops passing this on once the reply is whole.
+    const passOn = (): boolean => outgoing.emit("drain");
+    socket.on("drain", passOn);
+    outgoing.on("close", () => socket.off("drain", passOn));
+  });
+  incoming.pipe(outgoing).on("close", () => incoming.unpipe().resume());
 }
 
 function replyTo(outgoing: ClientRequest, response: ServerResponse): Promise<[IncomingMessage, Duplex?]> {
@@ -202,23 +225,23 @@ function checkRequest(tunnel: Tunnel, incoming: IncomingMessage, isUpgrade: bool
 function prepare(
   { tunnel, outlet: { forwarder }, isTls }: Relay,
   outgoing: Outgoing,
-): { path: string; headers: Header[]; mask: Mask } {
+): { path: string; headers: Header[]; mask: Mask; hasSecret: boolean } {
   const { destination, options, route } = tunnel;
   const ruling = options.rule(destination);
   if (!ruling.allowed) throw tunnel.refuse({ outcome: "refused", reason: ruling.reason, rule: ruling.rule });
   const secrets = options.secrets?.attachedTo(destination) ?? [];
+  const hasSecret = secrets.length > 0;
   const mayGoBare = ruling.allowPrivate && route.isInternal && destination.port !== 443;
-  if (secrets.length > 0 && !isTls && !mayGoBare) {
+  if (hasSecret && !isTls && !mayGoBare) {
     throw tunnel.refuse({ reason: "It has a secret, which is not sent over plain HTTP. Use https://." });
   }
-  const attached =
-    secrets.length > 0 ? attachSecrets(tunnel, secrets, outgoing) : { ...outgoing, echoes: [] };
+  const attached = hasSecret ? attachSecrets(tunnel, secrets, outgoing) : { ...outgoing, echoes: [] };
   const authority = formatDestination(destination).replace(isTls ? /:443$/ : /:80$/, "");
   const headers: Header[] = [["Host", authority], ...without(attached.headers, (name) => name === "host")];
-  if (!forwarder) return { path: outgoing.target, headers, mask: new Mask(attached.echoes) };
+  if (!forwarder) return { path: outgoing.target, headers, mask: new Mask(attached.echoes), hasSecret };
   const { authorization } = forwarder;
   if (authorization) headers.push(["Proxy-Authorization", authorization]);
   // A proxy's error page can quote the request.
   const mask = new Mask(authorization ? [authorization, encodeURIComponent(authorization)] : []);
-  return { path: `http://${authority}${outgoing.target.replace(/^\*$/, "")}`, headers, mask };
+  return { path: `http://${authority}${outgoing.target.replace(/^\*$/, "")}`, headers, mask, hasSecret };
 }

@@ -31,14 +31,21 @@ function decodersFor({ headers }: IncomingMessage): Transform[] {
   return decoders.toReversed().map((create) => create());
 }
 
-export async function passReply(reply: IncomingMessage, response: ServerResponse, mask: Mask): Promise<void> {
+export async function passReply(
+  reply: IncomingMessage,
+  response: ServerResponse,
+  mask: Mask,
+  hasSecret: boolean,
+): Promise<void> {
   const { statusCode = 502, statusMessage = "", headers } = reply;
   const isEmpty =
     response.req.method === "HEAD" || [204, 304].includes(statusCode) || headers["content-length"] === "0";
-  const decoders = mask.isEmpty || isEmpty ? [] : decodersFor(reply);
+  // An upstream proxy's login comes back in its error pages. A download must keep its bytes.
+  const isSearched = hasSecret || (!mask.isEmpty && statusCode >= 400);
+  const decoders = isSearched && !isEmpty ? decodersFor(reply) : [];
   const isOutdated = (name: string): boolean =>
     (name === "transfer-encoding" && headers[name] === "chunked") ||
-    (name === "accept-ranges" && !mask.isEmpty) ||
+    (name === "accept-ranges" && hasSecret) ||
     (decoders.length > 0 && /^(content-(encoding|length)|transfer-encoding)$/.test(name));
   response.sendDate = false;
   const kept = without(maskedHeaders(reply, mask), isOutdated);

@@ -1,4 +1,8 @@
 import { Duplex, type Readable } from "node:stream";
+import type { TLSSocket } from "node:tls";
+
+/** Far more than a handshake or a record takes. */
+const MAX_UNREAD_TLS_BYTES = 256 * 1024;
 
 const ignore = (): void => {};
 
@@ -63,6 +67,18 @@ export function closeWith(leader: Duplex, follower: Duplex): () => void {
   const follow = (): void => (leader.readableEnded ? hangUp(follower) : void follower.destroy());
   leader.on("error", ignore).on("close", follow);
   return () => leader.off("close", follow);
+}
+
+/** After a bad record or a goodbye, Node's TLS keeps all that still arrives on `carrier`, and reads none of it. */
+export function boundUnread(secure: TLSSocket, carrier: Duplex): TLSSocket {
+  let readBytes = 0;
+  let unreadBytes = 0;
+  carrier.on("data", ({ length }: Buffer) => {
+    unreadBytes = secure.bytesRead === readBytes ? unreadBytes + length : 0;
+    readBytes = secure.bytesRead;
+    if (unreadBytes > MAX_UNREAD_TLS_BYTES) carrier.destroy();
+  });
+  return secure;
 }
 
 /** Resolves at the first of the events, or when the stream closes. */

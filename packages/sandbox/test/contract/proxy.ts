@@ -98,6 +98,15 @@ export function describeProxy(subject: Subject): void {
       await shared.sandbox.stopBackground(id);
     });
 
+    test("a client that reads only after its upload hears an early refusal", async () => {
+      const answer = "HTTP/1.1 401 No\r\nContent-Length: 0\r\n\r\n";
+      const server = createTcpServer((socket) => socket.once("data", () => socket.write(answer)));
+      const { port } = await serve(server, shared);
+      const head = `PUT http://allowed.test:${port}/ HTTP/1.1\\r\\nHost: allowed.test\\r\\nContent-Length: 30000000\\r\\n\\r\\n`;
+      const upload = `exec 3<>/dev/tcp/127.0.0.1/17470; printf '${head}' >&3; head -c 30000000 /dev/zero >&3 && head -1 <&3`;
+      expect(await run(`(${upload})`)).toContain("401");
+    });
+
     test("a protocol upgrade is passed on", async () => {
       const server = createServer().on("upgrade", (request, socket) => {
         socket.end(`HTTP/1.1 101 Go\r\nConnection: Upgrade\r\nUpgrade: talk\r\nPath: ${request.url}\r\n\r\n`);

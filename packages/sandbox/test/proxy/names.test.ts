@@ -229,6 +229,28 @@ describe("plain HTTP", () => {
     await expect(text(stream)).rejects.toThrow("reset");
     await heard;
   });
+
+  test("cannot upgrade while an earlier request waits, even one with an odd Expect", async () => {
+    const { stream } = await site();
+    stream.write(get("site.test\r\nExpect: odd") + get("site.test\r\nConnection: Upgrade\r\nUpgrade: talk"));
+    await expect(text(stream)).rejects.toThrow("reset");
+  });
+
+  test.each(["keep-alive", "close"])(
+    "takes all of an upload that is answered early with %s",
+    async (word) => {
+      const answer = `HTTP/1.1 401 No\r\nConnection: ${word}\r\nContent-Length: 0\r\n\r\n`;
+      const server = createTcpServer({ allowHalfOpen: true }, (socket) =>
+        socket.once("data", () => socket.write(answer)),
+      );
+      const stream = await egressTo({ "site.test:80": (await serve(server)).port }).open("site.test", 80);
+      const part = Buffer.alloc(100_000);
+      stream.write(`PUT / HTTP/1.1\r\nContent-Length: ${20 * part.length}\r\n\r\n.`);
+      expect(String(await once(stream, "data"))).toMatch(/^HTTP\/1.1 401 /);
+      for (let count = 0; count < 19; count++) await new Promise((done) => stream.write(part, done));
+      expect(stream.destroyed).toBe(false);
+    },
+  );
 });
 
 describe("another protocol", () => {

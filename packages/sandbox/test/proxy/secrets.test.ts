@@ -181,6 +181,19 @@ describe("a secret", () => {
     );
   });
 
+  test("has its connection cut when bytes that TLS cannot read pile up", async () => {
+    const stream = await (await site()).open("site.test", 443);
+    const socket = await secure(stream);
+    socket.write("GET / HTTP/1.1\r\n\r\n");
+    await once(socket, "data");
+    // The client would hang up by itself if it heard the alert.
+    stream.removeAllListeners("data");
+    for (let count = 0; count < 100 && !stream.destroyed; count++) {
+      await new Promise((done) => stream.write(Buffer.alloc(50_000), done));
+    }
+    expect(stream.destroyed).toBe(true);
+  });
+
   test("leaves no connection behind when clients break off", async () => {
     const { connect, sockets } = await site((_, response) => response.write(Buffer.alloc(1_000_000)));
     const clients = Array.from({ length: 40 }, async (_, index) => {
@@ -212,6 +225,15 @@ describe("a request that would carry one", () => {
       body: `Nightjar refused site.test:443: ${method} ${path} would carry the secret TOKEN. Ruled.\n`,
     });
     expect(refusals()).toMatchObject([{ outcome: "refused", request: { method, path } }]);
+    expect(seen).toEqual([]);
+  });
+
+  test("cannot pass as the body of a GET whose length follows thousands of headers", async () => {
+    const { connect, seen } = await site();
+    const body = "DELETE / HTTP/1.1\r\nHost: site.test\r\n\r\n";
+    const socket = await connect();
+    socket.write(`GET / HTTP/1.1\r\n${"a:b\r\n".repeat(2100)}Content-Length: ${body.length}\r\n\r\n${body}`);
+    expect(String(await once(socket, "data"))).toMatch(/^HTTP\/1.1 403 /);
     expect(seen).toEqual([]);
   });
 
@@ -276,14 +298,17 @@ describe("an echo of it", () => {
     expect([body, headers["content-encoding"]]).toEqual([`It is ${STARS}.`, undefined]);
   });
 
-  test("cannot pass in an encoding that the proxy does not know", async () => {
-    const { connect } = await site((_, response) =>
-      response.setHeader("content-encoding", "odd").end("hidden"),
+  test("cannot pass in an encoding that the proxy does not know, and the next request is served", async () => {
+    const { connect } = await site(({ url = "" }, response) =>
+      response.setHeader("content-encoding", url.slice(1)).end(`in ${url}`),
     );
-    expect(await ask(await connect())).toMatchObject({
-      status: 502,
-      body: expect.stringContaining("encoding"),
-    });
+    const socket = await connect();
+    socket.write("GET /odd HTTP/1.1\r\n\r\n");
+    expect(String(await once(socket, "data"))).toMatch(/^HTTP\/1.1 502 .*encoding/);
+    socket.write("GET /identity HTTP/1.1\r\nConnection: close\r\n\r\n");
+    const rest = await text(socket);
+    expect(rest).toMatch(/in \/identity$/);
+    expect(rest).not.toContain("in /odd");
   });
 
   test("is masked after an upgrade, where no message is held back", async () => {

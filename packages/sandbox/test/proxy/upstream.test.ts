@@ -1,11 +1,13 @@
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { createServer as createTcpServer } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
 import { type CompanyProxyOptions, standIns, startCompanyProxy } from "@nightjar/testing/network";
 import { expect, onTestFinished, test } from "vitest";
 import { type EgressOptions, EgressRefusedError, resolvesToPrivate, UpstreamProxy } from "../../src/index.ts";
 import { serve } from "../support.ts";
-import { ask, ca, egressTo, secure, serveTls } from "./support.ts";
+import { ask, ca, egressTo, secure, send, serveTls } from "./support.ts";
 
 const LOGIN = "build:p@ss wörd";
 const IN_URL = "build:p%40ss%20w%C3%B6rd";
@@ -76,6 +78,13 @@ test("a server that speaks first is heard through a tunnel", async () => {
   const { port } = await serve(createTcpServer((socket) => socket.write("220 ready")));
   const { open } = await behindProxy({ tunnelsAnywhere: true, sites: { "site.test:25": port } });
   expect(String(await once(await open("site.test", 25), "data"))).toBe("220 ready");
+});
+
+test("a compressed download passes it byte for byte", async () => {
+  const archive = gzipSync("A release");
+  const server = createServer((_, response) => response.setHeader("content-encoding", "gzip").end(archive));
+  const { open } = await behindProxy({ sites: { "site.test:80": (await serve(server)).port } });
+  expect(await buffer(await send(await open("site.test", 80)))).toEqual(archive);
 });
 
 test("its refusals are logged as its own, and its pages give no login away", async () => {
