@@ -37,11 +37,11 @@ test("hidden files are named, survive a fork, and an exception brings one in", a
   expect(await rig.follow(fork.id).delivered()).toEqual(delivered);
 });
 
-test("a denied edit goes back to the agent twice, then waits for the rule to change", async () => {
+test("a denied edit goes back to the agent twice, then waits for the rules to change", async () => {
   const rig = await startRig({
     files: { "src/a.txt": "a\n", ".env": "CANARY=prod\n" },
     repo: { settings: { permissions: { deny: ["Edit(*.lock)"] } } },
-    script: steps(bash("echo 'echo x > src/new.lock' > /tmp/s; sh /tmp/s")),
+    script: steps(bash("echo 'echo x | tee src/new.lock src/a.txt' > /tmp/s; sh /tmp/s")),
   });
   const task = await rig.submit();
   const { reason } = await task.settles("waiting", "delivery");
@@ -50,9 +50,10 @@ test("a denied edit goes back to the agent twice, then waits for the rule to cha
   expect(textsOf(rig.model.requests.at(-1), "user").join().split(refusal)).toHaveLength(3);
   expect(await rig.git.branches()).toEqual(["main"]);
 
-  await rig.store.repos.update(rig.repo.id, { settings: {} });
+  await rig.store.repos.update(rig.repo.id, { settings: { permissions: { deny: ["Read(a.txt)"] } } });
   await rig.store.commands.retry(task.id, ADMIN);
-  expect(await task.delivered()).toMatchObject({ "src/new.lock": "x\n" });
+  expect(await task.delivered()).toMatchObject({ "src/new.lock": "x\n", "src/a.txt": "a\n" });
+  expect((await task.all("turn.finished")).map(({ data }) => data.verdict)).toEqual(["review"]);
 });
 
 test("a secret is handed back by its name, and the mended change is delivered", async () => {

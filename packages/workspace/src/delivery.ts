@@ -44,10 +44,14 @@ export class DeliveryRun {
     const { checkpoint, previous } = this.request;
     const { tree } = checkpoint;
     // A result is in no pack, so each worker works the previous one out again from its checkpoint.
-    const commit = await this.land({
+    const results = {
       tree: await this.resultOf(tree),
       previousTree: previous ? await this.resultOf(previous.tree) : this.task.start.tree,
-    });
+    };
+    // A push that has landed unlogged is not made again, and has left these out all the same.
+    const { undone } = await this.target.hidden.undoChanges(results.previousTree, results.tree);
+    this.leftOut = undone.map(displayPath);
+    const commit = await this.land(results);
     const files = commit === null ? [] : await this.branch.filesOf(commit);
     return { commit, tree, files, ...(this.leftOut.length > 0 && { leftOut: this.leftOut }) };
   }

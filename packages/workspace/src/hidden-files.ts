@@ -52,7 +52,7 @@ export interface Concealment {
 
 const FILLING = "hidden-files.json";
 const PATHS_AT_ONCE = 2000;
-const ANY_NAME = "any-name";
+export const ANY_NAME = "any-name";
 
 export function ruleAgainst(policy: PathPolicy, access: "read" | "edit", path: RawPath): RuleSource | null {
   return policy.denying(access, `${WORKSPACE_DIR}/${displayPath(path)}`);

@@ -1,6 +1,5 @@
 import { type BranchChange, GitError, type PathPolicy, type SecretSpellings } from "./contract.ts";
-import { ruleAgainst } from "./hidden-files.ts";
-import type { ObjectStore } from "./object-store.ts";
+import { ANY_NAME, ruleAgainst } from "./hidden-files.ts";
 import type { TaskStore } from "./task-store.ts";
 import {
   type Change,
@@ -32,10 +31,9 @@ function blobOf(entry: Entry | null | undefined): string[] {
   return entry && entry.mode !== SUBMODULE_MODE ? [entry.id] : [];
 }
 
-/** A link to a folder gives that folder's files new paths. */
+/** A link to a folder gives that folder's files new paths. Those hidden wherever they lie are not the agent's. */
 async function pathsChangedBy(
-  objects: ObjectStore,
-  tree: string,
+  { task: { objects }, policy, tree }: Screening,
   { path, after }: Change,
 ): Promise<RawPath[]> {
   if (after?.mode !== LINK_MODE || path.includes("\n")) return [path];
@@ -43,19 +41,19 @@ async function pathsChangedBy(
     input: Buffer.from(`${tree}:${path}\n`, "latin1"),
   });
   const folder = /^([\da-f]{40}) tree \d+$/.exec(found)?.[1];
-  return [path, ...(folder ? await filesIn(objects, folder) : []).map((file) => `${path}/${file.path}`)];
+  const files = (folder ? await filesIn(objects, folder) : []).filter((file) =>
+    [path, ANY_NAME].some((parent) => !ruleAgainst(policy, "read", `${parent}/${file.path}`)),
+  );
+  return [path, ...files.map((file) => `${path}/${file.path}`)];
 }
 
-async function deniedEdits(
-  { task, policy, tree }: Screening,
-  changes: Change[],
-): Promise<[string, RawPath][]> {
+async function deniedEdits(screening: Screening, changes: Change[]): Promise<[string, RawPath][]> {
   const denied: [string, RawPath][] = [];
   for (const change of changes) {
-    const paths = await pathsChangedBy(task.objects, tree, change);
+    const paths = await pathsChangedBy(screening, change);
     const rule = paths
       .values()
-      .map((path) => ruleAgainst(policy, "edit", path))
+      .map((path) => ruleAgainst(screening.policy, "edit", path))
       .find(Boolean);
     if (rule) denied.push([`The ${rule.layer} layer's rule ${rule.text} denies changes to`, change.path]);
   }

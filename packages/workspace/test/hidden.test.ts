@@ -157,7 +157,8 @@ test("a later deny takes in history and the agent's own files, and leaves their 
   expect(await task.run(`git status --porcelain; ${CANARIES}`)).toBe("0");
   expect(await task.push()).toMatchObject({ commit: null, leftOut: [".env", "made"] });
   await task.step("echo b > a.txt");
-  await task.deliver();
+  const unlogged = await task.push();
+  expect(await task.deliver()).toMatchObject({ commit: unlogged.commit, leftOut: [".env", "made"] });
   expect(await repo.filesAt(BRANCH)).toEqual({ "a.txt": "b\n", ".env": "CANARY\n" });
 });
 

@@ -17,8 +17,10 @@ async function refusalOf(task: TestTask, command: string, message?: string): Pro
 }
 
 test("no kind of change to a path that Edit is denied is pushed, until the rule goes", async () => {
-  const repo = await fixture({ "ci/flows/test.yml": LINES, "a.txt": "a\n" });
-  const task = await TestTask.start(repo, { policy: denying({ edit: /^(ci|cd)\/flows\// }) });
+  const repo = await fixture({ "ci/flows/test.yml": LINES, "a.txt": "a\n", "app/.env": "A=1\n" });
+  const hiding = { read: /\.env$/, edit: /\.env$/ };
+  const policy = denying({ ...hiding, edit: /^(ci|cd)\/flows\/|\.env$/ });
+  const task = await TestTask.start(repo, { policy });
   const changes = {
     "echo x > ci/flows/new.yml": "ci/flows/new.yml",
     "echo x >> ci/flows/test.yml": "ci/flows/test.yml",
@@ -34,9 +36,11 @@ test("no kind of change to a path that Edit is denied is pushed, until the rule 
     );
   }
   expect(await repo.branches()).toEqual(["main"]);
-  task.policy = denying({});
+  task.policy = denying(hiding);
+  // A link may lead to a folder that holds a hidden file.
+  await task.step("ln -s app current");
   await task.deliver();
-  expect(await repo.filesAt(BRANCH)).toEqual({ "a.txt": "a\n" });
+  expect(await repo.filesAt(BRANCH)).toEqual({ "a.txt": "a\n", "app/.env": "A=1\n", current: "app" });
 });
 
 test("a secret is found wherever a commit holds it, and the refusal has only its name", async () => {

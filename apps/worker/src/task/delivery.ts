@@ -5,6 +5,7 @@ import { type Delivery, GitError, listPaths, type SecretSpellings, withoutValues
 import type { BranchMerger } from "./branch-merger.ts";
 import type { RunContext } from "./context.ts";
 import { nextAttemptAt } from "./git-failures.ts";
+import { NOT_DELIVERED } from "./hidden-notes.ts";
 import { spellingsOf } from "./secret-masker.ts";
 import type { TaskGit } from "./task-git.ts";
 import { policyOf } from "./task-policy.ts";
@@ -37,8 +38,8 @@ async function noticeOfLeftOut(run: RunContext, delivery: Delivery): Promise<New
     .map(({ path }) => path)
     .filter((path) => !bySetup.has(path) && policy.denying("read", `${WORKSPACE_DIR}/${path}`));
   const paths = [...new Set([...written, ...(delivery.leftOut ?? [])])];
-  const message = `The agent's changes to these paths were not delivered, because a Read rule denies them: ${listPaths(paths)}.`;
-  const isNews = paths.length > 0 && !run.journal.state.notices.has(message);
+  const message = `${NOT_DELIVERED}: ${listPaths(paths)}.`;
+  const isNews = delivery.leftOut || (paths.length > 0 && !run.journal.state.notices.has(message));
   return isNews ? [{ type: "notice", data: { level: "warning", message } }] : [];
 }
 

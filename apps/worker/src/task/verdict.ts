@@ -5,8 +5,8 @@ import type { WorkState } from "./work-state.ts";
 const COMMITS = ".git";
 
 /** What setup made is no part of the work, so it does not matter that it was left out. */
-export function verdictOn({ baseline, checkpoint, turnHasCommit }: WorkState): Verdict {
+export function verdictOn({ baseline, checkpoint, turnHasCommit, turnDroppedChanges }: WorkState): Verdict {
   const harmless = new Set([COMMITS, ...(baseline?.leftOut ?? []).map(({ path }) => path)]);
-  if (checkpoint?.leftOut.some(({ path }) => !harmless.has(path))) return "review";
+  if (turnDroppedChanges || checkpoint?.leftOut.some(({ path }) => !harmless.has(path))) return "review";
   return turnHasCommit ? "unchecked" : "noChange";
 }

@@ -1,5 +1,6 @@
 import type { Checkpoint, EventData, TaskEvent } from "@nightjar/protocol";
 import type { BranchChange, Delivered } from "@nightjar/workspace";
+import { NOT_DELIVERED } from "./hidden-notes.ts";
 
 export interface SavedCheckpoint extends Checkpoint {
   seq: number;
@@ -32,6 +33,8 @@ export class WorkState {
   /** Nothing has happened since the last delivery that could change it. */
   isDelivered = false;
   turnHasCommit = false;
+  /** A delivery in this turn left out changes to paths that a Read rule denies. */
+  turnDroppedChanges = false;
   deliveryFailures = 0;
   /** Attempts in a row that could not reach the repo. */
   repoFailures = 0;
@@ -97,6 +100,9 @@ export class WorkState {
         if (data.cause === "merge") this.lostMerges = [];
         this.isDelivered = false;
         break;
+      case "notice":
+        this.turnDroppedChanges ||= data.message.startsWith(NOT_DELIVERED);
+        break;
       case "delivery.failed":
         this.deliveryFailures += 1;
         break;
@@ -128,6 +134,7 @@ export class WorkState {
     this.request = null;
     this.isDelivered = false;
     this.turnHasCommit = false;
+    this.turnDroppedChanges = false;
     this.deliveryFailures = 0;
   }
 }
