@@ -21,6 +21,7 @@ interface LogLine {
   msg?: string;
   err?: { message?: string };
   taskId?: string;
+  cause?: string;
 }
 
 function optionsFor({ logLevel }: Settings): pino.LoggerOptions {
@@ -28,11 +29,11 @@ function optionsFor({ logLevel }: Settings): pino.LoggerOptions {
 }
 
 function tellOfTrouble(json: string): void {
-  const { level, msg, err, taskId } = JSON.parse(json) as LogLine;
+  const { level, msg, err, taskId, cause } = JSON.parse(json) as LogLine;
   // What ends the process is told as its last words.
   if (pino.levels.labels[level] === "fatal") return;
   const label = pino.levels.labels[level] === "warn" ? "Warning" : "Error";
-  const parts = new Set([label, taskId && `task ${taskId}`, msg, err?.message]);
+  const parts = new Set([label, taskId && `task ${taskId}`, msg, cause, err?.message]);
   tell([...parts].filter(Boolean).join(": "));
 }
 

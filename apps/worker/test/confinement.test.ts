@@ -50,9 +50,10 @@ test("rules hold for a script, also on a resumed disk and after a merge, and cha
   const task = await rig.submit();
   expect(await task.delivered()).toEqual({ ...files, "src/notes": "note\n" });
   expect(results(rig)[0]).toBe(ONLY_WORK);
+  expect(textsOf(rig.model.requests[0], "user").join()).toContain('cannot be changed: "/workspace/docs"');
   expect(await notices(task)).toEqual([
     expect.stringMatching(
-      /Read-only: \/workspace\/docs\. Masked: .*agent\/private, .*curl, \/workspace\/config\/\.env\.$/,
+      /Read-only: \/workspace\/docs\. Masked: .*agent\/private, .*curl, \/workspace\/config\/\.env\. .*read exceptions\.$/,
     ),
     expect.stringContaining("Scripts can still run sed:"),
   ]);

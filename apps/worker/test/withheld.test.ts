@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ADMIN, bash, DONE, startRig, steps, textsOf } from "./harness.ts";
+import { ADMIN, bash, DONE, startRig, steps, textsOf, write } from "./harness.ts";
 
 const FILES = { "a.txt": "a\n", ".env": "CANARY=prod\n", ".env.test": "MODE=test\n", ".env.example": "A=\n" };
 const LOOK = bash("git cat-file --batch-all-objects --batch 2>&1 | grep -aE 'CANARY|MODE'; ls -A");
@@ -71,4 +71,18 @@ test("a secret is handed back by its name, and the mended change is delivered", 
   const history = await rig.git.git("log", "--all", "--patch", "--format=%B");
   expect(history).toContain("Use [");
   expect(history).not.toContain(value);
+});
+
+test("guarded paths that a script changed are named, and one that a person approved is not", async () => {
+  const rig = await startRig({
+    files: { "change.sh": "echo a >.npmrc; mkdir migrations; echo b >migrations/1.sql; echo c >plain.txt" },
+    repo: { settings: { permissions: { ask: ["Edit(/migrations/**)"] } } },
+    script: steps(bash("sh change.sh"), write("migrations/2.sql", "d")),
+  });
+  const task = await rig.submit();
+  await task.decide();
+  expect(await task.delivered()).toHaveProperty(["migrations/2.sql"]);
+  expect((await task.all("notice")).map(({ data }) => data.message)).toEqual([
+    expect.stringMatching(/review them before you merge: \.npmrc, migrations\/1\.sql\.$/),
+  ]);
 });

@@ -160,6 +160,8 @@ export const EVENT_DATA = {
     commit: GitObjectId.nullable(),
     tree: GitObjectId,
     files: z.array(FileChange),
+    /** Paths whose changes stayed behind, since a Read deny has come to cover them. */
+    leftOut: z.array(z.string()).optional(),
   }),
   "turn.finished": z.object({ summary: z.string(), verdict: Verdict }),
 } as const;

@@ -172,6 +172,8 @@ class GitTaskRepository implements TaskRepository {
   /** What the checkpoint left out was there when it was taken, and stays. */
   private async removeExtraFiles(workspace: WorkspaceGit, { tree, leftOut }: Checkpoint): Promise<void> {
     const spared = new Set(leftOut.map(({ path }) => path));
+    // No checkpoint has a denied file, such as a .env that setup wrote.
+    const { hides } = await this.hidden.concealment();
     const skipped = [...spared].filter((path) => path.endsWith("/")).map((path) => rawPath(path));
     for (let pass = 0; pass < CLEANING_PASSES; pass++) {
       const scan = await workspace.scan(tree, this.task.limits.scannedFiles, skipped);
@@ -179,7 +181,7 @@ class GitTaskRepository implements TaskRepository {
         ...scan.untracked.map(({ path }) => path),
         ...scan.nestedRepos.map((folder) => `${folder}.git`),
       ];
-      const extra = found.filter((path) => !isLeftOut(path, spared));
+      const extra = found.filter((path) => !isLeftOut(path, spared) && !hides(path));
       if (extra.length === 0) return;
       await workspace.remove(extra);
     }

@@ -1,14 +1,12 @@
 import { clipMiddle, type Pause, waitFor } from "@nightjar/agent";
-import { type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
-import { titleFor } from "@nightjar/store";
-import { type Delivery, GitError, listPaths, type SecretSpellings, withoutValues } from "@nightjar/workspace";
+import type { NewEvent } from "@nightjar/protocol";
+import { spellingsOf, titleFor } from "@nightjar/store";
+import { type Delivery, GitError, type SecretSpellings, withoutValues } from "@nightjar/workspace";
 import type { BranchMerger } from "./branch-merger.ts";
 import type { RunContext } from "./context.ts";
+import { deliveryNotices } from "./delivery-notices.ts";
 import { nextAttemptAt } from "./git-failures.ts";
-import { NOT_DELIVERED } from "./hidden-notes.ts";
-import { spellingsOf } from "./secret-masker.ts";
 import type { TaskGit } from "./task-git.ts";
-import { policyOf } from "./task-policy.ts";
 import { verdictOn } from "./verdict.ts";
 
 const COMMIT_BODY_CHARS = 4000;
@@ -25,22 +23,10 @@ function commitMessage({ journal, task }: RunContext, summary: string, secrets: 
   return [title, body, `Nightjar-Task: ${task.id}`].filter(Boolean).join("\n\n");
 }
 
-export function deliveryFinished(branch: string, { commit, tree, files }: Delivery): NewEvent {
-  return { type: "delivery.finished", data: { branch, commit, tree, files: files.slice(0, LISTED_FILES) } };
-}
-
-/** Such files do not hold a delivery up, so people must hear of them. What setup made is no part of the work. */
-async function noticeOfLeftOut(run: RunContext, delivery: Delivery): Promise<NewEvent[]> {
-  const { baseline, checkpoint } = run.journal.work;
-  const policy = await policyOf(run);
-  const bySetup = new Set(baseline?.leftOut.map(({ path }) => path));
-  const written = (checkpoint?.leftOut ?? [])
-    .map(({ path }) => path)
-    .filter((path) => !bySetup.has(path) && policy.denying("read", `${WORKSPACE_DIR}/${path}`));
-  const paths = [...new Set([...written, ...(delivery.leftOut ?? [])])];
-  const message = `${NOT_DELIVERED}: ${listPaths(paths)}.`;
-  const isNews = delivery.leftOut || (paths.length > 0 && !run.journal.state.notices.has(message));
-  return isNews ? [{ type: "notice", data: { level: "warning", message } }] : [];
+export function deliveryFinished(branch: string, { commit, tree, ...delivery }: Delivery): NewEvent {
+  const files = delivery.files.slice(0, LISTED_FILES);
+  const leftOut = delivery.leftOut?.slice(0, LISTED_FILES);
+  return { type: "delivery.finished", data: { branch, commit, tree, files, leftOut } };
 }
 
 async function push(run: RunContext, git: TaskGit, summary: string): Promise<void> {
@@ -55,7 +41,7 @@ async function push(run: RunContext, git: TaskGit, summary: string): Promise<voi
   };
   await journal.append([{ type: "delivery.started", data: { branch: task.branch } }]);
   const delivery = await (await git.repository()).deliver(request);
-  await journal.append([...(await noticeOfLeftOut(run, delivery)), deliveryFinished(task.branch, delivery)]);
+  await journal.append([...(await deliveryNotices(run, delivery)), deliveryFinished(task.branch, delivery)]);
 }
 
 async function handBackWithheld({ journal }: RunContext, { message }: GitError): Promise<void> {

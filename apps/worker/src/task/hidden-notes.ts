@@ -7,10 +7,6 @@ type Hidden = EventData<"files.hidden">;
 const LOGGED_FILES = 1000;
 const NAMED_RULES = 10;
 
-/** Starts the notice, by which the verdict knows of it. */
-export const NOT_DELIVERED =
-  "The agent's changes to these paths were not delivered, because a Read rule denies them";
-
 export function asLogged(files: HiddenFile[]): Hidden {
   return { files: files.slice(0, LOGGED_FILES), count: files.length };
 }

@@ -22,6 +22,8 @@ const HOSTS_PER_APPROVAL = 20;
 /** Per lease. Past the first, only a new host or outcome is logged; past the second, only allowed ones. */
 const EVERY_DECISION_LIMIT = 1000;
 const REFUSED_HOST_LIMIT = 2000;
+/** A wildcard has no end of hosts either. */
+const ALLOWED_HOST_LIMIT = 10_000;
 const APPROVED = "Approved for this task.";
 
 /** Rules on a task's connections, and logs each decision. */
@@ -144,7 +146,7 @@ export class TaskNetwork implements Network {
     this.#decisions += 1;
     const isNews =
       !this.#logged.has(`${outcome} ${key}`) &&
-      (outcome === "allowed" || this.#logged.size < REFUSED_HOST_LIMIT);
+      this.#logged.size < (outcome === "allowed" ? ALLOWED_HOST_LIMIT : REFUSED_HOST_LIMIT);
     if (this.#decisions === EVERY_DECISION_LIMIT + 1) {
       const message = `After ${EVERY_DECISION_LIMIT} connections, only the first decision on each host is logged.`;
       this.#write({ type: "notice", data: { level: "info", message } });

@@ -7,7 +7,7 @@ import { CHECKPOINT_LIMITS, type WorkspaceMerge } from "@nightjar/workspace";
 import pTimeout from "p-timeout";
 import type { StartedDisk } from "../disks.ts";
 import { keepOutOfGitStatus } from "./confinement/git-status.ts";
-import { noticesOf } from "./confinement/notices.ts";
+import { noteOnMounts, noticesOf } from "./confinement/notices.ts";
 import { type Plan, planConfinement } from "./confinement/plan.ts";
 import type { RunContext } from "./context.ts";
 import { watchDisk } from "./disk-watch.ts";
@@ -170,7 +170,11 @@ export class TaskWorkspace {
   async #announce(plan: Plan): Promise<void> {
     const { journal, disks } = this.#run;
     const unsaid = noticesOf(plan, disks.driver).filter(({ message }) => !journal.state.notices.has(message));
-    if (unsaid.length > 0) await journal.append(unsaid.map((data) => ({ type: "notice", data })));
+    const events = unsaid.map((data): NewEvent => ({ type: "notice", data }));
+    if (unsaid.some(({ level }) => level === "info")) {
+      events.push({ type: "context.added", data: { kind: "hidden", text: noteOnMounts(plan.confinement) } });
+    }
+    if (events.length > 0) await journal.append(events);
   }
 
   /** The disk no longer matches the latest checkpoint, so it must not be used again. */

@@ -1,6 +1,5 @@
 import type { Checkpoint, EventData, TaskEvent } from "@nightjar/protocol";
 import type { BranchChange, Delivered } from "@nightjar/workspace";
-import { NOT_DELIVERED } from "./hidden-notes.ts";
 
 export interface SavedCheckpoint extends Checkpoint {
   seq: number;
@@ -35,6 +34,8 @@ export class WorkState {
   turnHasCommit = false;
   /** A delivery in this turn left out changes to paths that a Read rule denies. */
   turnDroppedChanges = false;
+  /** Changed by a file tool, and so judged by name. */
+  readonly editedPaths = new Set<string>();
   deliveryFailures = 0;
   /** Attempts in a row that could not reach the repo. */
   repoFailures = 0;
@@ -100,8 +101,8 @@ export class WorkState {
         if (data.cause === "merge") this.lostMerges = [];
         this.isDelivered = false;
         break;
-      case "notice":
-        this.turnDroppedChanges ||= data.message.startsWith(NOT_DELIVERED);
+      case "tool.finished":
+        if (data.details?.kind === "edit") this.editedPaths.add(data.details.path);
         break;
       case "delivery.failed":
         this.deliveryFailures += 1;
@@ -113,6 +114,7 @@ export class WorkState {
         };
         this.isDelivered = true;
         this.timesWithheld = 0;
+        this.turnDroppedChanges ||= data.leftOut !== undefined;
         this.turnHasCommit ||= data.commit !== null;
         this.deliveryFailures = 0;
         break;

@@ -50,7 +50,7 @@ export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> =
   merge: "Told the agent of the new commits on its branch",
   markers: "Sent the agent back to resolve conflict markers",
   mode: "Told the agent of its mode",
-  hidden: "Told the agent which files are hidden",
+  hidden: "Told the agent what is out of its reach",
   withheld: "Sent the agent back, since its change may not be delivered",
 };
 

@@ -1,5 +1,5 @@
-import type { EventData } from "@nightjar/protocol";
-import type { SandboxDriver } from "@nightjar/sandbox";
+import { type EventData, WORKSPACE_DIR } from "@nightjar/protocol";
+import type { Confinement, SandboxDriver } from "@nightjar/sandbox";
 import { MAX_CONFINED_PATHS } from "@nightjar/sandbox/confinement";
 import { listPaths } from "@nightjar/workspace";
 import type { Plan } from "./plan.ts";
@@ -35,5 +35,19 @@ export function noticesOf(plan: Plan, driver: Pick<SandboxDriver, "name" | "conf
   if (!driver.confines || mounts.length === 0) return warnings;
   const restarted =
     "The sandbox was started again so that rules hold for scripts, which ends what setup left running or in /tmp.";
-  return [{ level: "info", message: [restarted, ...mounts].join(" ") }, ...warnings];
+  const remedy = masked.some((path) => path.startsWith(`${WORKSPACE_DIR}/`))
+    ? ["If the project needs a masked file, an admin can add it to the repo's read exceptions."]
+    : [];
+  return [{ level: "info", message: [restarted, ...mounts, ...remedy].join(" ") }, ...warnings];
+}
+
+/** Without it, the model would take a mount for a fault of the project's, and try to mend that. */
+export function noteOnMounts({ readOnly, masked }: Confinement): string {
+  const quoted = (paths: string[]): string => listPaths(paths.map((path) => JSON.stringify(path)));
+  return [
+    "Deny rules hold for your scripts too. Nothing that setup started is still running, so start what you need.",
+    ...(readOnly.length > 0 ? [`These cannot be changed: ${quoted(readOnly)}.`] : []),
+    ...(masked.length > 0 ? [`These can be neither read nor run: ${quoted(masked)}.`] : []),
+    "If the task needs one, say so: an admin can change the rule.",
+  ].join(" ");
 }

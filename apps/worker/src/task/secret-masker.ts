@@ -1,1 +1,0 @@
-export { spellingsOf } from "@nightjar/store";
