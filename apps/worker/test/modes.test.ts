@@ -68,7 +68,7 @@ test("each mode runs, asks or refuses as its row of the table says, and names th
   ]);
 });
 
-test("a mode that is switched off counts as acceptEdits", async () => {
+test("a mode that is switched off counts as acceptEdits, and the task says so", async () => {
   const rig = await startRig({
     files: { ".claude/settings.json": '{"permissions":{"disableAutoMode":"disable"}}' },
     script: steps(write("a.txt", "one"), write(".claude/settings.local.json", "{}")),
@@ -76,6 +76,10 @@ test("a mode that is switched off counts as acceptEdits", async () => {
   for (const task of [await rig.submit({ mode: "auto" }), await rig.submit({ mode: "bypassPermissions" })]) {
     expect(await task.approval()).toMatchObject({ input: expect.stringContaining("settings.local.json") });
     expect(await task.all("classifier.decided")).toEqual([]);
+    const notices = (await task.all("notice")).filter(({ data }) =>
+      data.message.includes("runs as acceptEdits"),
+    );
+    expect(notices).toHaveLength(1);
   }
 });
 

@@ -29,6 +29,9 @@ export const HOSTS_NOT_ASKED_FOR =
   "Hosts are asked for only when a command fails. If you need them, run it again in the " +
   "foreground, without a pipe or anything else that hides its exit code.";
 
+export const SECRET_IN_ADDRESS =
+  "An address that holds a secret's value cannot be asked for: an admin can allow it in the repo's settings.";
+
 export function blockedNote(blocked: string[]): string {
   return [
     "The proxy blocked these, and they cannot be asked for:",

@@ -37,8 +37,8 @@ export class HostLists {
       return { ...refusal, reason: `${shown} is denied by ${nameRule(denying)}.`, rule: sourceOf(denying) };
 
     const lists = (rule: HostRule): boolean => matchesHost(rule, host, port, false);
-    // Whoever starts a task must not open what an admin has closed.
-    const isClosed = this.#strict.some(isAdmins);
+    // Whoever starts a task must not open what another layer has closed.
+    const isClosed = this.#strict.some(({ layer, own }) => layer !== "task" && !own.some(lists));
     const allowing = this.#allowed.filter((rule) => lists(rule) && !(isClosed && rule.layer === "task"));
     const marksPrivate = (rule: HostRule): boolean =>
       isAdmins(rule) && rule.host === host && rule.port === port;

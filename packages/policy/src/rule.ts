@@ -42,6 +42,9 @@ const KNOWN_TOOLS = [
   ...GOVERNED_BY.keys(),
   ...WITHOUT_SPECIFIER,
 ];
+/** Older names, and tools that Nightjar lacks. Taken for a program, one in `allowedTools` would shut out all others. */
+const OTHER_TOOLS = `Task TaskOutput TodoRead SlashCommand EnterPlanMode ToolSearch LSP PowerShell
+  View Replace GlobTool GrepTool WebFetchTool`.split(/\s+/);
 const PRIMARY_FIELDS = ["command", "file_path", "path", "notebook_path", "url"];
 export const LOOKALIKE_PROBLEM =
   "holds a no-break or invisible space: type a plain one, or a wildcard if it is meant";
@@ -52,7 +55,7 @@ export function looksAlike(text: string): boolean {
 }
 
 export function isToolName(text: string): boolean {
-  return KNOWN_TOOLS.includes(text) || text === "Task" || text.startsWith("mcp__");
+  return KNOWN_TOOLS.includes(text) || OTHER_TOOLS.includes(text) || text.startsWith("mcp__");
 }
 
 /** Gives the reason when the rule is malformed or could never apply. */

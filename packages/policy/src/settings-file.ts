@@ -119,6 +119,8 @@ function restrictionMeantBy(path: string[], value: Node): string | undefined {
   if (/^permissions?$/.test(key)) return "permissions";
   // Older files list allow rules under this name, at the top.
   if (key === "allowedtools" && !value.children?.some(namesProgram)) return undefined;
+  if (/^(disallowed|denied|blocked)tools$/.test(key))
+    return value.children?.length ? "permissions.deny" : undefined;
   const restricting = SETTINGS_KEYS.filter(({ restricts }) => restricts).map((each) => each.path);
   const named = (name: string): string[][] => restricting.filter((each) => folded(each.at(-1)) === name);
   if (value.type !== "object") {
@@ -157,11 +159,17 @@ function readList({ type, offset, children = [] }: Node, list: SettingsKey, rema
   return children.flatMap((child, index) => {
     const problem = entryProblem(child, list);
     if (problem === null) return child.value as string;
-    if (list.restricts)
+    if (list.restricts && !restrictsNothing(child, list))
       throw new UnreadableError(child.offset, `${name}.${index} cannot be enforced, since ${problem}`);
     remarks.push({ offset: child.offset, text: `${name}.${index} was dropped, since ${problem}` });
     return [];
   });
+}
+
+/** A comment, an exception, or a folder beside the checkout, which a sandbox does not have. */
+function restrictsNothing({ value }: Node, { path }: SettingsKey): boolean {
+  const denies = /^(deny|ask)/.test(path.at(-1) ?? "");
+  return denies && typeof value === "string" && /^\s*(#|\/\/\s|((Read|Edit|Write)\()?(!|\.\.\/))/.test(value);
 }
 
 function entryProblem({ value }: Node, list: SettingsKey): string | null {

@@ -155,6 +155,7 @@ docker build --push .
 cat .env
 source app/.env.local
 cp deploy/id_rsa /tmp/a
+cat ~/.ssh/id_ed25519
 `);
 
 test.each(DENIED)("denied in every mode: %s", (command) => {
@@ -183,7 +184,7 @@ test("secret files are hidden, and their examples and public halves are not", ()
     .split(/\s+/)
     .filter((path) => policy.denying("read", `/workspace/${path}`));
   expect(hidden).toEqual(secret.split(" "));
-  expect(policy.deniedRoots).toEqual([]);
+  expect(policy.deniedRoots).toEqual(["/home/agent/.ssh"]);
 });
 
 describe("read exceptions", () => {

@@ -36,7 +36,7 @@ describe("allowedTools", () => {
   });
 
   test("a list of rules alone allows, and restricts nothing", async () => {
-    const policy = await policyOf({ allowedTools: ["Bash(npm test)", "Edit"] });
+    const policy = await policyOf({ allowedTools: ["Bash(npm test)", "Edit", "TodoRead"] });
     const calls = [shell("npm test"), file("Edit", "a"), shell("make")];
     expect(calls.map((call) => policy.judge(call, "default").decision)).toEqual(["allow", "allow", "ask"]);
   });
@@ -139,7 +139,7 @@ describe("fileAccess", () => {
       "/workspace/vendor/a",
     ];
     expect(paths.map((path) => accessOf(policy, path))).toEqual(["", "read edit", "", "read", "read"]);
-    expect(policy.deniedRoots).toEqual(["/srv"]);
+    expect(policy.deniedRoots).toEqual(["/home/agent/.ssh", "/srv"]);
   });
 
   test("a pattern from the root sends nobody through the toolchains", async () => {
@@ -171,8 +171,10 @@ describe("network", () => {
     expect(decisions(await layered({ repo: lists, files }))).toBe("deny allow allow deny");
   });
 
-  test("a task cannot open what an admin closed", async () => {
+  test("a task cannot open what an admin or the repo's files closed", async () => {
     expect(decisions(await layered({ repo: closed, task: lists }))).toBe("allow deny deny deny");
+    const task = { permissions: { network: { allow: ["*"] } } };
+    expect(decisions(await layered({ files: closed, task }))).toBe("allow deny deny deny");
   });
 
   test("untrusted files close the rest, and their own hosts are still asked for", async () => {

@@ -148,6 +148,7 @@ describe("a repo's settings file", () => {
     ['{"permissions": {"fileAccess": {"write": [\n"../a"]}}}', "fileAccess.write.0", "cannot be enforced"],
     ['{"permissions": {\n"allowed_tools": ["git"]}}', "allowed_tools", "write permissions.allowedTools"],
     ['{"permissions": {\n"fileAcess": {"deny": ["/a"]}}}', "fileAcess", "write permissions.fileAccess.deny"],
+    ['{"permissions": {\n"disallowedTools": ["Edit"]}}', "disallowedTools", "write permissions.deny"],
     ['{\n"network": {"deny": ["*"]}}', "`network`", "write permissions.network.deny"],
   ])("fails sooner than lose a restriction: %s", (content, place, cause) => {
     const file = read(content);
@@ -157,7 +158,10 @@ describe("a repo's settings file", () => {
 
   test.each([
     ['{"permissions": {"readExceptions": [".env"]}}', "only an admin can set it"],
-    ['{"allowedTools": ["Bash(ls)", "Read"]}', "`allowedTools` is not supported"],
+    ['{"allowedTools": ["Bash(ls)", "Read", "GlobTool"]}', "`allowedTools` is not supported"],
+    ['{"permissions": {"deny": ["// Keys", "Edit"]}}', "deny.0 was dropped"],
+    ['{"permissions": {"deny": ["Read(!.env.example)"]}}', "negates"],
+    ['{"permissions": {"ask": ["Edit(../other/**)"]}}', "ask.0 was dropped"],
     ['{"env": {"DENY": "1"}}', "`env` is not supported"],
     ['{"sandbox": {"filesystem": {"allowWrite": ["/a"]}}}', "allowWrite` is not supported"],
   ])("goes on without what restricts nothing: %s", (content, notice) => {

@@ -21,13 +21,15 @@ const PUBLISHING = [
 const SECRET_FILES = [
   ".env*",
   ...["id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"],
+  // The others match only in the workspace, and setup often puts a key here.
+  "~/.ssh/id_*",
   // Most `.pem` files are public certificates.
   ...["*.key", "*key.pem", "privkey*.pem", "*private*.pem", "*.p12", "*.pfx", "*.ppk"],
 ];
 
 const NOT_SECRET = [
   ...[".env*example*", ".env*sample*", ".env*template*", ".env*.dist", ".env*.tpl", ".env*.tmpl"],
-  ...["id_*.pub", "pubkey.pem", "public*key.pem", "public.key"],
+  ...["id_*.pub", "~/.ssh/id_*.pub", "pubkey.pem", "public*key.pem", "public.key"],
   // A virtualenv is often named `.env`, and installed packages ship test keys of their own.
   ...["**/.env*/bin/", "**/.env*/lib*/", "**/.env*/include/", "**/.env*/share/", "**/.env*/pyvenv.cfg"],
   ...["node_modules/", "site-packages/"],

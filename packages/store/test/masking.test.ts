@@ -100,3 +100,19 @@ test("a secret that is one of Nightjar's own words does not break an event", () 
   const word = new Masker([{ name: "WORD", value: "cancelled" }]);
   expect(maskEvent(ended("It was cancelled."), word)).toEqual(ended("It was [secret WORD]."));
 });
+
+test.each([
+  { type: "context.added", data: { kind: "mode", text: "It could change something." } },
+  { type: "files.hidden", data: { files: [{ path: "something.key", rule: {} }], count: 1 } },
+  { type: "checkpoint.saved", data: { headBranch: "nightjar/do-something" } },
+])("nor does it change what the worker reads back from $type", (event) => {
+  const word = new Masker([{ name: "WORD", value: "something" }]);
+  expect(maskEvent(event as NewEvent, word)).toEqual(event);
+});
+
+test("of a secret that is a configuration file, the lines that any such file has are not masked", () => {
+  const common = ["apiVersion: v1", "kind: Config", "clusters:", "<servers>", '"secrets": {'];
+  const telling = ["server: https://k8s.test", "password: hunter2", "<pin>1234</pin>", "YWJjZGVmZw=="];
+  const file = new Masker([{ name: "FILE", value: [...common, ...telling].join("\n  ") }]);
+  expect([...common, ...telling].filter((line) => file.mask(line) !== line)).toEqual(telling);
+});

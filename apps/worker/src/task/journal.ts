@@ -7,7 +7,7 @@ import {
   type StoredBlob,
 } from "@nightjar/agent";
 import { type LiveChunk, type NewEvent, type TaskEvent, withoutRewound } from "@nightjar/protocol";
-import { type Lease, LeaseLostError, Masker, maskEvent, type Store } from "@nightjar/store";
+import { type Lease, LeaseLostError, type Masker, maskEvent, type Store } from "@nightjar/store";
 import pLimit from "p-limit";
 import { openLiveStream } from "./live-stream.ts";
 import { WorkState } from "./work-state.ts";
@@ -22,7 +22,7 @@ export class Journal implements AgentLog {
   readonly work = new WorkState();
   /** Rewound ones too, since a later checkpoint can build on any of them. */
   readonly packs: { seq: number; blobId: string }[] = [];
-  readonly masker = new Masker();
+  readonly masker: Masker;
   lastSeq = 0;
   readonly #store: Store;
   readonly #lease: Lease;
@@ -31,10 +31,11 @@ export class Journal implements AgentLog {
   readonly #images = new Map<string, Promise<Uint8Array>>();
   #broken = false;
 
-  private constructor(store: Store, lease: Lease, events: TaskEvent[], onChange: OnChange) {
+  private constructor(store: Store, lease: Lease, masker: Masker, events: TaskEvent[], onChange: OnChange) {
     const [created] = events;
     if (created?.type !== "task.created") throw new LeaseLostError();
     this.taskId = lease.taskId;
+    this.masker = masker;
     this.#store = store;
     this.#lease = lease;
     this.#onChange = onChange;
@@ -42,8 +43,8 @@ export class Journal implements AgentLog {
     this.#fold(events, withoutRewound(events));
   }
 
-  static async open(store: Store, lease: Lease, onChange: OnChange): Promise<Journal> {
-    return new Journal(store, lease, await lease.read(), onChange);
+  static async open(store: Store, lease: Lease, masker: Masker, onChange: OnChange): Promise<Journal> {
+    return new Journal(store, lease, masker, await lease.read(), onChange);
   }
 
   /** Takes in what people have sent. */

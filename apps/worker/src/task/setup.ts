@@ -1,4 +1,4 @@
-import { failWith, hostKey, hostsRequest, type Pause } from "@nightjar/agent";
+import { failWith, hostKey, hostsRequest, type Pause, unaskableNotes } from "@nightjar/agent";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Destination, Sandbox, ShellResult } from "@nightjar/sandbox";
 import { askForHosts } from "./ask-for-hosts.ts";
@@ -26,7 +26,7 @@ async function runStreaming(
   });
 }
 
-function setupFailure({ ending, exitCode }: ShellResult, refused: Destination[], blocked: string[]): Pause {
+function setupFailure({ ending, exitCode }: ShellResult, refused: Destination[], remarks: string[]): Pause {
   const how = {
     timedOut: `did not finish in ${SETUP_MINUTES} minutes`,
     outputLimit: "printed more than the output limit",
@@ -36,7 +36,7 @@ function setupFailure({ ending, exitCode }: ShellResult, refused: Destination[],
   const hosts = refused.length > 0 ? ` It was refused ${refused.map(hostKey).join(", ")}.` : "";
   return failWith(
     "setup",
-    `The repo's setup ${how}.${hosts}${blocked.map((line) => ` ${line}`).join("")} See its log, mend the repo's settings, and retry.`,
+    `The repo's setup ${how}.${hosts}${remarks.map((line) => ` ${line}`).join("")} See its log, mend the repo's settings, and retry.`,
   );
 }
 
@@ -73,11 +73,12 @@ export async function runSetup(
   if (signal.aborted) return "again";
 
   const refused = network.takeRefusals();
-  const request = await hostsRequest({ network, state: journal.state }, refused, {
+  const request = await hostsRequest({ network, log: journal }, refused, {
     callId: null,
     neededBy: command,
   });
-  if (!request) return setupFailure(result, refused, network.takeBlocked());
+  if (!request)
+    return setupFailure(result, refused, [...unaskableNotes(journal, refused), ...network.takeBlocked()]);
   await askForHosts(run, request);
   return "again";
 }

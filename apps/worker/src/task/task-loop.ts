@@ -8,6 +8,7 @@ import {
   takeToolStep,
   toolsFor,
 } from "@nightjar/agent";
+import type { Policy } from "@nightjar/policy";
 import type { NewEvent } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { cancelledBy, QUEUED } from "@nightjar/store";
@@ -81,11 +82,22 @@ export class TaskLoop {
     this.#network ??= new TaskNetwork(this.#run, policy);
     const network = this.#network;
     network.policy = policy;
+    await this.#tellOfLockedMode(policy);
     await workspace.followPolicy();
     if (!workspace.sandbox) return workspace.prepare(network);
     if (step.kind === "model" && (await this.#catchUp())) return null;
     const around = this.#surroundings(workspace.sandbox, network);
     return step.kind === "model" ? takeModelStep(around) : takeToolStep(around, step.call);
+  }
+
+  /** The API cannot refuse a mode that the repo's files switch off, or that is switched off later. */
+  async #tellOfLockedMode(policy: Policy): Promise<void> {
+    const { journal } = this.#run;
+    const { mode } = journal.state.options;
+    const inForce = policy.modeInForce(mode);
+    const message = `The policy switches ${mode} off, so this task runs as ${inForce}.`;
+    if (inForce === mode || journal.state.notices.has(journal.mask(message))) return;
+    await journal.append([{ type: "notice", data: { level: "info", message } }]);
   }
 
   /** Brings what the model is about to see up to date with the task's branch. True when the log may have grown. */

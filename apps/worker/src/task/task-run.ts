@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { diskLimitNote, failWith, type Pause, waitFor } from "@nightjar/agent";
 import { SandboxLostError } from "@nightjar/sandbox";
-import { type Lease, LeaseLostError } from "@nightjar/store";
+import { type Lease, LeaseLostError, Masker } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
 import type { Services } from "../services.ts";
 import { logTrouble } from "../trouble-log.ts";
@@ -9,6 +9,7 @@ import type { RunContext } from "./context.ts";
 import { pauseForGitError } from "./git-failures.ts";
 import { Journal } from "./journal.ts";
 import { keepLease, type LeaseKeeper } from "./lease-keeper.ts";
+import { maskingLogger } from "./secret-logger.ts";
 import { TaskGit } from "./task-git.ts";
 import { TaskLoop } from "./task-loop.ts";
 import { TaskModels } from "./task-models.ts";
@@ -31,6 +32,7 @@ export class TaskRun {
   readonly #lease: Lease;
   readonly #interrupt = new AbortController();
   readonly #models = new TaskModels();
+  readonly #masker = new Masker();
   #parts: Parts | null = null;
   /** What ends the run from outside the log. */
   #ending: "handOver" | "lost" | null = null;
@@ -38,10 +40,8 @@ export class TaskRun {
   #setbacks = { count: 0, atStep: 0 };
 
   constructor(services: Services, lease: Lease) {
-    this.#services = {
-      ...services,
-      logger: services.logger.child({ taskId: lease.taskId, lease: lease.generation }),
-    };
+    const bindings = { taskId: lease.taskId, lease: lease.generation };
+    this.#services = { ...services, logger: maskingLogger(services.logger, bindings, this.#masker) };
     this.#lease = lease;
   }
 
@@ -81,7 +81,7 @@ export class TaskRun {
   async #open({ confirmHeld }: LeaseKeeper): Promise<Parts> {
     const { store, logger } = this.#services;
     const lease = this.#lease;
-    const journal: Journal = await Journal.open(store, lease, (events) => {
+    const journal: Journal = await Journal.open(store, lease, this.#masker, (events) => {
       logTrouble(logger, events);
       if (journal.state.cancel) this.#interrupt.abort();
     });

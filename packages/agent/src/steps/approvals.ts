@@ -5,23 +5,36 @@ import { v7 as newId } from "uuid";
 import { type Classifying, classify } from "../classifier/classify.ts";
 import type { AgentState } from "../state/agent-state.ts";
 import { hostKey } from "../state/ledger.ts";
-import type { Network } from "../surroundings.ts";
-import { handedOver } from "../wording.ts";
+import type { AgentLog, Network } from "../surroundings.ts";
+import { handedOver, SECRET_IN_ADDRESS } from "../wording.ts";
 
 export function approvalEvent(request: ApprovalRequest, { options }: AgentState): NewEvent {
   const deadline = new Date(Date.now() + options.approvalTimeoutMinutes * 60_000).toISOString();
   return { type: "approval.requested", data: { approvalId: newId(), request, deadline } };
 }
 
+/** The log could name such a host only masked, which no approval would match, and looking it up would send the secret out. */
+function holdsSecret(log: AgentLog, destination: Destination): boolean {
+  return log.mask(hostKey(destination)) !== hostKey(destination);
+}
+
 /** One request for all the hosts that a person could still allow. Null when there are none. */
 export async function hostsRequest(
-  { network, state }: { network: Network; state: AgentState },
+  { network, log }: { network: Network; log: AgentLog },
   destinations: Destination[],
   need: { callId: string | null; neededBy: string },
 ): Promise<HostRequest | null> {
-  const askable = destinations.filter((destination) => !state.refusedHosts.has(hostKey(destination)));
+  const { state } = log;
+  const askable = destinations.filter(
+    (destination) => !state.refusedHosts.has(hostKey(destination)) && !holdsSecret(log, destination),
+  );
   if (askable.length === 0 || state.options.mode === "dontAsk") return null;
   return { kind: "host", ...need, hosts: await network.describe(askable) };
+}
+
+/** Says why some of what was refused is in no request. */
+export function unaskableNotes(log: AgentLog, refused: Destination[]): string[] {
+  return refused.some((destination) => holdsSecret(log, destination)) ? [SECRET_IN_ADDRESS] : [];
 }
 
 /** Why the classifier may not decide on a host. Null when it may. */

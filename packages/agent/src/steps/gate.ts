@@ -94,13 +94,13 @@ async function judgeHostOf(
   { around, prepared, state, mode }: Case,
   destination: Action & { kind: "fetch" },
 ): Promise<Verdict | null> {
-  const { network, log } = around;
+  const { network } = around;
   const { call, decisions, classified } = state;
   if (decisions.host || !network.needsApproval(destination)) return null;
   if (classified.host?.decision === "deny") return deny(blockedBy(classified.host));
   const preview = await prepared.preview();
   const need = { callId: call.callId, neededBy: "text" in preview ? preview.text : call.input };
-  const request = await hostsRequest({ network, state: log.state }, [destination], need);
+  const request = await hostsRequest(around, [destination], need);
   if (!request) return null;
   if (classified.host) return ask(around, { ...request, reason: handedOver(classified.host) });
   const limited = mode === "auto" ? outOfMoney(around) : null;

@@ -7,7 +7,7 @@ import { hostKey } from "../state/ledger.ts";
 import type { AgentLog, StoredBlob, Surroundings } from "../surroundings.ts";
 import type { PreparedCall, Tool, ToolResult } from "../tools/tool.ts";
 import { blockedNote, CUT_CALL, HOSTS_NOT_ASKED_FOR, leftOutNote, maskedCall, undoneBy } from "../wording.ts";
-import { approvalEvent, hostsRequest } from "./approvals.ts";
+import { approvalEvent, hostsRequest, unaskableNotes } from "./approvals.ts";
 import { judgeCall } from "./gate.ts";
 import { largestTextChars } from "./window.ts";
 
@@ -79,7 +79,7 @@ function textForModel({ models, log }: Surroundings, text: string, remarks: stri
 function newlyLeftOut({ log }: Surroundings, events: NewEvent[]): LeftOut[] {
   return events
     .flatMap(({ type, data }) => (type === "checkpoint.saved" ? data.leftOut : []))
-    .filter(({ path }) => !log.state.knownLeftOut.has(path));
+    .filter(({ path }) => !log.state.knownLeftOut.has(log.mask(path)));
 }
 
 async function runCall(
@@ -110,6 +110,7 @@ async function runCall(
   const note = decisions.tool?.note ?? decisions.question?.note ?? decisions.plan?.note;
   const text = textForModel(around, result.text, [
     ...(refused.length > 0 ? [`The network policy refused: ${refused.map(hostKey).join(", ")}.`] : []),
+    ...unaskableNotes(log, refused),
     ...(couldAsk && outcome === "ok" ? [HOSTS_NOT_ASKED_FOR] : []),
     ...(blocked.length > 0 ? [blockedNote(blocked)] : []),
     ...(undone ? [undoneBy(undone)] : []),
@@ -125,10 +126,7 @@ async function runCall(
   const asking: NewEvent[] = [];
   if (outcome === "error" && prepared.action.kind === "shell") {
     const neededBy = prepared.action.command;
-    const request = await hostsRequest({ network, state: log.state }, refused, {
-      callId: call.callId,
-      neededBy,
-    });
+    const request = await hostsRequest(around, refused, { callId: call.callId, neededBy });
     // The classifier is a step of its own, so that the result is durable before it is called.
     if (request && details?.kind === "shell" && policy.modeInForce(log.state.options.mode) === "auto")
       details = { ...details, wanted: { hosts: request.hosts, neededBy } };

@@ -1,11 +1,19 @@
-import type { EventType, NewEvent } from "@nightjar/protocol";
+import type { EventData, EventType, NewEvent } from "@nightjar/protocol";
 import type { Masker } from "./masker.ts";
 
 /** Nightjar's own words and ids, which a secret that happens to be such a word must not break. */
-const OWN_EVENTS = new Set<EventType>(["base.pinned", "agent.started", "sandbox.started", "branch.merged"]);
+const OWN_EVENTS = new Set<EventType>([
+  "base.pinned",
+  "files.hidden",
+  "agent.started",
+  "sandbox.started",
+  "branch.merged",
+]);
+/** Fixed texts, which the loop must recognise in the log, or it would add them for ever. */
+const OWN_NOTES = new Set<EventData<"context.added">["kind"]>(["mode", "nudge"]);
 const OWN_FIELDS = new Set(
   `type kind status outcome code cause level stopReason verdict decision scope mode layer model tool name mediaType
-  callId approvalId processId blobId packBlobId patchBlobId tree head commit branch
+  callId approvalId processId blobId packBlobId patchBlobId tree head headBranch commit branch
   deadline retryAt resumeAt providerData`.split(/\s+/),
 );
 
@@ -24,5 +32,6 @@ export function maskFields<Fields extends object>(fields: Fields, masker: Masker
 
 /** Masks every field that is not known to be Nightjar's own, so that a new one is safe by default. */
 export function maskEvent(event: NewEvent, masker: Masker): NewEvent {
-  return OWN_EVENTS.has(event.type) ? event : maskFields(event, masker);
+  const isOwn = event.type === "context.added" ? OWN_NOTES.has(event.data.kind) : OWN_EVENTS.has(event.type);
+  return isOwn ? event : maskFields(event, masker);
 }

@@ -1,5 +1,8 @@
 const MIN_CHARS = 8;
 const TOKEN = /[\w+/=-]{20,}/g;
+/** The frame of a line of YAML, JSON, INI or XML. An `=` that ends a line is base64's padding. */
+const LABELS = /^(- )?"?[\w.-]+"?\s*(:(\s|$)|=(?!=*$))|<\/?[\w.-]+>/g;
+const CONFIDENTIAL = /pass|pwd|secret|token|key|auth|pin/i;
 
 /** Base64 shifts with what comes before, so each of the three forms drops the characters that its neighbours share. */
 function inBase64(value: string): string[] {
@@ -30,9 +33,15 @@ export function spellingsOf(given: string): string[] {
   return [...new Set(forms)].filter((form) => form.length >= MIN_CHARS);
 }
 
+/** A line such as `apiVersion: v1` stands in many files, none of which could be written if it were masked. */
+function isTelling(line: string): boolean {
+  if (line.length < MIN_CHARS || /^-----(BEGIN|END) /.test(line)) return false;
+  const value = line.replace(LABELS, "").trim();
+  return value.length >= MIN_CHARS || (/\w/.test(value) && CONFIDENTIAL.test(line));
+}
+
 /** Wider than `spellingsOf`: a diff or a numbered listing breaks lines apart, and a host's name is in lower case. */
 export function maskedSpellingsOf(value: string): string[] {
   const lines = value.split("\n").map((line) => line.trim());
-  const telling = lines.filter((line) => line.length >= MIN_CHARS && !/^-----(BEGIN|END) /.test(line));
-  return [...new Set([...spellingsOf(value), value.trim().toLowerCase(), ...telling])];
+  return [...new Set([...spellingsOf(value), value.trim().toLowerCase(), ...lines.filter(isTelling)])];
 }
