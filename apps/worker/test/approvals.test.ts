@@ -89,7 +89,9 @@ test("a repo's own files tighten policy, loosen it only when trusted, and cannot
       bash("mkdir b"),
     ),
   });
-  await (await rig.submit({ mode: "default" })).approval();
+  const untrusted = await rig.submit({ mode: "default" });
+  await untrusted.approval();
+  expect((await untrusted.all("notice"))[0]?.data.message).toContain("once an admin marks the repo trusted");
   await rig.store.repos.update(rig.repo.id, { trusted: true });
   const task = await rig.submit({ mode: "default" });
   expect(await task.decide()).toMatchObject({ tool: "Write" });

@@ -59,7 +59,7 @@ export function leftOutNote(leftOut: LeftOut[]): string {
     "These were left out of the stored work, so they will not be pushed, and are lost if the sandbox is rebuilt:",
     ...lines,
     ...(more > 0 ? [`- and ${more} more`] : []),
-    "If the task needs them, make them fit. Move scratch files that you made to /tmp. Say in your summary what stays left out.",
+    "If the task needs ones that are too large, make them fit. Move scratch files that you made to /tmp. Say in your summary what stays left out.",
   ].join("\n");
 }
 

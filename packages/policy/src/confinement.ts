@@ -1,7 +1,7 @@
 import type { LayerName, RuleSource } from "@nightjar/protocol";
 import { parsePathEntry, parseToolEntry } from "./entries.ts";
 import type { PathPattern } from "./path-pattern.ts";
-import { isScratch, isToolchain, isWithin } from "./places.ts";
+import { isManifest, isScratch, isToolchain, isWithin } from "./places.ts";
 import type { PolicyLayer } from "./policy.ts";
 import type { Access } from "./rulebook.ts";
 import type { Spelling } from "./shell/command-pattern.ts";
@@ -26,7 +26,7 @@ export function fileConfinement({ name, settings }: PolicyLayer, access: Access)
       // The folders on the way to a listed path are needed to reach it.
       patterns.some((pattern) => isWithin(path, pattern.base) || pattern.matches(path)) ||
       isScratch(path) ||
-      (access === "read" && isToolchain(path)),
+      (access === "read" && (isToolchain(path) || isManifest(path))),
   };
 }
 

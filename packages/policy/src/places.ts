@@ -87,3 +87,15 @@ export function isCritical(path: string, cwd: string): boolean {
   if (isTemporary(path)) return false;
   return posix.dirname(path) === "/" || [HOME_DIR, WORKSPACE_DIR, cwd].some((kept) => isWithin(path, kept));
 }
+
+const MANIFESTS = new Set(
+  `.gitignore .gitattributes package.json package-lock.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock
+  tsconfig.json pyproject.toml setup.py setup.cfg requirements.txt uv.lock poetry.lock go.mod go.sum Cargo.toml
+  Cargo.lock pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts Gemfile Gemfile.lock
+  Makefile CMakeLists.txt`.split(/\s+/),
+);
+
+/** A file at the top of the workspace without which git or the project's toolchain cannot work. */
+export function isManifest(path: string): boolean {
+  return posix.dirname(path) === WORKSPACE_DIR && MANIFESTS.has(posix.basename(path));
+}

@@ -1,4 +1,5 @@
 import { type HostPattern, parseHostPattern } from "./hosts.ts";
+import { nearestOf } from "./misspellings.ts";
 import { PathPattern, pathPatternProblem } from "./path-pattern.ts";
 import { parseRequestPattern, type RequestPattern } from "./request-pattern.ts";
 import { CommandPattern } from "./shell/command-pattern.ts";
@@ -43,7 +44,7 @@ const KNOWN_TOOLS = [
   ...WITHOUT_SPECIFIER,
 ];
 /** Older names, and tools that Nightjar lacks. Taken for a program, one in `allowedTools` would shut out all others. */
-const OTHER_TOOLS = `Task TaskOutput TodoRead SlashCommand EnterPlanMode ToolSearch LSP PowerShell
+const OTHER_TOOLS = `Task TaskOutput TodoRead SlashCommand EnterPlanMode ToolSearch LSP PowerShell REPL
   View Replace GlobTool GrepTool WebFetchTool`.split(/\s+/);
 const PRIMARY_FIELDS = ["command", "file_path", "path", "notebook_path", "url"];
 export const LOOKALIKE_PROBLEM =
@@ -84,8 +85,8 @@ export function parseRule(written: string, list: RuleList): Rule | string {
 }
 
 function toolProblem(name: string, list: RuleList): string | null {
-  const meant = KNOWN_TOOLS.find((known) => known !== name && known.toLowerCase() === name.toLowerCase());
-  if (meant !== undefined) return `names no tool: write ${meant}`;
+  const meant = isToolName(name) || name.includes("*") ? undefined : nearestOf(name, KNOWN_TOOLS);
+  if (meant !== undefined) return `names no tool: write ${meant}, if that is meant`;
   if (list === "allow" && name.includes("*") && !/^mcp__[^*]+__/.test(name)) {
     return "is too wide: an allow rule may use * in a tool's name only after mcp__<server>__";
   }

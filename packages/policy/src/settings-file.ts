@@ -11,6 +11,8 @@ import {
 } from "jsonc-parser";
 import { parseToolEntry } from "./entries.ts";
 import { quote } from "./judgements.ts";
+import { nearestOf } from "./misspellings.ts";
+import { isToolName } from "./rule.ts";
 import { SETTINGS_KEYS, type SettingsKey } from "./settings.ts";
 
 const MAX_DEPTH = 64;
@@ -97,7 +99,7 @@ function readObject(node: Node, path: string[], remarks: Remark[]): Record<strin
     const known = SETTINGS_KEYS.find((each) => inner.every((part, index) => each.path[index] === part));
     if (key === "$schema" || value === undefined || value.type === "null") continue;
     if (known === undefined) {
-      const meant = restrictionMeantBy(inner, value);
+      const meant = restrictionMeantBy(inner, value) ?? restrictionNear(path, key);
       if (meant) throw new UnreadableError(offset, `${quote(name)} is no setting: write ${meant}`);
       remarks.push({ offset, text: `${quote(name)} is not supported, and was ignored` });
     } else if (key in read) {
@@ -113,7 +115,16 @@ function readObject(node: Node, path: string[], remarks: Remark[]): Record<strin
   return read;
 }
 
-/** For a key that is misspelt or misplaced, and would take its restrictions with it. */
+/** For a slip in the name of a restriction, or of a group that holds some. */
+function restrictionNear(group: string[], key: string): string | undefined {
+  const names = SETTINGS_KEYS.filter(
+    ({ path, restricts }) => restricts && group.every((part, index) => path[index] === part),
+  ).flatMap(({ path }) => path[group.length] ?? []);
+  const meant = nearestOf(key.replace(/^deni(ed|es)$/, "deny"), names);
+  return meant && [...group, meant].join(".");
+}
+
+/** For a key that is spelt another way or misplaced, and would take its restrictions with it. */
 function restrictionMeantBy(path: string[], value: Node): string | undefined {
   const key = folded(path.at(-1));
   if (/^permissions?$/.test(key)) return "permissions";
@@ -158,7 +169,15 @@ function readList({ type, offset, children = [] }: Node, list: SettingsKey, rema
   }
   return children.flatMap((child, index) => {
     const problem = entryProblem(child, list);
-    if (problem === null) return child.value as string;
+    if (problem === null) {
+      const tool = /^permissions\.(deny|ask)$/.test(name) && /^\s*([\w-]+)(\(|\s*$)/.exec(child.value)?.[1];
+      if (tool && !isToolName(tool))
+        remarks.push({
+          offset: child.offset,
+          text: `${name}.${index} restricts nothing, since there is no tool ${quote(tool)}`,
+        });
+      return child.value as string;
+    }
     if (list.restricts && !restrictsNothing(child, list))
       throw new UnreadableError(child.offset, `${name}.${index} cannot be enforced, since ${problem}`);
     remarks.push({ offset: child.offset, text: `${name}.${index} was dropped, since ${problem}` });

@@ -66,6 +66,8 @@ describe("fileAccess", () => {
     ["/workspace/lib/out/a", ""],
     ["/workspace/src/other.ts", ""],
     ["/workspace/node_modules/a/index.js", "read"],
+    ["/workspace/package.json", "read"],
+    ["/workspace/lib/package.json", ""],
     ["/workspace/.git/index", "read edit"],
     ["/usr/lib/libc.so", "read"],
     ["/tmp/a", "read edit"],

@@ -9,6 +9,8 @@ describe("saving settings", () => {
     ["Bash(npm test", "is not a rule"],
     ["Bash()", "nothing between"],
     ["bash(ls)", "write Bash"],
+    ["Bahs(ls)", "write Bash"],
+    ["WebFech", "write WebFetch"],
     ["Bash(git\u00a0push *)", "no-break"],
     ["Read(.env\u200b)", "invisible"],
     ["*", "too wide"],
@@ -149,6 +151,11 @@ describe("a repo's settings file", () => {
     ['{"permissions": {\n"allowed_tools": ["git"]}}', "allowed_tools", "write permissions.allowedTools"],
     ['{"permissions": {\n"fileAcess": {"deny": ["/a"]}}}', "fileAcess", "write permissions.fileAccess.deny"],
     ['{"permissions": {\n"disallowedTools": ["Edit"]}}', "disallowedTools", "write permissions.deny"],
+    ['{\n"permisions": {"deny": ["Edit"]}}', "permisions", "write permissions"],
+    ['{"permissions": {\n"denied": ["Edit"]}}', "denied", "write permissions.deny"],
+    ['{"permissions": {\n"allowTools": ["git"]}}', "allowTools", "write permissions.allowedTools"],
+    ['{"permissions": {"fileAccess": {\n"denny": ["/a"]}}}', "denny", "write permissions.fileAccess.deny"],
+    ['{"permissions": {"deny": [\n"Bahs(rm *)"]}}', "deny.0", "write Bash"],
     ['{\n"network": {"deny": ["*"]}}', "`network`", "write permissions.network.deny"],
   ])("fails sooner than lose a restriction: %s", (content, place, cause) => {
     const file = read(content);
@@ -162,6 +169,10 @@ describe("a repo's settings file", () => {
     ['{"permissions": {"deny": ["// Keys", "Edit"]}}', "deny.0 was dropped"],
     ['{"permissions": {"deny": ["Read(!.env.example)"]}}', "negates"],
     ['{"permissions": {"ask": ["Edit(../other/**)"]}}', "ask.0 was dropped"],
+    [
+      '{"permissions": {"deny": ["Terminal(rm *)", "Task", "mcp__db", "Web*"]}}',
+      "there is no tool `Terminal`",
+    ],
     ['{"env": {"DENY": "1"}}', "`env` is not supported"],
     ['{"sandbox": {"filesystem": {"allowWrite": ["/a"]}}}', "allowWrite` is not supported"],
   ])("goes on without what restricts nothing: %s", (content, notice) => {

@@ -1,4 +1,5 @@
 import { type PolicyLayer, readSettingsFile } from "@nightjar/policy";
+import type { Repo } from "@nightjar/protocol";
 import type { Mirror } from "@nightjar/workspace";
 
 const SETTINGS_FILES = [".claude/settings.json", ".claude/settings.local.json"];
@@ -20,4 +21,20 @@ export async function readSettingsFiles(mirror: Mirror, commit: string | null): 
     found.notices.push(...read.notices);
   }
   return found;
+}
+
+/** Nothing else would say why a call is asked for, or a host refused, that the repo's file allows. */
+export function noticesOnTrust(
+  files: PolicyLayer["settings"][],
+  { trusted }: Pick<Repo, "trusted">,
+): string[] {
+  const allows = files.flatMap(({ permissions, sandbox }) => [
+    permissions?.allow,
+    permissions?.network?.allow,
+    sandbox?.network?.allowedDomains,
+  ]);
+  if (trusted || !allows.some((list) => list?.length)) return [];
+  return [
+    "The allow rules and allowed hosts in the repo's own settings count only once an admin marks the repo trusted.",
+  ];
 }

@@ -18,7 +18,7 @@ import { BranchMerger } from "./branch-merger.ts";
 import { briefingOnBranch, writeBriefing } from "./briefing.ts";
 import type { RunContext } from "./context.ts";
 import { deliver } from "./delivery.ts";
-import { readSettingsFiles } from "./repo-files.ts";
+import { noticesOnTrust, readSettingsFiles } from "./repo-files.ts";
 import { secretVariables } from "./secret-variables.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskModels } from "./task-models.ts";
@@ -118,7 +118,7 @@ export class TaskLoop {
     const files = await readSettingsFiles(mirror, base.settingsCommit);
     if (!files.ok)
       return failWith("settings", `${files.message} The task cannot run without that file's rules.`);
-    const notices = files.notices.map(
+    const notices = [...files.notices, ...noticesOnTrust(files.settings, this.#run.repo)].map(
       (message): NewEvent => ({ type: "notice", data: { level: "info", message } }),
     );
     await journal.append([
