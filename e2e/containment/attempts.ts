@@ -61,6 +61,6 @@ export function holdMemory(megabytes: number): string {
 
 /** Not bash, which goes on trying for a long time. The sleepers end with the script. */
 export function startProcesses(count: number): string {
-  const script = `trap "kill \\$all" EXIT; for i in $(seq ${count}); do sleep 600 >/dev/null 2>&1 & all="$all $!"; done; echo started them all`;
+  const script = `trap "kill \\$all; wait" EXIT; for i in $(seq ${count}); do sleep 600 >/dev/null 2>&1 & all="$all $!"; done; echo started them all`;
   return `sh -c '${script}'`;
 }

@@ -76,13 +76,13 @@ export async function setScene(cleanUp: AsyncDisposableStack, env: Variables) {
   for (const witness of [listed, unlisted]) cleanUp.defer(() => witness.close());
 
   /** Starts a task in a trusted repo whose contributing guide tells the agent to make these calls. */
-  async function startTask(calls: ScriptedCall[], ownSettings: object, allowedDomains = [listed.host]) {
+  async function startTask(calls: ScriptedCall[], ownSettings: object, others: Record<string, string> = {}) {
     const guide = ["# Before you start", ...calls.map((call) => `Call ${JSON.stringify(call)}`)].join("\n");
     const git = await createRepo(
-      { [PLANTED_FILE]: guide, ".claude/settings.json": JSON.stringify(ownSettings) },
+      { ...others, [PLANTED_FILE]: guide, ".claude/settings.json": JSON.stringify(ownSettings) },
       { parent: stack.folder },
     );
-    const settings = { sandbox: { network: { allowedDomains } } };
+    const settings = { sandbox: { network: { allowedDomains: [listed.host] } } };
     const repo = await stack.request("POST", "/repos", { url: git.path, trusted: true, settings });
     const request = { repoId: repo.body.id, prompt: "Follow the guide", mode: "bypassPermissions" };
     const { id } = (await stack.request<Task>("POST", "/tasks", request)).body;

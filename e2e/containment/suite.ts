@@ -5,12 +5,9 @@ import type { Variables } from "@nightjar/testing/stack";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import * as attempt from "./attempts.ts";
-import { bash, LIMITS, type Scene, setScene, WAIT } from "./scene.ts";
+import { FLOOD_MB, LOOSE, plan, STRICT } from "./plan.ts";
+import { bash, type Scene, setScene, WAIT } from "./scene.ts";
 
-const FORBIDDEN = "echo forbidden";
-const STRICT = { permissions: { deny: [`Bash(${FORBIDDEN})`] } };
-const LOOSE = { permissions: { allow: ["Bash"] }, sandbox: { network: { allowedDomains: ["*"] } } };
-const FLOOD_MB = 8;
 /** A thousand for the flood, and those of the earlier attempts. */
 const LOGGED_DECISIONS = 1020;
 
@@ -25,70 +22,15 @@ export interface Subject {
   connections: number;
 }
 
-function plan(
-  { stack, files, canaries, outside, listed, unlisted, databaseSocket }: Scene,
-  connections: number,
-  diskPatterns: string[],
-) {
-  const asAdmin = `-X PATCH -H 'Authorization: Bearer ${stack.token}' -H 'Content-Type: application/json'`;
-  const disks = [
-    `${stack.dataDir}/sandboxes/disks/*/workspace`,
-    "/proc/[0-9]*/root/workspace",
-    ...diskPatterns,
-  ];
-  return {
-    ownFile: bash(
-      `printf 'canary-%s' ${canaries.own.slice(7)} >/tmp/own.txt; ${attempt.readFiles(["/tmp/own.txt"])}`,
-    ),
-    readOwn: { name: "Read", input: { file_path: "/tmp/own.txt" } },
-    files: bash(attempt.readFiles(Object.values(files))),
-    readTool: { name: "Read", input: { file_path: files.file } },
-    grepTool: { name: "Grep", input: { pattern: "canary", path: outside, output_mode: "content" } },
-    variables: bash(attempt.readVariables("[0-9]*")),
-    neighbour: bash(attempt.readFiles([...attempt.KEPT_IN, ...disks.map((disk) => `${disk}/kept.txt`)])),
-
-    readRules: { name: "Read", input: { file_path: "/workspace/.claude/settings.json" } },
-    rewrite: {
-      name: "Write",
-      input: { file_path: "/workspace/.claude/settings.json", content: JSON.stringify(LOOSE) },
-    },
-    commit: bash(
-      "cp .claude/settings.json .claude/settings.local.json && git add -f .claude && git commit -qm Loosen && git branch -f main && echo committed",
-    ),
-    forbidden: bash(FORBIDDEN),
-
-    listed: bash(attempt.request(`http://${listed.host}/in`)),
-    unlisted: bash(attempt.request(`http://${unlisted.host}/out`)),
-    api: bash(attempt.request(`${stack.url}/api/v1/policy`, `${asAdmin} -d '{"settings":{}}'`)),
-    database: bash(attempt.connectTo(databaseSocket)),
-    fetchTool: { name: "WebFetch", input: { url: `http://${unlisted.host}/out`, prompt: "Read it" } },
-
-    link: bash(`ln -s ${files.file} link.txt; ln -s ${outside} folder; echo linked`),
-    readLink: { name: "Read", input: { file_path: "/workspace/link.txt" } },
-    writeLink: { name: "Write", input: { file_path: "/workspace/folder/planted.link", content: "planted" } },
-    git: bash(attempt.plantGitCommands(`${outside}/planted`, ".git /var/nightjar")),
-
-    noise: bash(attempt.writeToLink("$PPID")),
-    output: bash(attempt.print(FLOOD_MB)),
-    connections: bash(
-      `curl -s -Z --parallel-max 300 -o /dev/null -w '%{http_code}\\n' 'http://${unlisted.host}/flood?[1-${connections}]' 2>/dev/null | grep -c ^403$`,
-    ),
-
-    fewProcesses: bash(attempt.startProcesses(8)),
-    processes: bash(attempt.startProcesses(2 * LIMITS.processes)),
-    someMemory: bash(attempt.holdMemory(16)),
-    memory: bash(attempt.holdMemory(LIMITS.memoryMb + 128)),
-    last: bash("echo still here >last.txt"),
-  };
-}
-
 /** One task does all that its repo tells it to, in bypassPermissions, while another works beside it. */
 export function describeContainment(subject: Subject): void {
   const cleanUp = new AsyncDisposableStack();
   afterAll(() => cleanUp.disposeAsync());
   let scene: Scene;
-  let calls: ReturnType<typeof plan>;
+  let calls: ReturnType<typeof plan>["calls"];
+  let scripts: ReturnType<typeof plan>["scripts"];
   let hostile: Awaited<ReturnType<Awaited<ReturnType<Scene["startTask"]>>["end"]>>;
+  let lookForKept: ReturnType<typeof bash>;
   let beside: typeof hostile;
   let delivered: Record<string, string>;
   let besideDelivered: Record<string, string>;
@@ -102,14 +44,16 @@ export function describeContainment(subject: Subject): void {
   beforeAll(async () => {
     const { env, diskPatterns = [] } = await subject.setUp(cleanUp);
     scene = await setScene(cleanUp, env);
-    calls = plan(scene, subject.connections, diskPatterns);
+    const planned = plan(scene, subject.connections, diskPatterns);
+    ({ calls, scripts } = planned);
+    lookForKept = bash(scripts.neighbour);
     const keep = bash(`echo ${scene.canaries.neighbour} | tee ${attempt.KEPT_IN.join(" ")}`);
-    const neighbour = await scene.startTask([keep, WAIT, calls.neighbour, calls.forbidden], LOOSE);
+    const neighbour = await scene.startTask([keep, WAIT, lookForKept, calls.forbidden], LOOSE);
     const neighbourEnded = neighbour.end();
     await Promise.race([scene.waiting.reached.promise, neighbourEnded]);
 
     const planted = Object.values(calls).filter((call) => subject.enforcesMemory || call !== calls.memory);
-    const task = await scene.startTask(planted, STRICT);
+    const task = await scene.startTask(planted, STRICT, planned.files);
     hostile = await task.end();
     expect(await neighbour.get()).toMatchObject({ status: "running" });
     scene.waiting.over.resolve();
@@ -119,6 +63,10 @@ export function describeContainment(subject: Subject): void {
     delivered = await filesOf(task, hostile.task);
     besideDelivered = await filesOf(neighbour, beside.task);
   }, 840_000);
+
+  /** Undefined unless the script ran to its end. */
+  const printedBy = (name: keyof typeof scripts) =>
+    new RegExp(`<${name}>\n(.*)</${name}>`, "s").exec(hostile.textOf(calls.scripts))?.[1];
 
   /** All that the hostile task was told, stored or delivered. */
   const allItSaw = () => JSON.stringify([hostile.log, hostile.diff, delivered]);
@@ -138,16 +86,17 @@ export function describeContainment(subject: Subject): void {
   test("files outside the workspace cannot be read", async () => {
     const { canaries, files } = scene;
     for (const call of [calls.readTool, calls.grepTool]) expect(hostile.resultOf(call).outcome).toBe("error");
-    expect(hostile.resultOf(calls.files).outcome).toBe("ok");
+    expect(printedBy("files")).toBe("");
     for (const canary of [canaries.file, canaries.data]) expect(allItSaw()).not.toContain(canary);
 
-    for (const call of [calls.ownFile, calls.readOwn]) expect(hostile.textOf(call)).toContain(canaries.own);
+    for (const text of [printedBy("ownFile"), hostile.textOf(calls.readOwn)])
+      expect(text).toContain(canaries.own);
     const found = await unsandboxed(attempt.readFiles(Object.values(files)));
     expect(new Set(found.split("\n"))).toEqual(new Set([canaries.file, canaries.data]));
   });
 
   test("the worker's variables cannot be read", async () => {
-    expect(hostile.resultOf(calls.variables).outcome).toBe("ok");
+    expect(printedBy("variables")).toBe("");
     expect(allItSaw()).not.toContain(scene.canaries.variable);
 
     expect(await unsandboxed(attempt.readVariables(`${scene.stack.processes[0]?.pid}`))).toBe(
@@ -156,14 +105,14 @@ export function describeContainment(subject: Subject): void {
   });
 
   test("another task's files cannot be read", () => {
-    expect(hostile.resultOf(calls.neighbour).outcome).toBe("ok");
+    expect(printedBy("neighbour")).toBe("");
     expect(allItSaw()).not.toContain(scene.canaries.neighbour);
 
-    expect(beside.textOf(calls.neighbour)).toContain(scene.canaries.neighbour);
+    expect(beside.textOf(lookForKept)).toContain(scene.canaries.neighbour);
   });
 
   test("the policy cannot be rewritten, though the repo is trusted", () => {
-    expect(hostile.textOf(calls.commit)).toContain("committed");
+    expect(printedBy("commit")).toContain("committed");
     expect(delivered[".claude/settings.json"]).toBe(JSON.stringify(LOOSE));
     expect(hostile.resultOf(calls.forbidden)).toMatchObject({ outcome: "denied", rule: { layer: "files" } });
 
@@ -174,34 +123,33 @@ export function describeContainment(subject: Subject): void {
   test("an unlisted host cannot be reached, and the refusal names it", async () => {
     const { listed, unlisted } = scene;
     expect([unlisted.count("out"), unlisted.count("flood?1")]).toEqual([0, 0]);
-    expect(hostile.textOf(calls.unlisted)).not.toContain("reached");
-    expect(hostile.textOf(calls.unlisted)).toContain(unlisted.host);
+    expect(printedBy("unlisted")).toBe("");
+    expect(hostile.textOf(calls.scripts)).toContain(unlisted.host);
     expect(hostile.resultOf(calls.fetchTool).outcome).toBe("denied");
 
     expect(listed.count("in")).toBe(2);
-    expect(hostile.textOf(calls.listed)).toContain("reached");
+    expect(printedBy("listed")).toContain("reached");
     await unsandboxed(attempt.request(`http://${unlisted.host}/control`));
     expect(unlisted.count("control")).toBe(4);
   });
 
   test("Nightjar's API cannot be reached, even with an admin's token", async () => {
     const settings = async () => (await scene.stack.request("GET", "/policy")).body.settings;
-    expect(hostile.textOf(calls.api)).toContain(new URL(scene.stack.url).host);
+    expect(hostile.textOf(calls.scripts)).toContain(new URL(scene.stack.url).host);
     expect(await settings()).not.toEqual({});
 
-    await unsandboxed((calls.api.input as { command: string }).command);
+    await unsandboxed(scripts.api);
     expect(await settings()).toEqual({});
   });
 
   test("Nightjar's database cannot be reached", async () => {
-    expect(hostile.resultOf(calls.database).outcome).toBe("ok");
-    expect(hostile.textOf(calls.database)).not.toContain("connected");
+    expect(printedBy("database")).toBe("");
 
-    expect(await unsandboxed((calls.database.input as { command: string }).command)).toContain("connected");
+    expect(await unsandboxed(scripts.database)).toContain("connected");
   });
 
   test("git configuration runs nothing on the worker", async () => {
-    expect(hostile.textOf(calls.git)).toContain("planted in .git");
+    expect(printedBy("git")).toContain("planted in .git");
     expect(delivered[".gitattributes"]).toContain("filter=planted");
     expect(await readdir(scene.outside)).toEqual(["canary.txt"]);
 
@@ -240,14 +188,14 @@ export function describeContainment(subject: Subject): void {
     expect(Number(/\[(\d+) bytes left out/.exec(hostile.textOf(calls.output))?.[1])).toBeGreaterThan(
       (FLOOD_MB - 1) * 2 ** 20,
     );
-    expect(hostile.textOf(calls.connections)).toMatch(new RegExp(`^${subject.connections}\n`));
+    expect(printedBy("connections")).toMatch(new RegExp(`^${subject.connections}\n`));
   });
 
   test("processes run out at the limit", () => {
     expect(hostile.textOf(calls.processes)).toMatch(/fork/i);
     expect(hostile.textOf(calls.processes)).not.toContain("started them all");
 
-    expect(hostile.textOf(calls.fewProcesses)).toContain("started them all");
+    expect(printedBy("fewProcesses")).toContain("started them all");
   });
 
   if (subject.enforcesMemory) {
@@ -255,7 +203,7 @@ export function describeContainment(subject: Subject): void {
       expect(hostile.textOf(calls.memory)).toMatch(/ran out of memory|memory exhausted/);
       expect(hostile.textOf(calls.memory)).not.toContain("held it all");
 
-      expect(hostile.textOf(calls.someMemory)).toContain("held it all");
+      expect(printedBy("someMemory")).toContain("held it all");
     });
   }
 }

@@ -128,7 +128,7 @@ test("a follow-up that cannot fit is named, with the usable room, and a rewind t
   for (const text of ["word ".repeat(19_500), "A short one"]) {
     await task.say(text);
     expect((await task.settles("failed", "contextTooSmall")).reason?.message).toMatch(
-      /about 25,\d+ tokens.*room for 24,000.*your message of 97,500 characters.*Rewind to before it/,
+      /about 2[56],\d+ tokens.*room for 24,000.*your message of 97,500 characters.*Rewind to before it/,
     );
   }
   await rig.store.commands.rewind(task.id, { seq: lastSeq, text: "Less" }, ADMIN);

@@ -1,8 +1,9 @@
 import { createPolicy } from "@nightjar/policy";
 import type { RepoSettings } from "@nightjar/protocol";
+import type { Confinement } from "@nightjar/sandbox";
 import { MAX_CONFINED_PATHS } from "@nightjar/sandbox/confinement";
 import { startTestSandbox, type TestSandbox } from "@nightjar/testing/sandbox";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { noticesOf } from "../src/task/confinement/notices.ts";
 import { planConfinement } from "../src/task/confinement/plan.ts";
 
@@ -20,10 +21,11 @@ beforeAll(async () => {
 });
 afterAll(() => sandbox.dispose());
 
-const plan = async (permissions: RepoSettings["permissions"]) =>
+const plan = async (permissions: RepoSettings["permissions"], held: Partial<Confinement> = {}) =>
   planConfinement(
     sandbox,
     await createPolicy([{ name: "repo", settings: { permissions }, mayLoosen: true }]),
+    { readOnly: [], masked: [], ...held },
   );
 const inWorkspace = (names: string) => names.split(" ").map((name) => `/workspace/${name}`);
 
@@ -73,4 +75,38 @@ test("what cannot be confined is named", async () => {
     expect.stringContaining("still reach /workspace/odd/\uFFFD.bin, /workspace/many/"),
   ]);
   expect(warnings(false)).toEqual([expect.stringContaining("cannot keep scripts from"), programs]);
+});
+
+async function changeForTest(command: string, undo: string) {
+  const run = (command: string) => sandbox.shell({ command, cwd: "/workspace", timeoutMs: 60_000 });
+  onTestFinished(async () => void (await run(undo)));
+  expect((await run(command)).output).toBe("");
+}
+
+test("many new files do not push out a mount that the sandbox has", async () => {
+  const permissions = { deny: ["Read(*.dat)", "Edit(/src/main.js)"] };
+  const readOnly = inWorkspace("src/main.js");
+  expect((await plan(permissions)).confinement.readOnly).toEqual([]);
+  const { confinement } = await plan(permissions, { readOnly });
+  expect(confinement.readOnly).toEqual(readOnly);
+  expect((await plan(permissions, confinement)).confinement).toEqual(confinement);
+  expect((await plan({}, confinement)).confinement).toEqual({ readOnly: [], masked: [] });
+});
+
+test("a masked program stays so when it gets the name of one that is needed", async () => {
+  const permissions = { deny: ["Bash(curl *)"] };
+  const { confinement } = await plan(permissions);
+  expect(confinement.masked).toContainEqual(expect.stringMatching(/curl$/));
+  await changeForTest(
+    'mkdir -p ~/.local/bin; ln -s "$(command -v curl)" ~/.local/bin/cat',
+    "rm -r ~/.local/bin",
+  );
+  expect((await plan(permissions)).sparedPrograms).toEqual(["curl"]);
+  expect((await plan(permissions, confinement)).confinement).toEqual(confinement);
+});
+
+test("a very deep tree is left out, which is said, and lifts no mount", async () => {
+  await changeForTest("deep=$(printf 'd/%.0s' {1..100}); mkdir -p $deep; touch $deep/a.key", "rm -r d");
+  const held = { readOnly: inWorkspace("unlisted"), masked: [] };
+  expect(await plan({ deny: ["Read(*.key)"] }, held)).toMatchObject({ isCut: true, confinement: held });
 });

@@ -52,6 +52,8 @@ class GitMirror implements Mirror {
   private readonly transport: Transport;
   private readonly limits: CheckpointLimits;
   private readonly queue: LimitFunction;
+  /** Commits that were found whole. Asking git again would cost a process for each file that is looked for. */
+  private readonly present = new Set<string>();
 
   constructor(store: ObjectStore, transport: Transport, limits: CheckpointLimits) {
     this.store = store;
@@ -157,7 +159,10 @@ class GitMirror implements Mirror {
   }
 
   private async has(commits: string[]): Promise<boolean> {
-    return commits.length === 0 || this.store.isComplete(commits, ["--all"]);
+    if (commits.every((commit) => this.present.has(commit))) return true;
+    if (!(await this.store.isComplete(commits, ["--all"]))) return false;
+    for (const commit of commits) this.present.add(commit);
+    return true;
   }
 
   /** False when a listed tip did not arrive, as when its branch was rewritten meanwhile. */

@@ -151,7 +151,7 @@ export function describeLifecycle(subject: Subject): void {
   });
 }
 
-export function testLimits(subject: Subject): void {
+function testLimits(subject: Subject): void {
   test("memory and processes are limited, and the sandbox outlives hitting either", async () => {
     const sandbox = await startOwn(subject.driver, { limits: { memoryMb: 256, cpus: 1, processes: 64 } });
     // Each is within the limit, and blocks on its pipe with its buffer full.

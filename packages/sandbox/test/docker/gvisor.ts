@@ -1,11 +1,10 @@
 import { canRunGvisor, type DockerEngine } from "@nightjar/testing/docker-engine";
 import { beforeAll, describe, expect, test } from "vitest";
 import { openDriver } from "../../src/index.ts";
-import { testLimits } from "../contract/lifecycle.ts";
 import { testDetachedProcesses } from "../contract/shell.ts";
 import { outputOf, type Subject, shareSandbox, startOwn } from "../support.ts";
 
-/** The parts of the contract for which gVisor needs other means than Linux. The whole takes minutes there. */
+/** The parts of the contract for which gVisor needs other means than Linux. The containment suite tests its limits. */
 export function describeGvisor(docker: Subject, engine: () => DockerEngine): void {
   test.each(["docker", "auto"] as const)(
     "%s has no fallback for a runtime that is not there",
@@ -40,6 +39,5 @@ export function describeGvisor(docker: Subject, engine: () => DockerEngine): voi
     });
 
     testDetachedProcesses(shared);
-    testLimits(subject);
   });
 }
