@@ -79,8 +79,8 @@ export class TaskWorkspace {
     const now = await this.#policyNow();
     if (now.settings === suits.settings) return;
     // Both are planned on the files as they are now, or any that the agent has made would look like a new rule.
-    const before = await planConfinement(sandbox, suits.policy);
-    const after = await planConfinement(sandbox, now.policy);
+    const before = await planConfinement(sandbox, suits.policy, started.confinement);
+    const after = await planConfinement(sandbox, now.policy, started.confinement);
     if (this.#run.disks.driver.confines && !isDeepStrictEqual(before.confinement, after.confinement)) {
       return this.#saveAndPutAway(sandbox, "shelve");
     }
@@ -150,7 +150,7 @@ export class TaskWorkspace {
     let started = this.#started;
     if (!started || started.suits) return;
     const now = await this.#policyNow();
-    let plan = await planConfinement(started.sandbox, now.policy);
+    let plan = await planConfinement(started.sandbox, now.policy, started.confinement);
     for (
       let starts = 0;
       disks.driver.confines && !isDeepStrictEqual(plan.confinement, started.confinement);
@@ -161,7 +161,7 @@ export class TaskWorkspace {
       started = await disks.confine(started, plan.confinement);
       this.#adopt(started, network);
       await keepOutOfGitStatus(started.sandbox, plan.confinement.masked);
-      if (!couldSeeAll) plan = await planConfinement(started.sandbox, now.policy);
+      if (!couldSeeAll) plan = await planConfinement(started.sandbox, now.policy, started.confinement);
     }
     await this.#announce(plan);
     started.suits = now;

@@ -3,7 +3,7 @@ import type { Confinement, SandboxDriver } from "@nightjar/sandbox";
 import { MAX_CONFINED_PATHS } from "@nightjar/sandbox/confinement";
 import { listPaths } from "@nightjar/workspace";
 import type { Plan } from "./plan.ts";
-import { MAX_LISTING_MB } from "./survey.ts";
+import { MAX_DEPTH, MAX_LISTING_MB } from "./survey.ts";
 
 type Notice = EventData<"notice">;
 
@@ -27,7 +27,7 @@ export function noticesOf(plan: Plan, driver: Pick<SandboxDriver, "name" | "conf
       sparedPaths.length > 0 &&
       `Scripts can still reach ${listPaths(sparedPaths)}: a sandbox confines up to ${MAX_CONFINED_PATHS} paths, with names in UTF-8. Rules for whole folders need fewer.`,
     isCut &&
-      `Scripts may reach denied files: the search for them stops after ${MAX_LISTING_MB} MB of names, or five minutes.`,
+      `Scripts may reach denied files: the search for them stops after ${MAX_LISTING_MB} MB of names, a million files or five minutes, and leaves out paths that are very long or over ${MAX_DEPTH} deep.`,
   ];
   const warnings = gaps.flatMap((gap): Notice[] =>
     gap ? [{ level: "warning", message: `${gap} ${STILL_JUDGED}` }] : [],

@@ -24,23 +24,30 @@ export interface Plan {
   isCut: boolean;
 }
 
-/** The mounts that make the policy hold for scripts, for the files that are in the sandbox now. */
-export async function planConfinement(sandbox: Sandbox, policy: Policy): Promise<Plan> {
+/**
+ * The mounts that make the policy hold for scripts, for the files that are in the sandbox now. Those that it
+ * has, `held`, go first, or the agent could be rid of one by making more files than a limit allows.
+ */
+export async function planConfinement(sandbox: Sandbox, policy: Policy, held: Confinement): Promise<Plan> {
   const [{ entries, isCut }, programs] = await Promise.all([
     listFiles(sandbox, [WORKSPACE_DIR, ...policy.deniedRoots]),
-    planPrograms(sandbox, policy),
+    planPrograms(sandbox, policy, held),
   ]);
   const denied = async (access: "read" | "edit"): Promise<string[]> =>
     (await outermostDenied(entries, (path) => policy.denying(access, path))).map(({ realPath }) => realPath);
-  const uneditable = await denied("edit");
-  const masked = new Set([...programs.masked, ...(await denied("read"))].sort());
+  const unseen = isCut ? held : { readOnly: [], masked: [] };
+  const uneditable = [...(await denied("edit")), ...unseen.readOnly];
+  const masked = new Set([...programs.masked, ...(await denied("read")), ...unseen.masked].sort());
   const readOnly = [...new Set(uneditable)]
     .filter((path) => [WORKSPACE_DIR, HOME_DIR].some((folder) => isWithin(path, folder)))
     .filter((path) => ![path, ...parentsOf(path)].some((each) => masked.has(each)))
     .sort();
 
   const all = [...masked, ...readOnly];
-  const named = all.filter((path) => !path.includes("\uFFFD"));
+  const heldPaths = new Set([...held.masked, ...held.readOnly]);
+  const named = all
+    .filter((path) => !path.includes("\uFFFD"))
+    .sort((a, b) => Number(heldPaths.has(b)) - Number(heldPaths.has(a)));
   const kept = new Set(named.slice(0, countThatFit(named)));
   return {
     confinement: {
@@ -56,13 +63,14 @@ export async function planConfinement(sandbox: Sandbox, policy: Policy): Promise
 async function planPrograms(
   sandbox: Sandbox,
   policy: Policy,
+  held: Confinement,
 ): Promise<{ masked: string[]; spared: string[] }> {
   const names = policy.deniedPrograms.filter((name) => !HARMLESS_PROGRAMS.has(name));
   if (names.length === 0) return { masked: [], spared: [] };
   const found = await findPrograms(sandbox, [...new Set([...names, ...NEEDED_PROGRAMS])]);
   const filesOf = (name: string): string[] => found.get(name) ?? [];
-  // By file, since many names can lead to one program.
-  const needed = new Set(NEEDED_PROGRAMS.flatMap(filesOf));
+  // By file, since many names can lead to one program. The agent can add such a name for one that is masked.
+  const needed = new Set(NEEDED_PROGRAMS.flatMap(filesOf)).difference(new Set(held.masked));
   // To git, a masked script of the repo's would look deleted.
   const canMask = (file: string): boolean =>
     !needed.has(file) && !isWithin(file, WORKSPACE_DIR) && canConfine(file);

@@ -6,6 +6,14 @@ const DEPENDENCY_FOLDERS = "node_modules bower_components site-packages __pycach
 const SKIPPED = "-name .git -o -path /tmp -o -path '/tmp/*' -o -path /var/tmp -o -path /var/nightjar";
 export const MAX_LISTING_MB = 32;
 const TIMEOUT_MS = 5 * 60_000;
+const MAX_RECORDS = 1_000_000;
+/** Judging a path costs the square of its depth, and the whole worker waits meanwhile. */
+export const MAX_DEPTH = 64;
+/** A driver puts a folder of its own in front, and the kernel takes 4096 in all. */
+const MAX_PATH_BYTES = 2048;
+/** A root is sent once, and held with each of its entries. */
+const MAX_HELD_CHARS = 4 * MAX_LISTING_MB * 1024 * 1024;
+const MAX_FILES_PER_PROGRAM = 100;
 
 /**
  * Prints each root's real path, then its entries. A folder that was made unreadable is opened again, or it
@@ -59,11 +67,20 @@ export async function runScript(
   });
   if (ending === "exited" && exitCode !== 0)
     throw new Error(`Could not look for paths to confine: ${stderr}`);
-  return { records: stdout.toString().split("\0").slice(0, -1), isCut: ending !== "exited" };
+  const records = stdout
+    .toString()
+    .split("\0", MAX_RECORDS + 1)
+    .slice(0, -1);
+  return { records, isCut: ending !== "exited" || records.length === MAX_RECORDS };
+}
+
+function isWithinReach(path: string): boolean {
+  return Buffer.byteLength(path) <= MAX_PATH_BYTES && path.split("/").length - 1 <= MAX_DEPTH;
 }
 
 export async function listFiles(sandbox: Sandbox, roots: string[]): Promise<Listing> {
-  const { records, isCut } = await runScript(sandbox, LIST_FILES, roots);
+  let { records, isCut } = await runScript(sandbox, LIST_FILES, roots);
+  let heldChars = 0;
   const entries: Entry[] = [];
   let root = { path: "", realPath: "" };
   const remaining = records.values();
@@ -72,11 +89,10 @@ export async function listFiles(sandbox: Sandbox, roots: string[]): Promise<List
     if (letter === "R") root = { path: name, realPath: remaining.next().value ?? "" };
     else {
       const suffix = name === "" ? "" : `/${name}`;
-      entries.push({
-        path: root.path + suffix,
-        realPath: root.realPath + suffix,
-        type: TYPES[letter] ?? "file",
-      });
+      const [path, realPath] = [root.path + suffix, root.realPath + suffix];
+      heldChars += path.length + realPath.length;
+      if (heldChars > MAX_HELD_CHARS || ![path, realPath].every(isWithinReach)) isCut = true;
+      else entries.push({ path, realPath, type: TYPES[letter] ?? "file" });
     }
   }
   // Otherwise a find that fails would pass for a workspace with nothing to confine.
@@ -85,10 +101,13 @@ export async function listFiles(sandbox: Sandbox, roots: string[]): Promise<List
   return { entries, isCut };
 }
 
-/** The real paths of each program that is there. A name with a slash is a path from the workspace. */
+/** The real paths of each program. A name with a slash is a path from the workspace. */
 export async function findPrograms(sandbox: Sandbox, names: string[]): Promise<Map<string, string[]>> {
   const remaining = (await runScript(sandbox, FIND_PROGRAMS, names)).records.values();
-  const found = new Map<string, string[]>();
-  for (const name of remaining) found.set(name, [...(found.get(name) ?? []), remaining.next().value ?? ""]);
+  const found = new Map(names.map((name): [string, string[]] => [name, []]));
+  for (const name of remaining) {
+    const [files, file] = [found.get(name), remaining.next().value ?? ""];
+    if (files && files.length < MAX_FILES_PER_PROGRAM && isWithinReach(file)) files.push(file);
+  }
   return found;
 }
