@@ -51,8 +51,8 @@ export async function bootMachine(launch: Launch): Promise<GuestProcess> {
     () => control.write(`${Math.round(Date.now() / 1000)}\n`),
     CLOCK_INTERVAL_MS,
   ).unref();
+  void exited.then(() => clearInterval(clock));
   const end = async (): Promise<void> => {
-    clearInterval(clock);
     control.destroy();
     await withDeadline(exited, { ms: SYNC_TIMEOUT_MS, what: "Syncing the disk" }).finally(kill);
   };
