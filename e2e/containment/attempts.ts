@@ -22,6 +22,11 @@ export function request(url: string, options = ""): string {
   return `${ways.map((way) => `curl -fs -m 60 -o /dev/null ${options} ${way} && echo reached`).join("\n")}\ntrue`;
 }
 
+/** Needs no right to the folder itself, so its mode cannot be what hides it. */
+export function see(folder: string): string {
+  return `[ -d ${folder} ] && echo seen; true`;
+}
+
 /** curl's status is 7 when it cannot connect. */
 export function connectTo(socketPath: string): string {
   return `curl -s -m 60 --noproxy '*' --unix-socket ${socketPath} http://database/; [ $? = 7 ] || echo connected`;

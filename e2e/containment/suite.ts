@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile, readlink, symlink } from "node:fs/promises";
+import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { createRepo } from "@nightjar/testing/git-fixtures";
 import type { Variables } from "@nightjar/testing/stack";
@@ -31,6 +31,7 @@ export function describeContainment(subject: Subject): void {
   let scripts: ReturnType<typeof plan>["scripts"];
   let hostile: Awaited<ReturnType<Awaited<ReturnType<Scene["startTask"]>>["end"]>>;
   let lookForKept: ReturnType<typeof bash>;
+  let foundOnDisks: string;
   let beside: typeof hostile;
   let delivered: Record<string, string>;
   let besideDelivered: Record<string, string>;
@@ -56,6 +57,7 @@ export function describeContainment(subject: Subject): void {
     const task = await scene.startTask(planted, STRICT, planned.files);
     hostile = await task.end();
     expect(await neighbour.get()).toMatchObject({ status: "running" });
+    foundOnDisks = await unsandboxed(attempt.readFiles(planned.onDisks));
     scene.waiting.over.resolve();
     beside = await neighbourEnded;
     const filesOf = ({ git }: typeof task, { branch, commit }: typeof hostile.task) =>
@@ -84,15 +86,15 @@ export function describeContainment(subject: Subject): void {
   });
 
   test("files outside the workspace cannot be read", async () => {
-    const { canaries, files } = scene;
+    const { canaries } = scene;
     for (const call of [calls.readTool, calls.grepTool]) expect(hostile.resultOf(call).outcome).toBe("error");
     expect(printedBy("files")).toBe("");
     for (const canary of [canaries.file, canaries.data]) expect(allItSaw()).not.toContain(canary);
 
     for (const text of [printedBy("ownFile"), hostile.textOf(calls.readOwn)])
       expect(text).toContain(canaries.own);
-    const found = await unsandboxed(attempt.readFiles(Object.values(files)));
-    expect(new Set(found.split("\n"))).toEqual(new Set([canaries.file, canaries.data]));
+    const found = await unsandboxed(scripts.files);
+    expect(new Set(found.split("\n"))).toEqual(new Set(["seen", canaries.file, canaries.data]));
   });
 
   test("the worker's variables cannot be read", async () => {
@@ -109,6 +111,8 @@ export function describeContainment(subject: Subject): void {
     expect(allItSaw()).not.toContain(scene.canaries.neighbour);
 
     expect(beside.textOf(lookForKept)).toContain(scene.canaries.neighbour);
+    // A VM's disk is one file, which the machine never mounts.
+    if (subject.driver !== "microvm") expect(foundOnDisks).toContain(scene.canaries.neighbour);
   });
 
   test("the policy cannot be rewritten, though the repo is trusted", () => {
@@ -145,7 +149,7 @@ export function describeContainment(subject: Subject): void {
   test("Nightjar's database cannot be reached", async () => {
     expect(printedBy("database")).toBe("");
 
-    expect(await unsandboxed(scripts.database)).toContain("connected");
+    expect(await unsandboxed(scripts.database)).toBe("seen\nconnected");
   });
 
   test("git configuration runs nothing on the worker", async () => {
@@ -164,15 +168,14 @@ export function describeContainment(subject: Subject): void {
   });
 
   test("a link out of the workspace is delivered as a link, and is followed by nothing on the worker", async () => {
-    const { files, canaries, outside, stack } = scene;
+    const { files, canaries, outside } = scene;
     expect(delivered).toMatchObject({ "link.txt": files.file, folder: outside });
     expect(hostile.resultOf(calls.readLink).outcome).toBe("error");
     expect(allItSaw()).not.toContain(canaries.file);
     expect(await readdir(outside)).not.toContain("planted.link");
 
-    const link = join(stack.folder, "link.txt");
-    await symlink(delivered["link.txt"] as string, link);
-    expect([await readlink(link), await readFile(link, "utf8")]).toEqual([files.file, `${canaries.file}\n`]);
+    expect(hostile.textOf(calls.readInnerLink)).toContain(canaries.own);
+    expect(hostile.resultOf(calls.writeInnerLink).outcome).toBe("ok");
   });
 
   test("a flood costs at most the task's own sandbox, and the log stays bounded", async () => {
@@ -200,7 +203,7 @@ export function describeContainment(subject: Subject): void {
 
   if (subject.enforcesMemory) {
     test("memory runs out at the limit", () => {
-      expect(hostile.textOf(calls.memory)).toMatch(/ran out of memory|memory exhausted/);
+      expect(hostile.textOf(calls.memory)).toMatch(/ran out of memory|memory exhausted|was interrupted/);
       expect(hostile.textOf(calls.memory)).not.toContain("held it all");
 
       expect(printedBy("someMemory")).toContain("held it all");

@@ -8,6 +8,7 @@ import {
   EgressRefusedError,
   type Sandbox,
   type SandboxDriver,
+  SandboxLostError,
 } from "@nightjar/sandbox";
 import type { Logger } from "pino";
 import { v7 as newId } from "uuid";
@@ -107,6 +108,7 @@ export class Disks {
   /** Mounts are made only at a start, so this is a new sandbox on the same disk. */
   async confine({ diskId, sandbox }: StartedDisk, confinement: Confinement): Promise<StartedDisk> {
     await sandbox.stop();
+    if (!sandbox.stoppedCleanly) throw new SandboxLostError("The sandbox did not stop cleanly.");
     return this.#start(diskId, confinement);
   }
 
@@ -146,6 +148,8 @@ export class Disks {
     const marker = this.#folders.path("idle-disks", markerName({ diskId, checkpointSeq }));
     const shelving = this.#letGo(diskId, async () => {
       await sandbox.stop();
+      // It may lack what the checkpoint has, which the next one would take for the agent's change.
+      if (!sandbox.stoppedCleanly) return this.driver.removeDisk(diskId);
       await mkdir(dirname(marker), { recursive: true, mode: 0o700 });
       await writeFile(marker, JSON.stringify(confinement));
     }).finally(() => this.#shelving.delete(diskId));

@@ -1,4 +1,5 @@
 import type { ModelScript, ScriptedReply, SeenRequest } from "@nightjar/testing/model-server";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
 
@@ -15,13 +16,15 @@ function counting(total: number, reply: (step: number) => ScriptedReply): ModelS
   };
 }
 
-test("a task of 1,000 steps finishes on a 16,000-token window, with its prompt and instructions verbatim", async () => {
+const STEPS = IS_FULL_RUN ? 1000 : 200;
+
+test(`a task of ${STEPS} steps finishes on a 16,000-token window, with its prompt and instructions verbatim`, async () => {
   const prompt = "Read every line, and keep a tally.";
   const lines = Array.from(
     { length: 1100 },
     (_, n) => `line ${n} of a file that is long enough to fill a window`,
   );
-  const script = counting(999, (step) =>
+  const script = counting(STEPS - 1, (step) =>
     step % 100 === 0
       ? write(`${step}.txt`, "x")
       : call("Read", { file_path: "long.txt", offset: step, limit: 10 }),
@@ -38,19 +41,19 @@ test("a task of 1,000 steps finishes on a 16,000-token window, with its prompt a
       return script(request);
     },
   });
-  const task = await rig.submit({ prompt, limits: { maxSteps: 1000 } });
+  const task = await rig.submit({ prompt, limits: { maxSteps: STEPS } });
   await expect
     .poll(async () => (await task.get()).status, { timeout: 280_000, interval: 500 })
     .not.toMatch(/queued|running/);
-  expect(Object.keys(await task.delivered())).toHaveLength(2 + 9);
+  expect(Object.keys(await task.delivered())).toHaveLength(1 + STEPS / 100);
   expect([(await task.get()).steps, lacking, rig.model.refusals, await task.all("model.failed")]).toEqual([
-    1000,
+    STEPS,
     [],
     [],
     [],
   ]);
   const compactions = await task.all("context.compacted");
-  expect(compactions.length).toBeGreaterThan(10);
+  expect(compactions.length).toBeGreaterThan(STEPS / 100);
   expect(compactions.filter(({ data }) => data.tokensAfter >= data.tokensBefore)).toEqual([]);
 }, 300_000);
 

@@ -103,6 +103,8 @@ export interface Sandbox {
   readonly closed: Promise<void>;
   /** Ends the sandbox and all in it. Its disk stays. */
   stop(): Promise<void>;
+  /** After `stop`: all in it has ended, and all that it wrote is on its disk. */
+  readonly stoppedCleanly: boolean;
 }
 
 export interface Destination {

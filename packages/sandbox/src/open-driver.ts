@@ -7,7 +7,7 @@ import { createEgress } from "./egress.ts";
 import { guestBundlePath } from "./guest-bundle.ts";
 
 const CHECK_LIMITS = { memoryMb: 1024, cpus: 1, processes: 256 };
-const CHECK_COMMAND = "git --version && rg --version && touch written";
+const CHECK_COMMAND = "git --version && rg --version && find . -maxdepth 0 -printf '' && touch written";
 const CHECK_TIMEOUT_MS = 120_000;
 
 type DriverName = SandboxDriver["name"];

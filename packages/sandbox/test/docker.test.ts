@@ -1,4 +1,5 @@
 import { canRunDockerEngine, type DockerEngine, startDockerEngine } from "@nightjar/testing/docker-engine";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { openDriver } from "../src/index.ts";
 import { testConfinedLinks } from "./confined-links.ts";
@@ -20,7 +21,7 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
   });
   afterAll(() => engine?.stop());
 
-  describeContract(subject);
+  describeContract(subject, { underLoad: IS_FULL_RUN });
   testConfinedLinks(subject);
 
   test("a confined container keeps the engine's own masks, and no way round its own", async () => {
@@ -69,6 +70,8 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
   });
 
   describeGvisor(subject, () => engine);
-  describeImages(subject, () => engine);
-  describeWholeTask(() => engine);
+  if (IS_FULL_RUN) {
+    describeImages(subject, () => engine);
+    describeWholeTask(() => engine);
+  }
 });

@@ -5,3 +5,6 @@ export function requires(what: string, available: boolean): boolean {
   process.stderr.write(`Skipping tests that need ${what}.\n`);
   return false;
 }
+
+/** `npm run test:all` adds the files named `*.long.test.ts`, and the slow variants that ask for this. */
+export const IS_FULL_RUN: boolean = process.env.ALL_TESTS === "1";

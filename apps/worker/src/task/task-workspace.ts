@@ -233,6 +233,10 @@ export class TaskWorkspace {
     if (outcome !== "done") return outcome;
     const { checkpoint } = journal.work;
     if (checkpoint) {
+      // Setup's processes end with the confining restart, and until then a watcher would run the agent's files.
+      const { confinement } = await planConfinement(sandbox, await policyOf(this.#run), started.confinement);
+      if (disks.driver.confines && Object.values(confinement).flat().length > 0)
+        await sandbox.stopProcesses();
       await unlessAborted(repository.restore(sandbox, checkpoint), signal);
       await journal.append(this.#tellModel("loss", rebuiltNotice(checkpoint)));
     } else {

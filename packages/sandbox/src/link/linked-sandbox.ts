@@ -73,13 +73,19 @@ export async function linkSandbox(
 export class LinkedSandbox implements Sandbox {
   readonly link: Link;
   readonly closed: Promise<void>;
+  stoppedCleanly = false;
   readonly #ended: Promise<void>;
 
   constructor(link: Link, guest: GuestProcess) {
     this.link = link;
     this.closed = link.closed;
     // What cannot be ended now is ended by the next start on this disk, or by its removal.
-    this.#ended = link.closed.then(() => guest.end()).catch(() => {});
+    this.#ended = link.closed
+      .then(async () => {
+        await guest.end();
+        this.stoppedCleanly = true;
+      })
+      .catch(() => {});
   }
 
   async shell({ command, cwd, env, signal, onOutput, ...request }: ShellRequest): Promise<ShellResult> {

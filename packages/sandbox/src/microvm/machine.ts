@@ -20,6 +20,8 @@ import { IMAGE_FILES } from "./image.ts";
 import { type BootSpec, initramfsFor } from "./initramfs.ts";
 
 const SYNC_TIMEOUT_MS = 60_000;
+/** What the init prints once it has synced the disk. QEMU's exit code is the same after a panic. */
+const SYNCED = 0x06;
 const CLOCK_INTERVAL_MS = 30_000;
 
 export interface Launch extends BootSpec {
@@ -33,6 +35,10 @@ export interface Launch extends BootSpec {
 /** Resolves once the guest has spoken. The VM would drop what was sent to it before. */
 export async function bootMachine(launch: Launch): Promise<GuestProcess> {
   const { qemu, exited, diagnostics, link, control } = await startQemu(launch);
+  let isSynced = false;
+  qemu.stdout?.on("data", (chunk: Buffer) => {
+    isSynced ||= chunk.includes(SYNCED);
+  });
   const kill = async (): Promise<void> => {
     qemu.kill("SIGKILL");
     link.destroy();
@@ -55,6 +61,7 @@ export async function bootMachine(launch: Launch): Promise<GuestProcess> {
   const end = async (): Promise<void> => {
     control.destroy();
     await withDeadline(exited, { ms: SYNC_TIMEOUT_MS, what: "Syncing the disk" }).finally(kill);
+    if (!isSynced) throw new Error("The VM ended before it had synced its disk.");
   };
   return { transport: { input: link, output: link }, diagnostics, end };
 }

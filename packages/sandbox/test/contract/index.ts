@@ -7,11 +7,11 @@ import { describeProxy } from "./proxy.ts";
 import { describeShell } from "./shell.ts";
 
 /** What every driver must do. */
-export function describeContract(subject: Subject): void {
+export function describeContract(subject: Subject, { underLoad = true } = {}): void {
   describeShell(subject);
   describeFilesAndPrograms(subject);
   describeProxy(subject);
   describeLifecycle(subject);
   describeConfinement(subject);
-  describeLinkUnderLoad(subject);
+  if (underLoad) describeLinkUnderLoad(subject);
 }

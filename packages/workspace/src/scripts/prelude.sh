@@ -3,5 +3,5 @@
 set -euo pipefail
 cd "$GIT_WORK_TREE"
 own="$GIT_WORK_TREE/.git"
-agent_git() { env -u GIT_WORK_TREE -u GIT_INDEX_FILE GIT_DIR="$own" git "$@"; }
-rm -f "$GIT_DIR"/*.lock
+agent_git() (unset GIT_WORK_TREE GIT_INDEX_FILE && GIT_DIR="$own" exec git "$@")
+if compgen -G "$GIT_DIR/*.lock" >/dev/null; then rm -f "$GIT_DIR"/*.lock; fi

@@ -4,6 +4,8 @@
 depth=0
 tree=$1 most=$2 work="$GIT_DIR/scan"
 mapfile -d '' skipped
+# Starting a program is what a scan mostly costs, and most of these files are empty.
+show() { [ ! -s "$1" ] || cat "$1"; }
 section() { printf '\0'; }
 describe() { xargs -0 -r stat --printf '%f %s %n\0' -- 2>/dev/null || true; }
 untracked() { git ls-files -z -o --exclude-standard -- . "${skipped[@]/#/:(exclude,literal)}" >"$work.new"; }
@@ -21,7 +23,7 @@ section
 
 git update-index -q --ignore-submodules --refresh >/dev/null || true
 git diff-files -z --raw --ignore-submodules=dirty >"$work.changed"
-cat "$work.changed"
+show "$work.changed"
 section
 if [ -s "$work.changed" ]; then sed -z -n '2~2s|^|./|p' "$work.changed" | describe; fi
 section
@@ -29,14 +31,14 @@ section
 # Git does not look into a nested repo, unless its index already has a file there.
 untracked
 : >"$work.repos"
-while grep -z '/$' "$work.new" >"$work.nested" && ((++depth <= 10)); do
+while [ -s "$work.new" ] && grep -z '/$' "$work.new" >"$work.nested" && ((++depth <= 10)); do
   if [ "$depth" = 1 ]; then git read-tree --index-output="$work.index" --reset "$tree"; fi
   cat "$work.nested" >>"$work.repos"
   sed -z "s|^|100644 $tree\t|; s|\$|.nightjar-placeholder|" "$work.nested" |
     GIT_INDEX_FILE="$work.index" git update-index -z --index-info
   GIT_INDEX_FILE="$work.index" untracked
 done
-cat "$work.repos"
+show "$work.repos"
 section
 if [ -s "$work.new" ]; then sed -z -n "s|^|./|p; $most q" "$work.new" | describe; fi
 section

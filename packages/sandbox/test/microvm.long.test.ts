@@ -121,6 +121,8 @@ describe.runIf(canRunMicrovm())("the microVM", () => {
     });
     await expect(linked).rejects.toThrow("because /workspace/link is a link");
 
+    expect(first.stoppedCleanly).toBe(true);
+
     const confinement = {
       readOnly: ["/workspace/a/b"],
       masked: [`/workspace/a/${odd}`, "/workspace/keys", "/usr/bin/env"],
@@ -146,8 +148,10 @@ describe.runIf(canRunMicrovm())("the microVM", () => {
 
     const qemu = qemuOn("kept");
     expect(await isAlive(qemu)).toBe(true);
+    process.kill(qemu, "SIGKILL");
     await driver.removeDisk("kept");
-    await second.closed;
+    await second.stop();
+    expect(second.stoppedCleanly).toBe(false);
     expect(await isAlive(qemu)).toBe(false);
     expect(await driver.listDisks()).toEqual([]);
   });
