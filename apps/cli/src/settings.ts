@@ -102,6 +102,7 @@ export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings 
     workspaceRetentionDays: given.NIGHTJAR_WORKSPACE_RETENTION_DAYS,
     taskRetentionDays: given.NIGHTJAR_TASK_RETENTION_DAYS ?? null,
     taskDiskMb: given.NIGHTJAR_TASK_DISK_MB,
+    environmentDiskMb: given.NIGHTJAR_ENVIRONMENT_DISK_MB,
     sandboxMemoryMb: given.NIGHTJAR_SANDBOX_MEMORY_MB,
     sandboxCpus: given.NIGHTJAR_SANDBOX_CPUS,
     sandboxProcesses: given.NIGHTJAR_SANDBOX_PROCESSES,

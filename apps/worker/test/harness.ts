@@ -115,7 +115,7 @@ export async function startRig(options: RigOptions) {
       },
       ...{ dockerRuntime: null, microvmImage: null, microvmAccel: "tcg" },
       ...{ upstreamProxy: null, caFile: null, search: null },
-      ...{ concurrency: 2, leaseSeconds: 15, parkSeconds: 600, taskDiskMb: 1024 },
+      ...{ concurrency: 2, leaseSeconds: 15, parkSeconds: 600, taskDiskMb: 1024, environmentDiskMb: 4096 },
       ...{ workspaceRetentionDays: 7, taskRetentionDays: null, dataDir: join(folder, dataDir) },
       ...base,
       ...options.settings,

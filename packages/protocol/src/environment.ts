@@ -93,6 +93,7 @@ const Variables = z.object({
     .refine((days) => days > 0, "must be above 0; unset it to keep tasks for good")
     .optional(),
   NIGHTJAR_TASK_DISK_MB: whole(1, MAX_MB).default(10_240),
+  NIGHTJAR_ENVIRONMENT_DISK_MB: whole(0, MAX_MB).default(20_480),
   NIGHTJAR_SANDBOX_MEMORY_MB: whole(128, MAX_MB).default(4096),
   NIGHTJAR_SANDBOX_CPUS: decimal(0.1, 1024).default(2),
   NIGHTJAR_SANDBOX_PROCESSES: whole(32, 1_000_000).default(1024),

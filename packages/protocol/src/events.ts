@@ -11,6 +11,7 @@ import {
 } from "./conversation.ts";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Actor, BlobId, GitObjectId, Id, inQuery, Seq, Time } from "./primitives.ts";
+import { TestCounts } from "./repo-environment.ts";
 import { RuleSource, StoredSettings } from "./settings.ts";
 import { Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
 import { ToolDetails, ToolOutcome } from "./tool-details.ts";
@@ -24,6 +25,13 @@ const NetworkDecision = z.object({
   reason: z.string(),
   rule: RuleSource.optional(),
   request: GuardedRequest.optional(),
+});
+
+const CommandOutcome = z.object({
+  exitCode: z.int().nullable(),
+  timedOut: z.boolean(),
+  output: z.string(),
+  durationMs: z.number(),
 });
 
 /** The `data` of each type of event. These are stored for good: add fields as optional, and change none. */
@@ -57,11 +65,24 @@ export const EVENT_DATA = {
   }),
   "sandbox.started": z.object({ driver: z.string(), diskId: z.string(), freshDisk: z.boolean() }),
   "setup.started": z.object({ command: z.string() }),
-  "setup.finished": z.object({
-    exitCode: z.int().nullable(),
-    timedOut: z.boolean(),
+  "setup.finished": CommandOutcome,
+  /** The sandbox's disk starts from what an earlier run of setup, at `commit`, left. */
+  "environment.reused": z.object({ commit: GitObjectId.nullable(), builtAt: Time }),
+  /** `output` is what it had printed by then. */
+  "service.started": z.object({
+    name: z.string(),
+    ready: z.boolean(),
     output: z.string(),
     durationMs: z.number(),
+  }),
+  "check.started": z.object({ command: z.string() }),
+  "check.finished": CommandOutcome.extend({ command: z.string(), tests: TestCounts.optional() }),
+  /** Nothing is pushed by it. */
+  "push.tried": z.object({ ok: z.boolean(), message: z.string() }),
+  /** `hosts` were refused, and each `entry` would allow one. `problems` is empty exactly when all went well. */
+  "rehearsal.finished": z.object({
+    problems: z.array(z.string()),
+    hosts: z.array(RequestedHost.extend({ entry: z.string() })),
   }),
   /** The first is the baseline, taken after setup. `files` and the patch compare it with the one before. */
   "checkpoint.saved": Checkpoint.extend({

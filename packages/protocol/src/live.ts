@@ -7,7 +7,7 @@ import type { Task } from "./tasks.ts";
 export const LiveChunk = z.object({
   taskId: Id,
   /** `text` and `reasoning` end at `model.replied` or `model.failed`; the others at their `.finished` event. */
-  channel: z.enum(["text", "reasoning", "tool", "setup"]),
+  channel: z.enum(["text", "reasoning", "tool", "setup", "check"]),
   callId: z.string().optional(),
   /** The log's last `seq` when the stream began. With the channel and call, it names the stream. */
   afterSeq: Seq,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Id, Name, requiredText, storableText, Time } from "./primitives.ts";
+import { ImageLogin, RepoEnvironment } from "./repo-environment.ts";
 import { RepoSettings, StoredSettings } from "./settings.ts";
 
 const CredentialWord = z
@@ -37,6 +38,9 @@ export const UpdateRepoRequest = z.strictObject({
   trusted: z.boolean().optional(),
   settings: RepoSettings.optional(),
   credential: CredentialRequest.nullable().optional(),
+  ...RepoEnvironment.partial().shape,
+  /** For the registry of `image`. */
+  imageLogin: ImageLogin.nullable().optional(),
 });
 export type UpdateRepoRequest = z.infer<typeof UpdateRepoRequest>;
 
@@ -56,6 +60,8 @@ export const Repo = z.object({
   trusted: z.boolean(),
   settings: StoredSettings,
   credential: z.object({ type: z.enum(["token", "deployKey"]), publicKey: z.string().nullable() }).nullable(),
+  ...RepoEnvironment.shape,
+  imageLogin: z.object({ username: z.string() }).nullable(),
   createdAt: Time,
 });
 export type Repo = z.infer<typeof Repo>;

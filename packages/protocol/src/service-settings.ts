@@ -45,6 +45,8 @@ export interface ServiceSettings {
   /** How long an ended task stays in the database. Null keeps it for good. */
   taskRetentionDays: number | null;
   taskDiskMb: number;
+  /** For all of a worker's environments together. With 0 none is kept. */
+  environmentDiskMb: number;
   sandboxMemoryMb: number;
   sandboxCpus: number;
   sandboxProcesses: number;

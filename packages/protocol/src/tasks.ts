@@ -103,8 +103,13 @@ export const TaskProgress = TaskOptions.extend({
 });
 export type TaskProgress = z.infer<typeof TaskProgress>;
 
+/** A rehearsal runs a repo's setup, services and checks with no model, and delivers nothing. */
+export const TaskKind = z.enum(["task", "rehearsal"]);
+export type TaskKind = z.infer<typeof TaskKind>;
+
 export const Task = TaskProgress.extend({
   id: Id,
+  kind: TaskKind,
   teamId: Id,
   repoId: Id,
   repoName: z.string(),
@@ -116,5 +121,10 @@ export const Task = TaskProgress.extend({
 });
 export type Task = z.infer<typeof Task>;
 
-export const TaskQuery = PageQuery.extend({ status: TaskStatus.optional(), repoId: Id.optional() });
+export const TaskQuery = PageQuery.extend({
+  status: TaskStatus.optional(),
+  repoId: Id.optional(),
+  /** Rehearsals are listed only when asked for. */
+  kind: TaskKind.optional(),
+});
 export type TaskQuery = z.infer<typeof TaskQuery>;

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type {
   GuardedRequest,
+  ImageLogin,
   RuleSource,
   SandboxChoice,
   SecretAttachment,
@@ -186,6 +187,31 @@ export interface SandboxSpec {
   egress: Egress;
   /** Only for a driver that `confines`. */
   confinement?: Confinement;
+  /** What a new disk starts from. A disk keeps its origin, so later starts leave this out. */
+  origin?: { imageId: string } | { snapshotId: string };
+  /** Only for a driver that `hasImages`: `sudo` works, and a snapshot keeps what it changed in the system. */
+  sudo?: boolean;
+}
+
+export type ImageSource =
+  | { name: string; login: ImageLogin | null }
+  /** `context` gives a tar stream, in which `dockerfile` is a path. Equal `fingerprint`s share one build. */
+  | {
+      fingerprint: string;
+      context(): AsyncIterable<Uint8Array>;
+      dockerfile: string;
+      args: Record<string, string>;
+      target: string | null;
+    };
+
+/** An image that cannot be pulled, built or used. The message is for a person, and never holds a login. */
+export class ImageError extends Error {}
+
+export interface Snapshot {
+  id: string;
+  sizeMb: number;
+  /** The disks that rest on it, and so keep it from being removed. */
+  diskIds: string[];
 }
 
 export interface SandboxDriver {
@@ -194,7 +220,22 @@ export interface SandboxDriver {
   readonly confines: boolean;
   /** What this driver cannot enforce on this machine, a sentence each. */
   readonly caveats: string[];
+  /** Whether a repo can choose its image. */
+  readonly hasImages: boolean;
+  /**
+   * Pulls or builds the image if need be; null is the worker's own, and the only choice without `hasImages`.
+   * The id changes when the programs in a sandbox would.
+   */
+  prepareImage(source: ImageSource | null, report?: (line: string) => void): Promise<string>;
   start(spec: SandboxSpec): Promise<Sandbox>;
+  /**
+   * Stops the disk's sandbox and turns the disk into a snapshot, whole or not at all. The disk is gone either way.
+   * Nothing that later runs on a disk made from the snapshot can change it.
+   */
+  saveSnapshot(diskId: string, sandbox: Sandbox, snapshotId: string): Promise<void>;
+  listSnapshots(): Promise<Snapshot[]>;
+  /** False while a disk rests on it. Removing a missing one is no error. */
+  removeSnapshot(snapshotId: string): Promise<boolean>;
   /** The ids of this installation's disks. */
   listDisks(): Promise<string[]>;
   /** Also ends a sandbox that a dead worker left on it. Removing a missing disk is no error. */

@@ -1,4 +1,12 @@
-import { GitCredential, type Page, type PageQuery, type Repo, type RepoSettings } from "@nightjar/protocol";
+import {
+  GitCredential,
+  ImageLogin,
+  type Page,
+  type PageQuery,
+  type Repo,
+  type RepoEnvironment,
+  type RepoSettings,
+} from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Repo as RepoRow } from "../generated/client.ts";
 import { type Database, readPage, type Transaction } from "./database.ts";
@@ -7,8 +15,10 @@ import type { Secrets } from "./secrets.ts";
 import { NOT_ENDED } from "./tasks.ts";
 
 export interface RepoChanges
-  extends Partial<Pick<Repo, "name" | "url" | "setup" | "checks" | "trusted" | "settings">> {
+  extends Partial<Pick<Repo, "name" | "url" | "setup" | "checks" | "trusted" | "settings">>,
+    Partial<RepoEnvironment> {
   credential?: GitCredential | null;
+  imageLogin?: ImageLogin | null;
 }
 
 export interface Grants {
@@ -50,8 +60,13 @@ export class Repos {
     return { url: row.url, credential: this.#credential(row) };
   }
 
+  /** For the sandbox driver only: the password is in the clear. */
+  async imageLogin(id: string): Promise<ImageLogin | null> {
+    return this.#imageLogin(await this.#row(id));
+  }
+
   async create(fields: RepoChanges & { name: string; url: string; teamId?: string }): Promise<Repo> {
-    const { teamId, credential, ...plain } = fields;
+    const { teamId, credential, imageLogin, ...plain } = fields;
     const team = await this.#db.team.findFirst({ where: { id: teamId }, orderBy: { id: "asc" } });
     if (!team) throw new InvalidFieldError("teamId", "names no team");
     const id = newId();
@@ -61,15 +76,19 @@ export class Repos {
       teamId: team.id,
       settings: plain.settings ?? {},
       checks: plain.checks ?? [],
+      sealedCredential: this.#seal(credential, id),
+      sealedImageLogin: this.#seal(imageLogin, id),
     };
-    return this.#toRepo(
-      await this.#db.repo.create({ data: { ...data, sealedCredential: this.#seal(credential, id) } }),
-    );
+    return this.#toRepo(await this.#db.repo.create({ data }));
   }
 
-  async update(id: string, { credential, ...plain }: RepoChanges): Promise<Repo> {
+  async update(id: string, { credential, imageLogin, ...plain }: RepoChanges): Promise<Repo> {
     await this.#row(id);
-    const data = { ...plain, sealedCredential: this.#seal(credential, id) };
+    const data = {
+      ...plain,
+      sealedCredential: this.#seal(credential, id),
+      sealedImageLogin: this.#seal(imageLogin, id),
+    };
     return this.#toRepo(await this.#db.repo.update({ where: { id }, data }));
   }
 
@@ -95,7 +114,7 @@ export class Repos {
     return row;
   }
 
-  #seal(credential: GitCredential | null | undefined, id: string): string | null | undefined {
+  #seal(credential: GitCredential | ImageLogin | null | undefined, id: string): string | null | undefined {
     return credential && this.#secrets.seal(JSON.stringify(credential), id);
   }
 
@@ -105,8 +124,13 @@ export class Repos {
       : null;
   }
 
+  #imageLogin({ id, sealedImageLogin }: RepoRow): ImageLogin | null {
+    return sealedImageLogin ? ImageLogin.parse(JSON.parse(this.#secrets.open(sealedImageLogin, id))) : null;
+  }
+
   #toRepo(row: RepoRow): Repo {
-    const { sealedCredential: _, settings, createdAt, ...plain } = row;
+    const { sealedCredential: _, sealedImageLogin: __, settings, createdAt, ...plain } = row;
+    const imageLogin = this.#imageLogin(row);
     const credential = this.#credential(row);
     return {
       ...plain,
@@ -116,6 +140,9 @@ export class Repos {
         type: credential.type,
         publicKey: credential.type === "deployKey" ? credential.publicKey : null,
       },
+      variables: row.variables as Repo["variables"],
+      services: row.services as Repo["services"],
+      imageLogin: imageLogin && { username: imageLogin.username },
       createdAt: createdAt.toISOString(),
     };
   }

@@ -24,6 +24,7 @@ function toTask(row: TaskRow & { repo: { name: string } }): Task {
   return {
     ...{ id, teamId, repoId, repoName: row.repo.name, title, branch, forkedFrom },
     ...(row.progress as TaskProgress),
+    kind: row.kind as Task["kind"],
     createdBy: row.createdBy as Actor,
     createdAt: row.createdAt.toISOString(),
   };
@@ -48,11 +49,15 @@ export class Tasks {
     return (await this.#db.task.findMany({ where: { id: { in: ids } }, include: WITH_REPO })).map(toTask);
   }
 
-  list({ status, repoId, ...query }: TaskQuery): Promise<Page<Task>> {
+  list({ status, repoId, kind = "task", ...query }: TaskQuery): Promise<Page<Task>> {
     return readPage(
       query,
       (page) =>
-        this.#db.task.findMany({ ...page, where: { ...page.where, status, repoId }, include: WITH_REPO }),
+        this.#db.task.findMany({
+          ...page,
+          where: { ...page.where, status, repoId, kind },
+          include: WITH_REPO,
+        }),
       toTask,
     );
   }

@@ -80,6 +80,12 @@ export interface Mirror {
   ): Promise<{ bytes: Buffer; truncated: boolean } | null>;
   /** The names in a commit's top folder, each folder's with a slash after it. A very long list is cut short. */
   listTop(commit: string): Promise<string[]>;
+  /** Every file and submodule of a commit, by path, with its object id. */
+  listFiles(commit: string): Promise<Map<string, string>>;
+  /** A folder of a commit as a tar stream, less the files that `mayRead` refuses. "" is the top. */
+  archive(commit: string, folder: string, mayRead: (path: string) => boolean): AsyncIterable<Uint8Array>;
+  /** Finds out whether the credential may make this branch at `commit`, and changes nothing on the remote. */
+  tryPush(commit: string | null, branch: string): Promise<{ ok: boolean; message: string }>;
   /** The task's own object store, in `folder`. What a sandbox sends never enters the shared mirror. */
   openTask(options: OpenTaskOptions): Promise<TaskRepository>;
 }
@@ -169,6 +175,13 @@ export interface TaskRepository {
   hidesOtherFiles(checkpoint: Checkpoint | null): Promise<boolean>;
   /** Fills an empty workspace with the base, less its hidden files. Resolves with warnings for people. */
   checkOut(sandbox: Sandbox): Promise<string[]>;
+  /**
+   * Like `checkOut`, for a workspace that was checked out at `commit`, maybe for another task, and then set up.
+   * What setup changed or made stays. Null when that cannot be, since the base has changed the same files.
+   */
+  checkOutOver(sandbox: Sandbox, commit: string | null): Promise<string[] | null>;
+  /** A bash script that fetches the base's submodules through the sandbox's proxy. Null when it has none. */
+  submoduleScript(): Promise<string | null>;
   /** Makes a checked-out workspace equal to the checkpoint, HEAD included. Ignored files stay. */
   restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void>;
   /** Null when nothing changed since `previous`. With no `previous`, compares with the base and is never null. */
