@@ -16,6 +16,8 @@ type WaitCode =
   | "rewound";
 type FailureCode =
   | "setup"
+  | "image"
+  | "service"
   | "repo"
   | "baseGone"
   | "settings"

@@ -4,6 +4,7 @@ import {
   type CreateTaskRequest,
   DEFAULT_APPROVAL_TIMEOUT_MINUTES,
   DEFAULT_TASK_LIMITS,
+  type EventData,
   type EventOf,
   hasEnded,
   initialProgress,
@@ -19,7 +20,7 @@ import {
 } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Database, Transaction } from "./database.ts";
-import { ConflictError, InvalidFieldError } from "./errors.ts";
+import { ConflictError, InvalidFieldError, NotFoundError } from "./errors.ts";
 import { copyLog } from "./log/copy.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
@@ -28,7 +29,14 @@ import { readEvents } from "./log/read.ts";
 import { branchFor, titleFor } from "./task-names.ts";
 import { ENDED, type Tasks } from "./tasks.ts";
 
-type TaskIdentity = Pick<Task, "id" | "teamId" | "repoId" | "title" | "forkedFrom" | "createdBy">;
+type TaskIdentity = Pick<Task, "id" | "kind" | "teamId" | "repoId" | "title" | "forkedFrom" | "createdBy">;
+
+const DEFAULT_OPTIONS: TaskOptions = {
+  mode: "acceptEdits",
+  model: "none",
+  limits: DEFAULT_TASK_LIMITS,
+  approvalTimeoutMinutes: DEFAULT_APPROVAL_TIMEOUT_MINUTES,
+};
 
 export function cancelledBy({ name }: Actor): NewEvent {
   const reason = { code: "cancelled", message: `Cancelled by ${name}. The work so far is kept.` };
@@ -89,30 +97,28 @@ export class TaskCommands {
     if (!repo) throw new InvalidFieldError("repoId", "names no repo");
     const { teamId = repo.teamId } = request;
     if (teamId !== repo.teamId) throw new InvalidFieldError("teamId", "is not the team that owns the repo");
-    const defaults: TaskOptions = {
-      mode: "acceptEdits",
-      model: await this.#savedModel(request.model),
-      limits: DEFAULT_TASK_LIMITS,
-      approvalTimeoutMinutes: DEFAULT_APPROVAL_TIMEOUT_MINUTES,
-    };
-    const data = { ...withChanges(defaults, request), baseBranch: request.baseBranch ?? null, by };
-    const task = { id: newId(), teamId, repoId, title: titleFor(prompt), forkedFrom: null, createdBy: by };
-    await this.#writer.change(
-      task.id,
-      (log) =>
-        log.append(
-          { type: "task.created", data },
-          { type: "message.sent", data: { text: prompt, by } },
-          QUEUED,
-        ),
-      (tx) => insertTask(tx, task, initialProgress({ data, at: new Date().toISOString() })),
+    const defaults = { ...DEFAULT_OPTIONS, model: await this.#savedModel(request.model) };
+    return this.#open(
+      { id: newId(), kind: "task", teamId, repoId, title: titleFor(prompt), forkedFrom: null, createdBy: by },
+      { ...withChanges(defaults, request), baseBranch: request.baseBranch ?? null, by },
+      [{ type: "message.sent", data: { text: prompt, by } }],
     );
-    return this.#tasks.get(task.id);
+  }
+
+  async rehearse(repoId: string, by: Actor): Promise<Task> {
+    const repo = await this.#db.repo.findUnique({ where: { id: repoId } });
+    if (!repo) throw new NotFoundError("repo", repoId);
+    const { teamId } = repo;
+    return this.#open(
+      { id: newId(), kind: "rehearsal", teamId, repoId, title: "Rehearsal", forkedFrom: null, createdBy: by },
+      { ...DEFAULT_OPTIONS, baseBranch: null, by },
+      [],
+    );
   }
 
   async update(id: string, changes: UpdateTaskRequest, by: Actor): Promise<Task> {
     if (changes.model) await this.#savedModel(changes.model);
-    return this.#change(id, async (log) => {
+    return this.#steer(id, async (log) => {
       const { baseBranch } = changes;
       if (baseBranch !== undefined) await requireOpenBase(log);
       log.append({ type: "task.updated", data: { ...withChanges(log.progress, changes), baseBranch, by } });
@@ -126,7 +132,7 @@ export class TaskCommands {
   }
 
   message(id: string, text: string, by: Actor): Promise<Task> {
-    return this.#change(id, (log) => {
+    return this.#steer(id, (log) => {
       log.append({ type: "message.sent", data: { text, by } });
       wake(log);
     });
@@ -155,11 +161,11 @@ export class TaskCommands {
 
   /** Takes effect before the task's next model call, whenever that is. */
   compact(id: string, by: Actor): Promise<Task> {
-    return this.#change(id, (log) => log.append({ type: "compaction.requested", data: { by } }));
+    return this.#steer(id, (log) => log.append({ type: "compaction.requested", data: { by } }));
   }
 
   rewind(id: string, { seq, text }: RewindRequest, by: Actor): Promise<Task> {
-    return this.#change(id, async (log) => {
+    return this.#steer(id, async (log) => {
       if (log.progress.status === "running")
         throw new ConflictError("The task is running. Cancel it, then rewind.");
       const events = await readEvents(log.tx, id, 0);
@@ -175,7 +181,7 @@ export class TaskCommands {
   }
 
   async fork(sourceId: string, { seq, text }: RewindRequest, by: Actor): Promise<Task> {
-    const source = await this.#tasks.get(sourceId);
+    const source = await this.#conversation(sourceId);
     const events = await readEvents(this.#db, sourceId, 0);
     const toSeq = cutFor(events, seq);
     const kept = events.slice(0, toSeq);
@@ -194,7 +200,11 @@ export class TaskCommands {
         goOnWith(log, text, by);
       },
       async (tx) => {
-        await insertTask(tx, { id, teamId, repoId, title, forkedFrom: sourceId, createdBy: by }, progress);
+        await insertTask(
+          tx,
+          { id, kind: "task", teamId, repoId, title, forkedFrom: sourceId, createdBy: by },
+          progress,
+        );
         await copyLog(tx, { sourceId, id }, kept);
       },
     );
@@ -207,6 +217,28 @@ export class TaskCommands {
     if (count > 0) return;
     const { status } = await this.#tasks.get(id);
     throw new ConflictError(`The task is ${status}. Cancel it first.`);
+  }
+
+  async #open(task: TaskIdentity, data: EventData<"task.created">, first: NewEvent[]): Promise<Task> {
+    await this.#writer.change(
+      task.id,
+      (log) => log.append({ type: "task.created", data }, ...first, QUEUED),
+      (tx) => insertTask(tx, task, initialProgress({ data, at: new Date().toISOString() })),
+    );
+    return this.#tasks.get(task.id);
+  }
+
+  async #conversation(id: string): Promise<Task> {
+    const task = await this.#tasks.get(id);
+    if (task.kind === "task") return task;
+    throw new ConflictError(
+      "This is a rehearsal, which has no conversation. Rehearse again, or start a task.",
+    );
+  }
+
+  async #steer(id: string, change: (log: LockedLog) => void | Promise<void>): Promise<Task> {
+    await this.#conversation(id);
+    return this.#change(id, change);
   }
 
   async #change(id: string, change: (log: LockedLog) => void | Promise<void>): Promise<Task> {
