@@ -27,7 +27,16 @@ const proxyFields = {
     .refine((name) => !FRAMING_HEADERS.test(name), "is a header that the proxy sets itself"),
   /** Comes before the value, with a space. The default is Bearer for Authorization, else none. */
   scheme: z.string().regex(/^[\w-]{0,100}$/, "must be one word, such as Bearer or Basic"),
+  /** Only requests for this path, or one below it, carry the secret. */
+  path: requiredText(INPUT_LIMITS.ruleChars).trim(),
+  /** Makes the value the password of Basic authentication. */
+  username: requiredText(INPUT_LIMITS.nameChars)
+    .trim()
+    .regex(/^[^:\p{Cc}]*$/u, "must be one line with no colon"),
+  /** Reads, git's fetch and LFS downloads carry it unasked, and nothing else ever does. */
+  readOnly: z.boolean(),
 };
+export const PROXY_SECRET_FIELDS = Object.keys(proxyFields) as (keyof typeof proxyFields)[];
 
 export const CreateSecretRequest = z.strictObject({
   name: SecretName,
@@ -45,6 +54,10 @@ export const SecretAttachment = z.object({
   port: z.int(),
   header: z.string(),
   scheme: z.string(),
+  /** Starts with a slash, and does not end with one. Left out for the whole host. */
+  path: z.string().optional(),
+  username: z.string().optional(),
+  readOnly: z.boolean().optional(),
 });
 export type SecretAttachment = z.infer<typeof SecretAttachment>;
 
