@@ -7,6 +7,20 @@ import { Diagnostics, type GuestProcess } from "../link/linked-sandbox.ts";
 import { ask, unlessStatus } from "./engine.ts";
 
 const STDOUT = 1;
+export const AGENT_USER = "10001:10001";
+/** Only this group may run the program that makes root. docker/guest/adapt.cjs has it too. */
+const SUDO_GROUP = "10002";
+/** What package managers need: to own and mark any file, and to run and end helpers as other users. */
+const SUDO_CAPABILITIES = [
+  "CHOWN",
+  "DAC_OVERRIDE",
+  "FOWNER",
+  "FSETID",
+  "KILL",
+  "SETFCAP",
+  "SETGID",
+  "SETUID",
+];
 
 export interface ContainerSpec {
   image: string;
@@ -14,6 +28,8 @@ export interface ContainerSpec {
   labels: Record<string, string>;
   mounts: Docker.MountSettings[];
   hostConfig: Docker.HostConfig;
+  /** Lets commands become root with `sudo`. No image keeps this, so a snapshot does not either. */
+  sudo?: boolean;
 }
 
 /** Bash as the init reaps orphans. Docker's own init would hold the link where commands can open it. */
@@ -58,10 +74,11 @@ async function* demultiplex(socket: Duplex, diagnostics: Diagnostics): AsyncGene
 }
 
 function createOptions(spec: ContainerSpec): Docker.ContainerCreateOptions {
-  const { image, command, labels, mounts, hostConfig } = spec;
+  const { image, command, labels, mounts, hostConfig, sudo } = spec;
   return {
     Image: image,
     Labels: labels,
+    User: AGENT_USER,
     Hostname: "sandbox",
     Entrypoint: command.slice(0, 1),
     Cmd: command.slice(1),
@@ -78,7 +95,9 @@ function createOptions(spec: ContainerSpec): Docker.ContainerCreateOptions {
       NetworkMode: "none",
       ExtraHosts: ["sandbox:127.0.0.1"],
       CapDrop: ["ALL"],
-      SecurityOpt: ["no-new-privileges"],
+      ...(sudo
+        ? { CapAdd: SUDO_CAPABILITIES, GroupAdd: [SUDO_GROUP] }
+        : { SecurityOpt: ["no-new-privileges"] }),
       // Any other log driver would write the whole link to disk.
       LogConfig: { Type: "none", Config: {} },
       Mounts: mounts,

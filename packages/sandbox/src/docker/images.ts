@@ -6,9 +6,13 @@ import { createInterface } from "node:readline";
 import { stripVTControlCharacters } from "node:util";
 import type Docker from "dockerode";
 import { z } from "zod";
+import type { ImageSource } from "../contract.ts";
 import { messageOf, withDeadline } from "../deadline.ts";
 import { guestBundlePath } from "../guest-bundle.ts";
 import { ask, unlessStatus } from "./engine.ts";
+import { buildOwnImage, buildRepoImage } from "./image-build.ts";
+import { pullForRepo, pullIfMissing } from "./image-pull.ts";
+import { share } from "./image-store.ts";
 
 const DOCKER_FOLDER = new URL("../../../../docker/", import.meta.url);
 const BUILD_TIMEOUT_MS = 30 * 60_000;
@@ -26,23 +30,22 @@ interface Build {
   networkmode?: string;
 }
 
-/** The image that a sandbox starts from: `image`, or else the default one, with the guest added. */
+/** The image that a sandbox starts from: `source`, or else the worker's or the default one, with the guest added. */
 export async function ensureGuestImage(
   docker: Docker,
-  image: string | null,
-  report: Report,
+  source: ImageSource | null,
+  { workerImage, report }: { workerImage: string | null; report: Report },
 ): Promise<string> {
-  const base = image ?? (await ensureDefaultImage(docker, report));
+  const own = { name: "sandbox", files: ["Dockerfile"], what: "Building the sandbox image" };
+  const base =
+    source === null
+      ? await pullIfMissing(docker, workerImage ?? (await buildOwnImage(docker, own, report)), report)
+      : "name" in source
+        ? await pullForRepo(docker, source, report)
+        : await pullIfMissing(docker, await buildRepoImage(docker, source, report), report);
   const files = { Dockerfile: await dockerfile("guest"), "guest.cjs": await readFile(guestBundlePath()) };
-  // By id, so that a newer image under the same name gets a new guest image.
-  const buildargs = { BASE_IMAGE: await findOrPull(docker, base, report) };
-  const build = { repository: "nightjar-guest", files, buildargs, networkmode: "none" };
-  return ensureBuilt(docker, build, `Adding the guest to ${base}`, report);
-}
-
-async function ensureDefaultImage(docker: Docker, report: Report): Promise<string> {
-  const build = { repository: "nightjar-sandbox", files: { Dockerfile: await dockerfile("sandbox") } };
-  return ensureBuilt(docker, build, "Building the sandbox image", report);
+  const build = { repository: "nightjar-guest", files, buildargs: { BASE_IMAGE: base }, networkmode: "none" };
+  return share(docker, { key: base, report }, (tell) => ensureBuilt(docker, build, "Adding the guest", tell));
 }
 
 function dockerfile(name: string): Promise<Buffer> {
@@ -51,13 +54,6 @@ function dockerfile(name: string): Promise<Buffer> {
 
 async function findImage(docker: Docker, name: string): Promise<string | undefined> {
   return (await ask(docker.getImage(name).inspect()).catch(unlessStatus(404)))?.Id;
-}
-
-async function findOrPull(docker: Docker, name: string, report: Report): Promise<string> {
-  const present = await findImage(docker, name);
-  if (present !== undefined) return present;
-  await follow(() => docker.pull(name), `Pulling ${name}`, report);
-  return (await ask(docker.getImage(name).inspect())).Id;
 }
 
 /** The tag is a hash of all that goes in, so an image is built again exactly when one of those changes. */

@@ -1,0 +1,41 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import type Docker from "dockerode";
+import type { ImageSource } from "../contract.ts";
+import { follow, type Report } from "./image-progress.ts";
+import { ensureMade, hashOf } from "./image-store.ts";
+
+export const DOCKER_FOLDER = fileURLToPath(new URL("../../../../docker/", import.meta.url));
+export const REPO_BUILDS = "nightjar-build";
+
+export type RepoBuild = Extract<ImageSource, { fingerprint: string }>;
+
+/** Builds `files`, the first a Dockerfile, from the folder `name` of `docker/`. */
+export async function buildOwnImage(
+  docker: Docker,
+  { name, files, what }: { name: string; files: string[]; what: string },
+  report: Report,
+): Promise<string> {
+  const context = join(DOCKER_FOLDER, name);
+  const contents = await Promise.all(files.map((file) => readFile(join(context, file))));
+  const tag = `nightjar-${name}:${hashOf(...contents)}`;
+  const start = (abortSignal: AbortSignal): Promise<NodeJS.ReadableStream> =>
+    docker.buildImage({ context, src: files }, { t: tag, forcerm: true, abortSignal });
+  return ensureMade(docker, { tag, report }, (tell) => follow({ what, report: tell, start }));
+}
+
+export function buildRepoImage(docker: Docker, build: RepoBuild, report: Report): Promise<string> {
+  const { fingerprint, dockerfile, args, target } = build;
+  const tag = `${REPO_BUILDS}:${hashOf(fingerprint, dockerfile, Object.entries(args).sort(), target)}`;
+  const options = { t: tag, dockerfile, buildargs: args, forcerm: true, ...(target ? { target } : {}) };
+  const start = (abortSignal: AbortSignal): Promise<NodeJS.ReadableStream> =>
+    docker.buildImage(Readable.from(build.context(), { objectMode: false, signal: abortSignal }), {
+      ...options,
+      abortSignal,
+    });
+  return ensureMade(docker, { tag, report }, (tell) =>
+    follow({ what: `Building ${dockerfile}`, report: tell, isVerbose: true, start }),
+  );
+}
