@@ -207,6 +207,9 @@ export type ImageSource =
 /** An image that cannot be pulled, built or used. The message is for a person, and never holds a login. */
 export class ImageError extends Error {}
 
+/** A new disk's snapshot is not there, for example because it has just been removed. */
+export class SnapshotMissingError extends Error {}
+
 export interface Snapshot {
   id: string;
   sizeMb: number;
@@ -230,7 +233,8 @@ export interface SandboxDriver {
   start(spec: SandboxSpec): Promise<Sandbox>;
   /**
    * Stops the disk's sandbox and turns the disk into a snapshot, whole or not at all. The disk is gone either way.
-   * Nothing that later runs on a disk made from the snapshot can change it.
+   * Nothing that later runs on a disk made from the snapshot can change it. The sandbox must still be running.
+   * When the id is taken, the first snapshot stays, and that is no error.
    */
   saveSnapshot(diskId: string, sandbox: Sandbox, snapshotId: string): Promise<void>;
   listSnapshots(): Promise<Snapshot[]>;

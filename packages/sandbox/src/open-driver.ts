@@ -139,7 +139,12 @@ function withoutCheckDisks(driver: SandboxDriver): SandboxDriver {
     name: driver.name,
     confines: driver.confines,
     caveats: driver.caveats,
+    hasImages: driver.hasImages,
+    prepareImage: (source, report) => driver.prepareImage(source, report),
     start: (spec) => driver.start(spec),
+    saveSnapshot: (diskId, sandbox, snapshotId) => driver.saveSnapshot(diskId, sandbox, snapshotId),
+    listSnapshots: () => driver.listSnapshots(),
+    removeSnapshot: (snapshotId) => driver.removeSnapshot(snapshotId),
     listDisks: async () => (await driver.listDisks()).filter((diskId) => !isBeingChecked(diskId)),
     removeDisk: (diskId) => driver.removeDisk(diskId),
   };

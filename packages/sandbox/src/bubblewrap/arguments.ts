@@ -11,12 +11,16 @@ export const INFO_FD = 4;
 /** As arguments, the options would show the machine's paths to every `ps` in the sandbox. */
 export const OPTIONS_FD = 5;
 export const FILTER_FD = 6;
+/** bubblewrap waits on it until the ids of its user namespace are mapped. */
+export const MAPPED_FD = 7;
 
 /** Neither Node nor bubblewrap closes what the worker itself inherited, which could be any file of the host. */
 const CLOSE_INHERITED = `for path in /proc/self/fd/*; do fd=\${path##*/}; ((fd > ${LINK_FD})) && exec {fd}>&-; done`;
 
 export interface Launch {
   disk: string;
+  /** The disk's folders are to be mounted over a snapshot's. */
+  isLayered: boolean;
   runtime: string;
   view: HostView;
   user: SandboxUser;
@@ -26,7 +30,13 @@ export interface Launch {
   filter: Buffer | null;
 }
 
-export function sandboxOptions(launch: Launch): string[] {
+/** Disks on one snapshot share a borrowed user. A namespace with unchanged ids gives each its own count of processes. */
+export function sharesUser({ user, isLayered }: Launch): boolean {
+  return user.borrowed && isLayered;
+}
+
+/** `root` leads to the machine's files as bubblewrap will see them. */
+export function sandboxOptions(launch: Launch, root: string): string[] {
   const { view, user } = launch;
   const variables = {
     ...view.variables,
@@ -43,7 +53,8 @@ export function sandboxOptions(launch: Launch): string[] {
     user.borrowed
       ? ["SETUID", "SETGID", "SETPCAP"].flatMap((name) => ["--cap-add", `CAP_${name}`])
       : ["--unshare-user", "--uid", `${user.uid}`, "--gid", `${user.gid}`],
-    fileSystem(launch),
+    sharesUser(launch) ? ["--unshare-user", "--userns-block-fd", `${MAPPED_FD}`] : [],
+    fileSystem(launch, root),
     ["--chdir", "/", "--clearenv"],
     Object.entries(variables).flatMap(([name, value]) => ["--setenv", name, value]),
   ].flat();
@@ -65,7 +76,7 @@ function becomeUser({ uid, gid }: SandboxUser): string[] {
   return ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, ...dropped, "--"];
 }
 
-function fileSystem({ disk, runtime, view, canSizeTmpfs, confinement }: Launch): string[] {
+function fileSystem({ disk, runtime, view, canSizeTmpfs, confinement }: Launch, root: string): string[] {
   const made = new Set(["/"]);
   // Left to itself, bubblewrap makes some parents with mode 0700, which a borrowed user cannot pass.
   const parentsOf = (target: string): string[] => {
@@ -84,7 +95,11 @@ function fileSystem({ disk, runtime, view, canSizeTmpfs, confinement }: Launch):
     source: join(disk, name),
     target,
   }));
-  const confining = confiningOptions(confinement ?? { readOnly: [], masked: [] }, { writable, readOnly });
+  const confining = confiningOptions(
+    confinement ?? { readOnly: [], masked: [] },
+    { writable, readOnly },
+    root,
+  );
   return [
     ["--proc", "/proc", "--dev", "/dev"],
     canSizeTmpfs ? ["--size", `${SHARED_MEMORY_BYTES}`] : [],

@@ -17,15 +17,16 @@ interface Found {
 
 /**
  * bubblewrap follows links on the machine, and makes what is missing. So each path is looked up here first,
- * which is safe only while nothing runs on the disk.
+ * which is safe only while nothing runs on the disk. `root` leads to the files as bubblewrap will see them.
  */
 export function confiningOptions(
   confinement: Confinement,
   { writable, readOnly }: Mounts,
+  root: string,
 ): { beforeHostView: string[]; afterHostView: string[] } {
   const mounts = [...writable, ...readOnly];
   const isOnDisk = (path: string): boolean => !readOnly.some(({ target }) => isWithin(path, target));
-  const existsOnDisk = (path: string): boolean => isOnDisk(path) && find(path, mounts) !== null;
+  const existsOnDisk = (path: string): boolean => isOnDisk(path) && find(path, mounts, root) !== null;
   const onDisk = {
     readOnly: confinement.readOnly.filter(existsOnDisk),
     masked: confinement.masked.filter(existsOnDisk),
@@ -38,7 +39,7 @@ export function confiningOptions(
       ...frozen.map((path) => ["--ro-bind", source + path.slice(target.length), path]),
     ].flat();
   });
-  const masks = new Map(confinement.masked.flatMap((path) => placesToMask(path, mounts)));
+  const masks = new Map(confinement.masked.flatMap((path) => placesToMask(path, mounts, root)));
   const afterHostView = [...masks]
     // One name of a folder can hold another path that is masked.
     .sort(([a], [b]) => b.length - a.length)
@@ -49,8 +50,8 @@ export function confiningOptions(
 }
 
 /** Under each name that it has, as /usr/bin/curl has in /bin. */
-function placesToMask(path: string, mounts: Mount[]): [place: string, isFolder: boolean][] {
-  const found = find(path, mounts);
+function placesToMask(path: string, mounts: Mount[], root: string): [place: string, isFolder: boolean][] {
+  const found = find(path, mounts, root);
   // A folder that is there only to hold mounts.
   if (found === null) return mounts.some(({ target }) => isWithin(target, path)) ? [[path, true]] : [];
   return mounts.flatMap((mount): [string, boolean][] => {
@@ -65,13 +66,13 @@ function mountOf(path: string, mounts: Mount[]): Mount | undefined {
 }
 
 /** Null for a path that is missing. Goes name by name, so that it never follows a link. */
-function find(path: string, mounts: Mount[]): Found | null {
+function find(path: string, mounts: Mount[], root: string): Found | null {
   const mount = mountOf(path, mounts);
   if (!mount?.source) return null;
   let found = { source: mount.source, isFolder: !lstatSync(mount.source).isFile() };
   for (const name of relative(mount.target, path).split("/").filter(Boolean)) {
     const source = join(found.source, name);
-    const stats = found.isFolder ? lstatSync(source, { throwIfNoEntry: false }) : undefined;
+    const stats = found.isFolder ? lstatSync(join(root, source), { throwIfNoEntry: false }) : undefined;
     if (stats === undefined) return null;
     if (stats.isSymbolicLink()) throw cannotConfine(path, "it leads through a link");
     found = { source, isFolder: stats.isDirectory() };

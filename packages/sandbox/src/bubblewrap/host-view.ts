@@ -45,6 +45,9 @@ export interface HostView {
   variables: Record<string, string>;
   /** Where the prefix of the worker's Node appears. */
   nodePrefix: string;
+  /** On the machine: the folders of the sandbox's `PATH`, and rustup's. */
+  programFolders: string[];
+  rustupHome: string | undefined;
 }
 
 /** What a bubblewrap sandbox sees of the machine. */
@@ -77,7 +80,8 @@ export function planHostView(host: Host): HostView {
   if (existsSync(npmrc) && isShown(mounts, npmrc)) variables.NPM_CONFIG_GLOBALCONFIG = placeOf(npmrc);
   const [javaHome] = realPaths([host.env.JAVA_HOME ?? ""]);
   if (javaHome !== undefined && isShown(mounts, javaHome)) variables.JAVA_HOME = placeOf(javaHome);
-  return { mounts, variables, nodePrefix: placeOf(dirname(nodeFolder)) };
+  const programFolders = [...new Set([nodeFolder, ...pathFolders, ...realPaths(SYSTEM_PATH)])];
+  return { mounts, variables, nodePrefix: placeOf(dirname(nodeFolder)), programFolders, rustupHome };
 }
 
 function systemMounts(): Mount[] {

@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
-import { access, constants, mkdir, readdir, rm, stat } from "node:fs/promises";
+import { access, constants, mkdir, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { endSandboxOn, userFor } from "../bubblewrap/disk.ts";
+import { userFor } from "../bubblewrap/disk.ts";
 import { newCheckDiskId } from "../check-disks.ts";
-import type { DriverOptions, Sandbox, SandboxDriver, SandboxSpec } from "../contract.ts";
+import type { DriverOptions, ImageSource, Sandbox, SandboxDriver, SandboxSpec } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
-import { checkDiskId, isDiskId } from "../disk-id.ts";
 import type { LinkTiming } from "../link/link.ts";
 import { linkSandbox } from "../link/linked-sandbox.ts";
+import { SnapshotFolders } from "../snapshot-folders.ts";
+import { refuseImage, snapshotIdOf } from "../snapshots.ts";
 import { type Accelerator, KVM_DEVICE, QEMU } from "./arguments.ts";
-import { checkMachine, microvmImageFolder, readManifest } from "./image.ts";
+import { FILE_FORMAT } from "./disk.ts";
+import { checkMachine, fingerprintOf, microvmImageFolder, readManifest } from "./image.ts";
 import { bootMachine, type Launch } from "./machine.ts";
 import { run } from "./programs.ts";
 
@@ -27,18 +29,15 @@ export async function createMicrovmDriver(options: DriverOptions): Promise<Sandb
   await run(QEMU, ["-version"]);
   const image = microvmImageFolder(options);
   await readManifest(image);
-  const disks = resolve(options.dataDir, "microvm", "disks");
-  await mkdir(disks, { recursive: true, mode: 0o700 });
-  const folderOf = (diskId: string): string => join(disks, checkDiskId(diskId));
+  const root = resolve(options.dataDir, "microvm");
+  await mkdir(join(root, "disks"), { recursive: true, mode: 0o700 });
+  const folders = new SnapshotFolders(root, FILE_FORMAT);
   const placeOf = (diskId: string): Pick<Launch, "image" | "diskFolder" | "user"> => ({
     image,
-    diskFolder: folderOf(diskId),
+    diskFolder: folders.diskPath(diskId),
     user: userFor(diskId),
   });
-  const removeDisk = async (diskId: string): Promise<void> => {
-    await endSandboxOn(folderOf(diskId));
-    await rm(folderOf(diskId), { recursive: true, force: true });
-  };
+  const removeDisk = (diskId: string): Promise<void> => folders.removeDisk(diskId);
 
   // The device can exist and still hang every VM, as under some nested virtualisation.
   const probeKvm = async (): Promise<void> => {
@@ -52,9 +51,15 @@ export async function createMicrovmDriver(options: DriverOptions): Promise<Sandb
     name: "microvm",
     confines: true,
     caveats: process.geteuid?.() === 0 ? caveats : [...caveats, SAME_USER_CAVEAT],
+    hasImages: false,
+    async prepareImage(source: ImageSource | null): Promise<string> {
+      refuseImage(source, "the microVM");
+      return fingerprintOf(image);
+    },
     async start({ diskId, egress, ...spec }: SandboxSpec): Promise<Sandbox> {
       // Another worker's VM can only be killed, which loses what it has not yet written.
       await running.get(diskId)?.stop();
+      await folders.restore(diskId, snapshotIdOf(spec.origin));
       const guest = await bootMachine({
         ...placeOf(diskId),
         ...spec,
@@ -68,7 +73,10 @@ export async function createMicrovmDriver(options: DriverOptions): Promise<Sandb
         .then(() => running.get(diskId) === sandbox && running.delete(diskId));
       return sandbox;
     },
-    listDisks: async () => (existsSync(disks) ? (await readdir(disks)).filter(isDiskId) : []),
+    saveSnapshot: (diskId, sandbox, snapshotId) => folders.save(diskId, sandbox, snapshotId),
+    listSnapshots: () => folders.list(),
+    removeSnapshot: (snapshotId) => folders.remove(snapshotId),
+    listDisks: () => folders.listDisks(),
     removeDisk,
   };
 }

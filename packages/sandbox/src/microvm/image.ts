@@ -1,5 +1,6 @@
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import type { DriverOptions } from "../contract.ts";
@@ -46,4 +47,14 @@ export async function readManifest(folder: string): Promise<Manifest> {
   } catch {
     throw new Error(`The microVM image in ${folder} is damaged, or was built by another version.`);
   }
+}
+
+/** Changes when the image is built again. */
+export async function fingerprintOf(folder: string): Promise<string> {
+  const hash = createHash("sha256").update(JSON.stringify(await readManifest(folder)));
+  for (const name of Object.values(IMAGE_FILES)) {
+    const { size, mtimeMs } = await stat(join(folder, name));
+    hash.update(`${size} ${mtimeMs}\n`);
+  }
+  return `microvm-${hash.digest("hex").slice(0, 32)}`;
 }

@@ -5,6 +5,7 @@ import { describeLifecycle } from "./lifecycle.ts";
 import { describeLinkUnderLoad } from "./load.ts";
 import { describeProxy } from "./proxy.ts";
 import { describeShell } from "./shell.ts";
+import { describeSnapshots } from "./snapshots.ts";
 
 /** What every driver must do. */
 export function describeContract(subject: Subject, { underLoad = true } = {}): void {
@@ -13,5 +14,6 @@ export function describeContract(subject: Subject, { underLoad = true } = {}): v
   describeProxy(subject);
   describeLifecycle(subject);
   describeConfinement(subject);
+  describeSnapshots(subject);
   if (underLoad) describeLinkUnderLoad(subject);
 }
