@@ -1,6 +1,5 @@
 import { chmod, cp, mkdir, realpath, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import which from "which";
 
@@ -52,7 +51,6 @@ export async function layOutImage(root: string): Promise<void> {
     // Some builds of Node bring their own libraries, and load them from ../lib.
     await copy(library, /^\/(usr\/)?lib/.test(library) ? library : `/usr/local/lib/${basename(library)}`);
   }
-  await copy(rgPath, "/usr/bin/rg");
   await mkdir(join(root, "usr/share/git-core/templates"), { recursive: true });
   await copy(dirname(dirname(await realpath(await which("npm")))), "/usr/local/lib/node_modules/npm");
   await symlink("../lib/node_modules/npm/bin/npm-cli.js", join(root, "usr/local/bin/npm"));
@@ -71,7 +69,7 @@ export async function suitOldGvisor(root: string): Promise<void> {
   await execa("chmod", ["a+r", output, join(root, "etc/ld.so.preload")]);
 }
 
-async function librariesOf(programs: string[]): Promise<Set<string>> {
+export async function librariesOf(programs: string[]): Promise<Set<string>> {
   // It fails for a static program, and still lists the rest.
   const { stdout } = await execa("ldd", programs, { reject: false });
   return new Set([...stdout.matchAll(/(?:=> |^\t)(\/.+) \(0x/gm)].map(([, library = ""]) => library));

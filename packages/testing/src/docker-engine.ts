@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import type { AddressInfo, Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -16,18 +17,28 @@ const RUN_APART = `
   mount -t tmpfs tmpfs /run && { test ! -d /etc/docker || mount -t tmpfs tmpfs /etc/docker; } &&
   exec dockerd --config-file "$1"`;
 
+/** Brings up the loopback of the engine's own namespace. Not every machine has `ip`, and git brings Perl. */
+const RAISE_LOOPBACK =
+  'socket(S, 2, 2, 0) && ioctl(S, 0x8914, my $lo = pack("Z16 s x22", "lo", 1)) or die $!';
+const HAND_OVER_LISTENER = `
+  const server = require("node:net").createServer();
+  server.listen(0, "127.0.0.1", () => process.send("", server, () => server.close()));`;
+
 export interface DockerEngine {
   /** The value for DOCKER_HOST. */
   host: string;
-  /** The value for NIGHTJAR_SANDBOX_IMAGE: bash and the common tools, Node, npm, git, curl and ripgrep. */
+  /** The value for NIGHTJAR_SANDBOX_IMAGE: bash and the common tools, Node, npm, git and curl. */
   image: string;
   /** Runs the docker command against this engine, and resolves with what it printed. */
   docker(...args: string[]): Promise<string>;
+  /** Has `server` listen on the engine's own loopback, which is all that it can reach. Resolves with the port. */
+  serve(server: Server): Promise<number>;
   /** Ends the engine and its containers, and removes all its data. */
   stop(): Promise<void>;
 }
 
 interface Daemon {
+  pid: number;
   ready: Promise<void>;
   stop(): Promise<void>;
 }
@@ -70,11 +81,23 @@ export async function startDockerEngine(): Promise<DockerEngine> {
     if (findGvisor() !== null) await suitOldGvisor(root);
     await client("bash", ["-o", "pipefail", "-c", 'tar -C "$0" -c . | docker import - "$1"', root, IMAGE]);
     const docker = async (...args: string[]): Promise<string> => (await client("docker", args)).stdout;
-    return { host, image: IMAGE, docker, stop };
+    return { host, image: IMAGE, docker, serve: (server) => serveBeside(daemon, server), stop };
   } catch (error) {
     await stop();
     throw error;
   }
+}
+
+async function serveBeside({ pid }: Daemon, server: Server): Promise<number> {
+  const namespace = `--net=/proc/${pid}/ns/net`;
+  await execa("nsenter", [namespace, "perl", "-e", RAISE_LOOPBACK]);
+  const child = spawn("nsenter", [namespace, process.execPath, "-e", HAND_OVER_LISTENER], {
+    stdio: ["ignore", "ignore", "inherit", "ipc"],
+  });
+  const exited = once(child, "exit");
+  const [, listener] = await once(child, "message");
+  await Promise.all([once(server.listen(listener), "listening"), exited]);
+  return (server.address() as AddressInfo).port;
 }
 
 async function startDaemon(folder: string, host: string): Promise<Daemon> {
@@ -121,5 +144,5 @@ async function startDaemon(folder: string, host: string): Promise<Daemon> {
     daemon.kill("SIGTERM");
     await exited;
   };
-  return { ready, stop };
+  return { pid: daemon.pid as number, ready, stop };
 }

@@ -32,11 +32,20 @@ export interface ContainerSpec {
   sudo?: boolean;
 }
 
-/** Bash as the init reaps orphans. Docker's own init would hold the link where commands can open it. */
+const RUNTIME_DIR = "/opt/nightjar/runtime";
+/** The image's variables for its own Node and libraries are set aside, and docker/guest/start.cjs puts them back. */
+const INIT = `export IMAGE_NODE_OPTIONS="$NODE_OPTIONS" IMAGE_LD_PRELOAD="$LD_PRELOAD"
+  unset NODE_OPTIONS LD_PRELOAD; "$@"; exit $?`;
+
+/**
+ * Bash as the init reaps orphans. Docker's own init would hold the link where commands can open it.
+ * With -p it reads no BASH_ENV, whose output would land in the link. `guest` is the loader of our own glibc.
+ */
 export function guestCommand({ isExecuteOnly }: { isExecuteOnly: boolean }): string[] {
   const folder = `/opt/nightjar/${isExecuteOnly ? "bin" : "readable"}`;
-  const init = [`${folder}/init`, "-c", '"$@"; exit $?', "init"];
-  return [...init, `${folder}/guest`, ...GUEST_NODE_FLAGS, "/opt/nightjar/guest.cjs"];
+  const node = [`${folder}/guest`, "--library-path", RUNTIME_DIR, `${RUNTIME_DIR}/program`];
+  const flags = [...GUEST_NODE_FLAGS, "--openssl-config=/dev/null"];
+  return [`${folder}/init`, "-pc", INIT, "init", ...node, ...flags, "/opt/nightjar/start.cjs"];
 }
 
 export async function launchContainer(docker: Docker, spec: ContainerSpec): Promise<GuestProcess> {
@@ -44,10 +53,7 @@ export async function launchContainer(docker: Docker, spec: ContainerSpec): Prom
   const end = (): Promise<void> => removeContainer(container);
   let socket: Duplex | undefined;
   try {
-    // Without an empty body, dockerode sends these options as one, and they would arrive on the guest's stdin.
-    const attachment = { stream: true, stdin: true, stdout: true, stderr: true, hijack: true, _body: "" };
-    socket = (await ask(container.attach(attachment))) as Duplex;
-    socket.on("error", () => {});
+    socket = await attachTo(container);
     await ask(container.start());
     const diagnostics = new Diagnostics();
     const stdout = Readable.from(demultiplex(socket, diagnostics), { objectMode: false });
@@ -59,6 +65,12 @@ export async function launchContainer(docker: Docker, spec: ContainerSpec): Prom
   }
 }
 
+export async function attachTo(container: Docker.Container): Promise<Duplex> {
+  // Without an empty body, dockerode sends these options as one, and they would arrive on the guest's stdin.
+  const attachment = { stream: true, stdin: true, stdout: true, stderr: true, hijack: true, _body: "" };
+  return ((await ask(container.attach(attachment))) as Duplex).on("error", () => {});
+}
+
 export async function removeContainer(container: Docker.Container): Promise<void> {
   // 409: the engine is removing it already, because its link has closed.
   await ask(container.remove({ force: true, v: true })).catch(unlessStatus(404, 409));
@@ -66,7 +78,7 @@ export async function removeContainer(container: Docker.Container): Promise<void
 }
 
 /** dockerode's own `demuxStream` ignores backpressure, so a guest could fill the worker's memory through it. */
-async function* demultiplex(socket: Duplex, diagnostics: Diagnostics): AsyncGenerator<Buffer> {
+export async function* demultiplex(socket: Duplex, diagnostics: Diagnostics): AsyncGenerator<Buffer> {
   for await (const { kind, payload } of readFrames(socket)) {
     if (kind === STDOUT) yield payload;
     else diagnostics.add(payload);

@@ -12,13 +12,13 @@ export const REPO_BUILDS = "nightjar-build";
 
 export type RepoBuild = Extract<ImageSource, { fingerprint: string }>;
 
-/** Builds `files`, the first a Dockerfile, from the folder `name` of `docker/`. */
+/** Builds `files`, the first a Dockerfile, from `folder` in `docker/`. */
 export async function buildOwnImage(
   docker: Docker,
-  { name, files, what }: { name: string; files: string[]; what: string },
+  { name, folder, files, what }: { name: string; folder: string; files: string[]; what: string },
   report: Report,
 ): Promise<string> {
-  const context = join(DOCKER_FOLDER, name);
+  const context = join(DOCKER_FOLDER, folder);
   const contents = await Promise.all(files.map((file) => readFile(join(context, file))));
   const tag = `nightjar-${name}:${hashOf(...contents)}`;
   const start = (abortSignal: AbortSignal): Promise<NodeJS.ReadableStream> =>

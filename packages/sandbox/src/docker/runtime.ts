@@ -10,7 +10,7 @@ const MASKED_FILE = "/opt/nightjar/guest.cjs";
 /** Prints the name of each check that passes. */
 const PROBE = `
   test -e /proc/sentry-meminfo && echo gvisor
-  /opt/nightjar/bin/init -c : && echo executeOnly
+  /opt/nightjar/bin/init -pc : && echo executeOnly
   test ! -s ${MASKED_FILE} && ! touch ${HOME_DIR}/probe && echo confines
   stat / >/dev/null && echo stat
   echo done`;
@@ -55,7 +55,7 @@ export async function probeRuntime(docker: Docker, name: string, image: string):
 
 async function runProbe(docker: Docker, name: string, image: string): Promise<string[]> {
   const hostConfig = { Runtime: name, MaskedPaths: [MASKED_FILE], ReadonlyPaths: [HOME_DIR] };
-  const command = ["/opt/nightjar/readable/init", "-c", PROBE];
+  const command = ["/opt/nightjar/readable/init", "-pc", PROBE];
   const probe = await launchContainer(docker, { image, command, hostConfig, labels: {}, mounts: [] });
   const passed = (await ask(text(probe.transport.input)).finally(probe.end)).split("\n");
   if (!passed.includes("done")) throw new Error(probe.diagnostics.toString() || "It printed nothing.");
