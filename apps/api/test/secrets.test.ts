@@ -45,7 +45,31 @@ test("an attached secret names one host, and one header of it", async () => {
   expect(refusal(await attach({ name: "OTHER", header: "authorization" }))).toEqual([409]);
 });
 
+test("secrets share a header of a host when their paths differ", async () => {
+  const { id } = await addRepo(api);
+  const attach = (fields: object) => save(id, { kind: "proxy", host: "git.test", ...fields });
+  const place = { host: "git.test", port: 443, header: "Authorization" };
+  expect((await attach({ path: "/" })).body.attachment).toEqual({ ...place, scheme: "Bearer" });
+  const lib = await attach({ name: "LIB", path: "team/lib/", username: " bot ", readOnly: true });
+  expect(lib.body.attachment).toEqual({
+    ...place,
+    scheme: "Basic",
+    path: "/team/lib",
+    username: "bot",
+    readOnly: true,
+  });
+  expect(refusal(await attach({ name: "SAME", path: "/team/%6Cib.git" }))).toEqual([409]);
+  const masker = await api.store.repoSecrets.masker(id);
+  expect(masker.mask(`Basic ${btoa(`bot:${VALUE}`)}.`)).toBe("Basic [secret LIB].");
+});
+
 test.each([
+  [{ readOnly: true }, 422, "readOnly"],
+  [{ kind: "proxy", host: "a.test", path: "/a/%2e./b" }, 422, "path"],
+  [{ kind: "proxy", host: "a.test", path: "/team/*" }, 422, "path"],
+  [{ kind: "proxy", host: "a.test", path: "https://a.test/team" }, 422, "path"],
+  [{ kind: "proxy", host: "a.test", username: "a:b" }, 400, "username"],
+  [{ kind: "proxy", host: "a.test", username: "bot", scheme: "Bearer" }, 422, "scheme"],
   [{ name: "NPM TOKEN" }, 400, "name"],
   [{ name: "https_proxy" }, 400, "name"],
   [{ name: "LD_PRELOAD" }, 400, "name"],

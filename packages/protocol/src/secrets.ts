@@ -8,6 +8,9 @@ const MIN_VALUE_CHARS = 8;
 const RESERVED = /^(PATH|HOME|USER|LOGNAME|SHELL|PWD|ENV|BASH_ENV|IFS|LD_\w+|(HTTPS?|NO|ALL)_PROXY)$/i;
 const FRAMING_HEADERS = /^(host|connection|upgrade|te|trailer|expect|content-length|transfer-encoding)$/i;
 
+/** What a sandbox has in the place of a secret that the proxy attaches. */
+export const SECRET_PLACEHOLDER = "attached-by-nightjar";
+
 export const SecretName = z
   .string()
   .regex(/^[A-Za-z_]\w{0,99}$/, "must be a variable's name, such as NPM_TOKEN")

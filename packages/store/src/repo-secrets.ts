@@ -1,4 +1,5 @@
-import { INPUT_LIMITS, type Secret } from "@nightjar/protocol";
+import { unescape as percentDecode } from "node:querystring";
+import { INPUT_LIMITS, type Secret, type SecretAttachment } from "@nightjar/protocol";
 import { Prisma, type Secret as SecretRow } from "../generated/client.ts";
 import type { Database } from "./database.ts";
 import { ConflictError, NotFoundError } from "./errors.ts";
@@ -13,11 +14,17 @@ function toSecret({ name, kind, attachment, updatedAt }: SecretRow): Secret {
   return { name, kind, attachment, updatedAt: updatedAt.toISOString() } as Secret;
 }
 
+/** The proxy takes a repo's path with `.git` and without for the same. */
+function placeOf({ path = "" }: SecretAttachment): string {
+  return percentDecode(path).replace(/(?<=[^/])\.git(?=\/|$)/g, "");
+}
+
 function sameHeader({ attachment: one }: Pick<Secret, "attachment">, { attachment: other }: Secret): boolean {
   if (!one || !other) return false;
   return (
     one.host === other.host &&
     one.port === other.port &&
+    placeOf(one) === placeOf(other) &&
     one.header.toLowerCase() === other.header.toLowerCase()
   );
 }
@@ -63,7 +70,8 @@ export class RepoSecrets {
         throw new ConflictError(`A repo holds at most ${INPUT_LIMITS.secretsPerRepo} secrets.`);
       }
       const rival = others.find((other) => sameHeader(secret, other));
-      if (rival) throw new ConflictError(`${rival.name} is already sent to that host in that header.`);
+      if (rival)
+        throw new ConflictError(`${rival.name} is already sent to that host and path in that header.`);
       const where = { repoId_name: { repoId, name } };
       return toSecret(await tx.secret.upsert({ where, create: { repoId, name, ...fields }, update: fields }));
     });

@@ -6,7 +6,7 @@ import type { FormValues } from "../lib/form-values.ts";
 import { hostKey } from "../task/log/entries.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { Input, Radios, TextArea } from "../ui/fields.tsx";
+import { Choice, Input, Radios, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
 
 const HTTPS_PORT = 443;
@@ -26,18 +26,41 @@ export function attachedHost(attachment: SecretAttachment): string {
 
 function AttachmentFields({ saved }: { saved?: SecretAttachment | null }): ReactNode {
   const [header, setHeader] = useState(saved?.header ?? "Authorization");
-  const [typedScheme, setScheme] = useState(saved?.scheme);
-  const scheme = typedScheme ?? (/^authorization$/i.test(header.trim()) ? "Bearer" : "");
+  const [typedScheme, setScheme] = useState(saved?.username ? undefined : saved?.scheme);
+  const [username, setUsername] = useState(saved?.username ?? "");
+  const isLogin = username.trim() !== "";
+  const scheme = isLogin
+    ? "Basic"
+    : (typedScheme ?? (/^authorization$/i.test(header.trim()) ? "Bearer" : ""));
   return (
     <>
+      <FieldRow>
+        <Input
+          code
+          required
+          name="host"
+          label="Host"
+          placeholder="api.example.com"
+          hint="With its port, unless that is 443."
+          defaultValue={saved ? attachedHost(saved) : ""}
+        />
+        <Input
+          code
+          name="path"
+          label="Path"
+          placeholder="The whole host"
+          hint="Such as /team/lib. It covers all below it."
+          defaultValue={saved?.path}
+        />
+      </FieldRow>
       <Input
         code
-        required
-        name="host"
-        label="Host"
-        placeholder="api.example.com"
-        hint="With its port, unless that is 443. Methods other than GET and HEAD need a rule or an approval."
-        defaultValue={saved ? attachedHost(saved) : ""}
+        name="username"
+        label="Basic login"
+        placeholder="None"
+        hint="A username, which makes the value its password. Git hosts and Python indexes want one."
+        value={username}
+        onChange={({ target }) => setUsername(target.value)}
       />
       <FieldRow>
         <Input
@@ -53,11 +76,18 @@ function AttachmentFields({ saved }: { saved?: SecretAttachment | null }): React
           name="scheme"
           label="Scheme"
           placeholder="None"
-          hint={`Sent as ${header}: ${scheme} VALUE`}
+          hint={`Sent as ${header}: ${scheme} ${isLogin ? "LOGIN" : "VALUE"}`}
+          readOnly={isLogin}
           value={scheme}
           onChange={({ target }) => setScheme(target.value)}
         />
       </FieldRow>
+      <Choice
+        name="readOnly"
+        label="Read-only"
+        hint="Downloads and git fetches go through, and a write never does. Without this, methods other than GET and HEAD need a rule or an approval."
+        defaultChecked={saved?.readOnly}
+      />
     </>
   );
 }
@@ -69,7 +99,14 @@ function readSecret(values: FormValues): CreateSecretRequest {
     kind,
     name: trimmed("name"),
     value: values.raw("value"),
-    ...(kind === "proxy" && { host: trimmed("host"), header: trimmed("header"), scheme: trimmed("scheme") }),
+    ...(kind === "proxy" && {
+      host: trimmed("host"),
+      header: trimmed("header"),
+      scheme: trimmed("scheme"),
+      path: values.text("path"),
+      username: values.text("username"),
+      readOnly: values.checked("readOnly"),
+    }),
   };
 }
 

@@ -18,13 +18,14 @@ function SecretFacts({ secret: { name, kind, attachment, updatedAt } }: { secret
       <p className="flex flex-wrap items-center gap-x-2">
         <code className="font-medium text-code">{name}</code>
         <Badge tone={kind === "agent" ? "warn" : "neutral"}>{SECRET_KINDS[kind].label}</Badge>
+        {attachment?.readOnly && <Badge tone="neutral">Read-only</Badge>}
       </p>
       <p className="text-muted text-xs">
         {attachment && (
           <>
-            Sent to <code>{attachedHost(attachment)}</code> as{" "}
+            Sent to <code>{attachedHost(attachment) + (attachment.path ?? "")}</code> as{" "}
             <code>
-              {attachment.header}: {attachment.scheme} •••
+              {attachment.header}: {attachment.scheme} {attachment.username && `${attachment.username}:`}•••
             </code>
             {" · "}
           </>

@@ -124,7 +124,7 @@ export class TaskNetwork implements Network {
   #secretsFor({ host, port }: Destination): AttachedSecret[] {
     return this.#run.secrets.flatMap(({ name, kind, value, attachment }) =>
       kind === "proxy" && attachment?.host === host && attachment.port === port
-        ? [{ name, value, header: attachment.header, scheme: attachment.scheme }]
+        ? [{ ...attachment, name, value }]
         : [],
     );
   }

@@ -12,11 +12,11 @@ import type { Duplex } from "node:stream";
 import { formatDestination, normalizeHost } from "../addresses.ts";
 import { EgressRefusedError } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
-import { attachSecrets, type Outgoing } from "./attach.ts";
+import { type Attached, attachSecrets, type Outgoing } from "./attach.ts";
 import { startTls } from "./dial.ts";
 import { type Header, headersOf, without } from "./headers.ts";
 import { Mask } from "./mask.ts";
-import { passReply, passUpgrade, sendFailure } from "./replies.ts";
+import { passReply, passUpgrade, type Screening, sendFailure } from "./replies.ts";
 import type { Outlet } from "./route.ts";
 import { boundUnread, hangUp } from "./streams.ts";
 import type { Tunnel } from "./tunnel.ts";
@@ -134,7 +134,10 @@ async function exchange(
   isUpgrade: boolean,
 ): Promise<void> {
   const { tunnel, agent, outlet } = relay;
-  const { path, headers, mask, hasSecret } = prepare(relay, checkRequest(tunnel, incoming, isUpgrade));
+  const prepared = await prepare(relay, checkRequest(tunnel, incoming, isUpgrade));
+  const { path, headers, body, mask } = prepared;
+  // The client left while its body was being read.
+  if (response.destroyed) return;
   const connection: Header[] = isUpgrade
     ? [
         ["Connection", "Upgrade"],
@@ -150,7 +153,8 @@ async function exchange(
   });
   outgoing.maxHeadersCount = EVERY_HEADER;
   response.on("close", () => response.writableFinished || outgoing.destroy());
-  upload(incoming, outgoing);
+  if (body) outgoing.end(body);
+  else upload(incoming, outgoing);
   const [reply, upgraded] = await replyTo(outgoing, response).catch((error: unknown) => {
     throw new Error(mask.text(messageOf(error)));
   });
@@ -160,7 +164,7 @@ async function exchange(
     }
     if (upgraded && !isUpgrade) throw new Error("The server switched protocols unasked.");
     if (upgraded) return passUpgrade(reply, upgraded, incoming.socket, mask);
-    await passReply(reply, response, mask, hasSecret);
+    await passReply(reply, response, prepared);
     // A server that says it will close may take its time over that.
     if (!outgoing.shouldKeepAlive) outgoing.destroy();
   } catch (error) {
@@ -219,29 +223,28 @@ function checkRequest(tunnel: Tunnel, incoming: IncomingMessage, isUpgrade: bool
   const framing = incoming.headers["transfer-encoding"] ?? incoming.headers["content-length"];
   // Node would send an empty body in chunks, which some servers refuse.
   if (!framing && ["POST", "PUT", "PATCH"].includes(method)) headers.push(["Content-Length", "0"]);
-  return { method, target, headers, isUpgrade, hasBody: (framing ?? "0") !== "0" };
+  return { method, target, headers, isUpgrade, hasBody: (framing ?? "0") !== "0", body: incoming };
 }
 
-function prepare(
+async function prepare(
   { tunnel, outlet: { forwarder }, isTls }: Relay,
   outgoing: Outgoing,
-): { path: string; headers: Header[]; mask: Mask; hasSecret: boolean } {
+): Promise<Screening & Pick<Attached, "headers" | "body"> & { path: string }> {
   const { destination, options, route } = tunnel;
   const ruling = options.rule(destination);
   if (!ruling.allowed) throw tunnel.refuse({ outcome: "refused", reason: ruling.reason, rule: ruling.rule });
   const secrets = options.secrets?.attachedTo(destination) ?? [];
   const hasSecret = secrets.length > 0;
   const mayGoBare = ruling.allowPrivate && route.isInternal && destination.port !== 443;
-  if (hasSecret && !isTls && !mayGoBare) {
-    throw tunnel.refuse({ reason: "It has a secret, which is not sent over plain HTTP. Use https://." });
-  }
-  const attached = hasSecret ? attachSecrets(tunnel, secrets, outgoing) : { ...outgoing, echoes: [] };
+  const { echoes, ...attached }: Attached = hasSecret
+    ? await attachSecrets(tunnel, secrets, outgoing, isTls || mayGoBare)
+    : { headers: outgoing.headers, echoes: [] };
   const authority = formatDestination(destination).replace(isTls ? /:443$/ : /:80$/, "");
   const headers: Header[] = [["Host", authority], ...without(attached.headers, (name) => name === "host")];
-  if (!forwarder) return { path: outgoing.target, headers, mask: new Mask(attached.echoes), hasSecret };
-  const { authorization } = forwarder;
-  if (authorization) headers.push(["Proxy-Authorization", authorization]);
+  const login = forwarder?.authorization;
+  if (login) headers.push(["Proxy-Authorization", login]);
   // A proxy's error page can quote the request.
-  const mask = new Mask(authorization ? [authorization, encodeURIComponent(authorization)] : []);
-  return { path: `http://${authority}${outgoing.target.replace(/^\*$/, "")}`, headers, mask, hasSecret };
+  const mask = new Mask(login ? [...echoes, login, encodeURIComponent(login)] : echoes);
+  const path = forwarder ? `http://${authority}${outgoing.target.replace(/^\*$/, "")}` : outgoing.target;
+  return { ...attached, path, headers, mask, hasSecret };
 }

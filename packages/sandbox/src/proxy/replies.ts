@@ -16,6 +16,13 @@ const DECODERS = new Map<string, () => Transform>([
   ["zstd", createZstdDecompress],
 ]);
 
+/** What a reply is kept from showing. */
+export interface Screening {
+  mask: Mask;
+  hasSecret: boolean;
+  dropsCookies?: boolean;
+}
+
 function maskedHeaders(reply: IncomingMessage, mask: Mask): Header[] {
   return headersOf(reply).map(([name, value]) => [mask.text(name), mask.text(value)]);
 }
@@ -34,8 +41,7 @@ function decodersFor({ headers }: IncomingMessage): Transform[] {
 export async function passReply(
   reply: IncomingMessage,
   response: ServerResponse,
-  mask: Mask,
-  hasSecret: boolean,
+  { mask, hasSecret, dropsCookies = false }: Screening,
 ): Promise<void> {
   const { statusCode = 502, statusMessage = "", headers } = reply;
   const isEmpty =
@@ -46,6 +52,7 @@ export async function passReply(
   const isOutdated = (name: string): boolean =>
     (name === "transfer-encoding" && headers[name] === "chunked") ||
     (name === "accept-ranges" && hasSecret) ||
+    (name === "set-cookie" && dropsCookies) ||
     (decoders.length > 0 && /^(content-(encoding|length)|transfer-encoding)$/.test(name));
   response.sendDate = false;
   const kept = without(maskedHeaders(reply, mask), isOutdated);

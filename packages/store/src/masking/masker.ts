@@ -13,6 +13,7 @@ const PLACEHOLDER = /\[secret (\w+)\]/g;
 export interface NamedValue {
   name: string;
   value: string;
+  attachment?: { username?: string } | null;
 }
 
 interface Span {
@@ -49,8 +50,10 @@ export class Masker {
 
   /** Nothing is forgotten, since a process that was given a value keeps it after the secret has changed. */
   learn(secrets: NamedValue[]): void {
-    for (const { name, value } of secrets) {
+    for (const { name, value, attachment } of secrets) {
       this.#names.add(name);
+      if (attachment?.username)
+        this.#needles.set(Buffer.from(`${attachment.username}:${value.trim()}`).toString("base64"), name);
       if (this.#needles.has(value.trim())) continue;
       for (const spelling of maskedSpellingsOf(value)) {
         this.#needles.set(spelling, name).set(Buffer.from(spelling).toString("latin1"), name);
