@@ -14,7 +14,7 @@ export const USER_FOLDERS = envPaths("nightjar", { suffix: "" });
 
 /** Tasks mostly wait for the model, and few use all the memory that they may. */
 const TASKS_PER_CORE = 2;
-const BYTES_PER_TASK = 2 * 1024 ** 3;
+const MB_PER_TASK = 2048;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
 
 /** Where the database's address or the secret key is null, the data folder supplies it. */
@@ -42,12 +42,13 @@ function absolutePath(path: string): string {
   return resolve(path.replace(/^~(?=\/|$)/, homedir));
 }
 
-function defaultConcurrency(): number {
-  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return Math.max(
-    1,
-    Math.min(TASKS_PER_CORE * availableParallelism(), Math.floor(memoryBytes / BYTES_PER_TASK)),
-  );
+/** Both of the machine's figures keep to the limits of the process's cgroup. */
+function capacityOf(given: Environment): Pick<Settings, "workerCpus" | "workerMemoryMb" | "concurrency"> {
+  const machineMb = Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 1024 ** 2);
+  const workerCpus = given.NIGHTJAR_WORKER_CPUS ?? availableParallelism();
+  const workerMemoryMb = given.NIGHTJAR_WORKER_MEMORY_MB ?? machineMb;
+  const slots = Math.floor(Math.min(TASKS_PER_CORE * workerCpus, workerMemoryMb / MB_PER_TASK));
+  return { workerCpus, workerMemoryMb, concurrency: given.NIGHTJAR_CONCURRENCY ?? Math.max(1, slots) };
 }
 
 function modelOf(given: Environment): ModelConnection | null {
@@ -94,7 +95,7 @@ export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings 
     upstreamProxy: upstreamOf(given),
     caFile: given.NIGHTJAR_CA_FILE ? absolutePath(given.NIGHTJAR_CA_FILE) : null,
     search: searchOf(given),
-    concurrency: given.NIGHTJAR_CONCURRENCY ?? defaultConcurrency(),
+    ...capacityOf(given),
     model: modelOf(given),
     localRepoFolders: localRepos.filter(Boolean).map(absolutePath),
     leaseSeconds: given.NIGHTJAR_LEASE_SECONDS,

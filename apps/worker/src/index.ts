@@ -6,6 +6,7 @@ import { type Store, WORKER_REPORT_MS } from "@nightjar/store";
 import type { Logger } from "pino";
 import { v7 as newId } from "uuid";
 import { Disks } from "./disks.ts";
+import { Environments } from "./environments.ts";
 import { Folders } from "./folders.ts";
 import { configureOutbound } from "./outbound.ts";
 import { stopAbandonedSandboxes, watchParked } from "./parked-watch.ts";
@@ -58,7 +59,8 @@ async function openServices(options: WorkerOptions): Promise<[Services, Registri
   const route = { ...options.network, upstreamProxy: settings.upstreamProxy };
   const registries = findRegistries({ driver, machine, route, logger });
   const disks = new Disks(registries.driver, settings, folders, logger);
-  return [{ settings, store, logger, folders, route, disks }, registries];
+  const environments = new Environments(disks, folders, settings);
+  return [{ settings, store, logger, folders, route, disks, environments }, registries];
 }
 
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
@@ -73,13 +75,15 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     sandbox,
     caveats,
     concurrency: settings.concurrency,
+    cpus: settings.workerCpus,
+    memoryMb: settings.workerMemoryMb,
   };
   const report = (running: number): Promise<void> =>
     store.workers.report({ ...identity, registries: registries.found, running });
   await report(0);
   const outbound = starting.move();
 
-  const slots = new Slots(services);
+  const slots = new Slots(services, identity.id);
   const parkedWatch = watchParked(services);
   const stopping = new AbortController();
   const every = (pauseMs: number, what: string, chore: () => Promise<unknown>): Promise<void> =>
@@ -95,6 +99,8 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
         logTrouble(logger.child({ taskId }), events);
     }),
     every(DEADLINES_EVERY_MS, "check parked sandboxes", () => stopAbandonedSandboxes(services)),
+    every(DEADLINES_EVERY_MS, "look for tasks that had no room", () => slots.takeWaiting()),
+    every(JOBS_EVERY_MS, "say why tasks have no room", () => store.reconciler.room.explain()),
     every(JOBS_EVERY_MS, "restore jobs", async () =>
       slots.replaceIfStarved(await store.reconciler.restoreJobs()),
     ),
@@ -105,7 +111,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     stopping.abort();
     parkedWatch[Symbol.dispose]();
     await slots.close();
-    await Promise.all([disks.close(), registries.settled, ...chores]);
+    await Promise.all([disks.close(), services.environments.settled(), registries.settled, ...chores]);
     outbound.dispose();
     await store.workers.leave(identity.id);
   }

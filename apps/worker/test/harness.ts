@@ -95,7 +95,7 @@ export async function startRig(options: RigOptions) {
   const git = await createRepo(options.files ?? { "README.md": "Hello\n" }, { parent: folder });
   const repo = await store.repos.create({ name: "repo", url: git.path, ...options.repo });
 
-  async function addWorker(dataDir = "data") {
+  async function addWorker(dataDir = "data", own: Partial<ServiceSettings> = {}) {
     const settings: ServiceSettings = {
       ...{
         version: "0",
@@ -116,9 +116,11 @@ export async function startRig(options: RigOptions) {
       ...{ dockerRuntime: null, microvmImage: null, microvmAccel: "tcg" },
       ...{ upstreamProxy: null, caFile: null, search: null },
       ...{ concurrency: 2, leaseSeconds: 15, parkSeconds: 600, taskDiskMb: 1024, environmentDiskMb: 4096 },
+      ...{ workerCpus: 4, workerMemoryMb: 8192 },
       ...{ workspaceRetentionDays: 7, taskRetentionDays: null, dataDir: join(folder, dataDir) },
       ...base,
       ...options.settings,
+      ...own,
     };
     return cleanUp.adopt(
       await startWorker({

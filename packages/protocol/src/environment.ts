@@ -81,6 +81,8 @@ const Variables = z.object({
     .regex(/^[!-~]+$/, "must be one word of printable ASCII")
     .optional(),
   NIGHTJAR_CONCURRENCY: whole(1, 1000).optional(),
+  NIGHTJAR_WORKER_CPUS: decimal(0.1, 1024).optional(),
+  NIGHTJAR_WORKER_MEMORY_MB: whole(128, MAX_MB).optional(),
   NIGHTJAR_MODEL: ModelName.optional(),
   NIGHTJAR_MODEL_URL: ModelUrl.optional(),
   NIGHTJAR_MODEL_KEY: ModelKey.optional(),

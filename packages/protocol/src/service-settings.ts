@@ -34,6 +34,9 @@ export interface ServiceSettings {
   caFile: string | null;
   search: SearchSettings | null;
   concurrency: number;
+  /** What a worker's running tasks may reserve together. */
+  workerCpus: number;
+  workerMemoryMb: number;
   model: ModelConnection | null;
   localRepoFolders: string[];
   /** How long a silent worker keeps its tasks. */

@@ -19,12 +19,31 @@ export const WorkerInfo = z.object({
   sandbox: z.string(),
   concurrency: z.int(),
   running: z.int(),
+  /** What its tasks may reserve together. A worker of an older release does not say. */
+  cpus: z.number().optional(),
+  memoryMb: z.int().optional(),
   /** Limits that this worker's driver cannot enforce, in words. */
   caveats: z.array(z.string()),
   registries: z.array(Registry),
   seenAt: Time,
 });
 export type WorkerInfo = z.infer<typeof WorkerInfo>;
+
+export interface Size {
+  cpus: number;
+  memoryMb: number;
+}
+
+/** A repo's size, with null for what it leaves to the worker. */
+export type WantedSize = Record<keyof Size, number | null>;
+
+/** Whether a task would fit if the worker ran no other. */
+export function couldHold(
+  { cpus = Infinity, memoryMb = Infinity }: Partial<Size>,
+  wanted: WantedSize,
+): boolean {
+  return (wanted.cpus ?? 0) <= cpus && (wanted.memoryMb ?? 0) <= memoryMb;
+}
 
 export const SystemInfo = z.object({
   version: z.string(),

@@ -1,9 +1,10 @@
-import type { TaskEvent } from "@nightjar/protocol";
+import type { TaskEvent, TaskProgress } from "@nightjar/protocol";
 import type { Approvals } from "./approvals.ts";
 import { type Database, databaseTime } from "./database.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED } from "./log/log-writer.ts";
 import { placeOf, type TaskQueue } from "./queue.ts";
+import { Room, waitsForRoom } from "./room.ts";
 import { ENDED } from "./tasks.ts";
 
 /** A task that brings its worker down every time must not bring down all of them for ever. */
@@ -36,12 +37,14 @@ function resumeIfDue(log: LockedLog): void {
 
 /** Brings the queue in line with Postgres. Any number of processes may run it at once. */
 export class Reconciler {
+  readonly room: Room;
   readonly #db: Database;
   readonly #writer: LogWriter;
   readonly #queue: TaskQueue;
   readonly #approvals: Approvals;
 
   constructor(db: Database, writer: LogWriter, queue: TaskQueue, approvals: Approvals) {
+    this.room = new Room(db, writer);
     this.#db = db;
     this.#writer = writer;
     this.#queue = queue;
@@ -67,14 +70,15 @@ export class Reconciler {
     return appended;
   }
 
-  /** Enqueues the queued tasks that have no job. Resolves with how many tasks are waiting for a worker. */
+  /** Enqueues the queued tasks that have no job. Resolves with how many tasks are waiting for one to be taken. */
   async restoreJobs(): Promise<number> {
     const before = new Date((await databaseTime(this.#db)).getTime() - JOB_GRACE_MS);
-    const queued = await this.#db.task.findMany({
+    const all = await this.#db.task.findMany({
       where: { status: "queued", updatedAt: { lte: before } },
       orderBy: { updatedAt: "asc" },
-      select: { id: true, leaseGeneration: true },
+      select: { id: true, leaseGeneration: true, progress: true },
     });
+    const queued = all.filter(({ progress }) => !waitsForRoom((progress as TaskProgress).reason));
     if (queued.length === 0) return 0;
     const withJob = await this.#queue.waitingTaskIds();
     for (const task of queued) if (!withJob.has(task.id)) await this.#queue.offer(task.id, placeOf(task));

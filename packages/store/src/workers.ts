@@ -29,6 +29,8 @@ export class Workers {
     const rows = await this.#db.worker.findMany({ where, orderBy: { id: "asc" } });
     return rows.map((row) => ({
       ...row,
+      cpus: row.cpus ?? undefined,
+      memoryMb: row.memoryMb ?? undefined,
       registries: row.registries as Registry[],
       seenAt: row.seenAt.toISOString(),
     }));

@@ -1,0 +1,3 @@
+-- AlterTable
+ALTER TABLE "workers" ADD COLUMN     "cpus" DOUBLE PRECISION,
+ADD COLUMN     "memoryMb" INTEGER;
