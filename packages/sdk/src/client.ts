@@ -15,6 +15,7 @@ import type {
   PageQuery,
   PolicyTest,
   PolicyTestRequest,
+  Proposal,
   Repo,
   RepoAccess,
   RewindRequest,
@@ -115,6 +116,16 @@ export class NightjarClient {
 
   testRepoAccess(id: string): Promise<RepoAccess> {
     return this.#http.write("POST", route`/repos/${id}/access`);
+  }
+
+  /** Reads the default branch and saves nothing: pass what you keep of it to `updateRepo`. */
+  proposeEnvironment(repoId: string): Promise<Proposal> {
+    return this.#http.write("POST", route`/repos/${repoId}/proposal`);
+  }
+
+  /** Follow it as any task. Its report is the event `rehearsal.finished`. */
+  rehearse(repoId: string, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/repos/${repoId}/rehearsals`, undefined, options);
   }
 
   listSecrets(repoId: string): Promise<Page<Secret>> {

@@ -13,7 +13,7 @@ export interface TaskFollower extends ConnectionListener {
 }
 
 export interface TaskWatcher extends ConnectionListener {
-  /** A task was made or its status changed. Nothing is replayed: read the list again on each `live`. */
+  /** A task, never a rehearsal, was made or its status changed. Nothing is replayed: read the list again on each `live`. */
   onTask(task: Task): void;
 }
 

@@ -15,6 +15,8 @@ export function endedStreams(event: TaskEvent): string[] | "all" {
       return [streamSlot({ channel: "tool", callId: event.data.callId })];
     case "setup.finished":
       return ["setup"];
+    case "check.finished":
+      return ["check"];
     case "status.changed":
       return event.data.status === "running" ? [] : "all";
     default:

@@ -26,7 +26,10 @@ function isAbout({ field }: FieldError, names: string[]): boolean {
 /** What the service said about the named fields, or about a part of one, such as one line of a list. */
 export function errorOfFields(error: Error | null, names: string[]): string | undefined {
   const own = fieldErrors(error).filter((each) => isAbout(each, names));
-  const sentences = own.map(({ field, message, line = Number(/\.(\d+)$/.exec(field)?.[1]) + 1 }) =>
+  // An item that has a field to itself is not a line of anything.
+  const lineOf = (field: string): number =>
+    names.includes(field) ? 0 : Number(/\.(\d+)$/.exec(field)?.[1]) + 1;
+  const sentences = own.map(({ field, message, line = lineOf(field) }) =>
     line ? `Line ${line}: ${message}` : message,
   );
   return sentences.join("; ") || undefined;

@@ -1,4 +1,4 @@
-import { type TaskUsage, type Todo, type Usage, WORKSPACE_DIR } from "@nightjar/protocol";
+import { type TaskUsage, type TestCounts, type Todo, type Usage, WORKSPACE_DIR } from "@nightjar/protocol";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const bytes = new Intl.NumberFormat("en", {
@@ -67,6 +67,12 @@ export function formatMoment(time: string): string {
 
 export function todoProgress(todos: Todo[]): string {
   return `${todos.filter(({ status }) => status === "completed").length} of ${todos.length} done`;
+}
+
+export function testsInWords(tests: TestCounts): string {
+  const outcomes = (["failed", "passed", "skipped"] as const).filter((outcome) => tests[outcome] > 0);
+  const counts = outcomes.map((outcome) => `${tests[outcome].toLocaleString("en")} ${outcome}`);
+  return `Tests: ${counts.join(", ") || "none in the report"}`;
 }
 
 export function shortCommit(commit: string): string {

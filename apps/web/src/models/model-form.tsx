@@ -140,7 +140,7 @@ export function ModelForm({ model, onSaved }: { model?: SavedModel; onSaved?(): 
       <MoreFields
         title={ownServer ? "Context window and prices" : "Context window, prices and gateway"}
         fields={["contextTokens", "prices", "url"]}
-        open={model !== undefined}
+        wantsOpen={model !== undefined}
       >
         <WindowAndPrices model={model} />
         {!ownServer && url}

@@ -1,16 +1,58 @@
 "use client";
 
-import { useRouter } from "next/navigation";
+import { Settings2 } from "lucide-react";
+import { useRouter, useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
+import { ConfirmProposal } from "../environment/confirm-proposal.tsx";
+import { useRepo, useRepoAccess } from "../lib/queries.ts";
+import { ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { AccessTest } from "./access-test.tsx";
 import { RepoForm } from "./repo-form.tsx";
+
+function Registered({ repoId }: { repoId: string }): ReactNode {
+  const router = useRouter();
+  const query = useRepo(repoId);
+  const isReadable = useRepoAccess(repoId).data?.ok;
+  const title = query.data ? `Set up ${query.data.name}` : "Set up the repo";
+  return (
+    <Page
+      narrow
+      title={title}
+      lead="It is registered. Check what its files suggest, change what you like, and confirm."
+    >
+      <Loaded query={query}>
+        {(repo) =>
+          isReadable ? (
+            <div className="card p-4 sm:p-6">
+              <ConfirmProposal repo={repo} onDone={() => router.replace(`/repos/${repoId}`)} />
+            </div>
+          ) : (
+            <AccessTest repo={repo}>
+              <ButtonLink href={`/repos/${repoId}`} icon={Settings2}>
+                Edit the repo
+              </ButtonLink>
+            </AccessTest>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
 
 export function NewRepo(): ReactNode {
   const router = useRouter();
+  const repoId = useSearchParams().get("repo");
+  if (repoId) return <Registered repoId={repoId} />;
   return (
-    <Page narrow title="Register a repo" lead="Each task pushes to a branch of its own, and to no other.">
+    <Page
+      narrow
+      title="Register a repo"
+      lead="Nightjar then reads its files, and proposes how to install and test it."
+    >
       <div className="card p-4 sm:p-6">
-        <RepoForm onSaved={({ id }) => router.push(`/repos/${id}`)} />
+        <RepoForm onSaved={({ id }) => router.replace(`/new-repo?repo=${id}`)} />
       </div>
     </Page>
   );

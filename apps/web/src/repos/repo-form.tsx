@@ -74,17 +74,17 @@ function CredentialFields({ saved }: { saved: Repo["credential"] }): ReactNode {
   );
 }
 
-function RuleFields({ repo }: { repo?: Repo }): ReactNode {
-  const latest = useRepo(repo?.id).data ?? repo;
+function RuleFields({ repo }: { repo: Repo }): ReactNode {
+  const latest = useRepo(repo.id).data ?? repo;
   return (
-    <MoreFields title="Trust, rules and hosts" fields={["settings", "trusted"]} open={repo !== undefined}>
+    <MoreFields title="Trust, rules and hosts" fields={["settings", "trusted"]} wantsOpen>
       <Choice
         name="trusted"
         label="Trust this repo's own settings"
-        hint="Lets .claude/settings.json on its default branch allow commands and hosts. Otherwise it can only restrict them."
-        defaultChecked={repo?.trusted}
+        hint="Lets .claude/settings.json on its default branch allow commands and hosts, and its dev container build an image outside the sandbox. Otherwise its files can only restrict."
+        defaultChecked={repo.trusted}
       />
-      <SettingsFields layer="repo" saved={latest?.settings} />
+      <SettingsFields layer="repo" saved={latest.settings} />
     </MoreFields>
   );
 }
@@ -152,25 +152,7 @@ export function RepoForm({ repo, onSaved }: { repo?: Repo; onSaved?(repo: Repo):
       </FieldRow>
       {(repo || (!save.isPending && !save.isSuccess)) && <AlreadyRegistered url={url} ownId={repo?.id} />}
       <CredentialFields saved={repo?.credential ?? null} />
-      <FieldRow>
-        <TextArea
-          code
-          name="setup"
-          label="Setup command"
-          hint="Runs in the sandbox before the agent starts. You approve the hosts that it needs."
-          placeholder="npm install"
-          defaultValue={repo?.setup ?? ""}
-        />
-        <TextArea
-          code
-          name="checks"
-          label="Checks"
-          hint="One command a line. The agent is told to run them; Nightjar does not run them itself yet."
-          placeholder="npm test"
-          defaultValue={repo?.checks.join("\n")}
-        />
-      </FieldRow>
-      <RuleFields repo={repo} />
+      {repo && <RuleFields repo={repo} />}
     </Form>
   );
 }

@@ -6,13 +6,16 @@ import { Plus, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
+import { Environment } from "../environment/environment.tsx";
 import { api } from "../lib/api.ts";
 import { usePathId } from "../lib/hooks.ts";
 import { useIsAdmin, useRepo } from "../lib/queries.ts";
 import { Registries } from "../policy/registries.tsx";
+import { RepoRehearsal } from "../rehearsal/repo-rehearsal.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";
 import { Page } from "../ui/page.tsx";
+import { Section } from "../ui/section.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { AccessTest } from "./access-test.tsx";
 import { RepoForm } from "./repo-form.tsx";
@@ -57,9 +60,13 @@ function RepoEditor({ repo }: { repo: Repo }): ReactNode {
   }
   return (
     <>
-      <fieldset disabled={!useIsAdmin()} className="card min-w-0 p-4 sm:p-6">
-        <RepoForm key={shown.saves} repo={shown.repo} onSaved={onSaved} />
-      </fieldset>
+      <RepoRehearsal repoId={repo.id} />
+      <Environment repo={repo} />
+      <Section title="Access and rules" lead="Each task pushes to a branch of its own, and to no other.">
+        <fieldset disabled={!useIsAdmin()} className="min-w-0">
+          <RepoForm key={shown.saves} repo={shown.repo} onSaved={onSaved} />
+        </fieldset>
+      </Section>
       <Registries repo={repo} />
       <Secrets repoId={repo.id} />
       {useIsAdmin() && <DeleteRepo repo={repo} />}

@@ -11,14 +11,11 @@ function readCredential(values: FormValues, saved: Repo["credential"]): Credenti
     : { type: "deployKey", privateKey: secret };
 }
 
-/** Only what was edited. A check may span lines: sending an untouched list back would split it. */
 export function repoChanges(values: FormValues, saved?: Repo): UpdateRepoRequest {
   return {
     name: values.text("name"),
-    setup: values.text("setup") ?? null,
     trusted: values.checked("trusted"),
     credential: readCredential(values, saved?.credential ?? null),
     ...(values.text("url") !== saved?.url && { url: values.raw("url") }),
-    ...(values.raw("checks") !== (saved?.checks ?? []).join("\n") && { checks: values.lines("checks") }),
   };
 }

@@ -2,7 +2,9 @@
 
 import { clsx } from "clsx";
 import { Check, Settings2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
+import { ConfirmProposal } from "../environment/confirm-proposal.tsx";
+import { isBlank } from "../environment/proposed.ts";
 import { useModels, useRepoAccess, useRepos } from "../lib/queries.ts";
 import { ModelForm } from "../models/model-form.tsx";
 import { AccessTest } from "../repos/access-test.tsx";
@@ -50,9 +52,12 @@ export function FirstRun(): ReactNode {
   const model = models.data?.find(({ isDefault }) => isDefault) ?? models.data?.[0];
   const repo = repos.data?.[0];
   const access = useRepoAccess(repo?.id);
-  const current = model ? (access.data?.ok ? 3 : 2) : 1;
+  const [isConfirmed, setConfirmed] = useState(false);
+  const hasEnvironment = repo !== undefined && !isBlank(repo);
+  const current =
+    [model, access.data?.ok, isConfirmed || hasEnvironment, false].findIndex((done) => !done) + 1;
   return (
-    <Page narrow title="Set up Nightjar" lead="Three things, and your first task is on its way to a branch.">
+    <Page narrow title="Set up Nightjar" lead="Four things, and your first task is on its way to a branch.">
       <Loaded<unknown> query={models.data ? repos : models}>
         {() => (
           <ol className="space-y-3">
@@ -70,7 +75,15 @@ export function FirstRun(): ReactNode {
                 <RepoForm />
               )}
             </Stage>
-            <Stage number={3} current={current} title="Type a task">
+            <Stage
+              number={3}
+              current={current}
+              title="Confirm its environment"
+              result={repo?.setup ?? "No setup"}
+            >
+              {repo && <ConfirmProposal repo={repo} onDone={() => setConfirmed(true)} />}
+            </Stage>
+            <Stage number={4} current={current} title="Type a task">
               <TaskForm repos={repos.data ?? []} models={models.data ?? []} />
             </Stage>
           </ol>

@@ -7,20 +7,21 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import { useMe } from "../lib/queries.ts";
+import { OutcomeBadge } from "../rehearsal/outcome-badge.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
 import { needsPerson } from "../tasks/reasons.ts";
-import { StatusBadge } from "../tasks/status.tsx";
 import { Button } from "../ui/button.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { DocumentTitle } from "../ui/page.tsx";
 import { Ago } from "../ui/time.tsx";
 import { useCommand } from "./commands.ts";
+import type { TaskLog } from "./log/task-feed.ts";
 import { OptionsDialog } from "./options-dialog.tsx";
 
 interface TaskHeaderProps {
   task: Task;
-  isCancelling: boolean;
+  log: TaskLog;
   connection: ConnectionState;
 }
 
@@ -34,23 +35,28 @@ function DeleteTask({ task, onClose }: { task: Task; onClose(): void }): ReactNo
   async function remove(): Promise<void> {
     await api.deleteTask(task.id);
     queryClient.removeQueries({ queryKey: ["tasks"] });
-    router.replace("/");
+    router.replace(task.kind === "rehearsal" ? `/repos/${task.repoId}` : "/");
   }
   return (
     <DeleteDialog
-      title="Delete this task?"
-      lead="Its log and checkpoints are deleted for good, with any work that was not pushed. A pushed branch stays."
+      title={`Delete this ${task.kind}?`}
+      lead={
+        task.kind === "rehearsal"
+          ? "Its log and report are deleted for good."
+          : "Its log and checkpoints are deleted for good, with any work that was not pushed. A pushed branch stays."
+      }
       onDelete={remove}
       onClose={onClose}
     />
   );
 }
 
-export function TaskHeader({ task, isCancelling, connection }: TaskHeaderProps): ReactNode {
+export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNode {
   const [editing, setEditing] = useState(false);
   const [deleting, setDeleting] = useState(false);
   const me = useMe().data;
   const mayDelete = hasEnded(task.status) && (me?.role === "admin" || me?.id === task.createdBy.id);
+  const hasAgent = task.kind === "task";
   const cancel = useCommand("cancelTask");
   const compact = useCommand("compactTask");
   return (
@@ -65,7 +71,7 @@ export function TaskHeader({ task, isCancelling, connection }: TaskHeaderProps):
         </h1>
         <div className="mt-1 flex items-center gap-2 text-muted text-xs">
           <span role="status" aria-label="Status" className="flex">
-            <StatusBadge task={task} />
+            <OutcomeBadge task={task} report={log.report} />
           </span>
           <ConnectionBadge state={connection} />
           <Link
@@ -81,15 +87,15 @@ export function TaskHeader({ task, isCancelling, connection }: TaskHeaderProps):
         </div>
       </div>
       {!hasEnded(task.status) && (
-        <Button icon={CircleStop} busy={cancel.isPending || isCancelling} onClick={() => cancel.mutate()}>
+        <Button icon={CircleStop} busy={cancel.isPending || log.isCancelling} onClick={() => cancel.mutate()}>
           Cancel
         </Button>
       )}
       <Menu
         trigger={<Button icon={Ellipsis} aria-label="Task actions" />}
         actions={[
-          { label: "Mode, model and limits", icon: Settings2, run: () => setEditing(true) },
-          { label: "Compact the context", icon: FoldVertical, run: () => compact.mutate() },
+          hasAgent && { label: "Mode, model and limits", icon: Settings2, run: () => setEditing(true) },
+          hasAgent && { label: "Compact the context", icon: FoldVertical, run: () => compact.mutate() },
           { label: "Export as JSONL", icon: Download, run: () => download(api.exportUrl(task.id)) },
           mayDelete && { label: "Delete", icon: Trash2, run: () => setDeleting(true) },
         ]}

@@ -185,7 +185,7 @@ export function Reason({ task, entries }: ReasonProps): ReactNode {
       </Notice>
     );
   if (code === "delivery" && reason.cause === "withheld") return <Withheld task={task} message={message} />;
-  const waiting = needsPerson(task) ? "The task needs you" : "The task is waiting";
+  const waiting = `The ${task.kind} ${needsPerson(task) ? "needs you" : "is waiting"}`;
   return (
     <Notice
       tone={status === "failed" ? "bad" : "warn"}

@@ -7,6 +7,7 @@ import { SearchX } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { api, hasStatus } from "../lib/api.ts";
 import { usePathId } from "../lib/hooks.ts";
+import { RehearsalView } from "../rehearsal/rehearsal-view.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
@@ -69,6 +70,14 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
     );
   }
   const task = { ...loaded, ...log.progress };
+  const header = <TaskHeader task={task} log={log} connection={connection} />;
+  if (task.kind === "rehearsal")
+    return (
+      <>
+        {header}
+        <RehearsalView task={task} log={log} />
+      </>
+    );
   const side = pane === "network" ? pane : "result";
   // A hidden pane keeps its size, and so its place in the scroll. A narrow screen has room for one at a time.
   const sideClass = (own: Pane): string =>
@@ -79,7 +88,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
     );
   return (
     <>
-      <TaskHeader task={task} isCancelling={log.isCancelling} connection={connection} />
+      {header}
       <PaneSwitch
         panes={["activity", "result", "network"]}
         current={pane}
@@ -122,7 +131,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
 }
 
 function FollowedTask({ loaded }: { loaded: Task }): ReactNode {
-  const [feed] = useState(() => new TaskFeed(loaded.id));
+  const [feed] = useState(() => new TaskFeed(loaded));
   useEffect(() => {
     const following = feed.follow();
     return () => following.close();

@@ -11,9 +11,12 @@ export function needsPerson({
   return status === "waiting" && (resumeAt === null || reason?.code === "approval");
 }
 
-/** Whether the repo's page, with its URL, credential and setup command, can mend it. */
+/** Whether the repo's page, with its URL, credential and environment, can mend it. */
 export function isMendedInRepo({ code, cause }: Reason): boolean {
-  return code === "setup" || ["auth", "noSuchRepo", "unreachable"].includes(cause ?? "");
+  return (
+    ["setup", "image", "service"].includes(code) ||
+    ["auth", "noSuchRepo", "unreachable"].includes(cause ?? "")
+  );
 }
 
 /** Parts the service's advice from git's own words, which follow it. */

@@ -15,6 +15,8 @@ interface Labelled {
   label: string;
   hint?: ReactNode;
   code?: boolean;
+  /** For a row of a list, whose legend says what it is. */
+  hideLabel?: boolean;
 }
 
 interface ControlProps {
@@ -28,6 +30,7 @@ function Field({
   name,
   label,
   hint,
+  hideLabel,
   children,
 }: Labelled & { children(control: ControlProps): ReactNode }): ReactNode {
   const id = useId();
@@ -35,7 +38,7 @@ function Field({
   const noteId = error || hint ? `${id}-note` : undefined;
   return (
     <div className="min-w-0 space-y-1.5">
-      <label htmlFor={id} className="block font-medium text-[0.8125rem]">
+      <label htmlFor={id} className={hideLabel ? "sr-only" : "block font-medium text-[0.8125rem]"}>
         {label}
       </label>
       {children({ id, name, "aria-invalid": error !== undefined, "aria-describedby": noteId })}
@@ -52,10 +55,17 @@ function Field({
   );
 }
 
-export function Input({ name, label, hint, code, ...rest }: Labelled & ComponentProps<"input">): ReactNode {
+export function Input({
+  name,
+  label,
+  hint,
+  hideLabel,
+  code,
+  ...rest
+}: Labelled & ComponentProps<"input">): ReactNode {
   const className = clsx(CONTROL, "h-9", code && "font-mono text-code");
   return (
-    <Field name={name} label={label} hint={hint}>
+    <Field name={name} label={label} hint={hint} hideLabel={hideLabel}>
       {(control) => <input {...control} {...(code && CODE)} className={className} {...rest} />}
     </Field>
   );
@@ -65,12 +75,18 @@ export function TextArea({
   name,
   label,
   hint,
+  hideLabel,
   code,
+  grows,
   ...rest
-}: Labelled & ComponentProps<"textarea">): ReactNode {
-  const className = clsx(CONTROL, "py-2", code && "font-mono text-code");
+}: Labelled & ComponentProps<"textarea"> & { grows?: boolean }): ReactNode {
+  const className = clsx(
+    CONTROL,
+    grows ? "field-sizing-content max-h-80 py-[7px]" : "py-2",
+    code && "font-mono text-code",
+  );
   return (
-    <Field name={name} label={label} hint={hint}>
+    <Field name={name} label={label} hint={hint} hideLabel={hideLabel}>
       {(control) => <textarea rows={2} {...control} {...(code && CODE)} className={className} {...rest} />}
     </Field>
   );

@@ -1,6 +1,15 @@
 import { clsx } from "clsx";
 import { ChevronRight } from "lucide-react";
-import { createContext, type KeyboardEvent, type ReactNode, use, useEffect, useRef, useState } from "react";
+import {
+  createContext,
+  type KeyboardEvent,
+  type ReactNode,
+  use,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
 import { errorBeyondFields, errorOfFields, fieldErrors } from "../lib/field-errors.ts";
 import { FormValues } from "../lib/form-values.ts";
 import { Notice } from "./notice.tsx";
@@ -72,25 +81,41 @@ export function submitOnModEnter(event: KeyboardEvent<HTMLTextAreaElement>): voi
 
 interface MoreFieldsProps {
   title: string;
+  /** What the fields hold, shown while they are folded away. */
+  summary?: string;
   /** The fields inside. An error in one opens the section. */
   fields: string[];
-  open?: boolean;
+  /** Opens it. It does not close again by itself, since someone may be typing inside. */
+  wantsOpen?: boolean;
+  boxed?: boolean;
   children: ReactNode;
 }
 
-export function MoreFields({ title, fields, open, children }: MoreFieldsProps): ReactNode {
-  const hasError = useFieldError(fields) !== undefined;
+export function MoreFields({
+  title,
+  summary,
+  fields,
+  wantsOpen,
+  boxed,
+  children,
+}: MoreFieldsProps): ReactNode {
+  const details = useRef<HTMLDetailsElement>(null);
+  const error = use(FormError);
+  // Before the form's effect, which moves the focus to the refused field.
+  useLayoutEffect(() => {
+    if (details.current && errorOfFields(error, fields) !== undefined) details.current.open = true;
+  });
+  useLayoutEffect(() => {
+    if (details.current && wantsOpen) details.current.open = true;
+  }, [wantsOpen]);
   return (
-    <details
-      open={open}
-      ref={(details) => {
-        if (details && hasError) details.open = true;
-      }}
-      className="group border-t pt-3"
-    >
-      <summary className="flex w-fit list-none items-center gap-1 rounded py-1 font-medium text-muted hover:text-ink">
-        <ChevronRight className="size-4 transition-transform group-open:rotate-90" />
-        {title}
+    <details ref={details} className={boxed ? "rounded-lg border px-3 py-1 open:pb-3" : "border-t pt-3"}>
+      <summary className="flex w-fit max-w-full list-none items-center gap-1 rounded py-1 font-medium text-muted hover:text-ink">
+        <ChevronRight className="size-4 shrink-0 transition-transform [[open]>summary>&]:rotate-90" />
+        <span className="shrink-0">{title}</span>
+        {summary && (
+          <span className="ml-2 truncate font-normal text-xs [[open]>summary>&]:hidden">{summary}</span>
+        )}
       </summary>
       <div className="mt-3 space-y-4">{children}</div>
     </details>

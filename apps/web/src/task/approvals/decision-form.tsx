@@ -10,6 +10,7 @@ import { Exact } from "../../text/exact.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Input, Select, TextArea } from "../../ui/fields.tsx";
 import { FieldRow, Form } from "../../ui/form.tsx";
+import { useFeed } from "../feed-context.ts";
 import type { ApprovalView } from "../log/entries.ts";
 import { QuestionFields, readAnswers } from "./questions.tsx";
 
@@ -37,7 +38,9 @@ function scopesFor(request: ApprovalRequest, isAdmin: boolean): Scope[] {
 
 function ScopeField({ request }: { request: ApprovalRequest }): ReactNode {
   const scopes = scopesFor(request, useIsAdmin());
-  const [scope, setScope] = useState(scopes[0]);
+  const isRehearsal = useFeed().kind === "rehearsal";
+  // A rehearsal is there to settle things for the tasks that follow.
+  const [scope, setScope] = useState(scopes.at(isRehearsal ? -1 : 0));
   const rules = request.kind === "tool" && scope !== "once" && (
     <>
       Always allows{" "}
@@ -56,7 +59,7 @@ function ScopeField({ request }: { request: ApprovalRequest }): ReactNode {
     >
       {scopes.map((option) => (
         <option key={option} value={option}>
-          {SCOPE_LABELS[option]}
+          {isRehearsal && option === "task" ? "This rehearsal only" : SCOPE_LABELS[option]}
         </option>
       ))}
     </Select>
@@ -101,6 +104,7 @@ export function DecisionForm({
   approval: ApprovalView;
   onDecided(): void;
 }): ReactNode {
+  const hasAgent = useFeed().kind === "task";
   const decide = useMutation({
     mutationFn: (values: FormValues) => api.decideApproval(id, readDecision(request, values)),
     onSuccess: onDecided,
@@ -132,14 +136,16 @@ export function DecisionForm({
       ) : (
         <FieldRow>
           <ScopeField request={request} />
-          <Input
-            name="note"
-            label="Note for the agent"
-            placeholder="Optional"
-            autoComplete="off"
-            // Enter would allow the call, even after typing why it is refused.
-            onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
-          />
+          {hasAgent && (
+            <Input
+              name="note"
+              label="Note for the agent"
+              placeholder="Optional"
+              autoComplete="off"
+              // Enter would allow the call, even after typing why it is refused.
+              onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+            />
+          )}
         </FieldRow>
       )}
     </Form>

@@ -18,6 +18,7 @@ import { Ago, Moment } from "../../ui/time.tsx";
 import { Approval } from "../approvals/approval.tsx";
 import type { Entry, EntryOf } from "../log/entries.ts";
 import { GitText } from "../reason-text.tsx";
+import { Check } from "./check.tsx";
 import { EventNote } from "./event-note.tsx";
 import { Note } from "./note.tsx";
 import { Setup } from "./setup.tsx";
@@ -130,6 +131,8 @@ function contentOf(entry: Entry): ReactNode {
       return <Message entry={entry} />;
     case "setup":
       return <Setup entry={entry} />;
+    case "check":
+      return <Check entry={entry} />;
     case "step":
       return <Step entry={entry} />;
     case "approval":

@@ -6,18 +6,23 @@ import {
   FileDiff,
   Flag,
   FoldVertical,
+  GitBranch,
   GitFork,
   Info,
   MessageSquareWarning,
+  PackageCheck,
   RotateCw,
+  Server,
   TriangleAlert,
 } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { formatCount, plural } from "../../lib/format.ts";
+import { formatCount, formatDuration, plural, shortCommit } from "../../lib/format.ts";
 import { splitGitText } from "../../tasks/reasons.ts";
 import { Exact } from "../../text/exact.tsx";
 import { Markdown } from "../../text/markdown.tsx";
+import { Output } from "../../text/output.tsx";
+import { Ago } from "../../ui/time.tsx";
 import { type NoteEvent, TOLD } from "../log/entries.ts";
 import { GitText } from "../reason-text.tsx";
 import { Classified } from "./classified.tsx";
@@ -32,6 +37,20 @@ function verdictInWords({ verdict }: EventData<"turn.finished">): string {
     return "Finished, and needs review: some files were left out and not pushed. See Changes.";
   if (verdict === "unchecked") return "Finished, unchecked: the summary is the agent's own account.";
   return `Finished, with the verdict ${verdict}.`;
+}
+
+function ServiceNote({ name, ready, output, durationMs }: EventData<"service.started">): ReactNode {
+  const more = output && (
+    <div className="rounded-lg border bg-sunken/50 text-ink">
+      <Output tail label={`Output of ${name}`} text={output} />
+    </div>
+  );
+  return (
+    <Note icon={Server} tone={ready ? "good" : "bad"} more={more} open={!ready}>
+      The service <code className="text-code text-ink">{name}</code>{" "}
+      {ready ? "was ready in" : "was not ready after"} {formatDuration(durationMs)}
+    </Note>
+  );
 }
 
 export function EventNote({ event: { type, data } }: { event: NoteEvent }): ReactNode {
@@ -109,6 +128,27 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
           )}
         </Note>
       );
+    case "environment.reused":
+      return (
+        <Note icon={PackageCheck} tone="good">
+          Skipped setup: its result was saved <Ago time={data.builtAt} />
+          {data.commit && (
+            <>
+              , at <code className="text-code">{shortCommit(data.commit)}</code>
+            </>
+          )}
+        </Note>
+      );
+    case "service.started":
+      return <ServiceNote {...data} />;
+    case "push.tried": {
+      const { advice, gitText } = splitGitText(data.message);
+      return (
+        <Note icon={GitBranch} tone={data.ok ? "good" : "bad"} more={gitText && <GitText text={gitText} />}>
+          {data.ok ? "Pushing works" : "Pushing would fail"}. {advice}
+        </Note>
+      );
+    }
     case "turn.finished":
       return <Note icon={Flag}>{verdictInWords(data)}</Note>;
   }

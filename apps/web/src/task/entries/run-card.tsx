@@ -19,7 +19,7 @@ interface RunCardProps {
   children: ReactNode;
 }
 
-/** Something that ran in the sandbox: a tool call, or the repo's setup. */
+/** Something that ran in the sandbox: a tool call, a check, or the repo's setup. */
 export function RunCard({
   icon: Icon,
   name,

@@ -8,7 +8,7 @@ import { useFeedPart } from "../feed-context.ts";
 import type { EntryOf } from "../log/entries.ts";
 import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
 
-function Ending({ result }: { result?: EventData<"setup.finished"> }): ReactNode {
+export function Ending({ result }: { result?: EventData<"setup.finished"> }): ReactNode {
   if (result?.timedOut) return <Badge tone="bad">Timed out</Badge>;
   if (!result || result.exitCode === null) return <Badge>Stopped</Badge>;
   return result.exitCode === 0 ? (
@@ -20,7 +20,7 @@ function Ending({ result }: { result?: EventData<"setup.finished"> }): ReactNode
 
 export function Setup({ entry: { command, running, result } }: { entry: EntryOf<"setup"> }): ReactNode {
   // A run that only lacked a host is followed by an approval, which says all that its errors do.
-  const stoppedTask = useFeedPart(({ log }) => log?.progress.reason?.code === "setup");
+  const stoppedTask = useFeedPart(({ log }) => ["setup", "image"].includes(log?.progress.reason?.code ?? ""));
   return (
     <RunCard
       icon={Package}

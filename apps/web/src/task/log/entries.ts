@@ -40,6 +40,9 @@ export type NoteEvent = EventOf<
   | "checkpoint.saved"
   | "classifier.decided"
   | "files.hidden"
+  | "environment.reused"
+  | "service.started"
+  | "push.tried"
   | "turn.finished"
 >;
 
@@ -57,6 +60,7 @@ export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> =
 export type EntryContent =
   | ({ kind: "message" } & EventData<"message.sent">)
   | { kind: "setup"; command: string; running: boolean; result?: EventData<"setup.finished"> }
+  | { kind: "check"; command: string; running: boolean; result?: EventData<"check.finished"> }
   | { kind: "step"; number: number; reply: EventData<"model.replied">; calls: CallView[]; isSummary: boolean }
   | { kind: "approval"; approval: ApprovalView }
   | { kind: "refusals"; refused: ReadonlyMap<string, EventData<"network.denied">> }

@@ -7,6 +7,8 @@ export interface Standing {
   leftOut: LeftOut[];
   hosts: HostUse[];
   hidden: EventData<"files.hidden"> | null;
+  /** Only a rehearsal has one. */
+  report?: EventData<"rehearsal.finished">;
   isBasePinned: boolean;
   checkpointSeq: number;
   statusSeq: number;
@@ -21,11 +23,13 @@ function activityAfter({ type, data }: TaskEvent): string | null | undefined {
     case "status.changed":
       return data.status === "running" ? "Preparing the sandbox" : null;
     case "setup.started":
+    case "check.started":
     case "tool.started":
     case "approval.requested":
       return null;
     case "sandbox.started":
     case "setup.finished":
+    case "check.finished":
     case "model.replied":
     case "tool.finished":
       return "Working";
@@ -55,6 +59,7 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     if (type === "status.changed") Object.assign(standing, { isCancelling: false, statusSeq: seq });
     if (type === "base.pinned") standing.isBasePinned = true;
     if (type === "files.hidden") standing.hidden = data.count > 0 ? data : null;
+    if (type === "rehearsal.finished") standing.report = data;
     if (type === "cancel.requested") standing.isCancelling = true;
     const activity = activityAfter(event);
     if (activity !== undefined) standing.activity = activity;

@@ -1,4 +1,4 @@
-import type { TaskEvent, TaskProgress } from "@nightjar/protocol";
+import type { Task, TaskEvent, TaskKind, TaskProgress } from "@nightjar/protocol";
 import type { ConnectionState, Following } from "@nightjar/sdk";
 import { api } from "../../lib/api.ts";
 import type { Entry } from "./entries.ts";
@@ -17,6 +17,7 @@ export interface TaskLog extends Standing {
 /** Follows one task. Its parts change apart, so that streamed text does not draw the timeline again. */
 export class TaskFeed {
   readonly taskId: string;
+  readonly kind: TaskKind;
   log: TaskLog | undefined;
   live: ReadonlyMap<string, string> = new Map();
   connection: ConnectionState = "connecting";
@@ -25,8 +26,9 @@ export class TaskFeed {
   readonly #listeners = new Set<() => void>();
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(taskId: string) {
-    this.taskId = taskId;
+  constructor({ id, kind }: Task) {
+    this.taskId = id;
+    this.kind = kind;
   }
 
   get events(): readonly TaskEvent[] {

@@ -60,6 +60,15 @@ export class Timeline {
           entry.kind === "setup" ? { ...entry, running: false, result: data } : entry,
         );
         break;
+      case "check.started":
+        this.#stopRunning();
+        this.#running = this.#push(event, { kind: "check", command: data.command, running: true });
+        break;
+      case "check.finished":
+        this.#change(this.#running, (entry) =>
+          entry.kind === "check" ? { ...entry, running: false, result: data } : entry,
+        );
+        break;
       case "model.replied":
         this.#addStep(event);
         break;
@@ -126,6 +135,9 @@ export class Timeline {
         if (data.kind in TOLD) this.#push(event, { kind: "note", event });
         break;
       case "notice":
+      case "environment.reused":
+      case "service.started":
+      case "push.tried":
       case "retry.requested":
       case "compaction.requested":
       case "context.compacted":
@@ -166,7 +178,7 @@ export class Timeline {
   }
 
   #stopRunning(): void {
-    this.#change(this.#running, (entry) => (entry.kind === "setup" ? { ...entry, running: false } : entry));
+    this.#change(this.#running, (entry) => ("running" in entry ? { ...entry, running: false } : entry));
     this.#changeCalls(this.#running, (view) => ({ ...view, running: false }));
     this.#running = undefined;
   }

@@ -1,0 +1,66 @@
+import { ChevronRight, Play } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { splitGitText } from "../tasks/reasons.ts";
+import { Button } from "../ui/button.tsx";
+import { Section } from "../ui/section.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Ago } from "../ui/time.tsx";
+import { OutcomeBadge } from "./outcome-badge.tsx";
+import { type LatestRehearsal, useLatestRehearsal, useRehearse } from "./queries.ts";
+
+export function RehearseButton({
+  repoId,
+  again,
+  primary,
+}: {
+  repoId: string;
+  again?: boolean;
+  primary?: boolean;
+}): ReactNode {
+  const rehearse = useRehearse(repoId);
+  return (
+    <Button
+      variant={primary ? "primary" : "plain"}
+      icon={Play}
+      busy={rehearse.isPending || rehearse.isSuccess}
+      onClick={() => rehearse.mutate()}
+    >
+      {again ? "Rehearse again" : "Rehearse"}
+    </Button>
+  );
+}
+
+function Latest({ task, report }: LatestRehearsal): ReactNode {
+  const why = task.reason?.message ?? report?.problems[0];
+  return (
+    <Link href={`/tasks/${task.id}`} prefetch={false} className="row-link rounded-lg border px-3!">
+      <div className="min-w-0 flex-1">
+        <p className="font-medium">
+          Latest rehearsal, <Ago time={task.createdAt} />
+        </p>
+        <p className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-xs">
+          {why ? splitGitText(why).advice : `Started by ${task.createdBy.name}`}
+        </p>
+      </div>
+      <OutcomeBadge task={task} report={report} />
+      <ChevronRight className="size-4 shrink-0 text-muted" />
+    </Link>
+  );
+}
+
+export function RepoRehearsal({ repoId }: { repoId: string }): ReactNode {
+  return (
+    <Section
+      title="Rehearsal"
+      lead="Runs the saved setup, services and checks, and tries the push credential. No model is called and nothing is pushed."
+      action={<RehearseButton primary repoId={repoId} />}
+    >
+      <Loaded query={useLatestRehearsal(repoId)}>
+        {(latest) =>
+          latest ? <Latest {...latest} /> : <p className="text-muted text-xs">Not rehearsed yet.</p>
+        }
+      </Loaded>
+    </Section>
+  );
+}
