@@ -58,7 +58,7 @@ export function ruleAgainst(policy: PathPolicy, access: "read" | "edit", path: R
   return policy.denying(access, `${WORKSPACE_DIR}/${displayPath(path)}`);
 }
 
-function hiddenBy(policy: PathPolicy): Hides {
+export function hiddenBy(policy: PathPolicy): Hides {
   return (path) => ruleAgainst(policy, "read", path) !== null;
 }
 

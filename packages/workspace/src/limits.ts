@@ -22,6 +22,9 @@ export const GIT_LIMITS = {
   detailChars: 300,
 } as const;
 
+/** For a look at a repo without a mirror. */
+export const PEEK_LIMITS = { fileBytes: MIB, packBytes: 256 * MIB };
+
 export interface CheckpointLimits {
   /** One new or changed file. */
   fileBytes: number;

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
+import { archiveFolder } from "./archive.ts";
 import {
   type Base,
   GitError,
@@ -12,9 +13,11 @@ import {
 } from "./contract.ts";
 import { CHECKPOINT_LIMITS, type CheckpointLimits, GIT_LIMITS } from "./limits.ts";
 import { ObjectStore } from "./object-store.ts";
+import { tryPush } from "./push-trial.ts";
 import { fetchObjects, listBranches } from "./remote-branches.ts";
 import { openTaskRepository } from "./task-repository.ts";
 import { Transport } from "./transport.ts";
+import { idsByPath } from "./trees.ts";
 
 export interface MirrorOptions {
   folder: string;
@@ -131,6 +134,18 @@ class GitMirror implements Mirror {
     if (!read.ok && !read.truncated) throw new Error(`Could not list ${commit}: ${read.complaint}`);
     const entries = read.stdout.toString().matchAll(/\d+ (\w+) \w+\t([^\0]+)\0/g);
     return [...entries].map(([, kind, name]) => `${name}${kind === "blob" ? "" : "/"}`);
+  }
+
+  listFiles(commit: string): Promise<Map<string, string>> {
+    return idsByPath(this.store, commit);
+  }
+
+  archive(commit: string, folder: string, mayRead: (path: string) => boolean): AsyncIterable<Uint8Array> {
+    return archiveFolder(this.store, { commit, folder, mayRead });
+  }
+
+  tryPush(commit: string | null, branch: string): ReturnType<Mirror["tryPush"]> {
+    return tryPush(this.store, this.transport, { commit, branch });
   }
 
   openTask(options: OpenTaskOptions): Promise<TaskRepository> {

@@ -1,5 +1,5 @@
 import { existsSync, type Stats } from "node:fs";
-import { mkdir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { type GitOptions, type GitResult, git, gitLine, tryGit } from "./git.ts";
 import { GIT_LIMITS } from "./limits.ts";
@@ -34,6 +34,16 @@ export class ObjectStore {
     await removeAbandoned(store.scratchFolder, /./);
     await removeAbandoned(store.packFolder, /^tmp_/);
     return store;
+  }
+
+  /** A store that sees this one's objects, and whose own are thrown away. */
+  async borrow(): Promise<ObjectStore & AsyncDisposable> {
+    const folder = await mkdtemp(join(this.scratchFolder, "nightjar-"));
+    const store = await ObjectStore.open(folder, ["info"]);
+    await store.writeFile("objects/info/alternates", `${join(this.folder, "objects")}\n`);
+    return Object.assign(store, {
+      [Symbol.asyncDispose]: () => rm(folder, { recursive: true, force: true }),
+    });
   }
 
   writeFile(name: string, text: string): Promise<void> {

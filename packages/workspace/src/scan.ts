@@ -38,25 +38,37 @@ function parseFile(record: string): FileOnDisk {
   return { path, type: TYPES[type] ?? "other", bytes: Number(bytes) };
 }
 
-function parsePosition([branchRecord = "", headRecord = ""]: string[]): Scan["position"] {
+export function parsePosition([branchRecord = "", headRecord = ""]: string[]): Scan["position"] {
   const head = GitObjectId.length(40).safeParse(headRecord.replace("head ", "")).data ?? null;
   const name = /^branch refs\/heads\/(.+)$/s.exec(branchRecord)?.[1] ?? "";
   const headBranch = BranchName.safeParse(displayPath(name)).data ?? null;
   return head === null && headBranch === null ? null : { head, headBranch };
 }
 
-/** Reads what scan.sh printed: sections of records, each ended by an empty record. */
-export function parseScan(output: Buffer): Scan {
-  const sections: string[][] = [[]];
-  for (const record of fromRecords(output)) {
-    if (record === "") sections.push([]);
-    else sections.at(-1)?.push(record);
+/** Scripts print sections of records, each ended by an empty record. `next` gives them in turn. */
+export function readSections(output: Buffer, count: number): { next(): string[]; rest: Buffer } {
+  const sections: string[][] = [];
+  let start = 0;
+  while (sections.length < count) {
+    const end = output[start] === 0 ? start : output.indexOf("\0\0", start) + 1;
+    if (end === 0 && output[start] !== 0) throw garbled();
+    sections.push(fromRecords(output.subarray(start, end)));
+    start = end + 1;
   }
-  if (sections.length !== SECTIONS + 1) throw garbled();
-  const next = (): string[] => sections.shift() ?? [];
+  return { next: () => sections.shift() ?? [], rest: output.subarray(start) };
+}
+
+export function changesIn(records: string[]): Change[] {
+  return parseChanges(asRecords(records).toString("latin1"));
+}
+
+/** Reads what scan.sh printed. */
+export function parseScan(output: Buffer): Scan {
+  const { next, rest } = readSections(output, SECTIONS);
+  if (rest.length > 0) throw garbled();
   return {
     position: parsePosition(next()),
-    changes: parseChanges(asRecords(next()).toString("latin1")),
+    changes: changesIn(next()),
     changedOnDisk: new Map(
       next()
         .map(parseFile)

@@ -2,6 +2,7 @@ import type { Checkpoint } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox/contract";
 import pLimit from "p-limit";
 import { Capturer } from "./capture.ts";
+import { planCarryOver } from "./carry-over.ts";
 import {
   type Base,
   type BranchChange,
@@ -13,20 +14,21 @@ import {
   type HiddenFile,
   type Incoming,
   type OpenTaskOptions,
+  type PathPolicy,
   type TaskRepository,
   type WorkspaceMerge,
 } from "./contract.ts";
 import { DeliveryRun } from "./delivery.ts";
 import { AUTHOR, readable } from "./git.ts";
-import { HiddenFiles, type View } from "./hidden-files.ts";
+import { HiddenFiles, hiddenBy, type View } from "./hidden-files.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
 import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
 import { isLeftOut } from "./selection.ts";
+import { submoduleScript, submodulesOf, submoduleWarnings } from "./submodules.ts";
 import { type BranchTarget, TaskBranch } from "./task-branch.ts";
 import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
 import { applicablePatch, rawPath } from "./trees.ts";
-import { checkoutWarnings } from "./warnings.ts";
 import { WorkspaceGit } from "./workspace-git.ts";
 import { mergeIntoCheckpoint } from "./workspace-merge.ts";
 
@@ -36,6 +38,7 @@ interface TaskOptions extends TaskStoreOptions, OpenTaskOptions {
 
 /** Passes at removing files that a checkpoint lacks. Removing a .gitignore can uncover more. */
 const CLEANING_PASSES = 20;
+const NO_COMMITS = "The repo has no commits, so the task's branch will have no base for a pull request.";
 
 export async function openTaskRepository(options: TaskOptions): Promise<TaskRepository> {
   return new GitTaskRepository(await TaskStore.open(options), options);
@@ -81,8 +84,23 @@ class GitTaskRepository implements TaskRepository {
     const view = await this.hidden.startAfresh(policy);
     await this.sendEverything(workspace, this.start, view);
     await this.switchTo(workspace, this.start, view);
-    await this.onCheckedOut?.(await this.hidden.list(policy), policy);
-    return checkoutWarnings(this.task);
+    return this.checkedOut(policy);
+  }
+
+  async checkOutOver(sandbox: Sandbox, commit: string | null): Promise<string[] | null> {
+    const workspace = new WorkspaceGit(sandbox);
+    const policy = await this.hidden.policy();
+    const view = await this.hidden.startAfresh(policy);
+    const plan = await planCarryOver({ task: this.task, workspace, view, hides: hiddenBy(policy) }, commit);
+    if (!plan) return null;
+    await workspace.advance(this.start.tree, commit, plan.changes);
+    await this.switchTo(workspace, { ...this.start, ...plan.position }, view, "keep");
+    return this.checkedOut(policy);
+  }
+
+  async submoduleScript(): Promise<string | null> {
+    const submodules = await submodulesOf(this.task, hiddenBy(await this.hidden.policy()));
+    return submoduleScript(submodules, this.target.transport.remote.url);
   }
 
   async restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void> {
@@ -132,6 +150,13 @@ class GitTaskRepository implements TaskRepository {
     return mergeIntoCheckpoint(this.target, checkpoint, changes);
   }
 
+  private async checkedOut(policy: PathPolicy): Promise<string[]> {
+    await this.onCheckedOut?.(await this.hidden.list(policy), policy);
+    if (this.start.head === null) return [NO_COMMITS];
+    const submodules = await submodulesOf(this.task, hiddenBy(policy));
+    return submoduleWarnings(submodules, this.target.transport.remote.url);
+  }
+
   /** Commands can damage the private git folder, and change files under us. One more try mends both. */
   private mending<Result>(
     workspace: WorkspaceGit,
@@ -157,6 +182,7 @@ class GitTaskRepository implements TaskRepository {
     workspace: WorkspaceGit,
     { tree, head, headBranch, leftOut }: Checkpoint,
     view: View,
+    files: "keep" | "reset" = "reset",
   ): Promise<void> {
     const { baseBranch, baseCommit } = this.base;
     const fileBytes = String(this.task.limits.fileBytes);
@@ -166,6 +192,7 @@ class GitTaskRepository implements TaskRepository {
       [tree, head, branch, baseBranch, baseCommit, AUTHOR.name, AUTHOR.email, fileBytes],
       view,
       leftOut.map(({ path }) => rawPath(path)),
+      files,
     );
   }
 

@@ -35,7 +35,7 @@ const SSH_OPTIONS = [
 
 /** Runs git against one remote, with its credential and nothing else of this machine's. */
 export class Transport {
-  private readonly remote: Remote;
+  readonly remote: Remote;
   /** Holds the known SSH hosts. */
   private readonly home: ObjectStore;
 

@@ -80,9 +80,14 @@ export function parseChanges(raw: string): Change[] {
   }));
 }
 
-export async function filesIn(store: ObjectStore, tree: string): Promise<FileVersion[]> {
+export async function filesIn(store: ObjectStore, tree: string): Promise<(FileVersion & Entry)[]> {
   const listing = (await store.git(["ls-tree", "-r", "-z", tree])).toString("latin1");
-  return [...listing.matchAll(/\d+ \w+ (\w+)\t([^\0]+)\0/gy)].map(([, id = "", path = ""]) => ({ path, id }));
+  const rows = listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/gy);
+  return [...rows].map(([, mode = "", id = "", path = ""]) => ({ path, mode, id }));
+}
+
+export async function idsByPath(store: ObjectStore, tree: string): Promise<Map<string, string>> {
+  return new Map((await filesIn(store, tree)).map(({ path, id }) => [displayPath(path), id]));
 }
 
 async function diffTrees(store: ObjectStore, flags: string[], from: string, to: string): Promise<string> {

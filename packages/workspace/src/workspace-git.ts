@@ -5,8 +5,10 @@ import { GitError } from "./contract.ts";
 import { configAsEnv, ISOLATED_ENV, readable, SAFE_CONFIG } from "./git.ts";
 import type { View } from "./hidden-files.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
-import { garbled, parseScan, type Scan } from "./scan.ts";
-import { asRecords, fromRecords, type RawPath } from "./trees.ts";
+import { EMPTY_TREE } from "./object-store.ts";
+import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
+import { changesIn, garbled, parsePosition, parseScan, readSections, type Scan } from "./scan.ts";
+import { asRecords, type Change, fromRecords, type RawPath } from "./trees.ts";
 
 function load(name: string): string {
   const read = (file: string): string => readFileSync(new URL(`scripts/${file}.sh`, import.meta.url), "utf8");
@@ -22,6 +24,10 @@ const SCRIPTS = {
   stage: load("stage"),
   pack: load("pack"),
   remove: load("remove"),
+  inspect: load("inspect"),
+  index: load("index"),
+  compare: load("compare"),
+  advance: load("advance"),
 };
 
 const ENV = {
@@ -37,6 +43,24 @@ const ENV = {
 };
 
 const PACK_HEADER_BYTES = 12;
+
+/** A copy of a workspace that was set up. */
+interface Inspection {
+  /** Those that are here, of the blobs that were asked about. */
+  forbidden: string[];
+  position: Scan["position"];
+  /** The commit and the newest before it. */
+  ancestors: string[];
+  /** Tracked files that are changed or gone. */
+  changed: RawPath[];
+  stats: string[];
+  index: Buffer;
+}
+
+function objectIds(records: string[]): string[] {
+  if (!records.every((id) => GitObjectId.safeParse(id).success)) throw garbled();
+  return records;
+}
 
 /** Runs Nightjar's git scripts in one sandbox. Each call is one round trip, and no answer is trusted. */
 export class WorkspaceGit {
@@ -54,14 +78,56 @@ export class WorkspaceGit {
   }
 
   /** See switch.sh for `args`. */
-  async switchTo(args: (string | null)[], { absent, patterns }: View, spared: RawPath[]): Promise<void> {
-    const words = [...args, absent.length, patterns.length].map((arg) => String(arg ?? ""));
+  async switchTo(
+    args: (string | null)[],
+    { absent, patterns }: View,
+    spared: RawPath[],
+    files: "keep" | "reset",
+  ): Promise<void> {
+    const words = [...args, absent.length, patterns.length, files].map((arg) => String(arg ?? ""));
     const stdin = asRecords([...absent, ...patterns, ...spared]);
     await this.run("switch", words, { stdin, timeoutMs: GIT_LIMITS.transferMs });
   }
 
   async scan(tree: string, mostUntracked: number, skipped: RawPath[]): Promise<Scan> {
     return parseScan(await this.run("scan", [tree, String(mostUntracked)], { stdin: asRecords(skipped) }));
+  }
+
+  async inspect(commit: string | null, forbidden: string[]): Promise<Inspection> {
+    const output = await this.run("inspect", [commit ?? "", commit ?? EMPTY_TREE], {
+      stdin: asRecords(forbidden),
+    });
+    const { next, rest } = readSections(output, 5);
+    return {
+      forbidden: next(),
+      position: parsePosition(next()),
+      ancestors: objectIds(next()),
+      changed: next(),
+      stats: next(),
+      index: rest,
+    };
+  }
+
+  async replaceIndex(index: Buffer): Promise<void> {
+    await this.run("index", [], { stdin: index });
+  }
+
+  async compare(
+    from: string,
+    to: string,
+  ): Promise<{ changes: Change[]; inTheWay: RawPath[]; missing: string[] }> {
+    const { next } = readSections(await this.run("compare", [from, to], {}), 3);
+    return { changes: changesIn(next()), inTheWay: next(), missing: next() };
+  }
+
+  /** Makes just these changes to the files, and drops the branches of the task that `commit` was checked out for. */
+  async advance(tree: string, commit: string | null, changes: Change[]): Promise<void> {
+    const { gone = [], written = [] } = Object.groupBy(changes, ({ after }) => (after ? "written" : "gone"));
+    if (gone.length > 0) await this.remove(gone.map(({ path }) => path));
+    await this.run("advance", [tree, commit ?? "", TASK_BRANCH_PREFIX], {
+      stdin: asRecords(written.map(({ path }) => path)),
+      timeoutMs: GIT_LIMITS.transferMs,
+    });
   }
 
   async hashUnconverted(paths: RawPath[]): Promise<string[]> {

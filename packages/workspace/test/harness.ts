@@ -2,6 +2,7 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Checkpoint } from "@nightjar/protocol";
+import type { Egress } from "@nightjar/sandbox";
 import { createRepo, type FixtureRepo } from "@nightjar/testing/git-fixtures";
 import { startTestSandbox, type TestSandbox } from "@nightjar/testing/sandbox";
 import { onTestFinished } from "vitest";
@@ -54,6 +55,8 @@ interface TaskOptions {
   remote?: Remote;
   baseBranch?: string;
   limits?: Partial<CheckpointLimits>;
+  branch?: string;
+  egress?: Egress;
 }
 
 /** Plays the worker's part for one task, and keeps what its log would. */
@@ -83,8 +86,37 @@ export class TestTask {
     const task = new TestTask(repo, options);
     await task.moveToNewWorker();
     await task.prepareSandbox();
-    task.keep(await task.git.capture(task.sandbox, null));
-    task.baseline = task.checkpoint;
+    await task.takeBaseline();
+    return task;
+  }
+
+  /** Checked out and set up, as a snapshot is: with no capture yet. */
+  static async setUp(repo: FixtureRepo, options: TaskOptions = {}): Promise<TestTask> {
+    const task = new TestTask(repo, options);
+    await task.moveToNewWorker();
+    await task.prepareSandbox();
+    return task;
+  }
+
+  /** On a new worker, from a copy of the other task's disk. Null when that does not fit. */
+  static async startOver(
+    other: TestTask,
+    repo: FixtureRepo,
+    options: TaskOptions = {},
+  ): Promise<TestTask | null> {
+    const task = new TestTask(repo, options);
+    await task.moveToNewWorker();
+    await task.startSandbox();
+    const limits = { maxOutputBytes: 1024 ** 3, timeoutMs: 60_000 };
+    const disk = await other.sandbox.exec({
+      argv: ["tar", "-cC/", "workspace", "var/nightjar/git"],
+      ...limits,
+    });
+    await task.sandbox.exec({ argv: ["tar", "-xC/", "--no-same-owner"], stdin: disk.stdout, ...limits });
+    const warnings = await task.git.checkOutOver(task.sandbox, other.base.baseCommit);
+    if (!warnings) return null;
+    task.warnings = warnings;
+    await task.takeBaseline();
     return task;
   }
 
@@ -103,7 +135,7 @@ export class TestTask {
     this.git = await mirror.openTask({
       folder: join(this.folder, "task"),
       base: this.base,
-      branch: BRANCH,
+      branch: this.options.branch ?? BRANCH,
       policy: async () => this.policy,
     });
     for (const pack of this.packs) await this.git.addPack(pack);
@@ -175,11 +207,22 @@ export class TestTask {
     return merge;
   }
 
-  private async prepareSandbox(): Promise<void> {
-    const sandbox = await startTestSandbox();
+  private async takeBaseline(): Promise<void> {
+    this.keep(await this.git.capture(this.sandbox, null));
+    this.baseline = this.checkpoint;
+  }
+
+  private async startSandbox(): Promise<void> {
+    const sandbox = await startTestSandbox({ egress: this.options.egress });
     onTestFinished(() => sandbox.dispose());
     this.sandbox = sandbox;
-    this.warnings = await this.git.checkOut(sandbox);
+  }
+
+  private async prepareSandbox(): Promise<void> {
+    await this.startSandbox();
+    this.warnings = await this.git.checkOut(this.sandbox);
+    const submodules = await this.git.submoduleScript();
+    if (submodules) await this.run(submodules);
     if (this.options.setup) await this.run(this.options.setup);
   }
 

@@ -4,4 +4,11 @@ set -euo pipefail
 cd "$GIT_WORK_TREE"
 own="$GIT_WORK_TREE/.git"
 agent_git() (unset GIT_WORK_TREE GIT_INDEX_FILE && GIT_DIR="$own" exec git "$@")
+section() { printf '\0'; }
+position() {
+  local branch head
+  branch=$(agent_git symbolic-ref --quiet HEAD 2>/dev/null) || branch=
+  head=$(agent_git rev-parse --quiet --verify 'HEAD^{commit}' 2>/dev/null) || head=
+  printf 'branch %s\0head %s\0' "$branch" "$head"
+}
 if compgen -G "$GIT_DIR/*.lock" >/dev/null; then rm -f "$GIT_DIR"/*.lock; fi

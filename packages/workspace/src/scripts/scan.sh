@@ -6,7 +6,6 @@ tree=$1 most=$2 work="$GIT_DIR/scan"
 mapfile -d '' skipped
 # Starting a program is what a scan mostly costs, and most of these files are empty.
 show() { [ ! -s "$1" ] || cat "$1"; }
-section() { printf '\0'; }
 describe() { xargs -0 -r stat --printf '%f %s %n\0' -- 2>/dev/null || true; }
 untracked() { git ls-files -z -o --exclude-standard -- . "${skipped[@]/#/:(exclude,literal)}" >"$work.new"; }
 
@@ -16,9 +15,7 @@ if ! read -r indexed 2>/dev/null <"$GIT_DIR/indexed-tree" || [ "$indexed" != "$t
   echo "$tree" >"$GIT_DIR/indexed-tree"
 fi
 
-branch=$(agent_git symbolic-ref --quiet HEAD 2>/dev/null) || branch=
-head=$(agent_git rev-parse --quiet --verify 'HEAD^{commit}' 2>/dev/null) || head=
-printf 'branch %s\0head %s\0' "$branch" "$head"
+position
 section
 
 git update-index -q --ignore-submodules --refresh >/dev/null || true

@@ -1,4 +1,5 @@
-# Arguments: tree, head, head's branch, base branch, base commit, author, email, file limit, and two counts.
+# Arguments: tree, head, head's branch, base branch, base commit, author, email, file limit, two counts, and
+# "keep" to leave the files as they are.
 # Input: that many hidden files, that many patterns for the hidden paths of all history, then files to spare.
 count=0
 tree=$1 head=$2 branch=$3 base_branch=$4 base=$5 name=$6 email=$7 file_bytes=$8 hidden=$9 patterns=${10}
@@ -32,7 +33,9 @@ while IFS= read -r -d '' path; do
   fi
 done < <(tail -z -n "+$((hidden + patterns + 1))" "$work")
 rm -f "$GIT_DIR/indexed-tree"
-if [ "$hidden" = 0 ]; then
+if [ "${11}" = keep ]; then
+  git read-tree --reset "$tree"
+elif [ "$hidden" = 0 ]; then
   git read-tree --reset -u "$tree"
 else
   # Hidden files are in the index but not on the disk. Whatever has been written at their paths is left alone.
