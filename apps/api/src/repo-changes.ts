@@ -7,6 +7,7 @@ import type {
 } from "@nightjar/protocol";
 import { InvalidFieldError, type RepoChanges } from "@nightjar/store";
 import { makeDeployKey, parseRemoteUrl, type Remote } from "@nightjar/workspace";
+import { imageChanges } from "./image-login.ts";
 import { checkSettings } from "./settings-check.ts";
 
 /** Where a credential would be sent, for a URL that `parseRemoteUrl` gave. Null for a path. */
@@ -49,7 +50,8 @@ export async function newRepo(
 ): Promise<RepoChanges & Pick<CreateRepoRequest, "url" | "teamId"> & { name: string }> {
   checkSettings(request.settings, "repo");
   const { url, name } = await parseUrl(request.url, localRepoFolders);
-  return { name, ...request, url, credential: await toCredential(url, request.credential ?? null) };
+  const image = imageChanges({ image: null, imageLogin: null }, request);
+  return { name, ...request, ...image, url, credential: await toCredential(url, request.credential ?? null) };
 }
 
 /** The URL and credential are written as a pair, so that two changes at once cannot mix theirs. */

@@ -19,7 +19,7 @@ function sum<Field extends string>(rows: Record<Field, number>[], field: Field):
 function readTotals({ db }: Store): Promise<[StatusTotals[], number]> {
   return Promise.all([
     db.$queryRaw<StatusTotals[]>`
-      SELECT status, count(*)::int AS tasks,
+      SELECT status, (count(*) FILTER (WHERE kind = 'task'))::int AS tasks,
         extract(epoch FROM clock_timestamp() - min("updatedAt"))::float8 AS "idleSeconds",
         sum((progress #>> '{usage,inputTokens}')::float8) AS input,
         sum((progress #>> '{usage,cacheReadTokens}')::float8) AS "cacheRead",
@@ -48,7 +48,7 @@ export async function serviceGauges({ store, sockets }: Services): Promise<Regis
 
   const [totals, pendingApprovals] = stored;
   const totalsOf = (wanted: TaskStatus): StatusTotals[] => totals.filter(({ status }) => status === wanted);
-  const tasks = gauge("tasks", "Tasks, by status.", ["status"]);
+  const tasks = gauge("tasks", "Tasks, by status. Rehearsals are left out.", ["status"]);
   for (const status of TaskStatus.options) tasks.set({ status }, sum(totalsOf(status), "tasks"));
   const tokens = gauge("task_tokens", "Tokens used by the stored tasks.", ["kind"]);
   for (const kind of TOKEN_KINDS) tokens.set({ kind }, sum(totals, kind));

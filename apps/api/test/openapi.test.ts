@@ -139,6 +139,8 @@ test("the SDK has a method for each operation, and every request and reply fits 
 
   const repo = await client.createRepo({ url: fixture.path, checks: ["make test"] });
   await client.testRepoAccess(repo.id);
+  await client.proposeEnvironment(repo.id);
+  await client.listEvents((await client.rehearse(repo.id)).id);
   await client.saveSecret(repo.id, { name: "TOKEN", value: "a long value", kind: "proxy", host: "api.test" });
   await client.listSecrets(repo.id);
   await client.deleteSecret(repo.id, "TOKEN");

@@ -93,7 +93,7 @@ export class Hub {
         const where = { updatedAt: { gte: new Date(gapSinceMs) } };
         for (const { id } of await db.task.findMany({ where, select: { id: true } })) ids.add(id);
       }
-      for (const task of await tasks.getMany([...ids])) onTask(task);
+      for (const task of await tasks.getMany([...ids])) if (task.kind === "task") onTask(task);
     } catch (error) {
       this.#gapSinceMs = gapSinceMs ?? this.#gapSinceMs;
       for (const id of ids) this.#changedTaskIds.add(id);

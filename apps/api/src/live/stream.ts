@@ -46,6 +46,7 @@ export class Stream {
     if (event.type === "status.changed") return true;
     if (channel === "tool") return event.type === "tool.finished" && event.data.callId === callId;
     if (channel === "setup") return event.type === "setup.finished";
+    if (channel === "check") return event.type === "check.finished";
     return event.type === "model.replied" || event.type === "model.failed";
   }
 }

@@ -1,14 +1,20 @@
+import { propose } from "@nightjar/environment";
 import {
   CreateRepoRequest,
   PageQuery,
+  Proposal,
   pageOf,
   Repo,
   RepoAccess,
+  Task,
   UpdateRepoRequest,
 } from "@nightjar/protocol";
-import { checkAccess } from "@nightjar/workspace";
+import { checkAccess, GitError, peek } from "@nightjar/workspace";
+import { actorOf } from "../../auth/authenticator.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
+import { imageChanges, savedImage } from "../../image-login.ts";
 import { ADMIN } from "../../plugins/app/guard.ts";
+import { ProblemError } from "../../problem.ts";
 import { newRepo, repoChanges } from "../../repo-changes.ts";
 import type { App, Services } from "../../services.ts";
 import { ById, NoContent } from "./schemas.ts";
@@ -68,7 +74,10 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
       },
     },
     async ({ params: { id }, body }) =>
-      store.repos.update(id, await repoChanges(await store.repos.remote(id), body, localRepoFolders)),
+      store.repos.update(id, {
+        ...(await repoChanges(await store.repos.remote(id), body, localRepoFolders)),
+        ...imageChanges(await savedImage(store, id), body),
+      }),
   );
 
   app.delete(
@@ -99,5 +108,41 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
       },
     },
     async ({ params }) => checkAccess(await store.repos.remote(params.id)),
+  );
+
+  app.post(
+    "/repos/:id/proposal",
+    {
+      config: ADMIN,
+      schema: {
+        operationId: "proposeEnvironment",
+        summary: "Propose setup, checks, image and services from the default branch. Saves nothing",
+        params: ById,
+        response: { 200: Proposal },
+      },
+    },
+    async ({ params }) =>
+      peek(await store.repos.remote(params.id), propose).catch((error: unknown) => {
+        throw error instanceof GitError ? new ProblemError(422, error.messageWithDetail) : error;
+      }),
+  );
+
+  app.post(
+    "/repos/:id/rehearsals",
+    {
+      schema: {
+        operationId: "rehearse",
+        summary: "Run a repo's setup, services and checks with no model, and try its push credential",
+        params: ById,
+        headers: IdempotencyHeaders,
+        response: { 201: Task },
+      },
+    },
+    ({ params, caller }, reply) =>
+      createOnce(store, reply, {
+        status: 201,
+        check: () => store.repos.get(params.id),
+        make: ({ commands }, repo) => commands.rehearse(repo.id, actorOf(caller)),
+      }),
   );
 }

@@ -104,7 +104,7 @@ export function taskRoutes(app: App, services: Services): void {
     {
       schema: {
         operationId: "listTasks",
-        summary: "List tasks, newest first",
+        summary: "List tasks, or else rehearsals, newest first",
         querystring: TaskQuery,
         response: { 200: pageOf(Task) },
       },
