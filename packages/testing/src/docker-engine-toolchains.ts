@@ -135,7 +135,9 @@ async function writeArchive(archive: string, packages: Package[], goRoot: string
   const draft = `${archive}.${process.pid}`;
   try {
     await layOutRest(rest, names);
-    const input = [...paths].sort().join("\n").replace(/^\//gm, "");
+    // The engine refuses an archive that has a path twice.
+    const others = [...paths].filter((path) => !lstatSync(join(rest, path), { throwIfNoEntry: false }));
+    const input = others.sort().join("\n").replace(/^\//gm, "");
     await execa("tar", ["-cf", draft, "-C", "/", "--no-recursion", "--verbatim-files-from", "-T-"], {
       input,
     });
