@@ -30,9 +30,11 @@ export async function stopForSnapshot(sandbox: Sandbox): Promise<void> {
     () => false,
   );
   await sandbox.stop();
-  if (!wasRunning || !sandbox.stoppedCleanly) {
-    throw new Error("No snapshot was saved, because the sandbox did not stop cleanly.");
-  }
+  if (!wasRunning || !sandbox.stoppedCleanly) throw uncleanStop();
+}
+
+export function uncleanStop(): Error {
+  return new Error("No snapshot was saved, because the sandbox did not stop cleanly.");
 }
 
 /** For a driver without images. */

@@ -28,7 +28,12 @@ export function describeSnapshots(subject: Subject, { atOnce = IS_FULL_RUN ? 10 
   describe("snapshots", () => {
     test("disks start from one, keep their changes to themselves, and keep it from being removed", async () => {
       const { driver } = subject;
-      const origin = await saveOwn(driver, LAY_OUT);
+      const sudo = driver.hasImages;
+      const origin = await saveOwn(
+        driver,
+        sudo ? `sudo touch /etc/added /tmp/roots && ${LAY_OUT}` : LAY_OUT,
+        { sudo },
+      );
       expect(await driver.listDisks()).toEqual([]);
       const diskIds = Array.from({ length: atOnce }, (_, index) => `copy-${index}`);
       const starts = diskIds.map((diskId) => startOwn(driver, { diskId, origin }));
@@ -50,6 +55,9 @@ export function describeSnapshots(subject: Subject, { atOnce = IS_FULL_RUN ? 10 
       const attempts = "cat keys/one gone; echo x >docs/page; echo x >moved/deep/file";
       const seen = await outputOf(again, `(${attempts}) 2>/dev/null; cat docs/page moved/deep/file ~/cache`);
       expect(seen).toBe("old\nnew\nnew");
+
+      if (sudo)
+        expect(await outputOf(again, "ls /etc/added; sudo true")).toMatch(/^\/etc\/added\nsudo works only/);
 
       const [snapshot, ...rest] = await driver.listSnapshots();
       expect([snapshot?.id, snapshot?.diskIds.sort(), rest]).toEqual([origin.snapshotId, diskIds, []]);
