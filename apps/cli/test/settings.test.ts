@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
+import { availableParallelism, homedir, totalmem } from "node:os";
 import { join } from "node:path";
 import { ENVIRONMENT_NAMES } from "@nightjar/protocol";
 import { expect, test } from "vitest";
@@ -18,6 +18,15 @@ test("with nothing set, the service is private to this machine and ignores provi
   });
 });
 
+test("a worker's capacity is its machine's unless it is set, and its slots follow it", () => {
+  expect(read({}).workerCpus).toBe(availableParallelism());
+  expect(read({}).workerMemoryMb).toBeLessThanOrEqual(totalmem() / 1024 ** 2);
+  const sized = (cpus: string, memory: string) =>
+    read({ NIGHTJAR_WORKER_CPUS: cpus, NIGHTJAR_WORKER_MEMORY_MB: memory });
+  expect(sized("1.7", "65536")).toMatchObject({ workerCpus: 1.7, workerMemoryMb: 65_536, concurrency: 3 });
+  expect([sized("64", "9000").concurrency, sized("0.1", "128").concurrency]).toEqual([4, 1]);
+});
+
 test.each([
   ["NIGHTJAR_PORT", "80a"],
   ["NIGHTJAR_PORT", "65536"],
@@ -32,6 +41,8 @@ test.each([
   ["NIGHTJAR_REDIS_URL", "redis.test:6379"],
   ["NIGHTJAR_SANDBOX", "none"],
   ["NIGHTJAR_CONCURRENCY", "1.5"],
+  ["NIGHTJAR_WORKER_CPUS", "all"],
+  ["NIGHTJAR_WORKER_MEMORY_MB", "64"],
   ["NIGHTJAR_MODEL", "no-provider"],
   ["NIGHTJAR_SANDBOX_MEMORY_MB", "4G"],
   ["NIGHTJAR_SANDBOX_CPUS", "1,5"],

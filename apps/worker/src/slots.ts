@@ -17,6 +17,7 @@ export class Slots {
   readonly #runs = new Map<string, { run: TaskRun; ended: Promise<void> }>();
   #consumer: Consumer;
   #hungrySince = Date.now();
+  #looking: Promise<void> = Promise.resolve();
   #closing = false;
   /** For a task that waits until enough of the running ones have ended. */
   #isKeepingRoom = false;
@@ -43,7 +44,14 @@ export class Slots {
   }
 
   /** Starts those that now fit of the tasks that had no room, here or on another worker. */
-  async takeWaiting(): Promise<void> {
+  takeWaiting(): Promise<void> {
+    // One at a time, or an older list could undo what a newer one decided.
+    this.#looking = this.#looking.catch(() => {}).then(() => this.#lookForWaiting());
+    return this.#looking;
+  }
+
+  async #lookForWaiting(): Promise<void> {
+    if (this.#closing) return;
     const { store } = this.#services;
     const waiting = await store.reconciler.room.waiting();
     const keepers = keepersOf(waiting, waiting.length > 0 ? await store.workers.alive() : []);
@@ -102,7 +110,7 @@ export class Slots {
       .then(async (hasRun) => {
         this.#busy.delete(slot);
         // Those that wait come before the next job. After a failure it would be the same task again, and no pause.
-        if (hasRun && !this.#closing) await this.takeWaiting().catch(() => {});
+        if (hasRun) await this.takeWaiting().catch(() => {});
         this.#changes.emit("change");
       });
     this.#busy.set(slot, { ...size, taskId });
