@@ -11,6 +11,12 @@ export interface GitSshServer {
   close(): Promise<void>;
 }
 
+/** The answer to `git-lfs-authenticate`. */
+interface LfsEndpoint {
+  href: string;
+  header: Record<string, string>;
+}
+
 function holdsKey(login: AuthContext, publicKey: string): boolean {
   const key = ssh2.utils.parseKey(publicKey);
   if (key instanceof Error) throw key;
@@ -19,7 +25,13 @@ function holdsKey(login: AuthContext, publicKey: string): boolean {
   return !login.signature || !login.blob || key.verify(login.blob, login.signature, login.hashAlgo) === true;
 }
 
-function runService(repo: FixtureRepo, command: string, channel: ServerChannel): void {
+function runService(repo: FixtureRepo, command: string, channel: ServerChannel, lfs?: LfsEndpoint): void {
+  if (/^git-lfs-authenticate \/repo\.git (download|upload)$/.test(command)) {
+    channel.write(JSON.stringify(lfs ?? {}));
+    channel.exit(lfs ? 0 : 1);
+    channel.end();
+    return;
+  }
   const service = command.startsWith("git-receive-pack ") ? "receive-pack" : "upload-pack";
   const git = spawn("git", [service, repo.path], { env: FIXTURE_GIT_ENV, stdio: ["pipe", "pipe", "ignore"] });
   channel.pipe(git.stdin.on("error", () => {}));
@@ -33,7 +45,7 @@ function runService(repo: FixtureRepo, command: string, channel: ServerChannel):
 /** Serves one repo over SSH on loopback, to the holder of one key. Each server has a new host key. */
 export async function startGitSshServer(
   repo: FixtureRepo,
-  { publicKey, port = 0 }: { publicKey: string; port?: number },
+  { publicKey, port = 0, lfs }: { publicKey: string; port?: number; lfs?: LfsEndpoint },
 ): Promise<GitSshServer> {
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "prime256v1" });
   const clients: Connection[] = [];
@@ -46,7 +58,7 @@ export async function startGitSshServer(
         holdsKey(login, publicKey) ? login.accept() : login.reject(["publickey"]),
       );
       client.on("session", (accept) =>
-        accept().on("exec", (run, _, { command }) => runService(repo, command, run())),
+        accept().on("exec", (run, _, { command }) => runService(repo, command, run(), lfs)),
       );
     },
   );

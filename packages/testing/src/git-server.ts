@@ -27,7 +27,7 @@ async function serve(repo: FixtureRepo, request: IncomingMessage, response: Serv
       GIT_PROJECT_ROOT: dirname(repo.path),
       GIT_HTTP_EXPORT_ALL: "1",
       GIT_PROTOCOL: String(request.headers["git-protocol"] ?? ""),
-      PATH_INFO: url.pathname.replace(/^\/repo\.git\//, `/${basename(repo.path)}/`),
+      PATH_INFO: url.pathname.replace(/^\/[^/]+\//, `/${basename(repo.path)}/`),
       QUERY_STRING: url.search.slice(1),
       REQUEST_METHOD: request.method,
       REMOTE_USER: "admin",
@@ -45,19 +45,22 @@ async function serve(repo: FixtureRepo, request: IncomingMessage, response: Serv
   response.end(output.subarray(bodyStart));
 }
 
-/** Serves one repo over smart HTTP on loopback. With a token, it must be the password of every request. */
+/** Serves a repo, and its siblings by name, over smart HTTP on loopback. A token must be every request's password. */
 export async function startGitHttpServer(
   repo: FixtureRepo,
-  { token }: { token?: string } = {},
+  { token, siblings }: { token?: string; siblings?: Record<string, FixtureRepo> } = {},
 ): Promise<GitHttpServer> {
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const { authorization } = request.headers;
     handle.authorizations.push(authorization);
     if (await handle.intercept?.(request, response)) return;
     const login = Buffer.from(authorization?.replace("Basic ", "") ?? "", "base64").toString();
+    const wanted = new Map(Object.entries({ ...siblings, "repo.git": repo })).get(
+      request.url?.split("/")[1] ?? "",
+    );
     if (token && !login.endsWith(`:${token}`)) response.writeHead(401, { "WWW-Authenticate": "Basic" }).end();
-    else if (!request.url?.startsWith("/repo.git/")) response.writeHead(404).end();
-    else await serve(repo, request, response);
+    else if (!wanted) response.writeHead(404).end();
+    else await serve(wanted, request, response);
   };
   const server = createServer((request, response) =>
     answer(request, response).catch(() => response.destroy()),

@@ -3,11 +3,14 @@ import type { Checkpoint, LeftOut } from "@nightjar/protocol";
 import { type Capture, GitError } from "./contract.ts";
 import { checkHiddenUntouched, withoutHidden } from "./hidden-capture.ts";
 import type { Concealment, Hides } from "./hidden-files.ts";
+import type { LfsFiles } from "./lfs-files.ts";
+import { withFrames } from "./lfs-format.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import type { FileOnDisk, Scan } from "./scan.ts";
 import { findFloods, isLeftOut, leaveOut, selectBySize, shortList } from "./selection.ts";
+import { withSoundPointers } from "./submodule-capture.ts";
 import { rootsOf, type TaskStore } from "./task-store.ts";
-import { changesBetween, isRegularFile, type RawPath, SUBMODULE_MODE } from "./trees.ts";
+import { changesBetween, filesIn, isRegularFile, type RawPath, SUBMODULE_MODE } from "./trees.ts";
 import type { WorkspaceGit } from "./workspace-git.ts";
 
 interface Plan {
@@ -34,10 +37,12 @@ function isStorable(file: FileOnDisk | undefined): file is FileOnDisk {
 /** Takes a task's checkpoints. */
 export class Capturer {
   private readonly task: TaskStore;
+  private readonly lfs: LfsFiles;
   /** Remembered so that commits which cannot be stored are not packed again after every call. */
   private refusedHead: string | null = null;
 
-  constructor(task: TaskStore) {
+  constructor(task: TaskStore, lfs: LfsFiles) {
+    this.lfs = lfs;
     this.task = task;
   }
 
@@ -49,8 +54,10 @@ export class Capturer {
   ): Promise<Capture | null> {
     const { limits, objects } = this.task;
     const { scan: whole, floods } = await this.scanAroundFloods(workspace, previous, concealment.hides);
-    const { scan, leftOut: denied } = withoutHidden(whole, concealment.hides);
+    const { scan: visible, leftOut: denied } = withoutHidden(whole, concealment.hides);
+    const { scan, fresh, leftOut: inSubmodules } = withSoundPointers(visible, concealment.hides);
     const plan = await this.plan(workspace, scan, previous.tree);
+    await this.planSubmodules(plan, fresh, previous.tree);
     const { tree, refused } = await this.stage(workspace, plan, previous.tree);
     const { head, headBranch } = scan.position ?? previous;
     const leftOut = [
@@ -58,9 +65,7 @@ export class Capturer {
       ...denied,
       ...plan.leftOut,
       ...refused.map((path) => leaveOut(path, NOT_STORABLE)),
-      ...scan.filledSubmodules.map((path) =>
-        leaveOut(path, "It is a submodule, whose files belong to another repo."),
-      ),
+      ...inSubmodules,
     ];
     // A delta against a hidden blob would have the worker copy from it.
     const mayBeThin = !concealment.isActive;
@@ -79,7 +84,12 @@ export class Capturer {
         isDeepStrictEqual(checkpoint.leftOut, previous.leftOut);
       return unchanged ? null : { checkpoint, pack, patch: null, files: [] };
     }
-    return { checkpoint, pack, ...(await this.task.describe(previous.tree, tree)) };
+    const contents = await this.lfs.collect(workspace, { from: previous.tree, to: tree }, concealment.hides);
+    return {
+      checkpoint,
+      pack: pack && withFrames(contents, pack),
+      ...(await this.task.describe(previous.tree, tree)),
+    };
   }
 
   /** A flood that fills the listing hides the files after it, so the scan is repeated without it. */
@@ -117,7 +127,7 @@ export class Capturer {
       return { removed: [], added: [], leftOut: [] };
     const { objects, start, limits } = this.task;
     const sinceBase = await changesBetween(objects, start.tree, previousTree);
-    const sizes = await objects.sizesOf([
+    const sizes = await this.lfs.sizesOf([
       ...sinceBase.flatMap(({ after }) => after?.id ?? []),
       ...scan.changes.flatMap(({ before }) => before?.id ?? []),
     ]);
@@ -144,6 +154,15 @@ export class Capturer {
     const held = new Map(kept.map(({ path, after }) => [path, sizes.get(after?.id ?? "") ?? 0]));
     const { taken, leftOut } = selectBySize([...edited, ...fresh], { held, movedSizes }, limits);
     return { removed: [...removed], added: [...movedSubmodules, ...taken.map(({ path }) => path)], leftOut };
+  }
+
+  /** A new submodule is a pointer, also where the repo had plain files. */
+  private async planSubmodules(plan: Plan, fresh: RawPath[], previousTree: string): Promise<void> {
+    if (fresh.length === 0) return;
+    for (const { path } of await filesIn(this.task.objects, previousTree)) {
+      if (fresh.some((folder) => `${path}/`.startsWith(`${folder}/`))) plan.removed.push(path);
+    }
+    plan.added.push(...fresh);
   }
 
   /** A file committed against its .gitattributes, say with CRLF, looks changed to git when it is not. */

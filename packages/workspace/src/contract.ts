@@ -92,7 +92,7 @@ export interface Mirror {
 
 export interface Capture {
   checkpoint: Checkpoint;
-  /** The objects that the base and the earlier checkpoints lack. */
+  /** The objects that the base and the earlier checkpoints lack, after the content of new LFS files. */
   pack: Buffer | null;
   /** Against the previous checkpoint, for people to read. Both are cut short when very long. */
   patch: Buffer | null;
@@ -139,6 +139,8 @@ export interface WorkspaceMerge extends Capture {
   marked: string[];
   /** Conflicts that markers cannot show, as in a binary or deleted file. People's version stands. */
   replaced: string[];
+  /** For people: which of their LFS files came without content. */
+  warnings?: string[];
 }
 
 export interface SecretSpellings {

@@ -1,5 +1,6 @@
 import { type Delivery, type DeliveryRequest, GitError } from "./contract.ts";
 import { AUTHOR } from "./git.ts";
+import { hiddenBy } from "./hidden-files.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import { carryChanges, filesWithMarkers, writeTree } from "./merge.ts";
 import { screenCommit } from "./screening.ts";
@@ -110,9 +111,9 @@ export class DeliveryRun {
 
   /** Every commit that is pushed is made here, from what has just been checked. Null when nothing is left of it. */
   private async commit(wanted: string, tip: TaskStore["start"] | null): Promise<string | null> {
-    const { task, hidden } = this.target;
+    const { task, hidden, lfs, branch } = this.target;
     const { objects } = task;
-    const { message, checkpoint, secrets, merged } = this.request;
+    const { message, checkpoint, secrets, merged, signal } = this.request;
     const { head: parent, tree: parentTree } = tip ?? task.start;
     // Passing through an index is the last check for unsafe paths.
     await writeTree(objects, wanted, new Map());
@@ -122,11 +123,22 @@ export class DeliveryRun {
     if (tree === parentTree) return null;
     const text = message.replaceAll("\0", "").trim() || "Deliver the task's changes";
     const policy = await hidden.policy();
-    await screenCommit({ task, policy, secrets, merged: tip ? [] : merged, parentTree, tree, message: text });
+    await screenCommit({
+      task,
+      lfs,
+      policy,
+      secrets,
+      merged: tip ? [] : merged,
+      parentTree,
+      tree,
+      message: text,
+    });
     const marked = await filesWithMarkers(objects, parentTree, tree);
     if (marked.length > 0) {
       throw new GitError("markers", `Conflict markers are left in ${listPaths(marked.map(displayPath))}.`);
     }
+    // Only now, since an upload cannot be taken back.
+    await lfs.publish({ from: parentTree, to: tree }, hiddenBy(policy), { branch, signal });
     // Git reads only a message's last paragraph as trailers.
     const gap = ENDS_IN_OUR_TRAILER.test(text) ? "\n" : "\n\n";
     const date = `@${this.startedSeconds} +0000`;

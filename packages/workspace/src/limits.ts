@@ -42,6 +42,8 @@ export interface CheckpointLimits {
   /** Entries in a checkpoint's `leftOut` and `files`. */
   listedPaths: number;
   patchBytes: number;
+  /** The content of the base's LFS files. */
+  lfsBytes: number;
 }
 
 export const CHECKPOINT_LIMITS: CheckpointLimits = {
@@ -54,6 +56,7 @@ export const CHECKPOINT_LIMITS: CheckpointLimits = {
   scannedFiles: 200_000,
   listedPaths: 200,
   patchBytes: MIB,
+  lfsBytes: 2048 * MIB,
 };
 
 export function inMib(bytes: number): string {

@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { GitError } from "./contract.ts";
 import { readable } from "./git.ts";
+import { parsePointer } from "./lfs-format.ts";
 import type { ObjectStore } from "./object-store.ts";
 import { withTemporaryFolder } from "./temporary.ts";
 import {
@@ -105,7 +106,10 @@ async function resolve(
     return { entry: { mode, id: after.id }, outcome: "clean" };
   return withTemporaryFolder(store.scratchFolder, async (cwd): Promise<Resolution> => {
     for (const [name, entry] of Object.entries({ after, before, other })) {
-      await writeFile(join(cwd, name), entry ? await store.git(["cat-file", "blob", entry.id]) : "");
+      const bytes = entry ? await store.git(["cat-file", "blob", entry.id]) : Buffer.alloc(0);
+      // An LFS file's pointer has lines, but they are not its content's.
+      if (parsePointer(bytes)) return unmerged;
+      await writeFile(join(cwd, name), bytes);
     }
     const labels = [LABELS.agent, "before", LABELS.people].flatMap((label) => ["-L", label]);
     const args = ["merge-file", "--stdout", ...labels, "after", "before", "other"];

@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, isAbsolute, join, resolve, sep } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import { INPUT_LIMITS } from "@nightjar/protocol";
 import { tryGit } from "./git.ts";
@@ -29,6 +30,21 @@ function accept(kind: RemoteKind, url: string, path: string): ParsedRemote {
 export function kindOf(url: string): RemoteKind {
   if (isAbsolute(url)) return "path";
   return /^https?:\/\//.test(url) ? "http" : "ssh";
+}
+
+/** The parts of an SSH URL that `parseRemoteUrl` gave. */
+export function sshAddressOf(url: string): { login: string; port: string; path: string } {
+  const bare = (login: string): string => login.replace(/[[\]]/g, "");
+  if (url.startsWith("ssh://")) {
+    const { username, hostname, port, pathname } = new URL(url);
+    return {
+      login: bare(username ? `${username}@${hostname}` : hostname),
+      port,
+      path: percentDecode(pathname),
+    };
+  }
+  const path = SCP_FORM.exec(url)?.groups?.path ?? "";
+  return { login: bare(url.slice(0, -path.length - 1)), port: "", path };
 }
 
 export async function parseRemoteUrl(url: string, localRepoFolders: string[]): Promise<ParsedRemote> {

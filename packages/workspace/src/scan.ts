@@ -21,8 +21,22 @@ export interface Scan {
   ignored: RawPath[];
   /** Ignored and not in the tree, but added to the agent's index by force. */
   forced: FileOnDisk[];
-  /** Submodules that hold files without being checked out. */
-  filledSubmodules: RawPath[];
+  submodules: SubmoduleFacts;
+}
+
+export interface SubmoduleFacts {
+  /** Hold files without being checked out. */
+  filled: RawPath[];
+  /** Checked out and named in .gitmodules, but not in the tree. */
+  fresh: RawPath[];
+  /** At a commit that their remote is not known to have. */
+  unpublished: RawPath[];
+  /** A restore could not move them to their pointer. */
+  behind: RawPath[];
+  /** Tracked files inside them. */
+  edited: RawPath[];
+  /** Untracked files and folders inside them. */
+  added: RawPath[];
 }
 
 const SECTIONS = 8;
@@ -43,6 +57,19 @@ export function parsePosition([branchRecord = "", headRecord = ""]: string[]): S
   const name = /^branch refs\/heads\/(.+)$/s.exec(branchRecord)?.[1] ?? "";
   const headBranch = BranchName.safeParse(displayPath(name)).data ?? null;
   return head === null && headBranch === null ? null : { head, headBranch };
+}
+
+function parseSubmodules(records: string[]): SubmoduleFacts {
+  const of = (kind: keyof SubmoduleFacts): RawPath[] =>
+    records.filter((record) => record.startsWith(`${kind} `)).map((record) => record.slice(kind.length + 1));
+  return {
+    filled: of("filled"),
+    fresh: of("fresh"),
+    unpublished: of("unpublished"),
+    behind: of("behind"),
+    edited: of("edited"),
+    added: of("added"),
+  };
 }
 
 /** Scripts print sections of records, each ended by an empty record. `next` gives them in turn. */
@@ -78,6 +105,6 @@ export function parseScan(output: Buffer): Scan {
     untracked: next().map(parseFile),
     ignored: next(),
     forced: next().map(parseFile),
-    filledSubmodules: next(),
+    submodules: parseSubmodules(next()),
   };
 }

@@ -1,5 +1,6 @@
 import { type BranchChange, GitError, type PathPolicy, type SecretSpellings } from "./contract.ts";
 import { ANY_NAME, ruleAgainst } from "./hidden-files.ts";
+import type { LfsFiles } from "./lfs-files.ts";
 import type { TaskStore } from "./task-store.ts";
 import {
   type Change,
@@ -16,6 +17,7 @@ import {
 
 export interface Screening {
   task: TaskStore;
+  lfs: LfsFiles;
   policy: PathPolicy;
   secrets: SecretSpellings[];
   /** What people changed, oldest first, where the commit brings that along. */
@@ -61,7 +63,7 @@ async function deniedEdits(screening: Screening, changes: Change[]): Promise<[st
 }
 
 /** The names of the secrets in each blob. */
-async function searchBlobs({ task, secrets }: Screening, ids: string[]): Promise<Map<string, string[]>> {
+async function searchBlobs({ task, lfs, secrets }: Screening, ids: string[]): Promise<Map<string, string[]>> {
   const needles = secrets.map(({ name, spellings }) => ({
     name,
     // Windows tools save text as UTF-16.
@@ -69,7 +71,8 @@ async function searchBlobs({ task, secrets }: Screening, ids: string[]): Promise
   }));
   const found = new Map<string, string[]>();
   for await (const { id, bytes } of task.objects.readBlobs([...new Set(ids)])) {
-    const held = needles.filter(({ forms }) => forms.some((form) => bytes.includes(form)));
+    const content = (await lfs.contentOf(bytes)) ?? bytes;
+    const held = needles.filter(({ forms }) => forms.some((form) => content.includes(form)));
     if (held.length > 0)
       found.set(
         id,

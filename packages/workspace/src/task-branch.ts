@@ -3,6 +3,7 @@ import type { FileChange } from "@nightjar/protocol";
 import { type BranchRequest, GitError, type Incoming } from "./contract.ts";
 import { readable } from "./git.ts";
 import type { HiddenFiles } from "./hidden-files.ts";
+import type { LfsFiles } from "./lfs-files.ts";
 import { carryChanges } from "./merge.ts";
 import { fetchObjects, listBranches } from "./remote-branches.ts";
 import { rootsOf, type TaskStore } from "./task-store.ts";
@@ -14,6 +15,7 @@ export interface BranchTarget {
   transport: Transport;
   branch: string;
   hidden: HiddenFiles;
+  lfs: LfsFiles;
 }
 
 /** A commit on the remote branch that a delivery made, as its trailers tell. */

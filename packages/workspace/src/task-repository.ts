@@ -21,6 +21,7 @@ import {
 import { DeliveryRun } from "./delivery.ts";
 import { AUTHOR, readable } from "./git.ts";
 import { HiddenFiles, hiddenBy, type View } from "./hidden-files.ts";
+import { LfsFiles } from "./lfs-files.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
 import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
 import { isLeftOut } from "./selection.ts";
@@ -50,6 +51,7 @@ class GitTaskRepository implements TaskRepository {
   private readonly target: BranchTarget;
   private readonly hidden: HiddenFiles;
   private readonly onCheckedOut: OpenTaskOptions["onCheckedOut"];
+  private readonly lfs: LfsFiles;
   private readonly capturer: Capturer;
   /** Captures and restores share the private index. */
   private readonly oneAtATime = pLimit(1);
@@ -61,8 +63,9 @@ class GitTaskRepository implements TaskRepository {
     this.base = base;
     this.hidden = new HiddenFiles(task, policy);
     this.onCheckedOut = onCheckedOut;
-    this.target = { task, transport, branch, hidden: this.hidden };
-    this.capturer = new Capturer(task);
+    this.lfs = new LfsFiles(task, transport);
+    this.target = { task, transport, branch, hidden: this.hidden, lfs: this.lfs };
+    this.capturer = new Capturer(task, this.lfs);
     this.start = { ...task.start, headBranch: branch, leftOut: [] };
   }
 
@@ -79,23 +82,28 @@ class GitTaskRepository implements TaskRepository {
   }
 
   async checkOut(sandbox: Sandbox): Promise<string[]> {
-    const workspace = new WorkspaceGit(sandbox);
+    const workspace = await this.workspaceOf(sandbox);
     const policy = await this.hidden.policy();
     const view = await this.hidden.startAfresh(policy);
     await this.sendEverything(workspace, this.start, view);
+    const { warnings } = await this.lfs.fillBase(workspace, hiddenBy(policy));
     await this.switchTo(workspace, this.start, view);
-    return this.checkedOut(policy);
+    return [...(await this.checkedOut(policy)), ...warnings];
   }
 
   async checkOutOver(sandbox: Sandbox, commit: string | null): Promise<string[] | null> {
-    const workspace = new WorkspaceGit(sandbox);
+    const workspace = await this.workspaceOf(sandbox);
     const policy = await this.hidden.policy();
     const view = await this.hidden.startAfresh(policy);
     const plan = await planCarryOver({ task: this.task, workspace, view, hides: hiddenBy(policy) }, commit);
     if (!plan) return null;
+    const { filled, warnings } = await this.lfs.fillBase(workspace, hiddenBy(policy));
+    const rewritten = new Set(plan.changes.map(({ path }) => path));
+    // Setup had only a pointer where there is content now.
+    if (filled.some(({ path }) => !rewritten.has(path))) return null;
     await workspace.advance(this.start.tree, commit, plan.changes);
     await this.switchTo(workspace, { ...this.start, ...plan.position }, view, "keep");
-    return this.checkedOut(policy);
+    return [...(await this.checkedOut(policy)), ...warnings];
   }
 
   async submoduleScript(): Promise<string | null> {
@@ -110,17 +118,18 @@ class GitTaskRepository implements TaskRepository {
         "The checkpoint cannot be restored, because some of its objects are missing.",
       );
     }
-    const workspace = new WorkspaceGit(sandbox);
+    const workspace = await this.workspaceOf(sandbox);
     await this.mending(workspace, checkpoint, async () => {
       const view = await this.hidden.viewOf(checkpoint);
       await workspace.receive(this.task.streamPack(rootsOf(checkpoint), rootsOf(this.start), view), view);
+      await this.lfs.fillCheckpoint(workspace, checkpoint.tree, (await this.hidden.concealment()).hides);
       await this.switchTo(workspace, checkpoint, view);
       await this.removeExtraFiles(workspace, checkpoint);
     });
   }
 
-  capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null> {
-    const workspace = new WorkspaceGit(sandbox);
+  async capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null> {
+    const workspace = await this.workspaceOf(sandbox);
     const from = previous ?? this.start;
     return this.mending(workspace, from, async () => {
       const capture = await this.capturer.capture(workspace, from, await this.hidden.concealment());
@@ -148,6 +157,10 @@ class GitTaskRepository implements TaskRepository {
 
   merge(checkpoint: Checkpoint, changes: BranchChange[]): Promise<WorkspaceMerge> {
     return mergeIntoCheckpoint(this.target, checkpoint, changes);
+  }
+
+  private async workspaceOf(sandbox: Sandbox): Promise<WorkspaceGit> {
+    return new WorkspaceGit(sandbox, { usesLfs: await this.lfs.isUsed() });
   }
 
   private async checkedOut(policy: PathPolicy): Promise<string[]> {
@@ -207,6 +220,8 @@ class GitTaskRepository implements TaskRepository {
       const found = [
         ...scan.untracked.map(({ path }) => path),
         ...scan.nestedRepos.map((folder) => `${folder}.git`),
+        ...scan.submodules.fresh,
+        ...scan.submodules.added,
       ];
       const extra = found.filter((path) => !isLeftOut(path, spared) && !hides(path));
       if (extra.length === 0) return;

@@ -6,6 +6,8 @@ import type { Checkpoint } from "@nightjar/protocol";
 import { type Base, type Capture, GitError } from "./contract.ts";
 import { readable, streamGit } from "./git.ts";
 import type { View } from "./hidden-files.ts";
+import { LfsFolder } from "./lfs-folder.ts";
+import { type LfsContent, splitFrames } from "./lfs-format.ts";
 import { type CheckpointLimits, GIT_LIMITS, inMib } from "./limits.ts";
 import { carryChanges } from "./merge.ts";
 import { EMPTY_TREE, ObjectStore } from "./object-store.ts";
@@ -18,7 +20,7 @@ export interface TaskStoreOptions {
   limits: CheckpointLimits;
 }
 
-/** An empty file for each pack taken in, named `<hash>-<bytes>`. */
+/** An empty file for each pack and LFS object taken in, named `<hash>-<bytes>`. */
 const ADDED_PACKS = "added-packs";
 
 function asLines(lines: string[]): Buffer {
@@ -41,6 +43,8 @@ export class TaskStore {
   readonly objects: ObjectStore;
   readonly mirror: ObjectStore;
   readonly limits: CheckpointLimits;
+  /** The content that came with packs. */
+  readonly lfs: LfsFolder;
   /** The base, as the checkpoint before the first. */
   readonly start: Pick<Checkpoint, "tree" | "head">;
 
@@ -48,6 +52,7 @@ export class TaskStore {
     this.mirror = mirror;
     this.objects = objects;
     this.limits = limits;
+    this.lfs = new LfsFolder(objects);
     this.start = start;
   }
 
@@ -60,8 +65,35 @@ export class TaskStore {
     return new TaskStore(objects, options, { tree, head });
   }
 
+  /** Takes in a pack as the log has it. */
+  async addPack(stored: Buffer): Promise<void> {
+    const { contents, rest } = splitFrames(stored);
+    await this.addLfs(contents);
+    await this.addObjects(rest);
+  }
+
+  async receiveLfs(contents: LfsContent[]): Promise<void> {
+    if (contents.length === 0) return;
+    await this.checkRoomFor(contents.reduce((sum, { bytes }) => sum + bytes.length, 0));
+    await this.addLfs(contents);
+  }
+
+  private async addLfs(contents: LfsContent[]): Promise<void> {
+    for (const { oid, bytes } of contents) {
+      await this.lfs.add({ oid, size: bytes.length }, [bytes]);
+      await this.objects.writeFile(`${ADDED_PACKS}/lfs.${oid}-${bytes.length}`, "");
+    }
+  }
+
+  private async checkRoomFor(bytes: number): Promise<void> {
+    const stored = (await this.addedPacks()).reduce((sum, name) => sum + Number(name.split("-")[1]), 0);
+    if (stored + bytes <= this.limits.taskBytes) return;
+    const limit = inMib(this.limits.taskBytes);
+    throw new GitError("checkpoint", `The task's checkpoints have reached ${limit}. Go on in a new task.`);
+  }
+
   /** Refuses malformed objects, unsafe paths and links to objects that are not here. */
-  async addPack(pack: Buffer, { mayBeThin } = { mayBeThin: true }): Promise<void> {
+  private async addObjects(pack: Buffer, { mayBeThin } = { mayBeThin: true }): Promise<void> {
     const name = `${hash("sha256", pack)}-${pack.length}`;
     if ((await this.addedPacks()).includes(name)) return;
     const indexed = await this.objects.tryGit(
@@ -86,18 +118,8 @@ export class TaskStore {
     options?: { mayBeThin: boolean },
   ): Promise<void> {
     if (pack) {
-      const storedBytes = (await this.addedPacks()).reduce(
-        (sum, name) => sum + Number(name.split("-")[1]),
-        0,
-      );
-      if (storedBytes + pack.length > this.limits.taskBytes) {
-        const limit = inMib(this.limits.taskBytes);
-        throw new GitError(
-          "checkpoint",
-          `The task's checkpoints have reached ${limit}. Go on in a new task.`,
-        );
-      }
-      await this.addPack(pack, options);
+      await this.checkRoomFor(pack.length);
+      await this.addObjects(pack, options);
     }
     const claims = [`${next.tree}^{tree}`, ...(next.head ? [`${next.head}^{commit}`] : [])];
     const peeled = await this.objects.tryGit(["rev-parse", ...claims]);

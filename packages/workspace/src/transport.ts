@@ -1,12 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { execa } from "execa";
 import { GitError, type Remote } from "./contract.ts";
-import type { GitOptions, GitResult } from "./git.ts";
-import { GIT_LIMITS } from "./limits.ts";
+import { type GitOptions, type GitResult, ISOLATED_ENV, readable } from "./git.ts";
+import { GIT_LIMITS, MIB } from "./limits.ts";
 import { asOwnerOf } from "./local-repo.ts";
 import type { ObjectStore } from "./object-store.ts";
 import { explainFailure, REDIRECTED } from "./remote-failures.ts";
-import { kindOf } from "./remote-url.ts";
+import { kindOf, sshAddressOf } from "./remote-url.ts";
 import { withTemporaryFolder } from "./temporary.ts";
 
 export interface RemoteCommand {
@@ -19,6 +20,8 @@ export interface RemoteCommand {
 }
 
 const NETWORK_VARIABLE = /^((https?|all|no)_proxy|GIT_(PROXY_)?SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
+/** Any other exit code is the remote command's. */
+const SSH_FAILED = 255;
 const SSH_OPTIONS = [
   "BatchMode=yes",
   "IdentitiesOnly=yes",
@@ -52,6 +55,27 @@ export class Transport {
     // A push reports a refused ref on its standard output.
     const words = this.redact(command.name === "push" ? `${result.complaint}\n${printed}` : result.complaint);
     throw explainFailure(words, this.remote);
+  }
+
+  /** What an SSH host answers when asked for its LFS server. */
+  async authenticateLfs(operation: "download" | "upload", cancelSignal: AbortSignal): Promise<string> {
+    const { login, port, path } = sshAddressOf(this.remote.url);
+    const request = `git-lfs-authenticate ${/^[\w./~-]+$/.test(path) ? path : quote(path)} ${operation}`;
+    const { failed, exitCode, stdout, stderr } = await this.withSsh((args) =>
+      execa("ssh", [...args, ...(port ? ["-p", port] : []), "--", login, request], {
+        cwd: this.home.folder,
+        extendEnv: false,
+        env: { PATH: process.env.PATH, ...ISOLATED_ENV },
+        input: "",
+        timeout: GIT_LIMITS.listMs,
+        maxBuffer: MIB,
+        cancelSignal,
+        reject: false,
+      }),
+    );
+    if (!failed) return stdout;
+    if (exitCode === undefined || exitCode === SSH_FAILED) throw explainFailure(stderr, this.remote);
+    throw new GitError("rejected", "The SSH host gives no access to Git LFS.", readable(stderr) || undefined);
   }
 
   private dispatch(command: RemoteCommand): Promise<GitResult> {
@@ -91,7 +115,17 @@ export class Transport {
   }
 
   private overSsh(command: RemoteCommand): Promise<GitResult> {
-    const { url, credential } = this.remote;
+    return this.withSsh((args) =>
+      invoke(command, this.remote.url, {
+        cwd: this.home.folder,
+        env: { GIT_ALLOW_PROTOCOL: "ssh", GIT_SSH_COMMAND: `ssh ${args.join(" ")}` },
+      }),
+    );
+  }
+
+  /** Lends the arguments for an `ssh` that runs in the home store's folder. */
+  private withSsh<Result>(use: (args: string[]) => Promise<Result>): Promise<Result> {
+    const { credential } = this.remote;
     if (credential?.type !== "deployKey") {
       throw new GitError("auth", "An SSH URL needs a deploy key. Add one to the repo, or use its HTTPS URL.");
     }
@@ -100,11 +134,7 @@ export class Transport {
       await writeFile(keyFile, credential.privateKey, { mode: 0o600 });
       // Relative paths, because SSH would expand a space or a percent sign in the data folder's name.
       const options = [...SSH_OPTIONS, `IdentityFile=${relative(this.home.folder, keyFile)}`];
-      const ssh = `ssh -F /dev/null ${options.map((option) => `-o ${option}`).join(" ")}`;
-      return invoke(command, url, {
-        cwd: this.home.folder,
-        env: { GIT_ALLOW_PROTOCOL: "ssh", GIT_SSH_COMMAND: ssh },
-      });
+      return use(["-F", "/dev/null", ...options.flatMap((option) => ["-o", option])]);
     });
   }
 
@@ -125,24 +155,28 @@ export class Transport {
       "receive.autogc=false",
       service,
     ];
-    const flag = `--${service}=${server.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")}`;
+    const flag = `--${service}=${server.map(quote).join(" ")}`;
     return invoke({ ...command, flags: [...command.flags, flag] }, url, {
       env: { GIT_ALLOW_PROTOCOL: "file" },
     });
   }
 
-  private basicCredential(): string | null {
+  basicCredential(): string | null {
     const { credential } = this.remote;
     if (credential?.type !== "token") return null;
     return Buffer.from(`${credential.username ?? "x-access-token"}:${credential.token}`).toString("base64");
   }
 
   /** A server may quote the credential in its refusal. */
-  private redact(text: string): string {
+  redact(text: string): string {
     const { credential } = this.remote;
     if (credential?.type !== "token") return text;
     return text.replaceAll(this.basicCredential() ?? "", "[token]").replaceAll(credential.token, "[token]");
   }
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function invoke(command: RemoteCommand, url: string, extra: GitOptions): Promise<GitResult> {

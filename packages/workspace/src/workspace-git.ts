@@ -4,21 +4,27 @@ import { type ExecRequest, type Sandbox, STATE_DIR } from "@nightjar/sandbox/con
 import { GitError } from "./contract.ts";
 import { configAsEnv, ISOLATED_ENV, readable, SAFE_CONFIG } from "./git.ts";
 import type { View } from "./hidden-files.ts";
+import { type LfsContent, splitFrames } from "./lfs-format.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
 import { EMPTY_TREE } from "./object-store.ts";
 import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
 import { changesIn, garbled, parsePosition, parseScan, readSections, type Scan } from "./scan.ts";
 import { asRecords, type Change, fromRecords, type RawPath } from "./trees.ts";
 
-function load(name: string): string {
-  const read = (file: string): string => readFileSync(new URL(`scripts/${file}.sh`, import.meta.url), "utf8");
-  return read("prelude") + read(name);
+function read(name: string): string {
+  return readFileSync(new URL(`scripts/${name}.sh`, import.meta.url), "utf8");
+}
+
+function load(...names: string[]): string {
+  return ["prelude", ...names].map(read).join("");
 }
 
 const SCRIPTS = {
   receive: load("receive"),
   switch: load("switch"),
-  scan: load("scan"),
+  scan: load("submodule-tools", "scan"),
+  submodules: load("submodule-tools", "sync-submodules"),
+  lfs: load("lfs"),
   hash: load("hash"),
   read: load("read"),
   stage: load("stage"),
@@ -30,15 +36,24 @@ const SCRIPTS = {
   advance: load("advance"),
 };
 
-const ENV = {
-  ...ISOLATED_ENV,
-  GIT_DIR: `${STATE_DIR}/git`,
-  GIT_WORK_TREE: WORKSPACE_DIR,
+const GIT_DIR = `${STATE_DIR}/git`;
+const CONFIG = {
+  ...SAFE_CONFIG,
+  "core.excludesFile": `${WORKSPACE_DIR}/.git/info/exclude`,
+  "core.fsmonitor": "",
+  "core.safecrlf": "false",
+};
+const ENV = { ...ISOLATED_ENV, GIT_DIR, GIT_WORK_TREE: WORKSPACE_DIR, ...configAsEnv(CONFIG) };
+
+/** The filter is in a variable, where no command can change it. */
+const LFS_ENV = {
+  ...ENV,
+  NIGHTJAR_LFS_FILTER: read("lfs-filter"),
   ...configAsEnv({
-    ...SAFE_CONFIG,
-    "core.excludesFile": `${WORKSPACE_DIR}/.git/info/exclude`,
-    "core.fsmonitor": "",
-    "core.safecrlf": "false",
+    ...CONFIG,
+    "filter.lfs.clean": `bash --norc -c "$NIGHTJAR_LFS_FILTER" lfs clean ${GIT_DIR}/lfs`,
+    "filter.lfs.smudge": `bash --norc -c "$NIGHTJAR_LFS_FILTER" lfs smudge ${GIT_DIR}/lfs`,
+    "filter.lfs.required": "true",
   }),
 };
 
@@ -65,8 +80,10 @@ function objectIds(records: string[]): string[] {
 /** Runs Nightjar's git scripts in one sandbox. Each call is one round trip, and no answer is trusted. */
 export class WorkspaceGit {
   private readonly sandbox: Sandbox;
+  private readonly env: Record<string, string>;
 
-  constructor(sandbox: Sandbox) {
+  constructor(sandbox: Sandbox, { usesLfs }: { usesLfs: boolean }) {
+    this.env = usesLfs ? LFS_ENV : ENV;
     this.sandbox = sandbox;
   }
 
@@ -86,7 +103,10 @@ export class WorkspaceGit {
   ): Promise<void> {
     const words = [...args, absent.length, patterns.length, files].map((arg) => String(arg ?? ""));
     const stdin = asRecords([...absent, ...patterns, ...spared]);
-    await this.run("switch", words, { stdin, timeoutMs: GIT_LIMITS.transferMs });
+    const timeoutMs = GIT_LIMITS.transferMs;
+    const hasSubmodules = (await this.run("switch", words, { stdin, timeoutMs })).length > 0;
+    if (hasSubmodules && files === "reset")
+      await this.run("submodules", [], { stdin: asRecords(spared), timeoutMs });
   }
 
   async scan(tree: string, mostUntracked: number, skipped: RawPath[]): Promise<Scan> {
@@ -160,6 +180,26 @@ export class WorkspaceGit {
     return pack.readUInt32BE(PACK_HEADER_BYTES - 4) === 0 ? null : pack;
   }
 
+  async lackingLfs(oids: string[]): Promise<Set<string>> {
+    if (oids.length === 0) return new Set();
+    return new Set(fromRecords(await this.run("lfs", ["lacking"], { stdin: asRecords(oids) })));
+  }
+
+  async writeLfs(frames: AsyncIterable<Uint8Array>): Promise<void> {
+    await this.run("lfs", ["write"], { stdin: frames, timeoutMs: GIT_LIMITS.transferMs });
+  }
+
+  /** Those of them that the sandbox has. */
+  async readLfs(oids: string[], maxOutputBytes: number): Promise<LfsContent[]> {
+    if (oids.length === 0) return [];
+    const { contents, rest } = splitFrames(
+      await this.run("lfs", ["read"], { stdin: asRecords(oids), maxOutputBytes }),
+    );
+    const asked = new Set(oids);
+    if (rest.length > 0 || !contents.every(({ oid }) => asked.delete(oid))) throw garbled();
+    return contents;
+  }
+
   async remove(paths: RawPath[]): Promise<void> {
     await this.run("remove", [], { stdin: asRecords(paths) });
   }
@@ -171,7 +211,7 @@ export class WorkspaceGit {
   ): Promise<Buffer> {
     const request = {
       argv: ["bash", "--norc", "-c", SCRIPTS[name], name, ...args],
-      env: ENV,
+      env: this.env,
       maxOutputBytes: GIT_LIMITS.outputBytes,
       timeoutMs: GIT_LIMITS.commandMs,
       ...options,

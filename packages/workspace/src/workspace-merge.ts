@@ -1,5 +1,7 @@
 import type { Checkpoint } from "@nightjar/protocol";
 import { type BranchChange, GitError, type WorkspaceMerge } from "./contract.ts";
+import { hiddenBy } from "./hidden-files.ts";
+import { withFrames } from "./lfs-format.ts";
 import { inMib } from "./limits.ts";
 import { carryChanges } from "./merge.ts";
 import type { BranchTarget } from "./task-branch.ts";
@@ -21,7 +23,7 @@ async function packOf(task: TaskStore, wanted: string[], known: string[]): Promi
 
 /** Merges on the worker, so that the outcome is in the log before any sandbox holds it. */
 export async function mergeIntoCheckpoint(
-  { task, hidden }: BranchTarget,
+  { task, hidden, lfs }: BranchTarget,
   previous: Checkpoint,
   changes: BranchChange[],
 ): Promise<WorkspaceMerge> {
@@ -42,9 +44,11 @@ export async function mergeIntoCheckpoint(
   await task.receive(pack, checkpoint, previous);
   // A merge that is made again after a rewind can predate a deny.
   const readable = await hidden.undoChanges(previous.tree, tree);
+  const { contents, warnings } = await lfs.collectMerged(changes, hiddenBy(await hidden.policy()));
   return {
     checkpoint,
-    pack,
+    pack: withFrames(contents, pack),
+    ...(warnings.length > 0 && { warnings }),
     ...(await task.describe(previous.tree, readable.tree)),
     marked: [...marked].map(displayPath),
     replaced: [...conflicts.difference(marked)].map(displayPath),

@@ -201,7 +201,7 @@ test("line endings follow .gitattributes, and a file committed against them is l
   });
 });
 
-test("warns of empty submodules and LFS pointers, and never changes a pointer", async () => {
+test("warns of submodules and LFS content that cannot be had, and never changes a pointer", async () => {
   const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 9\n`;
   const repo = await fixture({ ".gitattributes": "*.psd filter=lfs -text\n", "art.psd": pointer });
   const modules = { ".gitmodules": '[submodule "lib"]\n\tpath = lib\n\turl = ../lib.git\n' };
@@ -213,7 +213,7 @@ test("warns of empty submodules and LFS pointers, and never changes a pointer", 
   const task = await TestTask.start(repo, { baseBranch: "release" });
   expect(task.warnings).toEqual([
     expect.stringMatching(/empty: lib/),
-    expect.stringMatching(/LFS.*pointers/),
+    expect.stringMatching(/LFS files are pointers.*art.psd.*git lfs fetch/),
   ]);
   expect((await task.deliver()).commit).toBeNull();
   await task.step("touch art.psd lib/stray; echo x > x");

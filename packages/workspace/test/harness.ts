@@ -2,8 +2,10 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Checkpoint } from "@nightjar/protocol";
-import type { Egress } from "@nightjar/sandbox";
+import { createEgress, type Egress } from "@nightjar/sandbox";
 import { createRepo, type FixtureRepo } from "@nightjar/testing/git-fixtures";
+import { serveLfs } from "@nightjar/testing/git-lfs-server";
+import { startGitHttpServer } from "@nightjar/testing/git-server";
 import { startTestSandbox, type TestSandbox } from "@nightjar/testing/sandbox";
 import { onTestFinished } from "vitest";
 import {
@@ -57,6 +59,7 @@ interface TaskOptions {
   limits?: Partial<CheckpointLimits>;
   branch?: string;
   egress?: Egress;
+  skipsSubmodules?: boolean;
 }
 
 /** Plays the worker's part for one task, and keeps what its log would. */
@@ -222,7 +225,7 @@ export class TestTask {
     await this.startSandbox();
     this.warnings = await this.git.checkOut(this.sandbox);
     const submodules = await this.git.submoduleScript();
-    if (submodules) await this.run(submodules);
+    if (submodules && !this.options.skipsSubmodules) await this.run(submodules);
     if (this.options.setup) await this.run(this.options.setup);
   }
 
@@ -235,4 +238,50 @@ export class TestTask {
 
 export function pathsOf(listed: { path: string }[] | undefined): string[] | undefined {
   return listed?.map(({ path }) => path);
+}
+
+export const LFS_ATTRIBUTES = { ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n" };
+
+/** A repo behind a token, at a server that has LFS. */
+export async function lfsRepo() {
+  const credential = { type: "token", token: "s3cret-token" } as const;
+  const repo = await fixture(LFS_ATTRIBUTES);
+  const server = closing(await startGitHttpServer(repo, credential));
+  const lfs = closing(await serveLfs(server, credential));
+  return { repo, server, lfs, remote: { url: server.url, credential } };
+}
+
+/** Commits a submodule. Its URL may be any that .gitmodules can hold. */
+export async function pinSubmodule(
+  repo: FixtureRepo,
+  path: string,
+  url: string,
+  commit: string,
+): Promise<void> {
+  for (const [key, value] of Object.entries({ path, url }))
+    await repo.git("config", "--file", ".gitmodules", `submodule.${path}.${key}`, value);
+  await repo.git("update-index", "--add", "--cacheinfo", `160000,${commit},${path}`, ".gitmodules");
+  await repo.commit({});
+}
+
+/** A forge with `app`, whose submodule `lib` is pinned a commit behind its tip and has a submodule `inner`. */
+export async function repoWithSubmodules() {
+  const [app, lib, inner] = await Promise.all([
+    fixture({ a: "1" }),
+    fixture({ file: "old" }),
+    fixture({ deep: "deep" }),
+  ]);
+  const server = closing(await startGitHttpServer(app, { siblings: { "lib.git": lib, "inner.git": inner } }));
+  await pinSubmodule(lib, "inner", "git@127.0.0.1:inner.git", await inner.git("rev-parse", "HEAD"));
+  const old = await lib.git("rev-parse", "HEAD");
+  const tip = await lib.commit({ file: "new" });
+  await pinSubmodule(app, "lib", "../lib.git", old);
+  const egress = createEgress({
+    rule: ({ host, port }) =>
+      `${host}:${port}` === new URL(server.url).host
+        ? { allowed: true, allowPrivate: true, reason: "It is the test's forge." }
+        : { allowed: false, reason: "It is not the test's forge." },
+    onDecision: () => {},
+  });
+  return { app, lib, old, tip, options: { egress, remote: { url: server.url, credential: null } } };
 }

@@ -18,6 +18,47 @@ fi
 position
 section
 
+# Prints what has been done to the files of the submodule that was entered, and of those inside it.
+edits() {
+  local parent=$sub link path
+  within diff-files -z --name-only --ignore-submodules=dirty | label edited
+  within ls-files -z -o --directory --no-empty-directory --exclude-standard | label added
+  while IFS= read -r -d '' link; do
+    if enter "$parent/${link#* }"; then edits; fi
+  done < <(within ls-files -z -s | links_in)
+}
+# Files are named singly up to a point, so that setup's do not cover for the agent's.
+label() {
+  local paths
+  mapfile -d '' paths
+  if [ "${#paths[@]}" -gt 40 ]; then printf 'edited %s/\0' "$sub" && return; fi
+  for path in "${paths[@]}"; do printf '%s %s\0' "$1" "$sub/$path"; done
+}
+submodules() {
+  local link path behind
+  local -A pointers
+  while IFS= read -r -d '' link; do
+    path=${link#*$'\n'}
+    if [[ /$path/ != */./* && /$path/ != */../* && /$path/ != *//* ]]; then pointers[$path]=; fi
+  done < <([ ! -f .gitmodules ] || git config -z --file .gitmodules --get-regexp '^submodule\..*\.path$' 2>/dev/null)
+  while IFS= read -r -d '' link; do pointers[${link#* }]=${link%% *}; done < <(git ls-files -z -s | links_in)
+  for path in "${!pointers[@]}"; do
+    if ! enter "$path"; then
+      if [ -n "${pointers[$path]}" ] && [ -d "./$path" ] && [ -n "$(ls -A "./$path")" ]; then printf 'filled %s\0' "$path"; fi
+      continue
+    fi
+    if [ -z "${pointers[$path]}" ]; then printf 'fresh %s\0' "$path" && skipped+=("$path"); fi
+    read -r behind 2>/dev/null <"$sub_dir/nightjar-behind" || behind=
+    if [ "$sub_head" != "$behind" ] && [ -n "$behind" ]; then rm -f "$sub_dir/nightjar-behind"; fi
+    if [ "$sub_head" = "${pointers[$path]}" ]; then :
+    elif ! is_published; then printf 'unpublished %s\0' "$path"
+    elif [ "$sub_head" = "$behind" ]; then printf 'behind %s\0' "$path"
+    fi
+    edits || true
+  done
+}
+if has_submodules; then submodules; fi >"$work.submodules"
+
 git update-index -q --ignore-submodules --refresh >/dev/null || true
 git diff-files -z --raw --ignore-submodules=dirty >"$work.changed"
 show "$work.changed"
@@ -53,9 +94,5 @@ else
 fi
 section
 
-if [ -f .gitmodules ]; then
-  git ls-files -z -s | sed -z -n 's/^160000 [^\t]*\t//p' | while IFS= read -r -d '' path; do
-    if [ -d "./$path" ] && [ ! -e "./$path/.git" ] && [ -n "$(ls -A "./$path")" ]; then printf '%s/\0' "$path"; fi
-  done
-fi
+show "$work.submodules"
 section

@@ -1,5 +1,5 @@
 # Arguments: tree, head, head's branch, base branch, base commit, author, email, file limit, two counts, and
-# "keep" to leave the files as they are.
+# "keep" to leave the files as they are. Prints "submodules" when there may be some.
 # Input: that many hidden files, that many patterns for the hidden paths of all history, then files to spare.
 count=0
 tree=$1 head=$2 branch=$3 base_branch=$4 base=$5 name=$6 email=$7 file_bytes=$8 hidden=$9 patterns=${10}
@@ -23,6 +23,15 @@ point_head() {
   if [ -n "$head" ]; then agent_git update-ref HEAD "$head"; else agent_git update-ref -d "refs/heads/$branch"; fi
 }
 point_head 2>/dev/null || { rm -rf "$own"; mkdir "$own"; point_head; }
+
+if [ -n "${NIGHTJAR_LFS_FILTER-}" ]; then
+  # Where git-lfs is installed its filter comes first, and finds the same content.
+  printf %s "$NIGHTJAR_LFS_FILTER" >"$GIT_DIR/lfs-filter"
+  for way in clean smudge; do agent_git config "filter.lfs.$way" "bash $GIT_DIR/lfs-filter $way $GIT_DIR/lfs"; done
+  agent_git config filter.lfs.required true
+  agent_git config lfs.storage "$GIT_DIR/lfs"
+  agent_git config lfs.skipDownloadErrors true
+fi
 
 # The checkpoint holds an older version of a large file, which must not replace the one that is here.
 spared=()
@@ -62,6 +71,7 @@ fi
 cp -p "$GIT_DIR/index" "$own/index"
 if [ -n "$head" ]; then agent_git read-tree --reset "$head"; else agent_git read-tree --empty; fi
 git ls-files -z -s -c -i --exclude-standard | GIT_INDEX_FILE="$own/index" git update-index -z --index-info
+if has_submodules; then printf submodules; fi
 if [ "$patterns" = 0 ]; then exit; fi
 
 # To the agent's git this is a sparse checkout of a partial clone, whose remote says why it hands nothing out.
