@@ -1,7 +1,7 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Policy } from "@nightjar/policy";
-import type { ServiceSettings } from "@nightjar/protocol";
+import type { Repo, ServiceSettings, Variables } from "@nightjar/protocol";
 import {
   type Confinement,
   type Egress,
@@ -9,9 +9,11 @@ import {
   type Sandbox,
   type SandboxDriver,
   SandboxLostError,
+  type SandboxSpec,
 } from "@nightjar/sandbox";
 import type { Logger } from "pino";
 import { v7 as newId } from "uuid";
+import { z } from "zod";
 import type { Folders } from "./folders.ts";
 
 const PARKED_PER_SLOT = 2;
@@ -22,12 +24,24 @@ const NO_NETWORK: Egress = {
   connect: () => Promise.reject(new EgressRefusedError("The network is closed while the task waits.")),
 };
 
+/** How commands find the pinned versions that were installed on a disk. */
+export const Toolchain = z.object({ path: z.array(z.string()), variables: z.record(z.string(), z.string()) });
+export type Toolchain = z.infer<typeof Toolchain>;
+
+export type Size = Pick<Repo, "cpus" | "memoryMb">;
+
+/** What an idle disk's marker holds. */
+type Kept = Pick<StartedDisk, "confinement" | "toolchain">;
+
 export interface StartedDisk {
   diskId: string;
   sandbox: Sandbox;
   /** A sandbox can outlive a lease, so its connections go to whichever holds it now. */
   route: { egress: Egress };
   confinement: Confinement;
+  toolchain: Toolchain;
+  /** Every command's, once the repo's services have been started with them. */
+  variables?: Variables;
   /** The policy that the confinement is known to suit, and the settings that it was made from. */
   suits?: { policy: Policy; settings: string };
 }
@@ -80,8 +94,9 @@ export class Disks {
     return this.#inUse.has(diskId);
   }
 
-  startFresh(taskId: string): Promise<StartedDisk> {
-    return this.#start(`${taskId}.${newId().slice(-8)}`, UNCONFINED);
+  startFresh(taskId: string, size: Size, from: Pick<SandboxSpec, "origin" | "sudo">): Promise<StartedDisk> {
+    const kept = { confinement: UNCONFINED, toolchain: { path: [], variables: {} } };
+    return this.#start(`${taskId}.${newId().slice(-8)}`, size, kept, from);
   }
 
   /** The sandbox that was left running for the task, with its processes. */
@@ -94,22 +109,44 @@ export class Disks {
   }
 
   /** A new sandbox on the task's idle disk, confined as the last one was, since the agent has written to that disk. */
-  async restart(state: DiskState): Promise<StartedDisk | null> {
+  async restart(state: DiskState, size: Size): Promise<StartedDisk | null> {
     await this.#shelving.get(state.diskId);
     const marker = markerName(state);
-    const confinement = await readFile(this.#folders.path("idle-disks", marker), "utf8")
-      .then((text): Confinement => JSON.parse(text))
+    const kept = await readFile(this.#folders.path("idle-disks", marker), "utf8")
+      .then((text): Kept => JSON.parse(text))
       .catch(() => null);
-    if (!(await this.claim(marker)) || !confinement) return null;
+    if (!(await this.claim(marker)) || !kept) return null;
     const isThere = (await this.driver.listDisks()).includes(state.diskId);
-    return isThere ? this.#start(state.diskId, confinement) : null;
+    return isThere ? this.#start(state.diskId, size, kept) : null;
   }
 
   /** Mounts are made only at a start, so this is a new sandbox on the same disk. */
-  async confine({ diskId, sandbox }: StartedDisk, confinement: Confinement): Promise<StartedDisk> {
+  async confine(
+    { diskId, sandbox, toolchain }: StartedDisk,
+    size: Size,
+    confinement: Confinement,
+  ): Promise<StartedDisk> {
     await sandbox.stop();
     if (!sandbox.stoppedCleanly) throw new SandboxLostError("The sandbox did not stop cleanly.");
-    return this.#start(diskId, confinement);
+    return this.#start(diskId, size, { confinement, toolchain });
+  }
+
+  async saveSnapshot({ diskId, sandbox }: StartedDisk, snapshotId: string): Promise<void> {
+    await this.driver.saveSnapshot(diskId, sandbox, snapshotId);
+    this.#inUse.delete(diskId);
+  }
+
+  /** Their tasks rebuild them from the log. False when one is in use. */
+  async removeIfAllIdle(diskIds: string[]): Promise<boolean> {
+    const markers = (await this.#folders.list("idle-disks")).filter((marker) =>
+      diskIds.includes(diskOfMarker(marker)),
+    );
+    if (markers.length < diskIds.length) return false;
+    for (const marker of markers) {
+      if (!(await this.claim(marker))) return false;
+      await this.driver.removeDisk(diskOfMarker(marker));
+    }
+    return true;
   }
 
   /** Removing a marker succeeds for one caller only, also among workers that share the data folder. */
@@ -144,14 +181,14 @@ export class Disks {
   }
 
   /** Stops the sandbox and keeps its disk for the task's next lease. */
-  shelve({ diskId, sandbox, confinement }: StartedDisk, checkpointSeq: number): Promise<void> {
+  shelve({ diskId, sandbox, confinement, toolchain }: StartedDisk, checkpointSeq: number): Promise<void> {
     const marker = this.#folders.path("idle-disks", markerName({ diskId, checkpointSeq }));
     const shelving = this.#letGo(diskId, async () => {
       await sandbox.stop();
       // It may lack what the checkpoint has, which the next one would take for the agent's change.
       if (!sandbox.stoppedCleanly) return this.driver.removeDisk(diskId);
       await mkdir(dirname(marker), { recursive: true, mode: 0o700 });
-      await writeFile(marker, JSON.stringify(confinement));
+      await writeFile(marker, JSON.stringify({ confinement, toolchain } satisfies Kept));
     }).finally(() => this.#shelving.delete(diskId));
     this.#shelving.set(diskId, shelving);
     return shelving;
@@ -169,15 +206,21 @@ export class Disks {
     await Promise.all(this.#shelving.values());
   }
 
-  async #start(diskId: string, confinement: Confinement): Promise<StartedDisk> {
-    const { sandboxMemoryMb: memoryMb, sandboxCpus: cpus, sandboxProcesses: processes } = this.#settings;
+  async #start(
+    diskId: string,
+    size: Size,
+    { confinement, toolchain }: Kept,
+    from: Pick<SandboxSpec, "origin" | "sudo"> = {},
+  ): Promise<StartedDisk> {
+    const { sandboxMemoryMb, sandboxCpus, sandboxProcesses: processes } = this.#settings;
+    const limits = { memoryMb: size.memoryMb ?? sandboxMemoryMb, cpus: size.cpus ?? sandboxCpus, processes };
     const route = { egress: NO_NETWORK };
     const egress: Egress = { connect: (destination, signal) => route.egress.connect(destination, signal) };
-    const spec = { diskId, egress, limits: { memoryMb, cpus, processes } };
+    const spec = { ...from, diskId, egress, limits };
     this.#inUse.add(diskId);
     try {
       const sandbox = await this.driver.start(this.driver.confines ? { ...spec, confinement } : spec);
-      return { diskId, route, confinement, sandbox };
+      return { diskId, route, confinement, toolchain, sandbox };
     } catch (error) {
       this.#inUse.delete(diskId);
       throw error;

@@ -1,7 +1,7 @@
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 
-type Kind = "mirrors" | "tasks" | "idle-disks";
+type Kind = "mirrors" | "tasks" | "idle-disks" | "environments";
 
 /** The worker's part of the data folder. All of it is a cache. */
 export class Folders {

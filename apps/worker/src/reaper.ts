@@ -63,4 +63,6 @@ export async function reap(services: Services): Promise<void> {
     await store.reconciler.deleteEndedTasks(settings.taskRetentionDays);
   await reapDisks(services);
   await reapFolders(services);
+  const repoIds = new Set(await store.repos.ids());
+  await services.environments.evict((repoId) => repoIds.has(repoId));
 }

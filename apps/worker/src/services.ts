@@ -3,6 +3,7 @@ import type { RouteOptions } from "@nightjar/sandbox";
 import type { Store } from "@nightjar/store";
 import type { Logger } from "pino";
 import type { Disks } from "./disks.ts";
+import type { Environments } from "./environments.ts";
 import type { Folders } from "./folders.ts";
 
 /** What all of a worker's tasks share. */
@@ -11,6 +12,7 @@ export interface Services {
   store: Store;
   logger: Logger;
   disks: Disks;
+  environments: Environments;
   folders: Folders;
   route: RouteOptions;
 }

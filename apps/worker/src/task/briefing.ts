@@ -2,6 +2,7 @@ import type { Policy } from "@nightjar/policy";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Mirror } from "@nightjar/workspace";
 import type { RunContext } from "./context.ts";
+import { describeServices } from "./environment/services.ts";
 import { describeHidden } from "./hidden-notes.ts";
 import { describeSecrets } from "./secret-variables.ts";
 import { policyOf } from "./task-policy.ts";
@@ -60,6 +61,7 @@ export async function writeBriefing(run: RunContext, mirror: Mirror, maxChars: n
     `The repository is in /workspace, your working folder. ${await describeTop(mirror, base?.baseCommit ?? null)}`,
     `The git branch is called ${task.branch}. Today is ${new Date().toISOString().slice(0, 10)}.`,
     ...(repo.setup ? [`The repository's setup has been run: ${repo.setup}`] : []),
+    ...describeServices(repo.services),
     ...describeSecrets(secrets),
     // The first time a note has just said so, which a compaction then drops.
     ...(journal.state.frozen ? describeHidden(hidden) : []),

@@ -13,18 +13,20 @@ import type { NewEvent } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { cancelledBy, QUEUED } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
+import { unlessAborted } from "../unless-aborted.ts";
 import { askForHosts } from "./ask-for-hosts.ts";
 import { BranchMerger } from "./branch-merger.ts";
 import { briefingOnBranch, writeBriefing } from "./briefing.ts";
 import type { RunContext } from "./context.ts";
 import { deliver } from "./delivery.ts";
+import { rehearse } from "./rehearsal.ts";
 import { noticesOnTrust, readSettingsFiles } from "./repo-files.ts";
 import { secretVariables } from "./secret-variables.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskModels } from "./task-models.ts";
 import { TaskNetwork } from "./task-network.ts";
 import { policyOf } from "./task-policy.ts";
-import { type TaskWorkspace, unlessAborted } from "./task-workspace.ts";
+import type { TaskWorkspace } from "./task-workspace.ts";
 
 interface Parts {
   git: TaskGit;
@@ -85,6 +87,7 @@ export class TaskLoop {
     await this.#tellOfLockedMode(policy);
     await workspace.followPolicy();
     if (!workspace.sandbox) return workspace.prepare(network);
+    if (this.#run.task.kind === "rehearsal") return rehearse(this.#run, { ...this.#parts, network });
     if (step.kind === "model" && (await this.#catchUp())) return null;
     const around = this.#surroundings(workspace.sandbox, network);
     return step.kind === "model" ? takeModelStep(around) : takeToolStep(around, step.call);
@@ -130,11 +133,11 @@ export class TaskLoop {
 
   #surroundings(sandbox: Sandbox, network: TaskNetwork): Surroundings {
     const { journal, signal, secrets } = this.#run;
-    const { git, models } = this.#parts;
+    const { git, models, workspace } = this.#parts;
     return {
       ...{ log: journal, tools: this.#tools, sandbox, network, signal, policy: network.policy },
       models: models.for(journal.state.options.model),
-      variables: secretVariables(secrets, "agent"),
+      variables: { ...workspace.variables, ...secretVariables(secrets, "agent") },
       classifier: models.classifier(this.#run),
       briefing: async (maxChars) => writeBriefing(this.#run, await git.mirror(), maxChars),
       checkpoint: (callId) => this.#checkpoint(sandbox, callId),

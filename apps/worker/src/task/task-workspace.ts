@@ -1,17 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Entries, Pause } from "@nightjar/agent";
-import { type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
+import { type NewEvent, type Variables, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { LeaseLostError } from "@nightjar/store";
 import { CHECKPOINT_LIMITS, type WorkspaceMerge } from "@nightjar/workspace";
-import pTimeout from "p-timeout";
 import type { StartedDisk } from "../disks.ts";
+import { unlessAborted } from "../unless-aborted.ts";
 import { keepOutOfGitStatus } from "./confinement/git-status.ts";
 import { noteOnMounts, noticesOf } from "./confinement/notices.ts";
 import { type Plan, planConfinement } from "./confinement/plan.ts";
 import type { RunContext } from "./context.ts";
 import { watchDisk } from "./disk-watch.ts";
-import { runSetup } from "./setup.ts";
+import { type Bench, type Provisioned, Provisioner } from "./environment/provision.ts";
+import { type Recipe, readRecipe } from "./environment/recipe.ts";
+import { startServices } from "./environment/services.ts";
+import { makeReportsFolder, variablesFor } from "./environment/variables.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskNetwork } from "./task-network.ts";
 import { policyOf } from "./task-policy.ts";
@@ -29,15 +32,9 @@ function rebuiltNotice({ leftOut }: SavedCheckpoint): string {
       ? ` So are these, which were left out of it: ${leftOut.map(({ path }) => path).join(", ")}.`
       : "";
   return (
-    "The sandbox was rebuilt from the checkpoint of your last finished call, and the repo's setup was run again. " +
+    "The sandbox was rebuilt from the checkpoint of your last finished call, on top of what the repo's setup makes. " +
     `Background processes, other files that git ignores, and all outside /workspace are gone.${alsoGone}`
   );
-}
-
-/** Git's long transfers take no signal, and a cancel must not wait for them. */
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  work.catch(() => {});
-  return pTimeout(work, { milliseconds: Number.POSITIVE_INFINITY, signal });
 }
 
 /** The task's sandbox during one lease: kept from the lease before if it can be, else rebuilt from the log. */
@@ -60,11 +57,21 @@ export class TaskWorkspace {
     return this.#isReady ? (this.#started?.sandbox ?? null) : null;
   }
 
+  /** For every command in `sandbox`, without secrets. */
+  get variables(): Variables {
+    return this.#started?.variables ?? {};
+  }
+
   /** Afterwards the next step has to be derived again, since this takes time and may ask for an approval. */
   async prepare(network: TaskNetwork): Promise<Pause | null> {
-    await unlessAborted(this.#git.repository(), this.#run.signal);
-    const outcome = (await this.#reuse(network)) ? "done" : await this.#rebuild(network);
-    if (outcome === "done") await this.#confine(network);
+    const { signal } = this.#run;
+    await unlessAborted(this.#git.repository(), signal);
+    const recipe = await unlessAborted(readRecipe(this.#run, await this.#git.mirror()), signal);
+    let outcome = (await this.#reuse(network)) ? "done" : await this.#rebuild(network, recipe);
+    if (outcome === "done") {
+      await this.#confine(network);
+      outcome = (await this.#open(recipe)) ?? "done";
+    }
     this.#isReady = outcome === "done";
     if (!this.#isReady) await this.putAway("discard");
     return Array.isArray(outcome) ? outcome : null;
@@ -117,13 +124,27 @@ export class TaskWorkspace {
     const { disks, journal } = this.#run;
     const started = this.#started;
     const checkpointSeq = this.#isReady ? journal.work.checkpoint?.seq : undefined;
-    this.#started = null;
-    this.#isReady = false;
-    this.#watching.abort();
+    this.#release();
     if (!started) return;
     await (how === "discard" || checkpointSeq === undefined
       ? disks.discard(started)
       : disks[how](started, checkpointSeq));
+  }
+
+  #release(): void {
+    this.#started = null;
+    this.#isReady = false;
+    this.#watching.abort();
+  }
+
+  /** Once for each sandbox, and after its last restart. */
+  async #open(recipe: Recipe): Promise<Pause | null> {
+    const started = this.#started;
+    if (!started || started.variables) return null;
+    const { sandbox, toolchain } = started;
+    started.variables = await variablesFor(sandbox, recipe.variables, toolchain);
+    if (this.#run.repo.checks.length > 0) await makeReportsFolder(sandbox);
+    return startServices(this.#run, sandbox, started.variables);
   }
 
   async #saveAndPutAway(sandbox: Sandbox, how: "shelve" | "discard"): Promise<void> {
@@ -158,7 +179,7 @@ export class TaskWorkspace {
       if (++starts > MAX_CONFINING_STARTS) throw new Error("The paths to confine differ at every start.");
       const couldSeeAll = started.confinement.masked.length === 0;
       this.#watching.abort();
-      started = await disks.confine(started, plan.confinement);
+      started = await disks.confine(started, this.#run.repo, plan.confinement);
       this.#adopt(started, network);
       await keepOutOfGitStatus(started.sandbox, plan.confinement.masked);
       if (!couldSeeAll) plan = await planConfinement(started.sandbox, now.policy, started.confinement);
@@ -205,7 +226,7 @@ export class TaskWorkspace {
     const state = { diskId, checkpointSeq: checkpoint.seq };
     const parked = disks.unpark(state);
     if (!parked && (await this.#git.hiddenSetChanged())) return false;
-    const started = parked ?? (await disks.restart(state));
+    const started = parked ?? (await disks.restart(state, this.#run.repo));
     if (!started) return false;
     this.#adopt(started, network);
     if (parked) return true;
@@ -215,22 +236,28 @@ export class TaskWorkspace {
     return true;
   }
 
-  async #rebuild(network: TaskNetwork): ReturnType<typeof runSetup> {
-    const { disks, journal, task, signal } = this.#run;
-    const repository = await this.#git.repository();
-    const started = await disks.startFresh(task.id);
-    const { diskId, sandbox } = started;
-    this.#adopt(started, network);
-    await journal.append([this.#startedEvent(diskId, true)]);
-    const warnings = await unlessAborted(repository.checkOut(sandbox), signal);
-    const unsaid = warnings.filter((message) => !journal.state.notices.has(message));
-    if (unsaid.length > 0)
-      await journal.append(
-        unsaid.map((message) => ({ type: "notice", data: { level: "warning", message } })),
-      );
+  #bench(network: TaskNetwork): Bench {
+    const { disks, journal, task, repo } = this.#run;
+    return {
+      start: async (from) => {
+        const started = await disks.startFresh(task.id, repo, from);
+        this.#adopt(started, network);
+        await journal.append([this.#startedEvent(started.diskId, true)]);
+        return started;
+      },
+      release: () => this.#release(),
+      discard: () => this.putAway("discard"),
+    };
+  }
 
-    const outcome = await runSetup(this.#run, sandbox, network);
-    if (outcome !== "done") return outcome;
+  async #rebuild(network: TaskNetwork, recipe: Recipe): Promise<Provisioned> {
+    const { disks, journal, signal } = this.#run;
+    const repository = await this.#git.repository();
+    const parts = { repository, network, recipe, bench: this.#bench(network) };
+    const outcome = await new Provisioner(this.#run, parts).provide();
+    const started = this.#started;
+    if (outcome !== "done" || !started) return outcome;
+    const { sandbox } = started;
     const { checkpoint } = journal.work;
     if (checkpoint) {
       // Setup's processes end with the confining restart, and until then a watcher would run the agent's files.
@@ -252,7 +279,9 @@ export class TaskWorkspace {
 
   /** A model that has not taken a step has lost nothing. */
   #tellModel(kind: "loss" | "restart", text: string): NewEvent[] {
-    const { hasBegun } = this.#run.journal.state.conversation;
-    return hasBegun ? [{ type: "context.added", data: { kind, text } }] : [];
+    const { journal, repo } = this.#run;
+    if (!journal.state.conversation.hasBegun) return [];
+    const services = repo.services.length > 0 ? " The repo's services start again, with no data." : "";
+    return [{ type: "context.added", data: { kind, text: text + services } }];
   }
 }

@@ -5,6 +5,7 @@ import { type OpenSecret, spellingsOf } from "@nightjar/store";
 const FOLDERS = [WORKSPACE_DIR, HOME_DIR, STATE_DIR, "/tmp", "/dev/shm"];
 const SEARCH =
   "rg --no-config --no-messages -uuu --text --multiline --fixed-strings --files-with-matches --null --file -";
+const AS_ROOT = ["bash", "--norc", "-c", 'exec sudo "$(command -v "$0")" "$@"'];
 const SEARCH_LIMITS = { timeoutMs: 5 * 60_000, maxOutputBytes: 64 * 1024 };
 /** A shorter value, or one in more files, is likely an ordinary word, and blanking it would break what was installed. */
 const MIN_BLANKED_CHARS = 16;
@@ -35,45 +36,68 @@ async function blank(sandbox: Sandbox, path: string, spellings: string[]): Promi
   }
 }
 
-async function clearSecret(
+interface Search {
+  signal: AbortSignal;
+  /** Setup could write anywhere. */
+  sudo: boolean;
+}
+
+export interface Leftovers {
+  /** For people. */
+  warnings: string[];
+  /** No copy is left that the search could find. */
+  isClean: boolean;
+}
+
+async function findCopies(
   sandbox: Sandbox,
-  { name, value }: OpenSecret,
-  signal: AbortSignal,
-): Promise<string[]> {
-  const spellings = spellingsOf(value);
+  spellings: string[],
+  { signal, sudo }: Search,
+): Promise<{ paths: string[]; isCut: boolean }> {
   // ripgrep takes a pattern a line, so one of several lines is looked for by its longest.
   const patterns = spellings.map((form) =>
     form.split(/\r?\n/).reduce((a, b) => (b.length > a.length ? b : a)),
   );
-  const { stdout, ending } = await sandbox.exec({
-    argv: [...SEARCH.split(" "), ...FOLDERS],
-    stdin: Buffer.from(patterns.join("\n")),
-    signal,
-    ...SEARCH_LIMITS,
-  });
-  const paths = stdout.toString().split("\0").slice(0, -1).sort();
+  const searches = [[...SEARCH.split(" "), ...FOLDERS]];
+  if (sudo) searches.push([...AS_ROOT, ...SEARCH.split(" "), "--one-file-system", "/", ...FOLDERS]);
+  const stdin = Buffer.from(patterns.join("\n"));
+  const results = await Promise.all(
+    searches.map((argv) => sandbox.exec({ argv, stdin, signal, ...SEARCH_LIMITS })),
+  );
+  const paths = results.flatMap(({ stdout }) => stdout.toString().split("\0").slice(0, -1));
+  return { paths: [...new Set(paths)].sort(), isCut: results.some(({ ending }) => ending === "timedOut") };
+}
+
+async function clearSecret(
+  sandbox: Sandbox,
+  { name, value }: OpenSecret,
+  search: Search,
+): Promise<Leftovers> {
+  const spellings = spellingsOf(value);
+  const { paths, isCut } = await findCopies(sandbox, spellings, search);
   const mayBlank = value.length >= MIN_BLANKED_CHARS && paths.length <= MAX_BLANKED_FILES;
   const blanked: string[] = [];
   for (const path of mayBlank ? paths : []) if (await blank(sandbox, path, spellings)) blanked.push(path);
   const left = paths.filter((path) => !blanked.includes(path));
-  return [
+  const warnings = [
     blanked.length > 0 && `Setup wrote the secret ${name} to ${listed(blanked)}. It was blanked out there.`,
     left.length > 0 && `The secret ${name} is for setup only, but the agent can read it in ${listed(left)}.`,
-    ending === "timedOut" && `The search for copies of the secret ${name} did not finish.`,
+    isCut && `The search for copies of the secret ${name} did not finish.`,
   ].filter((message) => message !== false);
+  return { warnings, isClean: left.length === 0 && !isCut };
 }
 
-/** Takes setup's own secrets out of the sandbox before the agent starts. Resolves with warnings for people. */
+/** Takes setup's own secrets out of the sandbox before the agent starts. */
 export async function clearSetupSecrets(
   sandbox: Sandbox,
   secrets: OpenSecret[],
-  signal: AbortSignal,
-): Promise<string[]> {
-  const warnings: string[] = [];
+  search: Search,
+): Promise<Leftovers> {
+  const all: Leftovers[] = [];
   const forSetup = secrets.filter(({ kind }) => kind === "setup");
   // Any process can read another's variables.
   if (forSetup.length > 0) await sandbox.stopProcesses();
-  for (const secret of forSetup) warnings.push(...(await clearSecret(sandbox, secret, signal)));
-  signal.throwIfAborted();
-  return warnings;
+  for (const secret of forSetup) all.push(await clearSecret(sandbox, secret, search));
+  search.signal.throwIfAborted();
+  return { warnings: all.flatMap(({ warnings }) => warnings), isClean: all.every(({ isClean }) => isClean) };
 }
