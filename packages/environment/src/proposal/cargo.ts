@@ -16,7 +16,7 @@ export async function cargoProjects(survey: Survey, pins: Pin[]): Promise<Projec
     const scope = at(await survey.data(path), "workspace") ? " --workspace" : "";
     const plain = `cargo test${scope} --no-fail-fast`;
     const nextest =
-      `config=$(mktemp) && echo "profile.default.junit.path = '${survey.report("nextest")}'" > "$config" && ` +
+      `config=$(mktemp) && echo "profile.default.junit.path = '${survey.report()}'" > "$config" && ` +
       `cargo nextest run${scope} --no-fail-fast --tool-config-file "nightjar:$config"`;
     // It takes many minutes to build, and leaves out the doc tests, so it is only for repos that chose it.
     const usesNextest = survey.has(folder, ".config/nextest.toml");

@@ -15,7 +15,7 @@ export function goProjects(survey: Survey): Project[] {
   return [...workspaces, ...modules].map((folder) => {
     const isWorkspace = workspaces.includes(folder);
     const packages = isWorkspace ? "$(go list -m -f '{{.Path}}/...')" : "./...";
-    const reported = `gotestsum --junitfile "${survey.report("go")}" -- ${packages}`;
+    const reported = `gotestsum --junitfile "${survey.report()}" -- ${packages}`;
     return {
       tool: "go",
       path: inFolder(folder, isWorkspace ? "go.work" : "go.mod"),

@@ -24,8 +24,14 @@ export async function propose(files: RepoFiles): Promise<Proposal> {
   const devContainer = await describeDevContainer(survey);
   const projects = await findProjects(survey);
   const services = await proposeServices(survey);
-  const image = devContainer?.image || devContainer?.build ? null : chooseImage(survey, projects);
-  if (services.length > 0 && (image || devContainer?.image || devContainer?.build))
+  const bringsImage = Boolean(devContainer?.image || devContainer?.build);
+  const lacksFeatures = devContainer?.ignored.some((sentence) => sentence.startsWith("features ")) ?? false;
+  const image = bringsImage && !lacksFeatures ? null : chooseImage(survey, projects);
+  if (bringsImage && lacksFeatures && !image)
+    survey.notes.add(
+      "Without its features, the dev container's image may lack tools. To use the default image, turn off the repo's dev container setting.",
+    );
+  if (services.length > 0 && (image || bringsImage))
     survey.notes.add(
       "The services need their servers in the image. Setup can install them once the repo's sudo setting is on.",
     );
@@ -60,7 +66,7 @@ export async function propose(files: RepoFiles): Promise<Proposal> {
 async function findProjects(survey: Survey): Promise<Project[]> {
   const { pins, unsupported } = await readPins(survey.files);
   const projects = [
-    ...(await nodeProjects(survey)),
+    ...(await nodeProjects(survey, pins)),
     ...(await pythonProjects(survey)),
     ...goProjects(survey),
     ...(await cargoProjects(survey, pins)),
@@ -121,8 +127,7 @@ function chooseImage(survey: Survey, projects: Project[]): string | null {
 
 async function describeDevContainer(survey: Survey): Promise<DevContainer | null> {
   const reading = await readDevContainer(survey.files);
-  if (!reading.ok)
-    survey.notes.add(`${reading.message} Mend it, or turn off the repo's dev container setting.`);
+  if (!reading.ok) survey.notes.add(`${reading.message} The dev container is not used.`);
   if (!reading.ok || !reading.devContainer) return null;
   const { path, image, build, variables, setup, ignored } = reading.devContainer;
   const names = Object.keys(variables);

@@ -22,20 +22,19 @@ interface Installation extends Pick<Project, "tool" | "tools" | "setup"> {
 
 export async function pythonProjects(survey: Survey): Promise<Project[]> {
   const projects: Project[] = [];
-  const roots: { folder: string; members: string[] }[] = [];
+  const roots: { folder: string; manifest: unknown }[] = [];
   const sources = [...survey.files.ids.keys()].filter((path) => path.endsWith(".py"));
   const hasSplitRequirements = survey.paths(/\.txt$/).some((path) => path.startsWith("requirements/"));
   for (const folder of new Set([...(hasSplitRequirements ? [""] : []), ...survey.folders(MANIFESTS)])) {
     const isLocked = survey.has(folder, "uv.lock") || survey.has(folder, "poetry.lock");
     const above = roots.filter((root) => isBelow(folder, root.folder));
-    if (above.some(({ members }) => members.some((pattern) => posix.matchesGlob(folder, pattern)))) continue;
+    if (above.some((root) => isMember(folder, root.folder, root.manifest))) continue;
     if (above.length > 0 && !isLocked && !survey.has(folder, "pyproject.toml")) continue;
     const own = sources.filter((path) => isBelow(path, folder));
     const manifest = await survey.data(inFolder(folder, "pyproject.toml"));
     const installation = own.length > 0 && (await install(survey, folder, manifest));
     if (!installation) continue;
-    const members = textsAt(manifest, "tool", "uv", "workspace", "members");
-    roots.push({ folder, members: members.map((pattern) => inFolder(folder, pattern)) });
+    roots.push({ folder, manifest });
     projects.push(
       project(
         survey,
@@ -68,7 +67,7 @@ function project(
     checks.push(`${ACTIVATE} && python manage.py test --noinput`);
   } else if (hasTests) {
     if (!installs("pytest")) setup.push(`${add} pytest`);
-    checks.push(`${ACTIVATE} && python -m pytest --junitxml="${survey.report("pytest")}"`);
+    checks.push(`${ACTIVATE} && python -m pytest --junitxml="${survey.report()}"`);
   }
   const programs = [posix.join(WORKSPACE_DIR, folder, ".venv/bin")];
   return { tool, path: inFolder(folder, file), tools, setup, checks, programs };
@@ -91,7 +90,11 @@ async function install(survey: Survey, folder: string, manifest: unknown): Promi
       extra && `--extra ${extra}`,
       group && group !== "dev" && `--group ${group}`,
     ];
-    const packages = listing([listed, at(groups, "dev"), at(manifest, "tool", "uv", "dev-dependencies")]);
+    const development = [manifest, ...(await memberManifests(survey, folder, manifest))].map((one) => [
+      at(one, "dependency-groups", "dev"),
+      at(one, "tool", "uv", "dev-dependencies"),
+    ]);
+    const packages = listing([listed, development]);
     const setup = [["uv sync --frozen", ...flags.filter(Boolean)].join(" ")];
     return { tool: "uv", file: "uv.lock", tools: [INSTALL_UV], setup, packages, add };
   }
@@ -138,13 +141,24 @@ async function install(survey: Survey, folder: string, manifest: unknown): Promi
     tool: "pip",
     file: requirements[0] ?? (survey.has(folder, "pyproject.toml") ? "pyproject.toml" : "setup.py"),
     setup: [
-      "python3 -m venv .venv && echo '*' > .venv/.gitignore",
+      "python3 -m venv .venv",
+      "echo '*' > .venv/.gitignore",
       ...(group ? [`${pip} 'pip>=25.1'`] : []),
       ...(targets.length > 0 ? [`${pip} ${targets.join(" ")}`] : []),
     ],
     packages: `${listing(listed)}\n${texts.join("\n").replace(/#.*/g, "")}`,
     add: pip,
   };
+}
+
+function isMember(folder: string, root: string, manifest: unknown): boolean {
+  const patterns = textsAt(manifest, "tool", "uv", "workspace", "members");
+  return patterns.some((pattern) => posix.matchesGlob(folder, inFolder(root, pattern)));
+}
+
+function memberManifests(survey: Survey, root: string, manifest: unknown): Promise<unknown[]> {
+  const members = survey.folders(/^pyproject\.toml$/).filter((folder) => isMember(folder, root, manifest));
+  return Array.fromAsync(members, (folder) => survey.data(inFolder(folder, "pyproject.toml")));
 }
 
 /** What is meant for tests, or else for development, which is often much more. */

@@ -71,7 +71,7 @@ export class Survey {
   }
 
   /** Where a check writes its report, for use inside double quotes. */
-  report(runner: string): string {
-    return `$${REPORTS_VARIABLE}/${runner}-${++this.#reports}.xml`;
+  report(): string {
+    return `$${REPORTS_VARIABLE}/report-${++this.#reports}.xml`;
   }
 }

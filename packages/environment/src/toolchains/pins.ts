@@ -61,7 +61,7 @@ export async function readPins(files: RepoFiles): Promise<{ pins: Pin[]; unsuppo
     }
     if (others.length > 0)
       unsupported.push(
-        `${path} also pins ${others.join(", ")}. Nightjar does not install those: do so in setup if the checks need them.`,
+        `${path} also pins ${others.join(", ")}. Nightjar does not install those versions: do so in setup if the checks need them.`,
       );
   }
   return { pins, unsupported };

@@ -1,11 +1,9 @@
-import { HOME_DIR } from "@nightjar/sandbox/contract";
 import semver from "semver";
 import type { RepoFiles, RunScript, ToolchainPlan } from "../contract.ts";
+import { type Install, installScript, LINKS } from "./install.ts";
 import { type Pin, readPins } from "./pins.ts";
 import { TOOLS, type Tool } from "./tools.ts";
 
-/** Holds a link to each installed tool, so that the plan knows its folder before mise has picked a version. */
-const LINKS = `${HOME_DIR}/.local/share/toolchains`;
 /** From this release on, Go fetches what go.mod asks for through the module proxy. */
 const GO_SWITCHES_SINCE = ">=1.21";
 
@@ -21,15 +19,16 @@ export async function planToolchains(files: RepoFiles, run: RunScript): Promise<
   const plan: ToolchainPlan = { install: null, path: [], variables: {}, mismatches: [] };
   if (pins.length === 0) return plan;
   const sandbox = await probe(pins, run);
-  const installs: string[] = [];
+  const installs: Install[] = [];
   for (const [tool, own] of Map.groupBy(pins, (pin) => pin.tool)) {
     const present = sandbox.versions.get(tool);
     const wanted = own.every((pin) => isMet(pin, present, false)) ? null : choose(tool, own, present);
-    const isForGoMod = tool === "go" && !own.some((pin) => pin.install);
-    if (wanted && isForGoMod && present && semver.satisfies(present, GO_SWITCHES_SINCE)) {
+    const goCanSwitch = tool === "go" && semver.satisfies(present ?? "", GO_SWITCHES_SINCE);
+    const by = goCanSwitch && semver.satisfies(wanted ?? "", GO_SWITCHES_SINCE) ? "go" : "mise";
+    if (wanted && goCanSwitch && own.every((pin) => pin.install === null)) {
       plan.variables.GOTOOLCHAIN = "auto";
-    } else if (wanted && sandbox.hasMise) {
-      installs.push(installLine(tool, wanted));
+    } else if (wanted && (by === "go" || sandbox.hasMise)) {
+      installs.push({ tool, version: wanted, by });
       plan.path.push(`${LINKS}/${tool}/bin`);
       if (tool === "java") plan.variables.JAVA_HOME = `${LINKS}/java`;
       const conflicts = own.filter((pin) => !allows(pin, wanted));
@@ -40,9 +39,7 @@ export async function planToolchains(files: RepoFiles, run: RunScript): Promise<
       plan.mismatches.push(...unmet.map((pin) => mismatch(pin, present, cause)));
     }
   }
-  // Away from the workspace and with no configuration: a repo's mise.toml can run code.
-  const start = ["(", "cd /", "export MISE_NO_CONFIG=1 MISE_YES=1", `mkdir -p ${LINKS}`, "failed=0"];
-  if (installs.length > 0) plan.install = [...start, ...installs, "exit $failed", ")"].join("\n");
+  if (installs.length > 0) plan.install = installScript(installs);
   return plan;
 }
 
@@ -141,15 +138,6 @@ function candidates(tool: Tool, pins: Pin[], hasOlder: boolean): string[] {
     `${major}.${minor}.${patch}`,
   ]);
   return [...lines, ...exact].filter((version) => !version.includes("-"));
-}
-
-function installLine(tool: Tool, version: string): string {
-  const name = `${tool}@${version}`;
-  // For Rust, mise's folder holds rustup's stand-ins, which would need its variables.
-  const folder = tool === "rust" ? `mise exec ${name} -- rustc --print sysroot` : `mise where ${name}`;
-  // The image's own rustup keeps its toolchains where the sandbox cannot write.
-  const homes = tool === "rust" ? "export RUSTUP_HOME=~/.rustup CARGO_HOME=~/.cargo; " : "";
-  return `${homes}mise install ${name} && folder=$(${folder}) && ln -sfn "$folder" ${LINKS}/${tool} || failed=1`;
 }
 
 function mismatch({ tool, path, text, range }: Pin, version: string | undefined, cause = ""): string {

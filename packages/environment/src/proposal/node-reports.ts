@@ -16,12 +16,6 @@ const MOCHA_REPORTER =
   "module.exports = class extends XUnit { constructor(...all) { super(...all); new Spec(...all); } };";
 const WRAPPERS = /^((\w+=\S*|cross-env|npx|c8|nyc|--\S+)\s+)*/;
 
-export function isWatching(script: string): boolean {
-  return /--watch(All)?(?![\w-]|[= ]false)|\b(vitest (watch|dev)|nodemon)\b|\b(vitest|mocha|tsc)\b[^&|;]* (-w|--ui)\b/.test(
-    script,
-  );
-}
-
 /** `report` goes inside double quotes. Null for a script that added flags could break. */
 export function reportingOf(script: string, dependencies: string[], report: string): Reporting | null {
   if (/junit|xunit|--outputFile|--test-reporter/i.test(script)) return null;
@@ -39,12 +33,9 @@ export function reportingOf(script: string, dependencies: string[], report: stri
   if (/[|;&<>#]| -- /.test(last)) return null;
   const runner = last.replace(WRAPPERS, "").split(/\s/)[0];
   if (runner === "vitest") {
-    const once = /\s(--)?run\b/.test(last) ? [] : ["--run"];
-    return {
-      ...none,
-      runner,
-      flags: [...once, "--reporter=default", "--reporter=junit", `--outputFile.junit="${report}"`],
-    };
+    const flags = ["--reporter=default", "--reporter=junit", `--outputFile.junit="${report}"`];
+    // It keeps Vitest from watching. `--run` could clash with the script's own.
+    return { ...none, runner, variables: ["CI=true"], flags };
   }
   if (runner === "jest" && dependencies.includes("jest-junit")) {
     const flags = ["--reporters=default", "--reporters=jest-junit"];
