@@ -24,6 +24,8 @@ const HOMES = {
   ASDF_DATA_DIR: ".asdf",
   VOLTA_HOME: ".volta",
 };
+/** Where packages are downloaded to, by the variable that official images set and the folders below it. */
+const CACHES = { GOPATH: ["bin", "pkg"], CARGO_HOME: ["git", "registry"], GEM_HOME: ["."] };
 
 const { variables, user } = JSON.parse(fs.readFileSync(join(__dirname, "image.json"), "utf8"));
 const searchPath = variables.PATH.split(":").filter((folder) => folder.startsWith("/"));
@@ -132,10 +134,27 @@ function openToolchains() {
   return Object.fromEntries(found);
 }
 
+/** Only the task's disk outlives a sandbox. A cache that the image has filled stays where it is. */
+function moveCachesHome() {
+  for (const [name, folders] of Object.entries(CACHES)) {
+    const [parent] = variables[name]?.split(":") ?? [];
+    if (!/^\/(?!home\/agent\b|workspace\b)./.test(parent ?? "")) continue;
+    for (const folder of folders) {
+      const path = join(parent, folder);
+      const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+      if (stats && (!stats.isDirectory() || fs.readdirSync(path).length > 0)) continue;
+      const moved = join("/home/agent/.cache", name, folder);
+      fs.mkdirSync(moved, { recursive: true });
+      fs.symlinkSync(moved, vacate(path));
+    }
+  }
+}
+
 try {
   process.umask(0o022);
   checkImage();
   const found = openToolchains();
+  moveCachesHome();
   addPrograms();
   addAgent();
   fs.rmSync(__dirname, { recursive: true });

@@ -6,6 +6,9 @@ import { testConfinedLinks } from "./confined-links.ts";
 import { describeContract } from "./contract/index.ts";
 import { describeGvisor } from "./docker/gvisor.ts";
 import { describeImages } from "./docker/images.ts";
+import { describePulls } from "./docker/pulls.ts";
+import { describeSudo } from "./docker/sudo.ts";
+import { describeToolchains } from "./docker/toolchains.ts";
 import { describeWholeTask } from "./docker/whole-task.ts";
 import { driverOptions, outputOf, type Subject, startOwn } from "./support.ts";
 
@@ -69,9 +72,12 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
     expect(await subject.driver.listDisks()).toEqual(["same"]);
   });
 
+  describePulls(() => engine);
+  describeSudo(subject);
   describeGvisor(subject, () => engine);
   if (IS_FULL_RUN) {
     describeImages(subject, () => engine);
+    describeToolchains(subject, () => engine);
     describeWholeTask(() => engine);
   }
 });

@@ -38,6 +38,10 @@ export function describeGvisor(docker: Subject, engine: () => DockerEngine): voi
       await expect(startOwn(subject.driver, { confinement })).rejects.toThrow("cannot confine");
     });
 
+    test("sudo says that it does not work there", async () => {
+      expect(await outputOf(shared.sandbox, "sudo true")).toMatch(/^sudo does not work on gVisor/);
+    });
+
     testDetachedProcesses(shared);
   });
 }
