@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { chmod, mkdir, mkdtemp, readdir, readFile, rm, utimes, writeFile } from "node:fs/promises";
+import { chmod, mkdir, mkdtemp, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { createServer } from "node:https";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
@@ -9,9 +9,10 @@ import { requires } from "@nightjar/testing/requirements";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { LINK_FD } from "../src/bubblewrap/arguments.ts";
 import { prepareRuntime } from "../src/bubblewrap/runtime.ts";
-import { openDriver } from "../src/index.ts";
+import { ImageError, openDriver } from "../src/index.ts";
 import { testConfinedLinks } from "./confined-links.ts";
 import { describeContract } from "./contract/index.ts";
+import { saveOwn } from "./contract/snapshots.ts";
 import { driverOptions, outputOf, type Subject, serve, sh, startOwn, tempFolder } from "./support.ts";
 
 const subject = {} as Subject;
@@ -89,6 +90,52 @@ describe("what is visible of the machine", () => {
     vi.stubEnv("PATH", `${root}/kit/bin:${process.env.PATH}`);
     const sandbox = await startOwn(subject.driver);
     expect(await outputOf(sandbox, `cat '${root}/kit/bin/private'`)).toContain("Permission denied");
+  });
+});
+
+describe("snapshots on bubblewrap", () => {
+  test("disks on one are overlays, each with its own count of processes and no more rights than others", async () => {
+    const origin = await saveOwn(subject.driver, "true");
+    const limits = { memoryMb: 512, cpus: 1, processes: 64 };
+    const first = await startOwn(subject.driver, { origin, limits });
+    const second = await startOwn(subject.driver, { origin, limits });
+    const crowd = "for i in {1..35}; do sleep 423 >/dev/null 2>&1 & done; echo all";
+    expect([await outputOf(first, crowd), await outputOf(second, crowd)]).toEqual(["all", "all"]);
+    expect(await outputOf(second, `exec sh -c 'for i in $(seq 35); do sleep 424 & done'`)).toMatch(/fork/i);
+    const rights = `grep -E '^(CapEff|NoNewPrivs)' /proc/self/status; unshare --user true; true </proc/$PPID/mem`;
+    expect(await outputOf(first, `stat -f -c %T .; ${rights}`)).toMatch(
+      /^overlayfs\nCapEff:\s+0+\nNoNewPrivs:\s+1\n.*not permitted\n.*Permission denied$/,
+    );
+  });
+
+  test("without overlays a disk is a copy, also after a failed one, and no link in it is followed", async () => {
+    const outside = await tempFolder();
+    const stubs = await tempFolder();
+    const command = `mkdir a; echo old >a/file; touch -d @1000000000 a/file; ln -s '${outside}' link; chmod 0 a`;
+    const origin = await saveOwn(subject.driver, command);
+    await writeTree(stubs, { "bin/mount": "#!/bin/sh\nexit 1", "bin/cp": "#!/bin/sh\nexit 1" });
+    vi.stubEnv("PATH", `${stubs}/bin:${process.env.PATH}`);
+    await expect(startOwn(subject.driver, { diskId: "copied", origin })).rejects.toThrow("cp");
+    await rm(join(stubs, "bin/cp"));
+    const sandbox = await startOwn(subject.driver, { diskId: "copied" });
+    const facts = "chmod 700 a; stat -c '%U %Y' a/file; cat a/file; readlink link; grep =lower/ /proc/mounts";
+    expect(await outputOf(sandbox, facts)).toBe(`agent 1000000000\nold\n${outside}`);
+    expect((await stat(outside)).uid).toBe(process.geteuid?.());
+  });
+
+  test("the image's id follows the toolchains, and a repo cannot choose one", async () => {
+    const kit = await tempFolder();
+    await writeTree(kit, { "shims/python": "shim", version: "3.12" });
+    vi.stubEnv("PATH", `${kit}/shims:${process.env.PATH}`);
+    const ids = [await subject.driver.prepareImage(null)];
+    for (const name of ["shims/python", "shims/go", "version"]) {
+      await writeTree(kit, { [name]: "something newer" });
+      ids.push(await subject.driver.prepareImage(null));
+    }
+    expect(new Set(ids).size).toBe(4);
+    await expect(subject.driver.prepareImage({ name: "node", login: null })).rejects.toBeInstanceOf(
+      ImageError,
+    );
   });
 });
 

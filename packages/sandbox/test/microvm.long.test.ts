@@ -11,6 +11,7 @@ import { userFor } from "../src/bubblewrap/disk.ts";
 import { createMicrovmDriver } from "../src/microvm/driver.ts";
 import { bootMachine } from "../src/microvm/machine.ts";
 import { describeFilesAndPrograms } from "./contract/files.ts";
+import { describeSnapshots } from "./contract/snapshots.ts";
 import {
   driverOptions,
   outputOf,
@@ -46,6 +47,7 @@ describe.runIf(canRunMicrovm())("the microVM", () => {
   afterEach(() => void vi.unstubAllEnvs());
 
   describeFilesAndPrograms(subject);
+  describeSnapshots(subject, { atOnce: 2, withRaces: false });
 
   describe("from inside", () => {
     const shared = shareSandbox(subject);

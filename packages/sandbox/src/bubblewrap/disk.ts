@@ -34,6 +34,10 @@ export function userFor(diskId: string): SandboxUser {
   return { uid, gid: uid, borrowed: true };
 }
 
+export function isBorrowed(uid: number): boolean {
+  return uid >= BORROWED_UIDS.first && uid < BORROWED_UIDS.first + BORROWED_UIDS.count;
+}
+
 /** Ends any sandbox still on the disk, and makes what a new one needs. */
 export async function prepareDisk(disk: string, user: SandboxUser): Promise<void> {
   await endSandboxOn(disk);

@@ -4,12 +4,28 @@ import { release } from "node:os";
 import { basename, join, relative } from "node:path";
 import { execa } from "execa";
 import type { DiskFormat } from "../snapshot-folders.ts";
-import { removeTree, type SandboxUser, userFor } from "./disk.ts";
+import { isBorrowed, removeTree, type SandboxUser, userFor } from "./disk.ts";
 
 const KEPT_FOLDERS = ["workspace", "home", "state"];
 /** In a disk whose folders hold only changes: a link to the snapshot below them, and the kernel's work folders. */
 const LOWER = "lower";
 const WORK = "work";
+/**
+ * In an ordinary user's snapshot: the workspace's top folders that each disk gets a copy of. That user's overlay
+ * cannot rename a folder of the snapshot, as `git mv` must. The large folders below stay where they are.
+ */
+const SOURCES = "sources";
+const NEVER_RENAMED = [
+  ".git",
+  "node_modules",
+  ".pnpm-store",
+  ".yarn",
+  ".venv",
+  "venv",
+  ".tox",
+  "target",
+  ".gradle",
+];
 /** From this version, Linux counts a user's processes apart in each user namespace. */
 const FIRST_KERNEL = "5.14";
 
@@ -24,8 +40,8 @@ export async function userOn(disk: string): Promise<SandboxUser> {
   const user = userFor(basename(disk));
   if (!user.borrowed || !isLayered(disk)) return user;
   const { uid } = await stat(join(disk, LOWER, "workspace"));
-  // An ordinary user's service made it, or somebody changed the owner of the data folder.
-  if (uid === 0) throw new Error("The disk's snapshot belongs to root, which no sandbox runs as.");
+  if (!isBorrowed(uid))
+    throw new Error(`The disk's snapshot belongs to uid ${uid}, which sandboxes do not run as.`);
   return { uid, gid: uid, borrowed: true };
 }
 
@@ -49,8 +65,11 @@ export async function mountingCommand(disk: string): Promise<string[]> {
 
 export const FOLDER_FORMAT: DiskFormat = {
   async freeze(disk: string, draft: string): Promise<number> {
-    if (isLayered(disk)) await run([...(await mountingCommand(disk)), ...copyCommand(draft)], disk);
+    if (isLayered(disk))
+      await run([...(await mountingCommand(disk)), ...copyCommand(KEPT_FOLDERS, draft)], disk);
     else for (const name of KEPT_FOLDERS) await rename(join(disk, name), join(draft, name));
+    await mkdir(join(draft, SOURCES));
+    if (!isRoot()) await setSourcesApart(draft);
     return Number.parseInt(
       await run([...readingAll(), "du", "--summarize", "--block-size=1M", "."], draft),
       10,
@@ -64,17 +83,28 @@ export const FOLDER_FORMAT: DiskFormat = {
       await mkdir(join(disk, name));
     }
     await symlink(relative(disk, snapshot), join(disk, LOWER));
-    if (await canLayer(disk)) return;
-    await rm(join(disk, LOWER));
-    await run([...readingAll(), ...copyCommand(disk)], snapshot);
+    if (!(await canLayer(disk))) {
+      await rm(join(disk, LOWER));
+      await run([...readingAll(), ...copyCommand(KEPT_FOLDERS, disk)], snapshot);
+    }
+    await run([...readingAll(), ...copyCommand([`${SOURCES}/.`], join(disk, "workspace"))], snapshot);
+    if (isLayered(disk)) return;
     const { borrowed, uid, gid } = userFor(basename(disk));
     if (borrowed) await run(["chown", "-hRP", `${uid}:${gid}`, ...KEPT_FOLDERS], disk);
   },
 };
 
+async function setSourcesApart(snapshot: string): Promise<void> {
+  const topFolders = ["find", "workspace", "-mindepth", "1", "-maxdepth", "1", "-type", "d"];
+  const others = NEVER_RENAMED.flatMap((name) => ["!", "-name", name]);
+  await run([...readingAll(), ...topFolders, ...others, "-exec", "mv", "-t", SOURCES, "{}", "+"], snapshot);
+}
+
 /** It depends on the kernel, the data folder's file system and the machine's security policy. */
 async function canLayer(disk: string): Promise<boolean> {
   if (release().localeCompare(FIRST_KERNEL, "en", { numeric: true }) < 0) return false;
+  // The service was not root when it saved this one.
+  if (isRoot() && !isBorrowed((await stat(join(disk, LOWER, "workspace"))).uid)) return false;
   const trial = [
     "bwrap",
     "--unshare-user",
@@ -93,8 +123,8 @@ async function canLayer(disk: string): Promise<boolean> {
 }
 
 /** Keeps times and hard links, and follows no symbolic link. */
-function copyCommand(target: string): string[] {
-  return ["cp", "--archive", "--reflink=auto", "--", ...KEPT_FOLDERS, target];
+function copyCommand(paths: string[], target: string): string[] {
+  return ["cp", "--archive", "--reflink=auto", "--", ...paths, target];
 }
 
 /** Commands leave files that their owner cannot read. */

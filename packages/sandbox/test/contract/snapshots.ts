@@ -24,7 +24,10 @@ export async function saveOwn(
   return { snapshotId };
 }
 
-export function describeSnapshots(subject: Subject, { atOnce = IS_FULL_RUN ? 10 : 2 } = {}): void {
+export function describeSnapshots(
+  subject: Subject,
+  { atOnce = IS_FULL_RUN ? 10 : 2, withRaces = IS_FULL_RUN } = {},
+): void {
   describe("snapshots", () => {
     test("disks start from one, keep their changes to themselves, and keep it from being removed", async () => {
       const { driver } = subject;
@@ -42,7 +45,7 @@ export function describeSnapshots(subject: Subject, { atOnce = IS_FULL_RUN ? 10 
         "whoami; stat -c '%U %Y' docs/page; stat -c %a shut; readlink outside; ls /tmp; git ls-files";
       expect(await outputOf(first, facts)).toBe("agent\nagent 1000000000\n0\n/etc\nsrc/deep/file");
       const change = `echo new | tee src/deep/file ~/cache /var/nightjar/state >added && rm gone &&
-        chmod 700 docs && mv src moved && du -s ~ /var/nightjar moved`;
+        chmod 700 docs && git mv src moved && du -s ~ /var/nightjar moved`;
       expect(await sh(first, change)).toMatchObject({ exitCode: 0 });
       for (const other of others)
         expect(await outputOf(other, `${READ}; find -name added 2>&-`)).toBe(AS_SAVED);
@@ -89,7 +92,7 @@ export function describeSnapshots(subject: Subject, { atOnce = IS_FULL_RUN ? 10 
       expect(await driver.prepareImage(null)).toBe(await driver.prepareImage(null));
     });
 
-    describe.runIf(IS_FULL_RUN)("at length", () => testRaces(subject));
+    describe.runIf(withRaces)("at length", () => testRaces(subject));
   });
 }
 
