@@ -4,7 +4,7 @@ import { bash, type RigOptions, startRig, steps, textsOf } from "../harness.ts";
 /** A rig whose model runs the task's prompt as a command. */
 export async function startShellRig(options: Omit<RigOptions, "script">) {
   const script = steps((request) =>
-    bash(/RUN (.*)/s.exec(textsOf(request, "user").join("\n"))?.[1] ?? "false"),
+    bash(/RUN (.*)/.exec(textsOf(request, "user").join("\n"))?.[1] ?? "false"),
   );
   const rig = await startRig({ ...options, script });
   async function run(command: string, request: Partial<CreateTaskRequest> = {}) {
