@@ -95,7 +95,12 @@ class GitTaskRepository implements TaskRepository {
     const workspace = await this.workspaceOf(sandbox);
     const policy = await this.hidden.policy();
     const view = await this.hidden.startAfresh(policy);
-    const plan = await planCarryOver({ task: this.task, workspace, view, hides: hiddenBy(policy) }, commit);
+    const parts = { task: this.task, workspace, view, hides: hiddenBy(policy) };
+    const plan = await planCarryOver(parts, commit).catch((error: unknown) => {
+      // Setup can have damaged the private git folder.
+      if (error instanceof GitError) return null;
+      throw error;
+    });
     if (!plan) return null;
     const { filled, warnings } = await this.lfs.fillBase(workspace, hiddenBy(policy));
     const rewritten = new Set(plan.changes.map(({ path }) => path));

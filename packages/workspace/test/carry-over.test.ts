@@ -1,3 +1,4 @@
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { BRANCH, denying, fixture, pathsOf, TestTask } from "./harness.ts";
 
@@ -26,6 +27,8 @@ test("a copied workspace moves to a later base, and keeps setup's work and the f
 
   const task = await TestTask.startOver(first, repo, { policy });
   if (!task) throw new Error("It was refused.");
+  // This goes by the index's file times and inodes alone, so it would list each file that needs hashing again.
+  expect(await task.run("git diff-files --name-only")).toBe("lock");
   expect(await task.run("git status --short --branch; git rev-parse HEAD; git config x.y")).toBe(
     `## ${BRANCH}\n M lock\n?? new\n${base}\nz`,
   );
@@ -62,13 +65,37 @@ test("a copied workspace is refused when the base has changed what setup did", a
   }
 });
 
-test("a copied workspace serves the same base, and an unrelated one whose mirror never had it", async () => {
-  const repo = await fixture({ same: "1", old: "1" });
-  const first = await TestTask.setUp(repo, { setup: "echo n > new", branch: OTHER });
-  const same = await TestTask.startOver(first, repo);
-  expect(await same?.run("git status --short --branch; echo *")).toBe(`## ${BRANCH}\n?? new\nnew old same`);
-  const unrelated = await TestTask.startOver(first, await fixture({ same: "1", fresh: "1" }));
-  expect(await unrelated?.run("git status --short; git fsck --no-dangling; echo *")).toBe(
-    "?? new\nfresh new same",
-  );
-});
+test.runIf(IS_FULL_RUN)(
+  "a copied workspace serves the same base, and an unrelated one whose mirror never had it",
+  async () => {
+    const repo = await fixture({ same: "1", old: "1" });
+    const first = await TestTask.setUp(repo, { setup: "echo n > new", branch: OTHER });
+    const same = await TestTask.startOver(first, repo);
+    expect(await same?.run("git status --short --branch; echo *")).toBe(`## ${BRANCH}\n?? new\nnew old same`);
+    const unrelated = await TestTask.startOver(first, await fixture({ same: "1", fresh: "1" }));
+    expect(await unrelated?.run("git status --short; git fsck --no-dangling; echo *")).toBe(
+      "?? new\nfresh new same",
+    );
+  },
+);
+
+test.runIf(IS_FULL_RUN)(
+  "a copied workspace keeps setup's commit for the same base, and can start out empty",
+  async () => {
+    const repo = await fixture({});
+    const empty = await TestTask.setUp(repo, { setup: "echo n > new" });
+    await repo.commit({ a: "1" });
+    expect(await (await TestTask.startOver(empty, repo))?.run("git status --short; echo *")).toBe(
+      "?? new\na new",
+    );
+    const first = await TestTask.setUp(repo, {
+      setup: "git commit -q --allow-empty -m Setup",
+      branch: OTHER,
+    });
+    expect(await (await TestTask.startOver(first, repo))?.run("git log -1 --format='%s%d'")).toBe(
+      `Setup (HEAD -> ${BRANCH})`,
+    );
+    await repo.commit({ a: "2" });
+    expect(await TestTask.startOver(first, repo)).toBeNull();
+  },
+);

@@ -51,12 +51,13 @@ test("over SSH, people's LFS files arrive with their content and are never merge
   const { repo, lfs, remote } = await lfsRepo();
   await repo.commit({ "a.bin": lfs.add("first") });
   const key = await makeDeployKey();
+  if (!key.ok) throw new Error(key.message);
   const header = { Authorization: `Basic ${btoa(`git:${remote.credential.token}`)}` };
   const { url } = closing(
     await startGitSshServer(repo, { ...key, lfs: { href: `${remote.url}/info/lfs`, header } }),
   );
   const task = await TestTask.start(repo, {
-    remote: { url, credential: { type: "deployKey", privateKey: key.privateKey } },
+    remote: { url, credential: { type: "deployKey", ...key } },
   });
   await task.step("printf ' second' >> a.bin");
   await task.deliver();

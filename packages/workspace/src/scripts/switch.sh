@@ -25,12 +25,23 @@ point_head() {
 point_head 2>/dev/null || { rm -rf "$own"; mkdir "$own"; point_head; }
 
 if [ -n "${NIGHTJAR_LFS_FILTER-}" ]; then
-  # Where git-lfs is installed its filter comes first, and finds the same content.
+  # Where git-lfs is installed it finds the same content, and "git lfs install" would refuse another filter.
   printf %s "$NIGHTJAR_LFS_FILTER" >"$GIT_DIR/lfs-filter"
-  for way in clean smudge; do agent_git config "filter.lfs.$way" "bash $GIT_DIR/lfs-filter $way $GIT_DIR/lfs"; done
+  for way in clean smudge; do
+    filter="bash $GIT_DIR/lfs-filter $way $GIT_DIR/lfs"
+    if command -v git-lfs >/dev/null; then filter="git-lfs $way -- %f"; fi
+    agent_git config "filter.lfs.$way" "$filter"
+  done
   agent_git config filter.lfs.required true
   agent_git config lfs.storage "$GIT_DIR/lfs"
   agent_git config lfs.skipDownloadErrors true
+fi
+
+# Git would leave the files of a submodule that the tree lacks, and they would pass for the agent's.
+if has_submodules; then
+  git diff-index --cached -z --raw "$tree" | while IFS= read -r -d '' change && IFS= read -r -d '' path; do
+    if [[ $change == :??????\ 160000* && $change != :160000* && -e ./$path/.git ]]; then rm -rf "./$path"; fi
+  done
 fi
 
 # The checkpoint holds an older version of a large file, which must not replace the one that is here.
