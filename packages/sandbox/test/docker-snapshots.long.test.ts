@@ -10,6 +10,9 @@ import { ImageError, openDriver, SnapshotMissingError } from "../src/index.ts";
 import { describeSnapshots, saveOwn } from "./contract/snapshots.ts";
 import { driverOptions, outputOf, type Subject, sh, startOwn } from "./support.ts";
 
+// Several tests make images.
+vi.setConfig({ testTimeout: 400_000 });
+
 const FILE_SYSTEM = "grep ' /workspace ' /proc/mounts | cut -d ' ' -f 3";
 
 describe.runIf(canRunDockerEngine())("snapshots on Docker", () => {

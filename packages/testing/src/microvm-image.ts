@@ -4,6 +4,7 @@ import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm } from "node:fs
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildMicrovmImage } from "@nightjar/sandbox/microvm-image";
+import { rgPath } from "@vscode/ripgrep";
 import { execa } from "execa";
 import which from "which";
 import { layOutImage } from "./docker-engine-image.ts";
@@ -53,6 +54,7 @@ export async function layOutMicrovmRoot(root: string): Promise<void> {
   await layOutImage(root);
   const setpriv = await which("setpriv");
   const libraries = (await execa("ldd", [setpriv])).stdout.match(/(?<==> )\/\S+/g) ?? [];
+  await copyFile(rgPath, join(root, "usr/bin/rg"));
   await copyFile(setpriv, join(root, "usr/bin/setpriv"));
   await execa("cp", ["--dereference", "--parents", ...libraries, root]);
 }

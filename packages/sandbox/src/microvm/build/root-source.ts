@@ -49,7 +49,7 @@ export async function exportRoot(image: string | null, build: Build): Promise<Un
         "Start Docker or set DOCKER_HOST, or give --rootfs a folder or a tar file.",
     );
   });
-  const Image = await ensureGuestImage(docker, image, build.report);
+  const Image = await ensureGuestImage(docker, null, { workerImage: image, report: build.report });
   build.report(`Exporting ${image ?? "the sandbox image"}`);
   const container = await ask(docker.createContainer({ Image, Entrypoint: ["true"] }));
   try {
