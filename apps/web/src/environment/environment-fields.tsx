@@ -1,4 +1,4 @@
-import { REPORTS_VARIABLE } from "@nightjar/protocol";
+import { couldHold, REPORTS_VARIABLE } from "@nightjar/protocol";
 import type { ReactNode } from "react";
 import { useSystem } from "../lib/queries.ts";
 import { Choice, Input, TextArea } from "../ui/fields.tsx";
@@ -15,7 +15,7 @@ function listed(parts: (string | false)[], otherwise: string): string {
 function ImageFields({ hasLogin, ...draft }: Editing<Draft> & { hasLogin: boolean }): ReactNode {
   const { image, sudo, devcontainer } = draft.value;
   const workers = useSystem().data?.workers ?? [];
-  const lacksDocker = workers.some(({ sandbox }) => !sandbox.startsWith("docker"));
+  const lacksDocker = workers.some(({ sandbox }) => sandbox !== "docker");
   return (
     <MoreFields
       title="Image"
@@ -72,17 +72,22 @@ function ImageFields({ hasLogin, ...draft }: Editing<Draft> & { hasLogin: boolea
 
 function SizeFields(draft: Editing<Draft>): ReactNode {
   const { cpus, memoryMb } = draft.value;
+  const workers = useSystem().data?.workers ?? [];
+  const wanted = { cpus: Number(cpus), memoryMb: Number(memoryMb) };
   const field = { type: "number", placeholder: "The worker's default" };
   return (
     <MoreFields
       title="Size"
-      summary={listed([cpus && `${cpus} CPU`, memoryMb && `${memoryMb} MiB`], "Default")}
+      summary={listed([cpus && `${cpus} CPU`, memoryMb && `${memoryMb} MB`], "Default")}
       fields={["cpus", "memoryMb"]}
     >
       <FieldRow>
         <Input name="cpus" label="CPUs" min={0.1} step="any" {...field} {...textOf(draft, "cpus")} />
-        <Input name="memoryMb" label="Memory, in MiB" min={128} {...field} {...textOf(draft, "memoryMb")} />
+        <Input name="memoryMb" label="Memory, in MB" min={128} {...field} {...textOf(draft, "memoryMb")} />
       </FieldRow>
+      {workers.length > 0 && !workers.some((worker) => couldHold(worker, wanted)) && (
+        <Notice tone="warn">No running worker is this large, so this repo's tasks would wait for one.</Notice>
+      )}
     </MoreFields>
   );
 }

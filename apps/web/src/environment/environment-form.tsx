@@ -31,25 +31,12 @@ export function EnvironmentForm({ repo, verb, onSaved, ...draft }: EnvironmentFo
     },
   });
   const isRehearsing = (save.isPending && save.variables) || rehearse.isPending || rehearse.isSuccess;
-  const isConfirming = verb === "Confirm";
   const actions = (
     <>
-      <Button
-        type="submit"
-        variant={isConfirming ? "plain" : "primary"}
-        busy={save.isPending && !isRehearsing}
-        disabled={isRehearsing}
-        className={isConfirming ? undefined : "order-1"}
-      >
-        {isConfirming ? verb : "Save environment"}
+      <Button type="submit" busy={save.isPending && !isRehearsing} disabled={isRehearsing}>
+        {verb}
       </Button>
-      <Button
-        type="submit"
-        name="rehearse"
-        variant={isConfirming ? "primary" : "plain"}
-        icon={Play}
-        busy={isRehearsing}
-      >
+      <Button type="submit" name="rehearse" variant="primary" icon={Play} busy={isRehearsing}>
         {verb} and rehearse
       </Button>
     </>

@@ -69,7 +69,9 @@ export function Findings({ query }: { query: UseQueryResult<Proposal> }): ReactN
       )}
       {data.notes.length > 0 && (
         <Notice tone="warn" title="Worth knowing">
-          <Sentences label="Notes" sentences={data.notes} />
+          <div className="text-[0.8125rem]">
+            <Sentences label="Notes" sentences={data.notes} />
+          </div>
         </Notice>
       )}
     </>

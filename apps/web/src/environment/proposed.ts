@@ -22,7 +22,7 @@ function assignments(variables: Variables = {}): string[] {
 export function fieldText(environment: Proposable, field: ProposedField): string {
   switch (field) {
     case "checks":
-      return environment.checks.join("\n");
+      return environment.checks.join("\n\n");
     case "services":
       return environment.services
         .map(({ name, command, variables }) => [`# ${name}`, command, ...assignments(variables)].join("\n"))

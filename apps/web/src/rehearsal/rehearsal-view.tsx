@@ -3,16 +3,21 @@ import type { ReactNode } from "react";
 import { partition } from "remeda";
 import { EntryView } from "../task/entries/entry-view.tsx";
 import { LiveReply } from "../task/entries/live-reply.tsx";
+import type { Entry } from "../task/log/entries.ts";
 import type { TaskLog } from "../task/log/task-feed.ts";
 import { Network } from "../task/network.tsx";
 import { Reason } from "../task/reason.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Report } from "./report.tsx";
 
+function isForAgent(entry: Entry): boolean {
+  return entry.kind === "note" && entry.event.type === "context.added";
+}
+
 /** What needs a person, or else the report, comes before the log. */
 export function RehearsalView({ task, log }: { task: Task; log: TaskLog }): ReactNode {
   const [asked, entries] = partition(
-    log.entries.filter(({ seq }) => seq !== log.statusSeq),
+    log.entries.filter((entry) => entry.seq !== log.statusSeq && !isForAgent(entry)),
     (entry) => entry.kind === "approval" && entry.approval.outcome === "pending",
   );
   const activity =
@@ -22,7 +27,7 @@ export function RehearsalView({ task, log }: { task: Task; log: TaskLog }): Reac
       <div className="mx-auto max-w-3xl space-y-6 px-3 py-5 sm:px-6">
         {hasEnded(task.status) ? (
           <Report task={task} log={log} />
-        ) : task.status === "waiting" ? (
+        ) : task.reason ? (
           <Reason key={log.statusSeq} task={task} entries={log.entries} />
         ) : (
           <Notice tone="accent" title="Rehearsing">

@@ -32,7 +32,6 @@ export function RehearseButton({
 }
 
 function Latest({ task, report }: LatestRehearsal): ReactNode {
-  const why = task.reason?.message ?? report?.problems[0];
   return (
     <Link href={`/tasks/${task.id}`} prefetch={false} className="row-link rounded-lg border px-3!">
       <div className="min-w-0 flex-1">
@@ -40,7 +39,7 @@ function Latest({ task, report }: LatestRehearsal): ReactNode {
           Latest rehearsal, <Ago time={task.createdAt} />
         </p>
         <p className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-xs">
-          {why ? splitGitText(why).advice : `Started by ${task.createdBy.name}`}
+          {task.reason ? splitGitText(task.reason.message).advice : `Started by ${task.createdBy.name}`}
         </p>
       </div>
       <OutcomeBadge task={task} report={report} />

@@ -1,5 +1,5 @@
 import type { EventData, Task } from "@nightjar/protocol";
-import { Plus, Settings2 } from "lucide-react";
+import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { uniqueBy } from "remeda";
 import { plural, shortCommit, testsInWords } from "../lib/format.ts";
@@ -10,6 +10,7 @@ import { HiddenFiles } from "../task/hidden-files.tsx";
 import { requestedInWords } from "../task/log/entries.ts";
 import type { TaskLog } from "../task/log/task-feed.ts";
 import { Panel } from "../task/panel.tsx";
+import { EditRepo } from "../task/reason.tsx";
 import { ReasonText } from "../task/reason-text.tsx";
 import { Exact } from "../text/exact.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
@@ -101,9 +102,7 @@ function Verdict({ task, log, checks }: { task: Task; log: TaskLog; checks: numb
         </ButtonLink>
       )}
       <RehearseButton again primary={!isGreen} repoId={task.repoId} />
-      <ButtonLink href={`/repos/${task.repoId}`} prefetch={false} icon={Settings2}>
-        Edit the repo
-      </ButtonLink>
+      <EditRepo repoId={task.repoId} />
     </>
   );
   if (task.status === "cancelled")

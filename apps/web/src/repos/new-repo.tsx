@@ -1,14 +1,12 @@
 "use client";
 
-import { Settings2 } from "lucide-react";
 import { useRouter, useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { ConfirmProposal } from "../environment/confirm-proposal.tsx";
 import { useRepo, useRepoAccess } from "../lib/queries.ts";
-import { ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { AccessTest } from "./access-test.tsx";
+import { MendAccess } from "./mend-access.tsx";
 import { RepoForm } from "./repo-form.tsx";
 
 function Registered({ repoId }: { repoId: string }): ReactNode {
@@ -20,22 +18,18 @@ function Registered({ repoId }: { repoId: string }): ReactNode {
     <Page
       narrow
       title={title}
-      lead="It is registered. Check what its files suggest, change what you like, and confirm."
+      lead="It is registered. What its files suggest is saved only once you confirm it."
     >
       <Loaded query={query}>
-        {(repo) =>
-          isReadable ? (
-            <div className="card p-4 sm:p-6">
+        {(repo) => (
+          <div className="card p-4 sm:p-6">
+            {isReadable ? (
               <ConfirmProposal repo={repo} onDone={() => router.replace(`/repos/${repoId}`)} />
-            </div>
-          ) : (
-            <AccessTest repo={repo}>
-              <ButtonLink href={`/repos/${repoId}`} icon={Settings2}>
-                Edit the repo
-              </ButtonLink>
-            </AccessTest>
-          )
-        }
+            ) : (
+              <MendAccess repo={repo} />
+            )}
+          </div>
+        )}
       </Loaded>
     </Page>
   );

@@ -103,7 +103,13 @@ function AlreadyRegistered({ url, ownId }: { url: string; ownId?: string }): Rea
   );
 }
 
-export function RepoForm({ repo, onSaved }: { repo?: Repo; onSaved?(repo: Repo): void }): ReactNode {
+interface RepoFormProps {
+  repo?: Repo;
+  withRules?: boolean;
+  onSaved?(repo: Repo): void;
+}
+
+export function RepoForm({ repo, withRules, onSaved }: RepoFormProps): ReactNode {
   const folders = useSystem().data?.localRepoFolders ?? [];
   const queryClient = useQueryClient();
   const [url, setUrl] = useState(repo?.url ?? "");
@@ -114,7 +120,8 @@ export function RepoForm({ repo, onSaved }: { repo?: Repo; onSaved?(repo: Repo):
         values,
         async () => repo && (await api.getRepo(repo.id)).settings,
         (settings) => {
-          const changes = { ...repoChanges(values, repo), settings };
+          const trusted = withRules ? values.checked("trusted") : undefined;
+          const changes = { ...repoChanges(values, repo), trusted, settings };
           const request = { ...changes, url: values.raw("url") };
           return repo ? api.updateRepo(repo.id, changes) : api.createRepo(request, once(request));
         },
@@ -152,7 +159,7 @@ export function RepoForm({ repo, onSaved }: { repo?: Repo; onSaved?(repo: Repo):
       </FieldRow>
       {(repo || (!save.isPending && !save.isSuccess)) && <AlreadyRegistered url={url} ownId={repo?.id} />}
       <CredentialFields saved={repo?.credential ?? null} />
-      {repo && <RuleFields repo={repo} />}
+      {repo && withRules && <RuleFields repo={repo} />}
     </Form>
   );
 }

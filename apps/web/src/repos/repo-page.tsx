@@ -64,7 +64,7 @@ function RepoEditor({ repo }: { repo: Repo }): ReactNode {
       <Environment repo={repo} />
       <Section title="Access and rules" lead="Each task pushes to a branch of its own, and to no other.">
         <fieldset disabled={!useIsAdmin()} className="min-w-0">
-          <RepoForm key={shown.saves} repo={shown.repo} onSaved={onSaved} />
+          <RepoForm withRules key={shown.saves} repo={shown.repo} onSaved={onSaved} />
         </fieldset>
       </Section>
       <Registries repo={repo} />

@@ -14,7 +14,6 @@ function readCredential(values: FormValues, saved: Repo["credential"]): Credenti
 export function repoChanges(values: FormValues, saved?: Repo): UpdateRepoRequest {
   return {
     name: values.text("name"),
-    trusted: values.checked("trusted"),
     credential: readCredential(values, saved?.credential ?? null),
     ...(values.text("url") !== saved?.url && { url: values.raw("url") }),
   };

@@ -1,16 +1,15 @@
 "use client";
 
 import { clsx } from "clsx";
-import { Check, Settings2 } from "lucide-react";
+import { Check } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ConfirmProposal } from "../environment/confirm-proposal.tsx";
 import { isBlank } from "../environment/proposed.ts";
 import { useModels, useRepoAccess, useRepos } from "../lib/queries.ts";
 import { ModelForm } from "../models/model-form.tsx";
-import { AccessTest } from "../repos/access-test.tsx";
+import { MendAccess } from "../repos/mend-access.tsx";
 import { RepoForm } from "../repos/repo-form.tsx";
 import { TaskForm } from "../tasks/task-form.tsx";
-import { ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 
@@ -65,15 +64,7 @@ export function FirstRun(): ReactNode {
               <ModelForm />
             </Stage>
             <Stage number={2} current={current} title="Register a repo" result={repo?.name}>
-              {repo ? (
-                <AccessTest repo={repo}>
-                  <ButtonLink href={`/repos/${repo.id}`} icon={Settings2}>
-                    Edit the repo
-                  </ButtonLink>
-                </AccessTest>
-              ) : (
-                <RepoForm />
-              )}
+              {repo ? <MendAccess repo={repo} /> : <RepoForm />}
             </Stage>
             <Stage
               number={3}

@@ -111,6 +111,14 @@ interface ReasonProps {
   entries: readonly Entry[];
 }
 
+export function EditRepo({ repoId }: { repoId: string }): ReactNode {
+  return (
+    <ButtonLink href={`/repos/${repoId}`} prefetch={false} icon={Settings2}>
+      Edit the repo
+    </ButtonLink>
+  );
+}
+
 function Remedies({ task, entries, reason }: ReasonProps & { reason: TaskReason }): ReactNode {
   const [editing, setEditing] = useState(false);
   const retry = useCommand("retryTask");
@@ -120,11 +128,7 @@ function Remedies({ task, entries, reason }: ReasonProps & { reason: TaskReason 
         {task.resumeAt ? "Retry now" : "Retry"}
       </Button>
       {reason.code === "contextTooSmall" && <RewindForRoom entries={entries} />}
-      {isMendedInRepo(reason) && (
-        <ButtonLink href={`/repos/${task.repoId}`} prefetch={false} icon={Settings2}>
-          Edit the repo
-        </ButtonLink>
-      )}
+      {isMendedInRepo(reason) && <EditRepo repoId={task.repoId} />}
       {MODEL_CODES.includes(reason.code) && (
         <>
           <Button onClick={() => setEditing(true)}>Use another model</Button>
@@ -169,6 +173,12 @@ export function Reason({ task, entries }: ReasonProps): ReactNode {
   const { status, reason, resumeAt } = task;
   if (!reason || reason.code === "approval") return null;
   const { code, message } = reason;
+  if (code === "tooLarge")
+    return (
+      <Notice tone="warn" title="No worker has room for it" actions={<EditRepo repoId={task.repoId} />}>
+        {message}
+      </Notice>
+    );
   if (status !== "waiting" && status !== "failed") return <Notice tone="neutral">{message}</Notice>;
   if (isLimit(code))
     return (

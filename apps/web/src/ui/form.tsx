@@ -109,7 +109,12 @@ export function MoreFields({
     if (details.current && wantsOpen) details.current.open = true;
   }, [wantsOpen]);
   return (
-    <details ref={details} className={boxed ? "rounded-lg border px-3 py-1 open:pb-3" : "border-t pt-3"}>
+    <details
+      ref={details}
+      className={
+        boxed ? "rounded-lg border px-3 py-1 open:pb-3" : "border-t pt-3 not-open:has-[+details]:mb-3"
+      }
+    >
       <summary className="flex w-fit max-w-full list-none items-center gap-1 rounded py-1 font-medium text-muted hover:text-ink">
         <ChevronRight className="size-4 shrink-0 transition-transform [[open]>summary>&]:rotate-90" />
         <span className="shrink-0">{title}</span>

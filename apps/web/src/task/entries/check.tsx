@@ -11,9 +11,11 @@ import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
 import { Ending } from "./setup.tsx";
 
 const NAMED_FAILURES = 10;
+/** They mostly set up a reporter, and would crowd out what is run. */
+const LEADING_VARIABLES = /^(\w+=("[^"]*"|[^\s"'$(`]*) +)+/;
 
-export function passed({ exitCode, timedOut, tests }: EventData<"check.finished">): boolean {
-  return exitCode === 0 && !timedOut && !tests?.failed;
+export function passed({ exitCode, timedOut }: EventData<"check.finished">): boolean {
+  return exitCode === 0 && !timedOut;
 }
 
 export function CheckFailures({ tests }: { tests?: TestCounts }): ReactNode {
@@ -48,7 +50,7 @@ export function Check({ entry: { command, running, result } }: { entry: EntryOf<
     <RunCard
       icon={ListChecks}
       name="Check"
-      subject={command}
+      subject={command.replace(LEADING_VARIABLES, "")}
       running={running}
       ending={<CheckEnding result={result} />}
       open={running || (result !== undefined && !passed(result))}

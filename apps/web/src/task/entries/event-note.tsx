@@ -142,10 +142,16 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
     case "service.started":
       return <ServiceNote {...data} />;
     case "push.tried": {
+      if (data.ok)
+        return (
+          <Note icon={GitBranch} tone="good" more={<p>{data.message}</p>}>
+            The push credential works
+          </Note>
+        );
       const { advice, gitText } = splitGitText(data.message);
       return (
-        <Note icon={GitBranch} tone={data.ok ? "good" : "bad"} more={gitText && <GitText text={gitText} />}>
-          {data.ok ? "Pushing works" : "Pushing would fail"}. {advice}
+        <Note icon={GitBranch} tone="bad" more={gitText && <GitText text={gitText} />}>
+          A push would fail. {advice}
         </Note>
       );
     }
