@@ -162,13 +162,16 @@ function readVariables(file: File, context: Context): Variables {
   for (const key of ["containerEnv", "remoteEnv"] as const) {
     const known = new Map([...ofSandbox, ...variables]);
     for (const [name, given] of substituteAll(file[key], context)) {
-      const value = (name === "PATH" ? given.replace(/\$\{PATH\}/g, "$PATH") : given).replace(
+      // What is too long already is refused below, and must not swell first.
+      const cut = given.slice(0, INPUT_LIMITS.commandChars + 1);
+      const text = name === "PATH" ? cut.replace(/\$\{PATH\}/g, "$PATH") : cut;
+      const value = text.replace(
         CONTAINER_REFERENCE,
         // `$PATH` has a meaning in PATH alone.
         (whole, other: string, fallback?: string) =>
           other === "PATH" && name !== "PATH" ? whole : (known.get(other) ?? fallback ?? whole),
       );
-      const fault = faultOf(name, value, variables);
+      const fault = faultOf(name, cut === given ? value : given, variables);
       if (fault) context.ignored.add(`${key}.${name} is ignored: it ${fault}.`);
       else variables.set(name, value);
     }

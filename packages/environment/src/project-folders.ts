@@ -1,7 +1,11 @@
+import { posix } from "node:path";
 import type { RepoFiles } from "./contract.ts";
-import { nameOf } from "./files.ts";
+import { inFolder, nameOf } from "./files.ts";
 
 const MAX_DEPTH = 3;
+const MAX_PATTERNS = 100;
+/** With more wildcards than these, a match can take without bound. */
+const SIMPLE_GLOB = /^[^*{(]*(\{[\w,-]*\}[^*{(]*)?(\*\*?(?!\*)[^*{(]*){0,3}$/;
 const NOT_A_PROJECT =
   /^(\..*|_.*|node_modules|vendor(ed)?|third[-_]?party|extern(al)?|deps|dist|build|target|docs?|documentation|website|(.*[-_])?(examples?|samples?|fixtures?|templates?)|demos?|playgrounds?|bench(es|marks?)?|fuzz|tests?|e2e|test[-_]?data|scripts|tools|hack)$/i;
 
@@ -15,6 +19,19 @@ export function projectFiles(files: RepoFiles, name: RegExp): string[] {
       return folders.length <= MAX_DEPTH && !folders.some((folder) => NOT_A_PROJECT.test(folder));
     })
     .sort((a, b) => depth(a) - depth(b) || (a < b ? -1 : 1));
+}
+
+/** Whether the folder is a member of the workspace at `root`. A pattern that starts with `!` excludes. */
+export function isMember(folder: string, root: string, patterns: string[]): boolean {
+  const usable = patterns.slice(0, MAX_PATTERNS).filter((pattern) => SIMPLE_GLOB.test(pattern));
+  const matches = (pattern: string): boolean =>
+    posix.matchesGlob(posix.relative(`/${root}`, `/${folder}`), inFolder("", pattern));
+  if (
+    !isBelow(folder, root) ||
+    usable.some((pattern) => pattern.startsWith("!") && matches(pattern.slice(1)))
+  )
+    return false;
+  return usable.some(matches);
 }
 
 export function isBelow(path: string, folder: string): boolean {

@@ -35,6 +35,7 @@ const RECIPES = /(makefile|justfile|\.mk)$/i;
 const SCRIPTS = /^[^.]+$|\.(sh|bash|txt|in|pip)$/;
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall", "prepare"];
 const MAX_FOLLOWED_FILES = 100;
+const MAX_FILES_PER_SCRIPT = 200;
 const MAX_FOLDERS_PER_SCRIPT = 50;
 
 /** The files whose change calls for setup to run again, sorted. One too many costs only time. */
@@ -54,6 +55,7 @@ export async function setupInputs(
 
 async function namedFiles(files: RepoFiles, setup: string): Promise<Set<string>> {
   const folders = new Set([...files.ids.keys()].map(folderOf));
+  const names = new Set([...files.ids.keys()].map(nameOf));
   const packageScripts = new Map(entriesAt(await tryData(files, "package.json"), "scripts"));
   const named = new Set<string>();
 
@@ -62,7 +64,8 @@ async function namedFiles(files: RepoFiles, setup: string): Promise<Set<string>>
     // Any folder that the text names may be one that it changes to.
     const entered = words.map((word) => inFolder("", word)).filter((word) => folders.has(word));
     const bases = [...new Set([home, "", ...entered])].slice(0, MAX_FOLDERS_PER_SCRIPT);
-    for (const word of words.flatMap((other) => [other, ...(RECIPE_FILES.get(other) ?? [])])) {
+    const meant = words.flatMap((word) => [word, ...(RECIPE_FILES.get(word) ?? [])]);
+    for (const word of meant.filter((other) => names.has(nameOf(other))).slice(0, MAX_FILES_PER_SCRIPT)) {
       for (const path of bases.map((base) => inFolder(base, word)))
         if (files.ids.has(path) && counts(path)) named.add(path);
     }

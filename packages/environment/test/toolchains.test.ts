@@ -94,6 +94,11 @@ test("names the pins that it cannot honour", async () => {
   });
 });
 
+test("names a file of pins that it cannot parse", async () => {
+  const { mismatches } = await planToolchains(repo({ "mise.toml": "[tools]\nnode = 'x" }), withMise);
+  expect(mismatches).toEqual([expect.stringMatching(/^mise\.toml, line 2: .* are not installed\.$/)]);
+});
+
 test("nothing of a pin but a version reaches the script", async () => {
   const piece = fc.constantFrom(
     "20",

@@ -45,7 +45,10 @@ async function registriesIn(survey: Survey, path: string): Promise<unknown[]> {
     );
   if (name === ".yarnrc") return captures(/^[^#\s]*registry"? +"?([^\s"]+)/gm);
   if (name === "pom.xml") {
-    const downloads = text.match(/<(repositories|pluginRepositories)>.*?<\/\1>/s)?.[0] ?? "";
+    const downloads = text
+      .split(/<\/?(?:repositories|pluginRepositories)>/)
+      .filter((_, i) => i % 2 === 1)
+      .join("");
     return [...downloads.matchAll(/<url>\s*([^<\s]+)/g)].map((match) => match[1]);
   }
   if (!/\.(toml|yml)$/.test(name)) return captures(/^[ \t]*(?:-i|(?:--)?(?:extra-)?index-url)[ =]+(\S+)/gm);

@@ -12,6 +12,8 @@ const TESTS_MEMBERS =
   /^(pnpm|npm)(?=.* (-r|--recursive|--workspaces|-ws)\b)( (-r|--recursive|--workspaces|-ws|--if-present|--parallel|--stream|run|test))+$/;
 const WATCHES =
   /--watch(All)?(?![\w-]|[= ]false)|\b(vitest (watch|dev)|nodemon)\b|\b(vitest|mocha|tsc)\b[^&|;]{0,200} (-w|--ui)\b/;
+const MAX_SCRIPT_CHARS = 5000;
+const MAX_STEPS = 10;
 const UNFIT = /no test specified|--(fix|write)\b/;
 
 export interface Scripts {
@@ -47,7 +49,7 @@ export function dependenciesOf(manifest: unknown): string[] {
 }
 
 function scriptOf(manifest: unknown, name: string): string {
-  return textAt(manifest, "scripts", name)?.trim() ?? "";
+  return textAt(manifest, "scripts", name)?.trim().slice(0, MAX_SCRIPT_CHARS) ?? "";
 }
 
 /** A check has to end, and must not change the sources. */
@@ -69,7 +71,9 @@ function stepsOf(manifest: unknown, name: string): string[] {
         .split("&&")
         .map((part) => part.trim().match(/^(?:npm run|(?:pnpm|yarn)(?: run)?) (\S+)$/)?.[1] ?? "");
   const isPlain =
-    steps.length > 0 && steps.every((step) => /^\w[\w:.-]*$/.test(step) && names.includes(step));
+    steps.length > 0 &&
+    steps.length <= MAX_STEPS &&
+    steps.every((step) => /^\w[\w:.-]*$/.test(step) && names.includes(step));
   return isPlain && !names.includes(`pre${name}`) && !names.includes(`post${name}`) ? steps : [name];
 }
 
@@ -123,8 +127,14 @@ function memberTests(scripts: Scripts): Checks | null {
     reportingFor(scripts, one, "test", report),
   );
   if (!first || others.some((other) => other?.runner !== first.runner)) return null;
-  const each = tool === "pnpm" ? "pnpm --recursive --no-bail exec sh -c" : "npm exec --workspaces --call";
-  return { checks: [`${each} ${quote(run(tool, "--if-present test", first))}`], tools: first.tools };
+  const command = run(tool, "--if-present test", first);
+  // npm would stop at the first member that fails.
+  const noting = quote(`${command} || echo >> "$failed"`);
+  const check =
+    tool === "pnpm"
+      ? `pnpm --recursive --no-bail exec sh -c ${quote(command)}`
+      : `export failed=$(mktemp) && npm exec --workspaces --call ${noting} && [ ! -s "$failed" ]`;
+  return { checks: [check], tools: first.tools };
 }
 
 function unreportedTests(survey: Survey, scripts: Scripts): Checks {

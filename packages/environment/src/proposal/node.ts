@@ -1,8 +1,7 @@
-import { posix } from "node:path";
 import { HOME_DIR } from "@nightjar/sandbox/contract";
 import semver from "semver";
 import { at, folderOf, inFolder, textAt, textsAt } from "../files.ts";
-import { isBelow } from "../project-folders.ts";
+import { isBelow, isMember } from "../project-folders.ts";
 import type { Pin } from "../toolchains/pins.ts";
 import { dependenciesOf, hasTests, nodeChecks } from "./node-checks.ts";
 import { MAX_FILES_OF_A_KIND, type Project, type Survey } from "./survey.ts";
@@ -31,7 +30,7 @@ export async function nodeProjects(survey: Survey, pins: Pin[]): Promise<Project
     const lockfile = [...LOCKFILES.keys()].find((name) => survey.has(folder, name));
     const above = roots.filter((root) => isBelow(folder, root.folder));
     if (!lockfile && above.some((root) => root.members.length > 0)) continue;
-    if (above.some((root) => isMember(root, folder))) continue;
+    if (above.some((root) => isMember(folder, root.folder, root.members))) continue;
     const found = await readPackage(survey, folder, lockfile);
     const hasWork = dependenciesOf(found.manifest).length > 0 || found.members.length > 0;
     if (lockfile || hasTests(found.manifest) || (hasWork && above.length === 0)) roots.push(found);
@@ -75,16 +74,10 @@ async function readPackage(survey: Survey, folder: string, lockfile: string | un
   };
 }
 
-function isMember({ folder: root, members }: Package, folder: string): boolean {
-  const matches = (pattern: string): boolean => posix.matchesGlob(folder, inFolder(root, pattern));
-  const excluded = members.some((pattern) => pattern.startsWith("!") && matches(pattern.slice(1)));
-  return isBelow(folder, root) && !excluded && members.some(matches);
-}
-
 async function memberManifests(survey: Survey, root: Package): Promise<unknown[]> {
   const manifests: unknown[] = [];
   for (const path of root.members.length > 0 ? survey.files.ids.keys() : []) {
-    if (!path.endsWith("/package.json") || !isMember(root, folderOf(path))) continue;
+    if (!path.endsWith("/package.json") || !isMember(folderOf(path), root.folder, root.members)) continue;
     if (manifests.push(await survey.data(path)) >= MAX_FILES_OF_A_KIND) break;
   }
   return manifests;

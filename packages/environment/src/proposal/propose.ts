@@ -64,7 +64,7 @@ export async function propose(files: RepoFiles): Promise<Proposal> {
 }
 
 async function findProjects(survey: Survey): Promise<Project[]> {
-  const { pins, unsupported } = await readPins(survey.files);
+  const { pins, unsupported, broken } = await readPins(survey.files);
   const projects = [
     ...(await nodeProjects(survey, pins)),
     ...(await pythonProjects(survey)),
@@ -73,6 +73,7 @@ async function findProjects(survey: Survey): Promise<Project[]> {
     ...(await mavenProjects(survey, pins)),
   ];
   projects.push(...(await makeProjects(survey, projects)));
+  for (const message of broken) survey.noteBroken(message);
   for (const note of unsupported) survey.notes.add(note);
   const others = survey.paths(OTHER_MANIFESTS);
   if (others.length > 0)

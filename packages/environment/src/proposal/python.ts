@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import { quote } from "shlex";
 import { at, entriesAt, inFolder, textsAt } from "../files.ts";
-import { isBelow } from "../project-folders.ts";
+import { isBelow, isMember } from "../project-folders.ts";
 import type { Project, Survey } from "./survey.ts";
 
 const MANIFESTS = /^(pyproject\.toml|setup\.py|((dev|test)[-_])?requirements([-_.](dev|tests?))?\.txt)$/;
@@ -28,7 +28,7 @@ export async function pythonProjects(survey: Survey): Promise<Project[]> {
   for (const folder of new Set([...(hasSplitRequirements ? [""] : []), ...survey.folders(MANIFESTS)])) {
     const isLocked = survey.has(folder, "uv.lock") || survey.has(folder, "poetry.lock");
     const above = roots.filter((root) => isBelow(folder, root.folder));
-    if (above.some((root) => isMember(folder, root.folder, root.manifest))) continue;
+    if (above.some((root) => isMember(folder, root.folder, membersOf(root.manifest)))) continue;
     if (above.length > 0 && !isLocked && !survey.has(folder, "pyproject.toml")) continue;
     const own = sources.filter((path) => isBelow(path, folder));
     const manifest = await survey.data(inFolder(folder, "pyproject.toml"));
@@ -151,13 +151,14 @@ async function install(survey: Survey, folder: string, manifest: unknown): Promi
   };
 }
 
-function isMember(folder: string, root: string, manifest: unknown): boolean {
-  const patterns = textsAt(manifest, "tool", "uv", "workspace", "members");
-  return patterns.some((pattern) => posix.matchesGlob(folder, inFolder(root, pattern)));
+function membersOf(manifest: unknown): string[] {
+  return textsAt(manifest, "tool", "uv", "workspace", "members");
 }
 
 function memberManifests(survey: Survey, root: string, manifest: unknown): Promise<unknown[]> {
-  const members = survey.folders(/^pyproject\.toml$/).filter((folder) => isMember(folder, root, manifest));
+  const members = survey
+    .folders(/^pyproject\.toml$/)
+    .filter((folder) => isMember(folder, root, membersOf(manifest)));
   return Array.fromAsync(members, (folder) => survey.data(inFolder(folder, "pyproject.toml")));
 }
 

@@ -57,9 +57,11 @@ export class Survey {
   }
 
   data(path: string): Promise<unknown> {
-    return tryData(this.files, path, (message) =>
-      this.notes.add(`${message} The proposal may be incomplete.`),
-    );
+    return tryData(this.files, path, (message) => this.noteBroken(message));
+  }
+
+  noteBroken(message: string): void {
+    this.notes.add(`${message} The proposal may be incomplete.`);
   }
 
   paths(name: RegExp): string[] {

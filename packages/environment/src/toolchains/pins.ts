@@ -39,8 +39,16 @@ const NODE_CODENAMES = "argon boron carbon dubnium erbium fermium gallium hydrog
 const MAX_FILES = 50;
 const MAX_PIN_CHARS = 100;
 
-/** The pins from the top down, and a sentence for each file that is broken or pins other tools. */
-export async function readPins(files: RepoFiles): Promise<{ pins: Pin[]; unsupported: string[] }> {
+export interface Pins {
+  /** From the top down. */
+  pins: Pin[];
+  /** A sentence for each file that pins other tools. */
+  unsupported: string[];
+  /** A sentence for each file that cannot be parsed. */
+  broken: string[];
+}
+
+export async function readPins(files: RepoFiles): Promise<Pins> {
   const isMember = (path: string): boolean =>
     path.endsWith("/package.json") &&
     !NODE_LOCKFILES.some((name) => files.ids.has(inFolder(folderOf(path), name)));
@@ -50,9 +58,10 @@ export async function readPins(files: RepoFiles): Promise<{ pins: Pin[]; unsuppo
     .filter((path) => files.ids.has(path) && !isMember(path));
   const pins: Pin[] = [];
   const unsupported: string[] = [];
+  const broken: string[] = [];
   for (const path of paths.slice(0, MAX_FILES)) {
     const others: string[] = [];
-    for (const [name, given] of await entriesOf(files, path)) {
+    for (const [name, given] of await entriesOf(files, path, broken)) {
       const tool = ALIASES.get(name) ?? name.replace(/^core:/, "");
       const text = given?.trim().slice(0, MAX_PIN_CHARS);
       if (!text || text === "system") continue;
@@ -64,12 +73,13 @@ export async function readPins(files: RepoFiles): Promise<{ pins: Pin[]; unsuppo
         `${path} also pins ${others.join(", ")}. Nightjar does not install those versions: do so in setup if the checks need them.`,
       );
   }
-  return { pins, unsupported };
+  return { pins, unsupported, broken };
 }
 
 async function entriesOf(
   files: RepoFiles,
   path: string,
+  broken: string[],
 ): Promise<[tool: string, text: string | undefined][]> {
   const name = nameOf(path);
   const text = (await readText(files, path)) ?? "";
@@ -82,7 +92,7 @@ async function entriesOf(
   if (name === ".tool-versions") return lines.map(([first = "", version]) => [first, version]);
   if (name.startsWith("go.")) return [["go", lines.find(([first]) => first === "go")?.[1]]];
   if (name === "rust-toolchain" && !text.includes("=")) return [["rust", lines[0]?.[0]]];
-  const data = await tryData(files, path);
+  const data = await tryData(files, path, (message) => broken.push(message));
   if (name.startsWith("rust-toolchain")) return [["rust", textAt(data, "toolchain", "channel")]];
   if (name === "package.json")
     return [["node", textAt(data, "volta", "node") ?? textAt(data, "engines", "node")]];

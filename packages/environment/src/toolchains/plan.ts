@@ -15,8 +15,8 @@ interface Sandbox {
 }
 
 export async function planToolchains(files: RepoFiles, run: RunScript): Promise<ToolchainPlan> {
-  const { pins } = await readPins(files);
-  const plan: ToolchainPlan = { install: null, path: [], variables: {}, mismatches: [] };
+  const { pins, broken } = await readPins(files);
+  const plan: ToolchainPlan = { install: null, path: [], variables: {}, mismatches: broken.map(unread) };
   if (pins.length === 0) return plan;
   const sandbox = await probe(pins, run);
   const installs: Install[] = [];
@@ -45,12 +45,11 @@ export async function planToolchains(files: RepoFiles, run: RunScript): Promise<
 
 /** The pins that the sandbox does not meet as it is now, a sentence each. */
 export async function toolchainMismatches(files: RepoFiles, run: RunScript): Promise<string[]> {
-  const { pins } = await readPins(files);
-  if (pins.length === 0) return [];
+  const { pins, broken } = await readPins(files);
+  if (pins.length === 0) return broken.map(unread);
   const { versions, goSwitches } = await probe(pins, run);
-  return pins
-    .filter((pin) => !isMet(pin, versions.get(pin.tool), goSwitches))
-    .map((pin) => mismatch(pin, versions.get(pin.tool)));
+  const unmet = pins.filter((pin) => !isMet(pin, versions.get(pin.tool), goSwitches));
+  return [...broken.map(unread), ...unmet.map((pin) => mismatch(pin, versions.get(pin.tool)))];
 }
 
 async function probe(pins: Pin[], run: RunScript): Promise<Sandbox> {
@@ -138,6 +137,10 @@ function candidates(tool: Tool, pins: Pin[], hasOlder: boolean): string[] {
     `${major}.${minor}.${patch}`,
   ]);
   return [...lines, ...exact].filter((version) => !version.includes("-"));
+}
+
+function unread(message: string): string {
+  return `${message} Any versions that it pins are not installed.`;
 }
 
 function mismatch({ tool, path, text, range }: Pin, version: string | undefined, cause = ""): string {
