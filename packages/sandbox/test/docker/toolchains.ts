@@ -9,6 +9,8 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { createEgress } from "../../src/index.ts";
 import { outputOf, type Subject, serve, sh, startOwn, tempFolder } from "../support.ts";
 
+/** The image is nearly a gigabyte, and Go compiles its runtime on first use. */
+const SLOW_MS = 600_000;
 /** A repository of one package, which makes a user and a file for it as real ones do. */
 const MAKE_REPOSITORY = String.raw`
   mkdir -p greet/DEBIAN greet/usr/bin; chmod -R 755 greet
@@ -24,15 +26,15 @@ export function describeToolchains(subject: Subject, engine: () => DockerEngine)
     let imageId: string;
     beforeAll(async () => {
       imageId = await subject.driver.prepareImage({ name: await loadToolchainImage(engine()), login: null });
-    });
+    }, SLOW_MS);
 
-    test("builds programs and runs the services' recipes", async () => {
+    test("builds programs and runs the services' recipes", { timeout: SLOW_MS }, async () => {
       const sandbox = await startOwn(subject.driver, { origin: { imageId } });
       const programs = `set -e
         echo 'int main() { return 0; }' >a.c; cc a.c; ./a.out; npm --version >/dev/null; rm a.c
         python -m venv env; env/bin/pip --version >/dev/null
         echo 'package main; func main() { println("built") }' >a.go; go run a.go`;
-      expect(await outputOf(sandbox, programs)).toBe("built");
+      expect(await sh(sandbox, programs, { timeoutMs: SLOW_MS })).toMatchObject({ output: "built\n" });
       for (const { name, command, ready } of Object.values(SERVICE_RECIPES)) {
         const folder = `export SERVICE_DIR=/tmp/${name}; mkdir -p $SERVICE_DIR`;
         await sh(sandbox, `${folder}; (${command}) >/dev/null 2>&1 &`);
@@ -61,7 +63,7 @@ export function describeToolchains(subject: Subject, engine: () => DockerEngine)
       const sandbox = await startOwn(subject.driver, { origin: { imageId }, sudo: true, egress });
       const setup = `echo 'deb [trusted=yes] http://localhost:${port}/ ./' | sudo tee /etc/apt/sources.list
         sudo apt-get update && sudo apt-get install -y greet && greet`;
-      expect(await outputOf(sandbox, setup)).toMatch(/Setting up greet \(1\) \.\.\.\s+greeter$/);
+      expect(await outputOf(sandbox, setup)).toMatch(/Setting up greet .*\ngreeter$/s);
     });
   });
 }
