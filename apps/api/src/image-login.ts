@@ -1,15 +1,9 @@
-import type { ImageLogin } from "@nightjar/protocol";
+import { type ImageLogin, registryOf } from "@nightjar/protocol";
 import { InvalidFieldError, type Store } from "@nightjar/store";
 
 interface ImageAndLogin {
   image: string | null;
   imageLogin: ImageLogin | null;
-}
-
-/** As Docker reads a name: a first part with a dot, a port or a capital is a host. "" is its default registry. */
-function registryOf(image: string): string {
-  const first = /^([^/]*)\//.exec(image)?.[1] ?? "";
-  return /[.:A-Z]|^localhost$/.test(first) ? first.toLowerCase() : "";
 }
 
 /** The image is read on both sides of the login, so that a change in between cannot pair it with another's. */

@@ -40,7 +40,7 @@ export interface StartedDisk {
   route: { egress: Egress };
   confinement: Confinement;
   toolchain: Toolchain;
-  /** Every command's, once the repo's services have been started with them. */
+  /** Every command's. Set when the sandbox is opened for the agent. */
   variables?: Variables;
   /** The policy that the confinement is known to suit, and the settings that it was made from. */
   suits?: { policy: Policy; settings: string };

@@ -1,5 +1,5 @@
 import { readFile, rename, stat, utimes, writeFile } from "node:fs/promises";
-import { type ServiceSettings, Time } from "@nightjar/protocol";
+import { GuardedRequest, type ServiceSettings, Time } from "@nightjar/protocol";
 import type { Snapshot } from "@nightjar/sandbox";
 import pLimit from "p-limit";
 import { v7 as newId } from "uuid";
@@ -22,8 +22,10 @@ const Stored = z.object({
   builtAt: Time,
   toolchain: Toolchain,
   warnings: z.array(z.string()),
-  /** Hosts that setup did without. */
-  refused: z.array(z.object({ host: z.string(), port: z.int() })),
+  /** What setup did without, and how far its builder was allowed to reach each. */
+  refused: z.array(
+    z.object({ host: z.string(), port: z.int(), request: GuardedRequest.optional(), standing: z.string() }),
+  ),
   isSaved: z.boolean(),
 });
 export type Environment = z.infer<typeof Stored>;
@@ -111,8 +113,9 @@ export class Environments {
         records.delete(snapshot.id);
         const usedAtMs = await this.#usedAtMs(snapshot.id);
         if (record && !record.isSaved && startedAt - usedAtMs < SAVING_MS) continue;
-        const isWanted = record && isFresh(record) && isRegistered(record.repoId);
-        if (isWanted || !(await this.#remove(snapshot.id))) kept.push({ ...snapshot, usedAtMs });
+        const isWanted = record?.isSaved && isFresh(record) && isRegistered(record.repoId);
+        if (isWanted || !(await this.#remove(snapshot.id)))
+          kept.push({ ...snapshot, usedAtMs: isWanted ? usedAtMs : 0 });
       }
       for (const { id } of records.values())
         if (startedAt - (await this.#usedAtMs(id)) > SAVING_MS)

@@ -21,11 +21,14 @@ beforeAll(async () => {
 });
 afterAll(() => sandbox.dispose());
 
-const plan = async (permissions: RepoSettings["permissions"], held: Partial<Confinement> = {}) =>
+const plan = async (
+  permissions: RepoSettings["permissions"],
+  held: Partial<Confinement> = {},
+  variables = {},
+) =>
   planConfinement(
-    sandbox,
+    { sandbox, confinement: { readOnly: [], masked: [], ...held }, variables },
     await createPolicy([{ name: "repo", settings: { permissions }, mayLoosen: true }]),
-    { readOnly: [], masked: [], ...held },
   );
 const inWorkspace = (names: string) => names.split(" ").map((name) => `/workspace/${name}`);
 
@@ -109,4 +112,9 @@ test("a very deep tree is left out, which is said, and lifts no mount", async ()
   await changeForTest("deep=$(printf 'd/%.0s' {1..100}); mkdir -p $deep; touch $deep/a.key", "rm -r d");
   const held = { readOnly: inWorkspace("unlisted"), masked: [] };
   expect(await plan({ deny: ["Read(*.key)"] }, held)).toMatchObject({ isCut: true, confinement: held });
+});
+
+test("a denied program is masked in a folder that only the repo's PATH has", async () => {
+  const { confinement } = await plan({ deny: ["Bash(key *)"] }, {}, { PATH: "/home/agent/real:/usr/bin" });
+  expect(confinement.masked).toEqual(["/home/agent/real/key"]);
 });

@@ -62,7 +62,7 @@ test("rules hold for a script, also on a resumed disk and after a merge, and cha
   await task.logs("turn.finished", 2);
   const { branch } = await task.settles("finished");
   expect(results(rig).slice(2)).toEqual(["Done: work status[A  src/notes]", "unread"]);
-  expect(await freshDisks(task)).toEqual([true, false]);
+  expect(await freshDisks(task)).toEqual([true, true, false]);
 
   await rig.git.commit({ "docs/guide.md": "Theirs\n" }, "Change the guide", branch);
   await task.say("Once more");
@@ -104,15 +104,16 @@ test("a rule that is added or lifted while the task waits reaches its scripts", 
   }
   await task.logs("turn.finished");
   expect(results(rig).slice(2)).toEqual(["/tmp/kept", ALL, "pause", ONLY_WORK, "pause", ALL]);
-  expect(await freshDisks(task)).toEqual([true, false, false]);
+  expect(await freshDisks(task)).toEqual([true, true, false, false]);
   expect(textsOf(rig.model.requests.at(-1), "user").join()).toContain("The sandbox was restarted");
 });
 
 test("under the default rules a task is not restarted, whatever its dependencies ship", async () => {
-  const install =
-    "mkdir -p node_modules/a; touch node_modules/a/{.env,test.key} .env.example /tmp/from-setup";
-  const rig = await startRig({ script: steps(bash("ls /tmp/from-setup")), repo: { setup: install } });
+  const install = "mkdir -p node_modules/a; touch node_modules/a/{.env,test.key} .env.example";
+  const rig = await startRig({ script: steps(bash("ls node_modules")), repo: { setup: install } });
   const task = await rig.submit();
   await task.settles("finished");
-  expect([results(rig), await notices(task)]).toEqual([["/tmp/from-setup"], []]);
+  expect([results(rig), await notices(task)]).toEqual([["a"], []]);
+  // One ran setup, and the other is its snapshot's.
+  expect(await task.all("sandbox.started")).toHaveLength(2);
 });

@@ -17,6 +17,12 @@ export const ImageName = z
   .max(500)
   .regex(/^\w[\w./:@-]*$/, "is not the name of an image");
 
+/** As Docker reads a name: a first part with a dot, a port or a capital is a host. "" is its default registry. */
+export function registryOf(image: string): string {
+  const first = /^([^/]*)\//.exec(image)?.[1] ?? "";
+  return /[.:A-Z]|^localhost$/.test(first) ? first.toLowerCase() : "";
+}
+
 export const ImageLogin = z.strictObject({
   username: requiredText(INPUT_LIMITS.nameChars).trim(),
   password: requiredText(INPUT_LIMITS.secretChars).trim(),

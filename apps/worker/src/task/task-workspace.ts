@@ -68,10 +68,7 @@ export class TaskWorkspace {
     await unlessAborted(this.#git.repository(), signal);
     const recipe = await unlessAborted(readRecipe(this.#run, await this.#git.mirror()), signal);
     let outcome = (await this.#reuse(network)) ? "done" : await this.#rebuild(network, recipe);
-    if (outcome === "done") {
-      await this.#confine(network);
-      outcome = (await this.#open(recipe)) ?? "done";
-    }
+    if (outcome === "done") outcome = (await this.#open(network, recipe)) ?? "done";
     this.#isReady = outcome === "done";
     if (!this.#isReady) await this.putAway("discard");
     return Array.isArray(outcome) ? outcome : null;
@@ -86,8 +83,8 @@ export class TaskWorkspace {
     const now = await this.#policyNow();
     if (now.settings === suits.settings) return;
     // Both are planned on the files as they are now, or any that the agent has made would look like a new rule.
-    const before = await planConfinement(sandbox, suits.policy, started.confinement);
-    const after = await planConfinement(sandbox, now.policy, started.confinement);
+    const before = await planConfinement(started, suits.policy);
+    const after = await planConfinement(started, now.policy);
     if (this.#run.disks.driver.confines && !isDeepStrictEqual(before.confinement, after.confinement)) {
       return this.#saveAndPutAway(sandbox, "shelve");
     }
@@ -137,14 +134,20 @@ export class TaskWorkspace {
     this.#watching.abort();
   }
 
-  /** Once for each sandbox, and after its last restart. */
-  async #open(recipe: Recipe): Promise<Pause | null> {
-    const started = this.#started;
-    if (!started || started.variables) return null;
-    const { sandbox, toolchain } = started;
-    started.variables = await variablesFor(sandbox, recipe.variables, toolchain);
-    if (this.#run.repo.checks.length > 0) await makeReportsFolder(sandbox);
-    return startServices(this.#run, sandbox, started.variables);
+  /** Once for each sandbox: one that was parked is open already. */
+  async #open(network: TaskNetwork, recipe: Recipe): Promise<Pause | null> {
+    const { journal, repo } = this.#run;
+    const first = this.#started;
+    if (!first || first.variables) return null;
+    first.variables = await variablesFor(first.sandbox, recipe.variables, first.toolchain);
+    const { sandbox } = await this.#confine(first, network);
+    if (repo.checks.length > 0) await makeReportsFolder(sandbox);
+    const failure = await startServices(this.#run, sandbox, first.variables);
+    if (failure || journal.work.checkpoint) return failure;
+    // Only now, since what services write as they start is not the agent's either.
+    const { events, blobs } = await this.#git.checkpoint(sandbox, { cause: "baseline" });
+    await journal.append(events, blobs);
+    return null;
   }
 
   async #saveAndPutAway(sandbox: Sandbox, how: "shelve" | "discard"): Promise<void> {
@@ -165,13 +168,12 @@ export class TaskWorkspace {
     return { settings, policy: await policyOf(this.#run) };
   }
 
-  /** Runs before any command of the agent's does. A sandbox that was parked is left to `followPolicy`. */
-  async #confine(network: TaskNetwork): Promise<void> {
+  /** Runs before any command of the agent's does. */
+  async #confine(first: StartedDisk, network: TaskNetwork): Promise<StartedDisk> {
     const { disks } = this.#run;
-    let started = this.#started;
-    if (!started || started.suits) return;
+    let started = first;
     const now = await this.#policyNow();
-    let plan = await planConfinement(started.sandbox, now.policy, started.confinement);
+    let plan = await planConfinement(started, now.policy);
     for (
       let starts = 0;
       disks.driver.confines && !isDeepStrictEqual(plan.confinement, started.confinement);
@@ -180,12 +182,14 @@ export class TaskWorkspace {
       const couldSeeAll = started.confinement.masked.length === 0;
       this.#watching.abort();
       started = await disks.confine(started, this.#run.repo, plan.confinement);
+      started.variables = first.variables;
       this.#adopt(started, network);
       await keepOutOfGitStatus(started.sandbox, plan.confinement.masked);
-      if (!couldSeeAll) plan = await planConfinement(started.sandbox, now.policy, started.confinement);
+      if (!couldSeeAll) plan = await planConfinement(started, now.policy);
     }
     await this.#announce(plan);
     started.suits = now;
+    return started;
   }
 
   async #announce(plan: Plan): Promise<void> {
@@ -251,25 +255,14 @@ export class TaskWorkspace {
   }
 
   async #rebuild(network: TaskNetwork, recipe: Recipe): Promise<Provisioned> {
-    const { disks, journal, signal } = this.#run;
+    const { journal, signal } = this.#run;
     const repository = await this.#git.repository();
     const parts = { repository, network, recipe, bench: this.#bench(network) };
     const outcome = await new Provisioner(this.#run, parts).provide();
-    const started = this.#started;
-    if (outcome !== "done" || !started) return outcome;
-    const { sandbox } = started;
     const { checkpoint } = journal.work;
-    if (checkpoint) {
-      // Setup's processes end with the confining restart, and until then a watcher would run the agent's files.
-      const { confinement } = await planConfinement(sandbox, await policyOf(this.#run), started.confinement);
-      if (disks.driver.confines && Object.values(confinement).flat().length > 0)
-        await sandbox.stopProcesses();
-      await unlessAborted(repository.restore(sandbox, checkpoint), signal);
-      await journal.append(this.#tellModel("loss", rebuiltNotice(checkpoint)));
-    } else {
-      const { events, blobs } = await this.#git.checkpoint(sandbox, { cause: "baseline" });
-      await journal.append(events, blobs);
-    }
+    if (outcome !== "done" || !this.#started || !checkpoint) return outcome;
+    await unlessAborted(repository.restore(this.#started.sandbox, checkpoint), signal);
+    await journal.append(this.#tellModel("loss", rebuiltNotice(checkpoint)));
     return "done";
   }
 

@@ -84,7 +84,9 @@ test.runIf(IS_FULL_RUN)("setup runs again when its snapshot no longer fits, or i
   const port = await portOf(createServer((_, response) => response.end("extra")));
   const setup = `${SETUP}; curl -fsS http://localhost:${port}/ >deps/extra || true`;
   const rig = await startShellRig({ files: FILES, repo: { setup } });
-  await rig.run("true");
+  const denied = { sandbox: { network: { deniedDomains: [`localhost:${port}`] } } };
+  await rig.run("true", { settings: denied });
+  expect((await rig.run("true")).ranSetup).toBe(true);
   expect(await rig.run("wc -c <deps/extra")).toMatchObject({ ranSetup: false, output: "0" });
 
   const settings = { sandbox: { network: { allowedDomains: [`localhost:${port}`] } } };

@@ -1,7 +1,8 @@
 import type { Policy } from "@nightjar/policy";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { type Confinement, HOME_DIR, type Sandbox } from "@nightjar/sandbox";
+import { type Confinement, HOME_DIR } from "@nightjar/sandbox";
 import { canConfine, countThatFit, isWithin, parentsOf } from "@nightjar/sandbox/confinement";
+import type { StartedDisk } from "../../disks.ts";
 import { outermostDenied } from "./denied-paths.ts";
 import { findPrograms, listFiles } from "./survey.ts";
 
@@ -13,6 +14,8 @@ const NEEDED_PROGRAMS = `
   sed setpriv sh sort stat tail tee tr xargs`
   .trim()
   .split(/\s+/);
+
+type Place = Pick<StartedDisk, "sandbox" | "confinement" | "variables">;
 
 export interface Plan {
   confinement: Confinement;
@@ -26,12 +29,13 @@ export interface Plan {
 
 /**
  * The mounts that make the policy hold for scripts, for the files that are in the sandbox now. Those that it
- * has, `held`, go first, or the agent could be rid of one by making more files than a limit allows.
+ * has go first, or the agent could be rid of one by making more files than a limit allows.
  */
-export async function planConfinement(sandbox: Sandbox, policy: Policy, held: Confinement): Promise<Plan> {
+export async function planConfinement(place: Place, policy: Policy): Promise<Plan> {
+  const { sandbox, confinement: held } = place;
   const [{ entries, isCut }, programs] = await Promise.all([
     listFiles(sandbox, [WORKSPACE_DIR, ...policy.deniedRoots]),
-    planPrograms(sandbox, policy, held),
+    planPrograms(place, policy),
   ]);
   const denied = async (access: "read" | "edit"): Promise<string[]> =>
     (await outermostDenied(entries, (path) => policy.denying(access, path))).map(({ realPath }) => realPath);
@@ -61,13 +65,12 @@ export async function planConfinement(sandbox: Sandbox, policy: Policy, held: Co
 }
 
 async function planPrograms(
-  sandbox: Sandbox,
+  { sandbox, confinement: held, variables }: Place,
   policy: Policy,
-  held: Confinement,
 ): Promise<{ masked: string[]; spared: string[] }> {
   const names = policy.deniedPrograms.filter((name) => !HARMLESS_PROGRAMS.has(name));
   if (names.length === 0) return { masked: [], spared: [] };
-  const found = await findPrograms(sandbox, [...new Set([...names, ...NEEDED_PROGRAMS])]);
+  const found = await findPrograms(sandbox, [...new Set([...names, ...NEEDED_PROGRAMS])], variables?.PATH);
   const filesOf = (name: string): string[] => found.get(name) ?? [];
   // By file, since many names can lead to one program. The agent can add such a name for one that is masked.
   const needed = new Set(NEEDED_PROGRAMS.flatMap(filesOf)).difference(new Set(held.masked));

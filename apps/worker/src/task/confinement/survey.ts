@@ -31,7 +31,8 @@ const LIST_FILES = `
 
 /** Prints each name with each file that it stands for. */
 const FIND_PROGRAMS = `
-  IFS=: read -r -a folders <<<"$PATH:/usr/local/sbin:/usr/sbin:/sbin"
+  IFS=: read -r -a folders <<<"$PATH:\${1:+$1:}/usr/local/sbin:/usr/sbin:/sbin"
+  shift
   for name; do
     if [[ $name = */* ]]; then places=("$name"); else places=("\${folders[@]/%//$name}"); fi
     for place in "\${places[@]}"; do
@@ -101,9 +102,13 @@ export async function listFiles(sandbox: Sandbox, roots: string[]): Promise<List
   return { entries, isCut };
 }
 
-/** The real paths of each program. A name with a slash is a path from the workspace. */
-export async function findPrograms(sandbox: Sandbox, names: string[]): Promise<Map<string, string[]>> {
-  const remaining = (await runScript(sandbox, FIND_PROGRAMS, names)).records.values();
+/** The real paths of each program, on the sandbox's PATH and on `path`. A name with a slash is a path from the workspace. */
+export async function findPrograms(
+  sandbox: Sandbox,
+  names: string[],
+  path = "",
+): Promise<Map<string, string[]>> {
+  const remaining = (await runScript(sandbox, FIND_PROGRAMS, [path, ...names])).records.values();
   const found = new Map(names.map((name): [string, string[]] => [name, []]));
   for (const name of remaining) {
     const [files, file] = [found.get(name), remaining.next().value ?? ""];

@@ -1,12 +1,43 @@
-import { failWith, type LiveStream, type Pause } from "@nightjar/agent";
+import { failWith, hostsRequest, type LiveStream, type Pause } from "@nightjar/agent";
+import { registryOf } from "@nightjar/protocol";
 import { ImageError, type ImageSource } from "@nightjar/sandbox";
+import { destinationOf } from "../../outbound.ts";
 import { unlessAborted } from "../../unless-aborted.ts";
+import { askForHosts } from "../ask-for-hosts.ts";
 import type { RunContext } from "../context.ts";
+import { sayOnce } from "../notices.ts";
+import type { TaskNetwork } from "../task-network.ts";
+import type { Recipe } from "./recipe.ts";
+import type { Again } from "./setup.ts";
+import { standingOf } from "./standing.ts";
 
 const LOGGED_LINES = 200;
 
 function titleOf(source: ImageSource | null): string {
   return `# Prepare ${source === null ? "the worker's image" : "name" in source ? source.name : "the dev container's image"}`;
+}
+
+/** The engine pulls without the proxy, so a registry that a repo's file names is judged here, as any host is. */
+export async function allowedImage(
+  run: RunContext,
+  network: TaskNetwork,
+  { image, isImageUntrusted }: Recipe,
+): Promise<ImageSource | null | Again> {
+  if (!image || !("name" in image) || !isImageUntrusted || registryOf(image.name) === "") return image;
+  const url = URL.parse(`https://${registryOf(image.name)}`);
+  const registry = url && destinationOf(url);
+  const standing = registry ? standingOf(run, network.policy, registry) : "deny";
+  if (standing === "any") return image;
+  if (registry && standing !== "deny") {
+    if (standing === "public" && !(await network.describe([registry]))[0]?.private) return image;
+    const need = { callId: null, neededBy: `# Pull the dev container's image, ${image.name}` };
+    const request = await hostsRequest({ network, log: run.journal }, [registry], need);
+    if (request) return askForHosts(run, request).then(() => "again");
+  }
+  await sayOnce(run.journal, "warning", [
+    `The dev container's image ${image.name} is not used, since its registry is not allowed.`,
+  ]);
+  return null;
 }
 
 /** A pull or a build shows as a step of setup. An image that is there already logs nothing. */

@@ -1,5 +1,5 @@
 import type { Pause } from "@nightjar/agent";
-import type { SandboxSpec } from "@nightjar/sandbox";
+import { type SandboxSpec, SnapshotMissingError } from "@nightjar/sandbox";
 import { LeaseLostError } from "@nightjar/store";
 import type { TaskRepository } from "@nightjar/workspace";
 import type { StartedDisk } from "../../disks.ts";
@@ -8,10 +8,11 @@ import { unlessAborted } from "../../unless-aborted.ts";
 import type { RunContext } from "../context.ts";
 import { sayOnce } from "../notices.ts";
 import type { TaskNetwork } from "../task-network.ts";
-import { prepareImage } from "./image.ts";
-import { keysOf } from "./key.ts";
+import { allowedImage, prepareImage } from "./image.ts";
+import { keysOf, type Made } from "./key.ts";
 import type { Recipe } from "./recipe.ts";
 import { type Again, type SetUp, Setup } from "./setup.ts";
+import { standingOf } from "./standing.ts";
 
 export type Provisioned = "done" | Again | Pause;
 
@@ -43,17 +44,19 @@ export class Provisioner {
 
   async provide(): Promise<Provisioned> {
     const { environments, journal, settings, signal, task } = this.#run;
-    const { recipe, repository } = this.#parts;
+    const { network, recipe, repository } = this.#parts;
     await sayOnce(journal, "warning", recipe.warnings);
-    const imageId = await prepareImage(this.#run, recipe.image);
+    const image = await allowedImage(this.#run, network, recipe);
+    if (image === "again") return image;
+    const imageId = await prepareImage(this.#run, image);
     if (typeof imageId !== "string") return imageId;
-    const submodules = await repository.submoduleScript();
-    const keys = await keysOf(this.#run, recipe, { imageId, submodules });
+    const made = { imageId, submodules: await repository.submoduleScript() };
+    const keys = await keysOf(this.#run, recipe, made);
     const key = settings.environmentDiskMb > 0 ? keys.own : null;
     // A rehearsal is there to show that setup works today.
-    if (key === null || task.kind === "rehearsal") return this.#build(imageId, submodules, key);
+    if (key === null || task.kind === "rehearsal") return this.#build(made, key);
 
-    const isWorthWaiting = recipe.setup.length > 0 || submodules !== null;
+    const isWorthWaiting = recipe.setup.length > 0 || made.submodules !== null;
     const unfit = new Set<string>();
     for (;;) {
       using turn = isWorthWaiting ? await environments.turnToBuild(key, signal) : null;
@@ -61,7 +64,7 @@ export class Provisioner {
         keys.usable,
         (each) => !unfit.has(each.id) && this.#isWhole(each),
       );
-      if (!found) return await this.#build(imageId, submodules, key);
+      if (!found) return await this.#build(made, key);
       turn?.[Symbol.dispose]();
       if (await this.#reuse(found)) return "done";
       unfit.add(found.id);
@@ -70,7 +73,7 @@ export class Provisioner {
 
   /** A host that has been allowed since may have what setup did without. */
   #isWhole({ refused }: Environment): boolean {
-    return refused.every((destination) => this.#parts.network.needsApproval(destination));
+    return refused.every((each) => standingOf(this.#run, this.#parts.network.policy, each) === each.standing);
   }
 
   async #reuse(environment: Environment): Promise<boolean> {
@@ -81,7 +84,7 @@ export class Provisioner {
       this.#rethrowIfOver(error);
       logger.warn({ err: error }, "could not start from an environment");
       await this.#parts.bench.discard();
-      await environments.retire(environment);
+      if (error instanceof SnapshotMissingError) await environments.retire(environment);
       return false;
     }
     const { commit, builtAt, warnings } = environment;
@@ -101,20 +104,23 @@ export class Provisioner {
     return warnings !== null;
   }
 
-  async #build(imageId: string, submodules: string | null, key: string | null): Promise<Provisioned> {
+  async #build(made: Made, key: string | null): Promise<Provisioned> {
     const { journal, signal } = this.#run;
     const { bench, network, recipe, repository } = this.#parts;
     const sudo = recipe.sudo && recipe.setup.length > 0;
-    const started = await bench.start({ origin: { imageId }, sudo });
+    const started = await bench.start({ origin: { imageId: made.imageId }, sudo });
     await sayOnce(journal, "warning", await unlessAborted(repository.checkOut(started.sandbox), signal));
-    const setUp = await new Setup(this.#run, started.sandbox, network).run(recipe, submodules);
+    // Rules and secrets can change meanwhile, and then the disk is not what the key stands for.
+    const keyHolds = async (): Promise<boolean> => (await keysOf(this.#run, recipe, made)).own === key;
+    const heldAtCheckout = await keyHolds();
+    const setUp = await new Setup(this.#run, started.sandbox, network).run(recipe, made.submodules);
     if (setUp === "again" || Array.isArray(setUp)) return setUp;
     started.toolchain = setUp.toolchain;
     const { warnings, whyPrivate, ranAnything } = setUp;
     const unshared =
       whyPrivate && key ? [`Setup's result is not kept for other tasks, since ${whyPrivate}.`] : [];
     await sayOnce(journal, "warning", [...warnings, ...unshared]);
-    const sharedKey = whyPrivate || !ranAnything ? null : key;
+    const sharedKey = !whyPrivate && ranAnything && heldAtCheckout && (await keyHolds()) ? key : null;
     // The agent never gets a sandbox that has sudo, and only a snapshot keeps what root changed.
     if (sharedKey === null && !sudo) return "done";
     try {
@@ -126,7 +132,7 @@ export class Provisioner {
       await bench.discard();
       const cause = error instanceof Error ? error.message : String(error);
       await sayOnce(journal, "warning", [`Setup's result could not be kept, so it runs again: ${cause}`]);
-      return this.#build(imageId, submodules, null);
+      return this.#build(made, null);
     }
   }
 

@@ -14,6 +14,8 @@ export interface Recipe {
   /** The base's. */
   files: RepoFiles;
   image: ImageSource | null;
+  /** A file of a repo that is not trusted named the image, so its registry has to be allowed. */
+  isImageUntrusted: boolean;
   sudo: boolean;
   /** The dev container's create commands, then the repo's own. */
   setup: string[];
@@ -108,6 +110,7 @@ export async function readRecipe(run: RunContext, mirror: Mirror): Promise<Recip
   return {
     files,
     image: hasImages ? image : null,
+    isImageUntrusted: !repo.image && !repo.trusted,
     sudo: hasImages && repo.sudo,
     setup: [devContainer?.setup, repo.setup]
       .map((script) => script?.replaceAll("\r\n", "\n").trim() ?? "")

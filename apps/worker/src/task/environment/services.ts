@@ -30,7 +30,7 @@ async function startOne(
   sandbox: Sandbox,
   service: Service,
   variables: Variables,
-  signal: AbortSignal,
+  { journal, signal }: RunContext,
 ): Promise<Start> {
   const { name, command, ready, readySeconds = DEFAULT_READY_SECONDS } = service;
   const place = {
@@ -48,7 +48,7 @@ async function startOne(
     const check = await sandbox.shell({ ...place, command: script(ready), timeoutMs, signal });
     const state = await sandbox.readBackground(processId);
     signal.throwIfAborted();
-    output = clipMiddle(output + (state?.output ?? ""), LOGGED_CHARS);
+    output = clipMiddle(journal.mask(output + (state?.output ?? "")), LOGGED_CHARS);
     // One that ends with 0 may have left a daemon.
     if (state && !state.running && state.exitCode !== 0)
       return {
@@ -59,7 +59,7 @@ async function startOne(
     if (performance.now() >= deadline) {
       const said =
         check.output.trim() &&
-        `[The readiness check said: ${clipMiddle(check.output.trim(), LOGGED_CHARS)}]\n`;
+        `[The readiness check said: ${clipMiddle(journal.mask(check.output.trim()), LOGGED_CHARS)}]\n`;
       return { failure: `was not ready after ${readySeconds} s`, output: output + said };
     }
     await sleep(POLL_MS, undefined, { signal });
@@ -72,12 +72,12 @@ export async function startServices(
   sandbox: Sandbox,
   variables: Variables,
 ): Promise<Pause | null> {
-  const { journal, repo, secrets, signal, task } = run;
+  const { journal, repo, secrets, task } = run;
   const env = { ...variables, ...secretVariables(secrets, "agent") };
   for (const service of repo.services) {
     const { name } = service;
     const startedAt = performance.now();
-    const { failure, output } = await startOne(sandbox, service, env, signal);
+    const { failure, output } = await startOne(sandbox, service, env, run);
     const durationMs = Math.round(performance.now() - startedAt);
     const why = failure ? `${output}[It ${failure}.]\n` : output;
     await journal.append([

@@ -10,6 +10,7 @@ import type { TaskNetwork } from "../task-network.ts";
 import { runLive } from "./logged-command.ts";
 import type { Recipe } from "./recipe.ts";
 import { clearSetupSecrets } from "./setup-leftovers.ts";
+import { standingOf } from "./standing.ts";
 import { variablesFor } from "./variables.ts";
 
 /** Setup has to run anew, after the approval that it asked for or on the next lease. */
@@ -55,6 +56,8 @@ export class Setup {
       const advice = [...this.#result.warnings, "See its log, mend the repo's settings, and retry."];
       return failWith("setup", `The repo's setup ${outcome.failure} ${advice.join(" ")}`);
     }
+    // They could hold a service's port, or run the agent's files before the sandbox is confined.
+    await this.#sandbox.stopProcesses();
     const { warnings, isClean } = await clearSetupSecrets(this.#sandbox, secrets, {
       signal,
       sudo: recipe.sudo,
@@ -87,6 +90,8 @@ export class Setup {
     this.#result.toolchain = { path, variables };
     const outcome = install ? await this.#step(install, await this.#variables(recipe)) : null;
     if (outcome === "again") return outcome;
+    // A refusal stands until it is lifted, which is noticed. Any other failure may be gone at the next try.
+    if (outcome && this.#result.refused.length === 0) this.#result.whyPrivate = "it lacks pinned versions";
     this.#result.warnings.push(
       ...(outcome
         ? [
@@ -125,11 +130,9 @@ export class Setup {
   }
 
   #noteRefused(refused: Destination[]): void {
-    const { journal } = this.#run;
+    const { policy } = this.#network;
     // They are stored in the clear.
-    const holdsNoSecret = ({ host }: Destination): boolean => journal.mask(host) === host;
-    this.#result.refused.push(
-      ...refused.filter((each) => !each.request && holdsNoSecret(each) && this.#network.needsApproval(each)),
-    );
+    for (const each of refused.filter((other) => this.#run.journal.mask(hostKey(other)) === hostKey(other)))
+      this.#result.refused.push({ ...each, standing: standingOf(this.#run, policy, each) });
   }
 }
