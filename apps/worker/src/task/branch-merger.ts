@@ -2,6 +2,7 @@ import type { NewEvent } from "@nightjar/protocol";
 import { GitError, type Incoming, listPaths, type WorkspaceMerge } from "@nightjar/workspace";
 import type { RunContext } from "./context.ts";
 import { deliveryFinished } from "./delivery.ts";
+import { sayOnce } from "./notices.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskWorkspace } from "./task-workspace.ts";
 
@@ -77,6 +78,7 @@ export class BranchMerger {
     const repository = await this.#git.repository();
     const changes = [...journal.work.lostMerges, ...(incoming ? [incoming] : [])];
     const merge = await repository.merge(this.#git.branchRequest().checkpoint, changes);
+    await sayOnce(journal, "warning", merge.warnings ?? []);
     const facts: NewEvent[] = [];
     if (incoming) {
       const { commit, from, to, unlogged } = incoming;
