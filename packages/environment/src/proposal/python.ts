@@ -10,6 +10,7 @@ const TEST_NAMES = ["test", "tests", "testing"];
 const DEV_NAMES = ["dev", "develop", "development", "local"];
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/;
 const INSTALL_UV = "command -v uv >/dev/null || python3 -m pip install --user uv";
+const MAKE_VENV = ["python3 -m venv .venv", "echo '*' > .venv/.gitignore"];
 const ACTIVATE = ". .venv/bin/activate";
 
 interface Installation extends Pick<Project, "tool" | "tools" | "setup"> {
@@ -108,7 +109,7 @@ async function install(survey: Survey, folder: string, manifest: unknown): Promi
     return {
       ...{ tool: "poetry", file: "pyproject.toml", add },
       tools: [INSTALL_UV, "command -v poetry >/dev/null || uv tool install poetry"],
-      setup: ["python3 -m venv .venv", `(${ACTIVATE} && poetry install --no-interaction${flags})`],
+      setup: [...MAKE_VENV, `(${ACTIVATE} && poetry install --no-interaction${flags})`],
       packages: listing([listed, at(poetry, "dependencies"), at(poetry, "dev-dependencies"), required]),
     };
   }
@@ -141,8 +142,7 @@ async function install(survey: Survey, folder: string, manifest: unknown): Promi
     tool: "pip",
     file: requirements[0] ?? (survey.has(folder, "pyproject.toml") ? "pyproject.toml" : "setup.py"),
     setup: [
-      "python3 -m venv .venv",
-      "echo '*' > .venv/.gitignore",
+      ...MAKE_VENV,
       ...(group ? [`${pip} 'pip>=25.1'`] : []),
       ...(targets.length > 0 ? [`${pip} ${targets.join(" ")}`] : []),
     ],
