@@ -24,7 +24,7 @@ import {
 } from "./support.ts";
 
 // Every boot is emulated, and takes seconds.
-vi.setConfig({ testTimeout: 400_000 });
+vi.setConfig({ testTimeout: 900_000 });
 
 describe.runIf(canRunMicrovm())("the microVM", () => {
   const subject = {} as Subject;
