@@ -23,10 +23,12 @@ COPY --from=go /usr/local/go /usr/local/go
 
 # Commands are not root, so what npm, pip and Go install globally goes into the home folder, on the task's disk.
 # The cache and the workspace are different volumes, between which uv cannot make links.
+# Corepack knows the hash of its default Yarn. For the latest it needs signatures, which many mirrors drop.
 ENV NPM_CONFIG_PREFIX=/home/agent/.local \
     PIP_BREAK_SYSTEM_PACKAGES=1 \
     COREPACK_ENABLE_DOWNLOAD_PROMPT=0 \
     COREPACK_ENABLE_AUTO_PIN=0 \
+    COREPACK_DEFAULT_TO_LATEST=0 \
     MISE_DISABLE_UPDATE_WARNING=1 \
     UV_LINK_MODE=copy \
     PATH=${PATH}:/usr/local/go/bin:/home/agent/.local/bin:/home/agent/go/bin
