@@ -1,3 +1,4 @@
+import { createRepo } from "@nightjar/testing/git-fixtures";
 import type { Locator } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { hasChromium } from "./support/browser.ts";
@@ -96,21 +97,67 @@ describe.runIf(hasChromium)("the web app", () => {
     await page.getByRole("link", { name: "Edit the repo" }).click();
 
     await page.getByLabel("Setup command").fill("true");
+    await task.button("Save").click();
     await page.getByLabel("Deny rules").fill("Read(.env)\nBash(unclosed");
     await task.button("Save changes").click();
     await page.getByText(/^Line 2: /).waitFor();
     expect(await page.getByLabel("Deny rules").getAttribute("aria-invalid")).toBe("true");
     await page.getByLabel("Deny rules").fill("Read(.env)\n");
     await task.button("Save changes").click();
-    await page.getByText("Saved", { exact: true }).waitFor();
-    expect(await service.api.getRepo(repo.id)).toMatchObject({
-      setup: "true",
-      settings: { permissions: { deny: ["Read(.env)"] } },
-    });
+    await expect
+      .poll(() => service.api.getRepo(repo.id))
+      .toMatchObject({
+        setup: "true",
+        settings: { permissions: { deny: ["Read(.env)"] } },
+      });
 
     await page.goBack();
     await task.button("Retry").click();
     await task.untilTurnsFinished(1);
+  });
+
+  test("a repo is registered, its proposal edited and confirmed, and a rehearsal reports on it", async () => {
+    const files = { Makefile: "test:\n\ttrue\n", ".env": "KEY=1\n" };
+    const git = await createRepo(files, { parent: service.stack.folder });
+    const page = await service.open("/new-repo");
+    const task = new TaskPage(page);
+    await page.getByLabel("URL or path").fill(git.path);
+    await task.button("Register repo").click();
+    await page.getByRole("list", { name: "Found" }).getByText("Makefile").waitFor();
+    const check = page.getByRole("textbox", { name: "Check 1" });
+    expect(await check.inputValue()).toBe("make test");
+
+    const { host } = new URL(service.model.url);
+    await check.fill(`echo "$GREETING" there; git ls-remote http://${host}/a`);
+    await page.getByText("Variables", { exact: true }).click();
+    await task.button("Add a variable").click();
+    await page.keyboard.type("HOME");
+    await page.getByLabel("Value of variable 1").fill("hello");
+    await task.button("Confirm and rehearse").click();
+    await page.getByText("is a variable that the sandbox sets itself").waitFor();
+    await page.getByLabel("Name of variable 1").fill("GREETING");
+    await task.button("Confirm and rehearse").click();
+
+    await task.region("Checks that already fail").getByText("git ls-remote").waitFor();
+    await task.region("Log").getByText("hello there").waitFor();
+    await task.region("Hidden files").getByText(".env", { exact: true }).waitFor();
+    await task.button(`Allow ${host}`).click();
+    await task.region("Hosts to approve").getByText("Allowed").waitFor();
+    expect(await pageFaults(page)).toEqual([]);
+
+    // Proposing again replaces what is saved only where that is ticked.
+    await page.getByRole("link", { name: "Edit the repo" }).click();
+    await page.getByRole("link", { name: /Latest rehearsal.*problem/ }).waitFor();
+    expect(await page.getByLabel("Allowed hosts").inputValue()).toBe(host);
+    await task.button("Propose from files").click();
+    expect(await page.getByRole("checkbox", { name: "Checks" }).isChecked()).toBe(false);
+    await page.getByRole("checkbox", { name: "Checks" }).check();
+    await task.button("Save what is ticked").click();
+    await expect.poll(() => hasFocus(task.button("Propose from files"))).toBe(true);
+    expect(await check.inputValue()).toBe("make test");
+    await check.fill("true");
+    await task.button("Save and rehearse").click();
+    await task.region("Report").getByText("This repo is ready for tasks").waitFor();
   });
 
   test("the keyboard alone starts a task, approves, opens a dialog and follows up", async () => {

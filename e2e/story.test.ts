@@ -90,8 +90,9 @@ test.runIf(hasChromium)(
     await task.button("Test and save").click();
 
     await page.getByLabel("URL or path").fill(repo.path);
-    await page.getByLabel("Setup command").fill("npm install");
     await task.button("Register repo").click();
+    await page.getByLabel("Setup command").fill("npm install");
+    await task.button("Confirm").click();
 
     await page.getByLabel("What should the agent do?").fill(PROMPT);
     await page.getByRole("radio", { name: "Manual" }).check();
