@@ -80,6 +80,9 @@ function proxyVariables({ origin }: URL): NodeJS.ProcessEnv {
     NO_PROXY: undefined,
     no_proxy: undefined,
     NODE_USE_ENV_PROXY: "1",
+    // Yarn 2 and later read none of the above.
+    YARN_HTTP_PROXY: origin,
+    YARN_HTTPS_PROXY: origin,
   };
 }
 

@@ -108,9 +108,7 @@ async function installation(
     : lock.includes("__metadata:") || survey.has(folder, ".yarnrc.yml");
   if (!isBerry)
     return { setup: [`yarn install ${lockfile ? "--frozen-lockfile" : "--no-lockfile"}`], ...ifMissing("1") };
-  // This Yarn does not read the usual variables.
-  const proxy = 'YARN_HTTP_PROXY="$HTTP_PROXY" YARN_HTTPS_PROXY="$HTTPS_PROXY"';
-  const setup = [`${proxy} yarn install ${lockfile ? "--immutable" : "--no-immutable"}`];
+  const setup = [`yarn install ${lockfile ? "--immutable" : "--no-immutable"}`];
   // Yarn 1 hands over to a release that is kept in the repo. Corepack would fetch either from a further host.
   const isKept = at(await survey.data(inFolder(folder, ".yarnrc.yml")), "yarnPath");
   return { setup, isBerry, ...pinned(isKept ? "yarn@1" : `@yarnpkg/cli-dist@${version ?? "4"}`) };

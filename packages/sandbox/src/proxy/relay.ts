@@ -163,7 +163,7 @@ async function exchange(
       throw tunnel.refuse({ reason: outlet.forwarder.refusal(407).message });
     }
     if (upgraded && !isUpgrade) throw new Error("The server switched protocols unasked.");
-    if (upgraded) return passUpgrade(reply, upgraded, incoming.socket, mask);
+    if (upgraded) return passUpgrade(reply, upgraded, incoming.socket, prepared);
     await passReply(reply, response, prepared);
     // A server that says it will close may take its time over that.
     if (!outgoing.shouldKeepAlive) outgoing.destroy();

@@ -60,12 +60,19 @@ export async function passReply(
   await pipeline([reply, ...decoders, ...(mask.isEmpty ? [] : [mask.stream()]), response]);
 }
 
-export function passUpgrade(reply: IncomingMessage, upstream: Duplex, client: Duplex, mask: Mask): void {
+export function passUpgrade(
+  reply: IncomingMessage,
+  upstream: Duplex,
+  client: Duplex,
+  { mask, dropsCookies }: Screening,
+): void {
   const lines = [
     `HTTP/1.1 101 ${mask.text(reply.statusMessage ?? "")}`,
     "Connection: Upgrade",
     `Upgrade: ${mask.text(reply.headers.upgrade ?? "")}`,
-    ...maskedHeaders(reply, mask).map((header) => header.join(": ")),
+    ...without(maskedHeaders(reply, mask), (name) => name === "set-cookie" && dropsCookies === true).map(
+      (header) => header.join(": "),
+    ),
   ];
   client.write(`${lines.join("\r\n")}\r\n\r\n`, "latin1");
   closeWith(client, upstream);

@@ -100,7 +100,8 @@ export async function readRecipe(run: RunContext, mirror: Mirror): Promise<Recip
   const { hasImages, name: driver } = disks.driver;
   const warnings = [
     reading?.ok === false && `${reading.message} The dev container is not used.`,
-    ...(devContainer?.ignored ?? []),
+    devContainer?.ignored.length &&
+      `Of ${devContainer.path}, not all is used. ${devContainer.ignored.join(" ")}`,
     hasImages && warning,
     !hasImages &&
       (image || warning) &&
