@@ -1,4 +1,5 @@
 import type { Task } from "@nightjar/protocol";
+import { pruneLfsCache } from "@nightjar/workspace";
 import { diskOfMarker, taskOfDisk } from "./disks.ts";
 import type { Services } from "./services.ts";
 
@@ -47,13 +48,17 @@ async function reapDisks(services: Services): Promise<void> {
 }
 
 async function reapFolders(services: Services): Promise<void> {
-  const { folders, store } = services;
+  const { folders, store, settings } = services;
   const taskIds = await folders.list("tasks");
   const tasks = await tasksById(taskIds, services);
   for (const id of taskIds) if (isExpired(tasks.get(id), services)) await folders.remove("tasks", id);
   const mirrors = await folders.list("mirrors");
   const repoIds = new Set(await store.repos.ids());
-  for (const id of mirrors) if (!repoIds.has(id)) await folders.remove("mirrors", id);
+  for (const id of mirrors) {
+    if (repoIds.has(id))
+      await pruneLfsCache(folders.path("mirrors", id), settings.workspaceRetentionDays * DAY_MS);
+    else await folders.remove("mirrors", id);
+  }
 }
 
 /** Removes what dead workers left behind, and what is past its retention. */

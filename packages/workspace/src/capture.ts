@@ -8,9 +8,16 @@ import { withFrames } from "./lfs-format.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import type { FileOnDisk, Scan } from "./scan.ts";
 import { findFloods, isLeftOut, leaveOut, selectBySize, shortList } from "./selection.ts";
-import { withSoundPointers } from "./submodule-capture.ts";
+import { isWithin, withSoundPointers } from "./submodule-capture.ts";
 import { rootsOf, type TaskStore } from "./task-store.ts";
-import { changesBetween, filesIn, isRegularFile, type RawPath, SUBMODULE_MODE } from "./trees.ts";
+import {
+  changesBetween,
+  type FileVersion,
+  filesIn,
+  isRegularFile,
+  type RawPath,
+  SUBMODULE_MODE,
+} from "./trees.ts";
 import type { WorkspaceGit } from "./workspace-git.ts";
 
 interface Plan {
@@ -55,10 +62,10 @@ export class Capturer {
     const { limits, objects } = this.task;
     const { scan: whole, floods } = await this.scanAroundFloods(workspace, previous, concealment.hides);
     const { scan: visible, leftOut: denied } = withoutHidden(whole, concealment.hides);
-    const { scan, fresh, leftOut: inSubmodules } = withSoundPointers(visible, concealment.hides);
+    const { scan, fresh, pinned, leftOut: inSubmodules } = withSoundPointers(visible, concealment.hides);
     const plan = await this.plan(workspace, scan, previous.tree);
-    await this.planSubmodules(plan, fresh, previous.tree);
-    const { tree, refused } = await this.stage(workspace, plan, previous.tree);
+    await this.planSubmodules(plan, fresh, pinned, previous.tree);
+    const { tree, refused } = await this.stage(workspace, plan, pinned, previous.tree);
     const { head, headBranch } = scan.position ?? previous;
     const leftOut = [
       ...floods,
@@ -127,7 +134,7 @@ export class Capturer {
       return { removed: [], added: [], leftOut: [] };
     const { objects, start, limits } = this.task;
     const sinceBase = await changesBetween(objects, start.tree, previousTree);
-    const sizes = await this.lfs.sizesOf([
+    const { sizes, unheld } = await this.lfs.sizesOf([
       ...sinceBase.flatMap(({ after }) => after?.id ?? []),
       ...scan.changes.flatMap(({ before }) => before?.id ?? []),
     ]);
@@ -137,6 +144,7 @@ export class Capturer {
     const removed = new Set(scan.ignored.filter((path) => notInBase.has(path)));
     const movedSubmodules: RawPath[] = [];
     const movedSizes = new Set<number>();
+    const gonePointers = new Set<string>();
     const edited: FileOnDisk[] = [];
     const untouched = await this.findUntouched(workspace, scan, sizes);
     for (const { path, before, after } of scan.changes) {
@@ -147,22 +155,48 @@ export class Capturer {
       else {
         removed.add(path);
         movedSizes.add(sizes.get(before?.id ?? "") ?? 0);
+        if (before && unheld.has(before.id)) gonePointers.add(before.id);
       }
     }
 
     const kept = sinceBase.filter(({ path, after }) => after && !removed.has(path));
-    const held = new Map(kept.map(({ path, after }) => [path, sizes.get(after?.id ?? "") ?? 0]));
-    const { taken, leftOut } = selectBySize([...edited, ...fresh], { held, movedSizes }, limits);
+    const weightOf = (id = ""): number => (unheld.has(id) ? 0 : (sizes.get(id) ?? 0));
+    const held = new Map(kept.map(({ path, after }) => [path, weightOf(after?.id)]));
+    const candidates = [...edited, ...fresh];
+    const weightless = await this.findMovedLfs(workspace, candidates, gonePointers, sizes);
+    const { taken, leftOut } = selectBySize(candidates, { held, movedSizes, weightless }, limits);
     return { removed: [...removed], added: [...movedSubmodules, ...taken.map(({ path }) => path)], leftOut };
   }
 
+  /** A like size is not enough here: other content would have to be stored, and could overfill the pack. */
+  private async findMovedLfs(
+    workspace: WorkspaceGit,
+    candidates: FileOnDisk[],
+    gonePointers: Set<string>,
+    sizes: Map<string, number>,
+  ): Promise<Set<RawPath>> {
+    const goneSizes = new Set(gonePointers.values().map((id) => sizes.get(id)));
+    const paths = candidates
+      .filter(({ type, bytes }) => type === "file" && goneSizes.has(bytes))
+      .map(({ path }) => path);
+    if (paths.length === 0) return new Set();
+    const ids = await workspace.hash(paths, "stored");
+    return new Set(paths.filter((_, index) => gonePointers.has(ids[index] ?? "")));
+  }
+
   /** A new submodule is a pointer, also where the repo had plain files. */
-  private async planSubmodules(plan: Plan, fresh: RawPath[], previousTree: string): Promise<void> {
-    if (fresh.length === 0) return;
+  private async planSubmodules(
+    plan: Plan,
+    fresh: RawPath[],
+    pinned: FileVersion[],
+    previousTree: string,
+  ): Promise<void> {
+    const folders = new Set([...fresh, ...pinned.map(({ path }) => path)]);
+    if (folders.size === 0) return;
     for (const { path } of await filesIn(this.task.objects, previousTree)) {
-      if (fresh.some((folder) => `${path}/`.startsWith(`${folder}/`))) plan.removed.push(path);
+      if (isWithin(path, folders)) plan.removed.push(path);
     }
-    plan.added.push(...fresh);
+    plan.added = [...plan.added, ...fresh];
   }
 
   /** A file committed against its .gitattributes, say with CRLF, looks changed to git when it is not. */
@@ -177,17 +211,22 @@ export class Capturer {
       return isAlike && bytes <= this.task.limits.fileBytes;
     });
     if (suspects.length === 0) return new Set();
-    const ids = await workspace.hashUnconverted(suspects.map(({ path }) => path));
+    const ids = await workspace.hash(
+      suspects.map(({ path }) => path),
+      "onDisk",
+    );
     return new Set(suspects.filter(({ before }, index) => before?.id === ids[index]).map(({ path }) => path));
   }
 
   private async stage(
     workspace: WorkspaceGit,
     plan: Plan,
+    pinned: FileVersion[],
     previousTree: string,
   ): Promise<{ tree: string; refused: RawPath[] }> {
-    if (plan.removed.length + plan.added.length === 0) return { tree: previousTree, refused: [] };
-    const { tree, failed } = await workspace.stage(plan.removed, plan.added);
+    if (plan.removed.length + pinned.length + plan.added.length === 0)
+      return { tree: previousTree, refused: [] };
+    const { tree, failed } = await workspace.stage(plan.removed, pinned, plan.added);
     return { tree, refused: failed };
   }
 

@@ -16,7 +16,9 @@ const AT = {
   path: 62,
 } as const;
 const FIELDS = [AT.ctime, AT.ctimeNs, AT.mtimeNs, AT.device, AT.inode, AT.owner, AT.group];
-const STAT = /^(\d+)\.(\d+) -?\d+\.(\d+) (\d+) (\d+) (\d+) (\d+) \.\/(.+)$/s;
+/** Bounded, since `BigInt` takes long over many digits. */
+const STAT =
+  /^(\d{1,20})\.(\d{1,20}) -?\d+\.(\d{1,20}) (\d{1,20}) (\d{1,20}) (\d{1,20}) (\d{1,20}) \.\/(.+)$/s;
 
 /**
  * A copied disk has other inodes and change times, so git would hash every file again. `core.checkStat=minimal`

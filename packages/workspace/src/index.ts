@@ -1,6 +1,7 @@
 export * from "./contract.ts";
 export { type DeployKey, makeDeployKey } from "./deploy-key.ts";
 export { requireGit } from "./git.ts";
+export { pruneLfsCache } from "./lfs-folder.ts";
 export { CHECKPOINT_LIMITS, type CheckpointLimits } from "./limits.ts";
 export { type MirrorOptions, openMirror } from "./mirror.ts";
 export { type PeekedFiles, peek } from "./peek.ts";

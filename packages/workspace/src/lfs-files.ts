@@ -68,7 +68,7 @@ export class LfsFiles {
     const { lfsBytes } = this.task.limits;
     const pointers = await this.visibleInBase(hides);
     const lacking = await workspace.lackingLfs([...oidsOf(pointers)]);
-    const fitting = within(objectsOf(pointers), lfsBytes);
+    const fitting = await this.fittingInBase(hides);
     const wanted = fitting.filter(({ oid }) => lacking.has(oid));
     const reason = await download(this.transport, this.cache, wanted);
     const sent = oidsOf(await this.send(workspace, wanted));
@@ -79,30 +79,36 @@ export class LfsFiles {
     };
   }
 
-  /** The same for a checkpoint, from what this worker holds. */
+  /** The same for a checkpoint. The cache may have lost the base's content meanwhile. */
   async fillCheckpoint(workspace: WorkspaceGit, tree: string, hides: Hides): Promise<void> {
     if (!(await this.isUsed())) return;
-    const { objects, start, limits, lfs } = this.task;
+    const { objects, start, lfs } = this.task;
     const own = (await changedPointers(objects, start.tree, tree)).filter(
       (one) => !hides(one.path) && lfs.has(one),
     );
-    const wanted = objectsOf([
-      ...within(objectsOf(await this.visibleInBase(hides)), limits.lfsBytes),
-      ...own,
-    ]);
+    const inBase = await this.fittingInBase(hides);
+    const wanted = objectsOf([...inBase, ...own]);
     const lacking = await workspace.lackingLfs([...oidsOf(wanted)]);
+    await download(
+      this.transport,
+      this.cache,
+      inBase.filter(({ oid }) => lacking.has(oid)),
+    );
     await this.send(
       workspace,
       wanted.filter(({ oid }) => lacking.has(oid)),
     );
   }
 
-  /** Sizes by blob id, where a pointer counts as its content. */
-  async sizesOf(ids: string[]): Promise<Map<string, number>> {
+  /** Sizes by blob id, where a pointer counts as its content. `unheld` are pointers whose content the task does not store. */
+  async sizesOf(ids: string[]): Promise<{ sizes: Map<string, number>; unheld: Set<string> }> {
     const sizes = await this.task.objects.sizesOf(ids);
-    if (!(await this.isUsed())) return sizes;
-    for (const [id, { size }] of await readPointers(this.task.objects, sizes)) sizes.set(id, size);
-    return sizes;
+    const unheld = new Set<string>();
+    for (const [id, object] of (await this.isUsed()) ? await readPointers(this.task.objects, sizes) : []) {
+      sizes.set(id, object.size);
+      if (!this.task.lfs.has(object)) unheld.add(id);
+    }
+    return { sizes, unheld };
   }
 
   /** Takes in the content that a capture has brought. A pointer that the agent wrote itself has none. */
@@ -150,10 +156,19 @@ export class LfsFiles {
     };
   }
 
-  /** What a blob stands for, if it is a pointer to content that is here and can be searched. */
-  async contentOf(blob: Buffer): Promise<Buffer | null> {
+  /** What a blob stands for, if it is a pointer to content that can be had and searched. */
+  async contentOf(blob: Buffer, hides: Hides): Promise<Buffer | null> {
     const object = parsePointer(blob);
-    const file = object && object.size <= GIT_LIMITS.outputBytes && this.fileOf(object);
+    if (!object || object.size > GIT_LIMITS.outputBytes) return null;
+    if (!this.fileOf(object)) {
+      const inBase = await this.fittingInBase(hides);
+      await download(
+        this.transport,
+        this.cache,
+        inBase.filter(({ oid }) => oid === object.oid),
+      );
+    }
+    const file = this.fileOf(object);
     return file ? readFile(file) : null;
   }
 
@@ -195,6 +210,10 @@ export class LfsFiles {
 
   private async visibleInBase(hides: Hides): Promise<Pointer[]> {
     return (await this.inBase()).filter(({ path }) => !hides(path));
+  }
+
+  private async fittingInBase(hides: Hides): Promise<LfsObject[]> {
+    return within(objectsOf(await this.visibleInBase(hides)), this.task.limits.lfsBytes);
   }
 
   private fileOf(object: LfsObject): string | undefined {

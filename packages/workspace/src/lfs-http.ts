@@ -2,6 +2,7 @@ import { openAsBlob } from "node:fs";
 import { z } from "zod";
 import { GitError } from "./contract.ts";
 import { readable } from "./git.ts";
+import { LfsAddresses } from "./lfs-addresses.ts";
 import type { LfsObject } from "./lfs-format.ts";
 import type { Download, LfsRemote, Upload } from "./lfs-remote.ts";
 import { GIT_LIMITS, MIB } from "./limits.ts";
@@ -11,6 +12,9 @@ import type { Transport } from "./transport.ts";
 const MEDIA_TYPE = "application/vnd.git-lfs+json";
 const JSON_HEADERS = { accept: MEDIA_TYPE, "content-type": MEDIA_TYPE };
 const ANSWER_BYTES = 4 * MIB;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const MOST_REDIRECTS = 10;
+const CREDENTIAL_HEADER = /^((proxy-)?authorization|cookie)$/i;
 
 const Action = z.object({
   href: z.url({ protocol: /^https?$/ }),
@@ -64,9 +68,11 @@ async function textOf(response: Response): Promise<string> {
  */
 export class LfsOverHttp implements LfsRemote {
   private readonly transport: Transport;
+  private readonly addresses: LfsAddresses;
 
   constructor(transport: Transport) {
     this.transport = transport;
+    this.addresses = new LfsAddresses(transport.remote.url, transport.route);
   }
 
   async downloads(objects: LfsObject[], signal: AbortSignal): Promise<Download[]> {
@@ -76,7 +82,7 @@ export class LfsOverHttp implements LfsRemote {
       async *open() {
         const action = answerFor(object).actions?.download;
         if (!action) throw new GitError("rejected", "The LFS server does not have their content.");
-        yield* bodyOf(await send(action, { redirect: "follow" }));
+        yield* bodyOf(await send(action, { method: "GET" }));
       },
     }));
   }
@@ -141,23 +147,36 @@ export class LfsOverHttp implements LfsRemote {
     return endpoint;
   }
 
+  /** Only a download is followed through redirects, and by hand, so that each address is checked. */
+  private async follow(endpoint: Action, action: Action, init: RequestInit): Promise<Response> {
+    const [home, first] = [new URL(endpoint.href), new URL(action.href)];
+    for (let [from, target, hops] = [home, first, 0]; hops <= MOST_REDIRECTS; hops++) {
+      await this.addresses.check(from, target);
+      const response = await Promise.try(() => {
+        const headers = new Headers(init.headers);
+        // A credential stays with its own origin.
+        const credential =
+          target.origin === home.origin && new Headers(endpoint.header ?? {}).get("authorization");
+        if (credential) headers.set("authorization", credential);
+        for (const [name, value] of Object.entries(action.header ?? {}))
+          if (target.origin === first.origin || !CREDENTIAL_HEADER.test(name)) headers.set(name, value);
+        // GitLab asks for it, and fetch refuses it.
+        headers.delete("transfer-encoding");
+        return fetch(target, { ...init, redirect: "manual", headers });
+      }).catch((error: unknown) => {
+        throw unreachable(error);
+      });
+      const location = REDIRECTS.includes(response.status) && response.headers.get("location");
+      const next = init.method === "GET" && location && URL.parse(location, target.href);
+      if (!next) return response;
+      await response.body?.cancel().catch(() => {});
+      [from, target] = [target, next];
+    }
+    throw new GitError("rejected", `The LFS server redirects more than ${MOST_REDIRECTS} times.`);
+  }
+
   private async send(endpoint: Action, action: Action, init: RequestInit): Promise<Response> {
-    const [home, target] = [new URL(endpoint.href), new URL(action.href)];
-    if (home.protocol === "https:" && target.protocol !== "https:")
-      throw new GitError("rejected", "The LFS server names an address that is not encrypted.");
-    const response = await Promise.try(() => {
-      const headers = new Headers(init.headers);
-      // The credential stays with its own origin, also past a redirect, where fetch drops it.
-      const credential =
-        target.origin === home.origin && new Headers(endpoint.header ?? {}).get("authorization");
-      if (credential) headers.set("authorization", credential);
-      for (const [name, value] of Object.entries(action.header ?? {})) headers.set(name, value);
-      // GitLab asks for it, and fetch refuses it.
-      headers.delete("transfer-encoding");
-      return fetch(target, { redirect: "manual", ...init, headers });
-    }).catch((error: unknown) => {
-      throw unreachable(error);
-    });
+    const response = await this.follow(endpoint, action, init);
     if (response.ok) return response;
     const { status } = response;
     const isPassing = status === 408 || status === 429 || (status >= 500 && ![501, 507].includes(status));

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
+import type { RouteOptions } from "@nightjar/sandbox/contract";
 import pLimit, { type LimitFunction } from "p-limit";
 import { archiveFolder } from "./archive.ts";
 import {
@@ -23,6 +24,8 @@ export interface MirrorOptions {
   folder: string;
   remote: Remote;
   limits?: Partial<CheckpointLimits>;
+  /** For telling whether an address that an LFS server names is private. */
+  route?: RouteOptions;
 }
 
 /** Each branch's last fetched tip. They tell git what is whole here, and what a remote need not send. */
@@ -32,10 +35,10 @@ const MAX_LISTING_BYTES = 64 * 1024;
 /** By folder, so that tasks which start together download once. Other processes are not waited for. */
 const fetchQueues = new Map<string, LimitFunction>();
 
-export async function openMirror({ folder, remote, limits }: MirrorOptions): Promise<Mirror> {
+export async function openMirror({ folder, remote, limits, route }: MirrorOptions): Promise<Mirror> {
   const store = await ObjectStore.open(folder, [FETCHED_REFS]);
   await removeBrokenRefs(store);
-  return new GitMirror(store, new Transport(remote, store), { ...CHECKPOINT_LIMITS, ...limits });
+  return new GitMirror(store, new Transport(remote, store, route), { ...CHECKPOINT_LIMITS, ...limits });
 }
 
 /** A ref whose commit is gone, as after a half-finished removal, would fail every fetch. */

@@ -1,6 +1,14 @@
 import { BranchName, GitObjectId } from "@nightjar/protocol";
 import { GitError } from "./contract.ts";
-import { asRecords, type Change, displayPath, fromRecords, parseChanges, type RawPath } from "./trees.ts";
+import {
+  asRecords,
+  type Change,
+  displayPath,
+  type FileVersion,
+  fromRecords,
+  parseChanges,
+  type RawPath,
+} from "./trees.ts";
 
 export interface FileOnDisk {
   path: RawPath;
@@ -29,6 +37,12 @@ export interface SubmoduleFacts {
   filled: RawPath[];
   /** Checked out and named in .gitmodules, but not in the tree. */
   fresh: RawPath[];
+  /** Moved here, with the pointer that each had at its old path. */
+  moved: FileVersion[];
+  /** New in the agent's index and in .gitmodules, but not checked out. */
+  empty: RawPath[];
+  /** In the tree, but the agent has made plain folders of them. */
+  dissolved: RawPath[];
   /** At a commit that their remote is not known to have. */
   unpublished: RawPath[];
   /** A restore could not move them to their pointer. */
@@ -65,6 +79,13 @@ function parseSubmodules(records: string[]): SubmoduleFacts {
   return {
     filled: of("filled"),
     fresh: of("fresh"),
+    moved: of("moved").map((record) => {
+      const [, id, path] = /^([\da-f]{40}) (.+)$/s.exec(record) ?? [];
+      if (!id || !path) throw garbled();
+      return { id, path };
+    }),
+    empty: of("empty"),
+    dissolved: of("dissolved"),
     unpublished: of("unpublished"),
     behind: of("behind"),
     edited: of("edited"),

@@ -1,5 +1,5 @@
 import { type BranchChange, GitError, type PathPolicy, type SecretSpellings } from "./contract.ts";
-import { ANY_NAME, ruleAgainst } from "./hidden-files.ts";
+import { ANY_NAME, hiddenBy, ruleAgainst } from "./hidden-files.ts";
 import type { LfsFiles } from "./lfs-files.ts";
 import type { TaskStore } from "./task-store.ts";
 import {
@@ -63,7 +63,10 @@ async function deniedEdits(screening: Screening, changes: Change[]): Promise<[st
 }
 
 /** The names of the secrets in each blob. */
-async function searchBlobs({ task, lfs, secrets }: Screening, ids: string[]): Promise<Map<string, string[]>> {
+async function searchBlobs(
+  { task, lfs, secrets, policy }: Screening,
+  ids: string[],
+): Promise<Map<string, string[]>> {
   const needles = secrets.map(({ name, spellings }) => ({
     name,
     // Windows tools save text as UTF-16.
@@ -71,7 +74,7 @@ async function searchBlobs({ task, lfs, secrets }: Screening, ids: string[]): Pr
   }));
   const found = new Map<string, string[]>();
   for await (const { id, bytes } of task.objects.readBlobs([...new Set(ids)])) {
-    const content = (await lfs.contentOf(bytes)) ?? bytes;
+    const content = (await lfs.contentOf(bytes, hiddenBy(policy))) ?? bytes;
     const held = needles.filter(({ forms }) => forms.some((form) => content.includes(form)));
     if (held.length > 0)
       found.set(

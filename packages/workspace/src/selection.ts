@@ -82,10 +82,15 @@ export function findFloods(untracked: FileOnDisk[], most: number): Flood[] {
 /**
  * Takes the smallest files first. `held` has the size of each file that already differs from the base, so the
  * totals hold over the whole task. A file as large as one in `movedSizes` is taken to be that file, moved.
+ * Those in `weightless` add no bytes to the task.
  */
 export function selectBySize(
   candidates: FileOnDisk[],
-  { held, movedSizes }: { held: Map<RawPath, number>; movedSizes: Set<number> },
+  {
+    held,
+    movedSizes,
+    weightless,
+  }: { held: Map<RawPath, number>; movedSizes: Set<number>; weightless?: Set<RawPath> },
   limits: CheckpointLimits,
 ): Selection {
   const selection: Selection = { taken: [], leftOut: [] };
@@ -93,7 +98,7 @@ export function selectBySize(
   let count = held.size;
   for (const file of candidates.toSorted((a, b) => a.bytes - b.bytes)) {
     const moved = movedSizes.has(file.bytes);
-    const growth = file.bytes - (held.get(file.path) ?? 0);
+    const growth = (weightless?.has(file.path) ? 0 : file.bytes) - (held.get(file.path) ?? 0);
     const isNew = !held.has(file.path);
     let reason: string | null = null;
     if (file.bytes > limits.fileBytes && !moved) reason = `It is larger than ${inMib(limits.fileBytes)}.`;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
-import type { Hides } from "./hidden-files.ts";
+import { ANY_NAME, type Hides } from "./hidden-files.ts";
 import type { TaskStore } from "./task-store.ts";
 import {
   displayPath,
@@ -31,7 +31,7 @@ function quote(raw: string): string {
 /** The base's, less the hidden ones. */
 export async function submodulesOf({ objects, start }: TaskStore, hides: Hides): Promise<Submodule[]> {
   const links = (await filesIn(objects, start.tree)).filter(
-    ({ mode, path }) => mode === SUBMODULE_MODE && !hides(path),
+    ({ mode, path }) => mode === SUBMODULE_MODE && !hides(path) && !hides(`${path}/${ANY_NAME}`),
   );
   if (links.length === 0) return [];
   const listed = await objects.tryGit([

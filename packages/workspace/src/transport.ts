@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
+import type { RouteOptions } from "@nightjar/sandbox/contract";
 import { execa } from "execa";
 import { GitError, type Remote } from "./contract.ts";
 import { type GitOptions, type GitResult, ISOLATED_ENV, readable } from "./git.ts";
@@ -39,10 +40,12 @@ const SSH_OPTIONS = [
 /** Runs git against one remote, with its credential and nothing else of this machine's. */
 export class Transport {
   readonly remote: Remote;
+  readonly route: RouteOptions;
   /** Holds the known SSH hosts. */
   private readonly home: ObjectStore;
 
-  constructor(remote: Remote, home: ObjectStore) {
+  constructor(remote: Remote, home: ObjectStore, route: RouteOptions = {}) {
+    this.route = route;
     this.remote = remote;
     this.home = home;
   }

@@ -9,7 +9,14 @@ import { GIT_LIMITS, inMib } from "./limits.ts";
 import { EMPTY_TREE } from "./object-store.ts";
 import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
 import { changesIn, garbled, parsePosition, parseScan, readSections, type Scan } from "./scan.ts";
-import { asRecords, type Change, fromRecords, type RawPath } from "./trees.ts";
+import {
+  asRecords,
+  type Change,
+  type FileVersion,
+  fromRecords,
+  type RawPath,
+  SUBMODULE_MODE,
+} from "./trees.ts";
 
 function read(name: string): string {
   return readFileSync(new URL(`scripts/${name}.sh`, import.meta.url), "utf8");
@@ -150,17 +157,24 @@ export class WorkspaceGit {
     });
   }
 
-  async hashUnconverted(paths: RawPath[]): Promise<string[]> {
-    return (await this.run("hash", [], { stdin: asRecords(paths) })).toString().split("\n");
+  async hash(paths: RawPath[], form: "onDisk" | "stored"): Promise<string[]> {
+    const flag = form === "stored" ? "--filters" : "--no-filters";
+    return (await this.run("hash", [flag], { stdin: asRecords(paths) })).toString().split("\n");
   }
 
   readBlob(id: string): Promise<Buffer> {
     return this.run("read", [id], {});
   }
 
-  async stage(removed: RawPath[], added: RawPath[]): Promise<{ tree: string; failed: RawPath[] }> {
-    const output = await this.run("stage", [String(removed.length)], {
-      stdin: asRecords([...removed, ...added]),
+  /** `pinned` are submodules, by the commit that each is to point to. */
+  async stage(
+    removed: RawPath[],
+    pinned: FileVersion[],
+    added: RawPath[],
+  ): Promise<{ tree: string; failed: RawPath[] }> {
+    const links = pinned.map(({ id, path }) => `${SUBMODULE_MODE} ${id}\t${path}`);
+    const output = await this.run("stage", [String(removed.length), String(links.length)], {
+      stdin: asRecords([...removed, ...links, ...added]),
     });
     const [tree = "", ...failed] = fromRecords(output);
     if (!GitObjectId.safeParse(tree).success) throw garbled();

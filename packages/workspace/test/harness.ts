@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Checkpoint } from "@nightjar/protocol";
 import { createEgress, type Egress } from "@nightjar/sandbox";
+import type { RouteOptions } from "@nightjar/sandbox/contract";
 import { createRepo, type FixtureRepo } from "@nightjar/testing/git-fixtures";
 import { serveLfs } from "@nightjar/testing/git-lfs-server";
 import { startGitHttpServer } from "@nightjar/testing/git-server";
@@ -59,6 +60,7 @@ interface TaskOptions {
   limits?: Partial<CheckpointLimits>;
   branch?: string;
   egress?: Egress;
+  route?: RouteOptions;
   skipsSubmodules?: boolean;
 }
 
@@ -131,8 +133,13 @@ export class TestTask {
 
   /** Another lease on the same disk. */
   async reopen(): Promise<void> {
-    const { limits, baseBranch = null } = this.options;
-    const mirror = await openMirror({ folder: join(this.folder, "mirror"), remote: this.remote, limits });
+    const { limits, route, baseBranch = null } = this.options;
+    const mirror = await openMirror({
+      folder: join(this.folder, "mirror"),
+      remote: this.remote,
+      limits,
+      route,
+    });
     this.base ??= await mirror.pin(baseBranch);
     await mirror.ensure(this.base);
     this.git = await mirror.openTask({

@@ -1,9 +1,15 @@
 import { hash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { utimes } from "node:fs/promises";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { lfsPointer } from "@nightjar/testing/git-lfs-server";
+import { startGitHttpServer } from "@nightjar/testing/git-server";
 import { startGitSshServer } from "@nightjar/testing/git-server-ssh";
 import { expect, test } from "vitest";
-import { makeDeployKey } from "../src/index.ts";
-import { BRANCH, closing, denying, lfsRepo, TestTask } from "./harness.ts";
+import { makeDeployKey, pruneLfsCache } from "../src/index.ts";
+import { objectPath } from "../src/lfs-format.ts";
+import { BRANCH, closing, denying, lfsRepo, pathsOf, TestTask } from "./harness.ts";
 
 test("names the files that stay pointers and why, and delivers no pointer that leads nowhere", async () => {
   const { repo, lfs, remote, server } = await lfsRepo();
@@ -87,4 +93,78 @@ test("a copied workspace gets only the LFS content that it lacks", async () => {
   expect(lfs.transfers.map(({ oid }) => oid)).toEqual([hash("sha256", "B")]);
   lfs.add("late");
   expect(await TestTask.startOver(first, repo, { remote })).toBeNull();
+});
+
+test("content that the task does not store takes none of its room", async () => {
+  const { repo, lfs, remote } = await lfsRepo();
+  await repo.commit({ "large.bin": lfs.add("x".repeat(5000)) });
+  const task = await TestTask.start(repo, { remote, limits: { changedBytes: 1000 } });
+  await task.step("echo 1 > a");
+  await task.deliver();
+  await repo.commit({ "theirs.bin": lfs.add("y".repeat(5000)) }, "Paint", BRANCH);
+  await task.merge();
+  expect(pathsOf((await task.step("echo 2 > b"))?.files)).toEqual(["b"]);
+  await task.step("tr x z < large.bin > alike.bin; git mv large.bin moved.bin");
+  expect(pathsOf(task.checkpoint.leftOut)).toEqual(["alike.bin"]);
+});
+
+test("cached content goes when it is not used, and comes back when it is needed", async () => {
+  const { repo, lfs, remote } = await lfsRepo();
+  await repo.commit({ "a.bin": lfs.add("sesame"), "b.bin": lfs.add("b") });
+  const task = await TestTask.start(repo, { remote });
+  const mirror = join(task.folder, "mirror");
+  const files = ["sesame", "b"].map((content) => join(mirror, objectPath(hash("sha256", content))));
+  const keptAfter = async (use?: () => Promise<unknown>): Promise<boolean[]> => {
+    for (const file of files.filter(existsSync)) await utimes(file, 0, 0);
+    await use?.();
+    await pruneLfsCache(mirror, 86_400_000);
+    return files.map(existsSync);
+  };
+  const restoreB = async (): Promise<void> => {
+    await task.step(`rm b.bin /var/nightjar/git/${objectPath(hash("sha256", "b"))}`);
+    await task.rewind(task.baseline);
+    expect(await task.run("cat b.bin")).toBe("b");
+  };
+  expect(await keptAfter(restoreB)).toEqual([false, true]);
+  expect(await keptAfter()).toEqual([false, false]);
+  await restoreB();
+  // The base's version shows that the value is not new.
+  task.secrets = [{ name: "KEY", spellings: ["sesame"] }];
+  await task.step("printf ' seeds' >> a.bin");
+  expect(pathsOf((await task.deliver()).files)).toEqual(["a.bin"]);
+});
+
+test("redirects are followed without the token, not for ever, and not from a public remote to a private address", async () => {
+  const { repo, lfs, remote, server } = await lfsRepo();
+  await repo.commit({ "a.bin": lfs.add("a"), "loop.bin": lfs.add("loop") });
+  const storage = closing(await startGitHttpServer(repo));
+  const tokens: unknown[] = [];
+  storage.intercept = ({ headers }, response) =>
+    Boolean(tokens.push(headers.authorization) && response.end("a"));
+  server.intercept = async (request, response) => {
+    const { url = "", headers } = request;
+    if (url.startsWith("/content/")) {
+      const location = url.endsWith(hash("sha256", "a")) ? storage.url : url;
+      return Boolean(response.writeHead(302, { location }).end());
+    }
+    if (!url.endsWith("/batch")) return false;
+    const { objects } = (await json(request)) as { objects: { oid: string }[] };
+    const answers = objects.map(({ oid }) => {
+      const download = { href: `http://${headers.host}/content/${oid}`, header: { Authorization: "Signed" } };
+      return { oid, actions: { download } };
+    });
+    return Boolean(response.end(JSON.stringify({ objects: answers })));
+  };
+  const task = await TestTask.start(repo, { remote });
+  expect(task.warnings).toEqual([expect.stringMatching(/: loop.bin\. .*more than 10 times/)]);
+  expect(await task.run("cat a.bin")).toBe("a");
+
+  // The resolver's answer is only judged. Connections still go to the test's server.
+  const asPublic = await TestTask.start(repo, {
+    remote: { ...remote, url: remote.url.replace("127.0.0.1", "localhost") },
+    route: { resolve: async () => ["93.184.216.34"] },
+    policy: denying({ read: /loop/ }),
+  });
+  expect(asPublic.warnings).toEqual([expect.stringMatching(/: a.bin\. .*private address/)]);
+  expect(tokens).toEqual([undefined]);
 });

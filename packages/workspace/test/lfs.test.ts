@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { lfsPointer } from "@nightjar/testing/git-lfs-server";
 import { startGitHttpServer } from "@nightjar/testing/git-server";
 import { expect, test } from "vitest";
+import { LfsAddresses } from "../src/lfs-addresses.ts";
 import { objectPath } from "../src/lfs-format.ts";
 import { BRANCH, closing, denying, fixture, LFS_ATTRIBUTES, lfsRepo, TestTask } from "./harness.ts";
 
@@ -22,7 +23,7 @@ test("LFS files have their content, and changed ones are screened, uploaded and 
   const task = await TestTask.start(repo, {
     remote,
     policy: denying({ read: /hidden/ }),
-    limits: { fileBytes: 1000 },
+    limits: { fileBytes: 1000, changedBytes: 2000 },
   });
   expect(task.warnings).toEqual([]);
   expect(
@@ -39,6 +40,8 @@ test("LFS files have their content, and changed ones are screened, uploaded and 
   await task.rebuild();
   expect(await task.run("cat added.bin; wc -c < edited.bin; wc -c < moved.bin")).toBe("added4\n5000");
   expect(await task.step("true")).toBeNull();
+  await task.step("printf more > more.txt");
+  expect(task.checkpoint.leftOut).toEqual([]);
   await task.deliver();
   expect(await repo.filesAt(BRANCH)).toMatchObject({
     "same.bin": lfsPointer("same"),
@@ -61,4 +64,29 @@ test("a repo registered by path gives and takes LFS content in its own folder", 
   await task.step("printf ' and more' >> a.bin");
   await task.deliver();
   expect(await readFile(fileOf("content and more"), "utf8")).toBe("content and more");
+});
+
+test.each([
+  ["https://forge.test/r", "https://storage.test/x", null],
+  ["https://forge.test/r", "http://storage.test/x", "not encrypted"],
+  ["http://forge.test/r", "data:,x", "not encrypted"],
+  ["https://forge.test/r", "https://inside.test/x", "private address, inside.test"],
+  ["https://forge.test/r", "https://unknown.internal/x", "private address"],
+  ["https://forge.test/r", "https://unknown.test/x", null],
+  ["git@forge.test:r", "https://inside.test/x", "private address"],
+  ["git@inside.test:r", "https://inside.test/x", null],
+  ["https://inside.test/r", "https://inside.test:9000/x", null],
+])("the LFS server of %s names %s: %s", async (remote, target, refusal) => {
+  const known: Record<string, string[]> = {
+    "forge.test": ["93.184.216.34"],
+    "storage.test": ["93.184.216.34"],
+    "inside.test": ["127.0.0.1"],
+  };
+  const addresses = new LfsAddresses(remote, {
+    resolve: async (host) => known[host] ?? [],
+    upstreamProxy: { url: "http://proxy.test", except: [] },
+  });
+  const checked = addresses.check(URL.parse(remote) ?? new URL(target), new URL(target));
+  if (refusal) await expect(checked).rejects.toThrow(refusal);
+  else await expect(checked).resolves.toBeUndefined();
 });

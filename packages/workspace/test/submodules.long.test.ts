@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BRANCH, pathsOf, pinSubmodule, repoWithSubmodules, TestTask } from "./harness.ts";
+import { BRANCH, denying, pathsOf, pinSubmodule, repoWithSubmodules, TestTask } from "./harness.ts";
 
 test("a pointer that people moved is followed, and stays theirs when it cannot be", async () => {
   const { app, lib, options } = await repoWithSubmodules();
@@ -64,4 +64,52 @@ test("a submodule that cannot be fetched is named, and keeps its pointer", async
     "The submodule it's $gone é could not be fetched",
   );
   expect(await task.step("test -f lib/inner/deep")).toBeNull();
+});
+
+test("a submodule whose files are denied stays empty, and keeps its pointer when it is moved", async () => {
+  const { app, old, tip, options } = await repoWithSubmodules();
+  const task = await TestTask.start(app, { ...options, policy: denying({ read: /^lib\/./ }) });
+  expect(await task.git.submoduleScript()).toBeNull();
+  await task.step("git mv lib moved");
+  expect(task.checkpoint.leftOut).toEqual([]);
+  expect(await task.step("git reset -q")).toBeNull();
+  await task.step(
+    `mkdir new; git config -f .gitmodules submodule.new.path new; git update-index --add --cacheinfo 160000,${tip},new`,
+  );
+  expect(pathsOf(task.checkpoint.leftOut)).toEqual(["new"]);
+  await task.deliver();
+  expect((await app.git("ls-tree", "-r", BRANCH)).split("\n").slice(2)).toEqual([
+    `160000 commit ${old}\tmoved`,
+  ]);
+});
+
+test("a submodule that is moved with a commit of the agent's keeps its pointer", async () => {
+  const { app, old, options } = await repoWithSubmodules();
+  const task = await TestTask.start(app, options);
+  await task.step("git -C lib commit -q --allow-empty -m Mine; git add lib; git mv lib moved");
+  expect(pathsOf(task.checkpoint.leftOut)).toEqual(["moved"]);
+  expect(await task.step("true")).toBeNull();
+  await task.deliver();
+  expect((await app.git("ls-tree", "-r", BRANCH)).split("\n").slice(2)).toEqual([
+    `160000 commit ${old}\tmoved`,
+  ]);
+});
+
+test.each([
+  ["rm -rf lib/.git lib/inner; git add lib; git rm -qf .gitmodules", false],
+  ["rm -rf lib/.git lib/inner", false],
+  ["rm -rf lib/inner .gitmodules", false],
+  ["printf old > lib/file; rm .gitmodules", true],
+])("a submodule that leaves the index becomes plain files: %s", async (command, skipsSubmodules) => {
+  const { app, options } = await repoWithSubmodules();
+  const task = await TestTask.start(app, { ...options, skipsSubmodules });
+  expect(await task.step("git rm -q --cached lib")).toBeNull();
+  await task.step(command);
+  expect(task.checkpoint.leftOut).toEqual([]);
+  await task.rebuild();
+  expect(await task.step("true")).toBeNull();
+  await task.deliver();
+  expect(await app.git("show", `${BRANCH}:lib/file`)).toBe("old");
+  await task.rewind(task.baseline);
+  expect(await task.step("test ! -e lib/file")).toBeNull();
 });

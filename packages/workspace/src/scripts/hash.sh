@@ -1,2 +1,3 @@
-# Input: files. Prints the id of each as it is on disk, with no conversion.
-xargs -0 -r git hash-object --no-filters --
+# Arguments: "--no-filters" or "--filters".
+# Input: files. Prints the id of each.
+xargs -0 -r git hash-object "$1" --

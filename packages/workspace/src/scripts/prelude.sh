@@ -5,7 +5,7 @@ cd "$GIT_WORK_TREE"
 own="$GIT_WORK_TREE/.git"
 agent_git() (unset GIT_WORK_TREE GIT_INDEX_FILE && GIT_DIR="$own" exec git "$@")
 section() { printf '\0'; }
-has_submodules() { [ -f .gitmodules ] || [ -d "$own/modules" ]; }
+has_submodules() { [ -f .gitmodules ] || [ -d "$own/modules" ] || [ -f "$GIT_DIR/had-submodules" ]; }
 position() {
   local branch head
   branch=$(agent_git symbolic-ref --quiet HEAD 2>/dev/null) || branch=

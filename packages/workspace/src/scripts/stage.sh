@@ -1,10 +1,11 @@
-# Arguments: how many of the input's paths to remove. The rest are added.
+# Arguments: how many of the input's paths to remove, and how many index entries follow them. The rest are added.
 # Prints the tree, then the paths that git would not add.
 work="$GIT_DIR/stage"
 cat >"$work"
 rm -f "$GIT_DIR/indexed-tree"
 if [ "$1" != 0 ]; then head -z -n "$1" "$work" | git update-index -z --force-remove --stdin; fi
-tail -z -n "+$(($1 + 1))" "$work" >"$work.add"
+if [ "$2" != 0 ]; then sed -z -n "$(($1 + 1)),$(($1 + $2))p" "$work" | git update-index -z --index-info; fi
+tail -z -n "+$(($1 + $2 + 1))" "$work" >"$work.add"
 
 # One unreadable file stops git, and a forbidden name only makes it complain. Halving finds them.
 add() {

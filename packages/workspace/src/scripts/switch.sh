@@ -82,7 +82,7 @@ fi
 cp -p "$GIT_DIR/index" "$own/index"
 if [ -n "$head" ]; then agent_git read-tree --reset "$head"; else agent_git read-tree --empty; fi
 git ls-files -z -s -c -i --exclude-standard | GIT_INDEX_FILE="$own/index" git update-index -z --index-info
-if has_submodules; then printf submodules; fi
+if has_submodules; then printf submodules && : >"$GIT_DIR/had-submodules"; fi
 if [ "$patterns" = 0 ]; then exit; fi
 
 # To the agent's git this is a sparse checkout of a partial clone, whose remote says why it hands nothing out.
