@@ -168,6 +168,12 @@ describe.each(BACKENDS)("two APIs on %s", (backend) => {
     writer.store.feed.publishLive(chunkOf(task, start.length + 7, " too late"));
     writer.store.feed.publishLive(chunkOf(task, 0, "Next", 5));
     await expect.poll(() => late.text()).toBe("Next");
+
+    writer.store.feed.publishLive({ ...chunkOf(task, 0, "1 passed", 5), channel: "check" });
+    await expect.poll(() => metric(reader, "nightjar_live_streams")).toBe(2);
+    const data = { command: "make", exitCode: 0, timedOut: false, output: "", durationMs: 1 };
+    await lease.append([{ type: "check.finished", data }]);
+    await expect.poll(() => metric(reader, "nightjar_live_streams")).toBe(1);
   });
 
   test("a pending approval outlives its API, a late client decides it on another, and all hear of it", async () => {

@@ -120,4 +120,6 @@ test("a chunk that arrives after its stream ended is dropped, and the next attem
   expect(filter.unseen(chunk(2, 0, "Again"))?.text).toBe("Again");
   filter.see(event(3, "status.changed", { status: "cancelled" }));
   expect(filter.unseen(chunk(2, 5, " and"))).toBeNull();
+  filter.see(event(5, "check.finished"));
+  expect(filter.unseen({ ...chunk(4, 0, "1 passed"), channel: "check" })).toBeNull();
 });
