@@ -21,9 +21,11 @@ interface Parts {
 }
 
 function checkProblem({ command, failure, tests }: CheckResult): string[] {
-  if (!failure) return [];
+  if (!failure && !tests?.failed) return [];
   const counts = tests?.failed ? ` ${tests.failed} of its ${tests.passed + tests.failed} tests failed.` : "";
-  return [`The check \`${clipMiddle(command, QUOTED_COMMAND_CHARS)}\` ${failure}.${counts}`];
+  return [
+    `The check \`${clipMiddle(command, QUOTED_COMMAND_CHARS)}\` ${failure ?? "hid failures behind exit code 0"}.${counts}`,
+  ];
 }
 
 function serviceProblems(events: TaskEvent[]): string[] {

@@ -17,7 +17,7 @@ test("a rehearsal reports what a task would meet, with no model and no push", as
     repo: {
       setup: `curl -fsS http://localhost:${registry}/ >~/package`,
       services: [{ name: "broken", command: "exit 1", ready: "false" }],
-      checks: [testing, `curl -s http://api.test:${api}/ >coverage.txt`],
+      checks: [testing, `${testing} || true`, `curl -s http://api.test:${api}/ >coverage.txt`],
     },
     network: { resolve: async (host) => (host === "localhost" ? ["127.0.0.1"] : []) },
     script: steps(),
@@ -35,6 +35,7 @@ test("a rehearsal reports what a task would meet, with no model and no push", as
   expect(report?.data.problems).toEqual([
     "The service broken did not start.",
     `The check \`${testing}\` failed with exit code 1. 1 of its 2 tests failed.`,
+    expect.stringContaining("hid failures behind exit code 0. 1 of its 2"),
   ]);
   expect(report?.data.hosts.map(({ entry }) => entry)).toEqual([`localhost:${registry}`, `api.test:${api}`]);
   expect((await red.all("files.hidden"))[0]?.data.files).toMatchObject([{ path: ".env" }]);
