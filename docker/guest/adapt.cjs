@@ -52,7 +52,7 @@ function checkImage() {
   if (lacking.length > 0) throw new Error(`The image lacks ${new Intl.ListFormat("en-GB").format(lacking)}.`);
 }
 
-/** Clears the way for something new at `path`. */
+/** Clears the way for something new at `path`, so that no link there is written through. */
 function vacate(path) {
   fs.mkdirSync(dirname(path), { recursive: true });
   fs.rmSync(path, { recursive: true, force: true });
@@ -96,7 +96,7 @@ function addAgent() {
   };
   for (const [file, line] of Object.entries(accounts)) {
     const others = linesOf(file).filter((other) => !other.startsWith("agent:"));
-    fs.writeFileSync(file, `${[...others, line].join("\n")}\n`);
+    fs.writeFileSync(vacate(file), `${[...others, line].join("\n")}\n`);
   }
   // A new volume takes its owner and its first content from the folder that it is mounted on.
   for (const folder of [vacate("/workspace"), "/home/agent", vacate("/var/nightjar")]) {
@@ -105,9 +105,9 @@ function addAgent() {
   }
   // Files in /var/tmp would escape the task's disk limit. gVisor would hold an empty /tmp in memory.
   fs.symlinkSync("/tmp", vacate("/var/tmp"));
-  fs.mkdirSync("/tmp", { recursive: true });
+  if (!fs.lstatSync("/tmp", { throwIfNoEntry: false })?.isDirectory()) fs.mkdirSync(vacate("/tmp"));
   fs.chmodSync("/tmp", 0o1777);
-  fs.writeFileSync("/tmp/.on-disk", "");
+  fs.writeFileSync(vacate("/tmp/.on-disk"), "");
 }
 
 function giveToAgent(path) {
@@ -116,7 +116,23 @@ function giveToAgent(path) {
     for (const name of fs.readdirSync(path)) giveToAgent(join(path, name));
 }
 
-/** Lets the agent through the homes that toolchains are installed in, and returns the variables that find them. */
+function isFolder(path) {
+  return fs.existsSync(path) && fs.statSync(path).isDirectory();
+}
+
+function linkedPrograms() {
+  return searchPath.filter(isFolder).flatMap((folder) =>
+    fs
+      .readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isSymbolicLink())
+      .map(({ name }) => join(folder, name)),
+  );
+}
+
+/**
+ * Lets the agent through the homes that toolchains are installed in, and returns the variables that find them.
+ * That shows all that anyone may read there, such as an .npmrc, so a home without a toolchain stays shut.
+ */
 function openToolchains() {
   const accounts = linesOf("/etc/passwd").map((line) => line.split(":"));
   const home = accounts.find(([name, , id]) => [name, id].includes(user))?.[5] ?? "/root";
@@ -124,9 +140,13 @@ function openToolchains() {
     .map(([name, folder]) => [name, join(home, folder)])
     .filter(([, folder]) => fs.existsSync(folder));
   const named = Object.values(variables).flatMap((value) => value.split(":"));
-  for (const path of ["/root", home, ...named, ...found.map(([, folder]) => folder)]) {
-    if (!/^\/(root|home|opt|usr)\b/.test(path) || !fs.existsSync(path)) continue;
-    for (let folder = fs.realpathSync(path); folder !== "/"; folder = dirname(folder)) {
+  const folders = [...named, ...found.map(([, folder]) => folder)].filter(isFolder);
+  for (const path of [...folders, ...linkedPrograms().filter((link) => fs.existsSync(link))]) {
+    const real = fs.realpathSync(path);
+    // A variable such as HOME names the home itself.
+    if (real === home || (!/^\/(root|home\/[^/]+|opt|usr)\/./.test(real) && !real.startsWith(`${home}/`)))
+      continue;
+    for (let folder = real; folder !== "/"; folder = dirname(folder)) {
       const stats = fs.statSync(folder);
       if (stats.isDirectory() && !(stats.mode & 0o001)) fs.chmodSync(folder, stats.mode | 0o001);
     }

@@ -5,9 +5,10 @@ mkdir -p "$1"
 # Not called "node", so that a command's `pkill -f node` spares the guest.
 cp -L "$2" "$1/program"
 cp -L "$3" "$1/rg"
-ldd "$(readlink -f "$2")" | sed -n 's|^[^/]*\(/.*\) (0x[0-9a-f]*)$|\1|p' | while read -r library; do
+# On Arch and others, the loader's line has a path on each side of its arrow.
+ldd "$(readlink -f "$2")" | sed -n 's|.* => ||; s|^[^/]*\(/.*\) (0x[0-9a-f]*)$|\1|p' | while read -r library; do
   case "${library##*/}" in
-    ld-*) cp -L "$library" "$1/loader" ;;
+    ld-* | ld.so* | ld64.so*) cp -L "$library" "$1/loader" ;;
     *) cp -L "$library" "$1/" ;;
   esac
 done

@@ -12,9 +12,8 @@ RUN apt-get update \
          python-is-python3 python3 python3-dev python3-pip python3-venv redis-server unzip xz-utils \
     && rm -rf /var/lib/apt/lists/* /var/lib/postgresql/* /etc/postgresql/*
 
-# pnpm itself fetches the version that a repo pins. Corepack does that for Yarn.
+# pnpm itself fetches the version that a repo pins. Yarn 1 comes with the base.
 RUN npm install --global pnpm@10 mise \
-    && corepack enable yarn \
     && PIP_BREAK_SYSTEM_PACKAGES=1 pip install --no-cache-dir uv \
     && pnpm --version && mise --version && uv --version \
     && rm -rf /root/.npm /root/.cache
@@ -23,7 +22,7 @@ COPY --from=go /usr/local/go /usr/local/go
 
 # Commands are not root, so what npm, pip and Go install globally goes into the home folder, on the task's disk.
 # The cache and the workspace are different volumes, between which uv cannot make links.
-# Corepack knows the hash of its default Yarn. For the latest it needs signatures, which many mirrors drop.
+# For a setup that calls Corepack: it knows the hashes of its defaults. The latest need signatures, which many mirrors drop.
 ENV NPM_CONFIG_PREFIX=/home/agent/.local \
     PIP_BREAK_SYSTEM_PACKAGES=1 \
     COREPACK_ENABLE_DOWNLOAD_PROMPT=0 \

@@ -7,6 +7,9 @@ const QUIET = `image build dockerFile context containerEnv remoteEnv onCreateCom
   otherPortsAttributes overrideFeatureInstallOrder updateRemoteUserUID overrideCommand init service runServices
   build.dockerfile build.context build.args build.target`.split(/\s+/);
 
+const MAX_NAMES = 20;
+const MAX_NAME_CHARS = 100;
+
 const REASONS: [keys: string, reason: string][] = [
   ["features", "install these in the image or in setup, or pin their versions in .tool-versions"],
   ["mounts workspaceMount", "a sandbox sees nothing of the worker's files"],
@@ -26,21 +29,27 @@ const REASONS: [keys: string, reason: string][] = [
   ["build.cacheFrom", "only the worker's own build cache is used"],
 ];
 
-/** A sentence for each key that asks for something and does not get it. */
+/** A sentence for each key that asks for something and does not get it, up to `MAX_NAMES`. */
 export function ignoredKeys(file: unknown): string[] {
   const build = entriesAt(file, "build").map(([key, value]): [string, unknown] => [`build.${key}`, value]);
-  return [...entriesAt(file), ...build]
-    .filter(([key, value]) => !QUIET.includes(key) && asksForSomething(key, value))
-    .map(([key, value]) => {
-      const reason = REASONS.find(([keys]) => keys.split(" ").includes(key))?.[1];
-      const names =
-        key === "features"
-          ? ` (${entriesAt(value)
-              .map(([id]) => id)
-              .join(", ")})`
-          : "";
-      return `${key}${names} is ignored: ${reason ?? "it is not a known key"}.`;
-    });
+  const asking = [...entriesAt(file), ...build].filter(
+    ([key, value]) => !QUIET.includes(key) && asksForSomething(key, value),
+  );
+  const sentences = asking.map(([key, value]) => {
+    const reason = REASONS.find(([keys]) => keys.split(" ").includes(key))?.[1];
+    const ids = key === "features" ? entriesAt(value).map(([id]) => shorten(id)) : [];
+    const names = ids.length > 0 ? ` (${capped(ids, (count) => `and ${count} more`).join(", ")})` : "";
+    return `${shorten(key)}${names} is ignored: ${reason ?? "it is not a known key"}.`;
+  });
+  return capped(sentences, (count) => `Other keys that are ignored: ${count}.`);
+}
+
+function shorten(name: string): string {
+  return name.length > MAX_NAME_CHARS ? `${name.slice(0, MAX_NAME_CHARS).toWellFormed()}…` : name;
+}
+
+function capped(items: string[], rest: (count: number) => string): string[] {
+  return items.length > MAX_NAMES ? [...items.slice(0, MAX_NAMES), rest(items.length - MAX_NAMES)] : items;
 }
 
 function asksForSomething(key: string, value: unknown): boolean {

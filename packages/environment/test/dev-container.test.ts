@@ -135,6 +135,17 @@ test("names each key that asks for something in vain", async () => {
   expect(found?.setup).toBeNull();
 });
 
+test("names only so many ignored keys and features, and only the start of a long one", async () => {
+  const keys = Object.fromEntries(
+    Array.from({ length: 50 }, (_, index) => [`k${index}`.padEnd(200, "x"), 1]),
+  );
+  const ignored = (await read({ [PATH]: { features: keys, ...keys } }))?.ignored ?? [];
+  expect(ignored).toHaveLength(21);
+  expect(ignored[0]).toContain("x…, and 30 more) is ignored");
+  expect(ignored[1]).toMatch(/^k0x{98}… is ignored/);
+  expect(ignored.at(-1)).toBe("Other keys that are ignored: 31.");
+});
+
 test.each([
   ['{\n"image": "a"\n"name": "b"}', ", line 3: comma expected."],
   ["", ", line 1: the file is empty."],

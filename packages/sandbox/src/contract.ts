@@ -194,7 +194,8 @@ export interface SandboxSpec {
 }
 
 export type ImageSource =
-  | { name: string; login: ImageLogin | null }
+  /** A name that `isUntrusted` gets only what its registry serves, whatever else the engine holds. */
+  | { name: string; login: ImageLogin | null; isUntrusted?: boolean }
   /** `context` gives a tar stream, in which `dockerfile` is a path. Equal `fingerprint`s share one build. */
   | {
       fingerprint: string;

@@ -34,7 +34,7 @@ const FIXES: Record<DriverName, [RegExp, string][]> = {
     ],
     [
       /^Adding the guest/,
-      "NIGHTJAR_SANDBOX_IMAGE must name a Linux image with Node 24, bash, git and ripgrep.",
+      "NIGHTJAR_SANDBOX_IMAGE must name a Linux image with glibc, bash, git, and GNU's core utilities, find, grep and sed.",
     ],
     [
       /has no runtime/,

@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { createServer } from "node:https";
-import { tmpdir } from "node:os";
+import { release, tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { requires } from "@nightjar/testing/requirements";
+import { execa } from "execa";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { LINK_FD } from "../src/bubblewrap/arguments.ts";
 import { prepareRuntime } from "../src/bubblewrap/runtime.ts";
@@ -31,6 +32,19 @@ async function writeTree(root: string, files: Record<string, string>): Promise<v
   }
   execFileSync("chmod", ["-R", "755", root]);
   await chmod(root, 0o700);
+}
+
+/** Not every kernel can, and none can in a folder that is an overlay itself. */
+async function canMountOverlay(): Promise<boolean> {
+  const [user, option] =
+    process.geteuid?.() === 0 ? [[], "redirect_dir=on"] : [["--map-root-user"], "userxattr"];
+  const script = `mkdir l u w; mount -n -t overlay -o lowerdir=l,upperdir=u,workdir=w,volatile,${option} overlay u
+    bwrap --unshare-user --ro-bind / / true`;
+  const options = { cwd: await tempFolder(), reject: false };
+  const { failed } = await execa("unshare", ["--mount", ...user, "sh", "-ec", script], options);
+  // An ordinary user could not remove the kernel's work folder.
+  await execa("chmod", ["-R", "u+rwx", "."], options);
+  return !failed && release().localeCompare("5.14", "en", { numeric: true }) >= 0;
 }
 
 describeContract(subject);
@@ -103,8 +117,9 @@ describe("snapshots on bubblewrap", () => {
     expect([await outputOf(first, crowd), await outputOf(second, crowd)]).toEqual(["all", "all"]);
     expect(await outputOf(second, `exec sh -c 'for i in $(seq 35); do sleep 424 & done'`)).toMatch(/fork/i);
     const rights = `grep -E '^(CapEff|NoNewPrivs)' /proc/self/status; unshare --user true; true </proc/$PPID/mem`;
-    expect(await outputOf(first, `stat -f -c %T .; ${rights}`)).toMatch(
-      /^overlayfs\nCapEff:\s+0+\nNoNewPrivs:\s+1\n.*not permitted\n.*Permission denied$/,
+    if (await canMountOverlay()) expect(await outputOf(first, "stat -f -c %T .")).toBe("overlayfs");
+    expect(await outputOf(first, rights)).toMatch(
+      /^CapEff:\s+0+\nNoNewPrivs:\s+1\n.*not permitted\n.*Permission denied$/,
     );
   });
 

@@ -73,7 +73,7 @@ describe.runIf(canRunDockerEngine())("Docker", () => {
   });
 
   describePulls(() => engine);
-  describeSudo(subject);
+  describeSudo(subject, () => engine);
   describeGvisor(subject, () => engine);
   if (IS_FULL_RUN) {
     describeImages(subject, () => engine);

@@ -14,7 +14,7 @@ export async function confine(
   spec: ContainerSpec,
   walls: Confinement,
 ): Promise<ContainerSpec> {
-  const { ReadonlyPaths, MaskedPaths } = await defaultsOf(docker, spec);
+  const { ReadonlyPaths, MaskedPaths } = await defaultsOf(docker, spec.image, spec.labels);
   const pins = spec.mounts
     .flatMap(({ Target }) => foldersToPin(walls, Target))
     .map((path) => PINS_DIR + path);
@@ -32,11 +32,12 @@ export async function confine(
 }
 
 /** Our lists replace the engine's, which guard /proc and grow with its versions. Only a container shows them. */
-async function defaultsOf(
+export async function defaultsOf(
   docker: Docker,
-  { image, labels, command }: ContainerSpec,
+  Image: string,
+  Labels: ContainerSpec["labels"],
 ): Promise<Docker.HostConfig> {
-  const container = await ask(docker.createContainer({ Image: image, Labels: labels, Entrypoint: command }));
+  const container = await ask(docker.createContainer({ Image, Labels, Entrypoint: ["true"] }));
   try {
     return (await ask(container.inspect())).HostConfig;
   } finally {

@@ -12,6 +12,7 @@ import { HOME_DIR, ImageError, STATE_DIR } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
 import { guestBundlePath } from "../guest-bundle.ts";
 import { Diagnostics } from "../link/linked-sandbox.ts";
+import { defaultsOf } from "./confinement.ts";
 import { AGENT_USER, attachTo, demultiplex, removeContainer } from "./container.ts";
 import { ask } from "./engine.ts";
 import type { GuestRuntime } from "./guest-runtime.ts";
@@ -27,6 +28,10 @@ const ADDED_PATH = ["/usr/local/bin", `${HOME_DIR}/.local/bin`];
 /** The engine would drop what we write there. */
 const NO_VOLUMES = [WORKSPACE_DIR, HOME_DIR, STATE_DIR, "/opt/nightjar", "/etc"];
 const ADAPT_LIMITS = { Memory: 1024 * 1024 * 1024, PidsLimit: 64 };
+/** On the container that adds the guest. It has to outlast its process, so a worker that is killed leaves it. */
+const ADAPTING_LABEL = "nightjar.adapting";
+/** Longer than all the deadlines of `adapt` together. */
+export const ABANDONED_AFTER_MS = 30 * 60_000;
 
 const OUTCOME = z.union([
   z.object({ failure: z.string() }),
@@ -48,6 +53,7 @@ export async function addGuest(
   runtime: GuestRuntime,
   report: Report,
 ): Promise<string> {
+  await removeAbandoned(docker);
   const files: Files = { "guest.cjs": await readFile(guestBundlePath()) };
   for (const file of OWN_FILES) files[file] = await readFile(join(DOCKER_FOLDER, "guest", file));
   const tag = `nightjar-guest:${hashOf(image.Id, runtime.key, ADDED_PATH, ...Object.values(files))}`;
@@ -57,6 +63,15 @@ export async function addGuest(
       throw new ImageError(`Adding the guest to ${name} failed: ${messageOf(error)}`);
     });
   });
+}
+
+async function removeAbandoned(docker: Docker): Promise<void> {
+  const found = await ask(
+    docker.listContainers({ all: true, filters: { label: [`${ADAPTING_LABEL}=true`] } }),
+  );
+  const abandoned = found.filter(({ Created }) => Date.now() - Created * 1000 > ABANDONED_AFTER_MS);
+  // One that will not go must not keep sandboxes from starting.
+  await Promise.allSettled(abandoned.map(({ Id }) => removeContainer(docker.getContainer(Id))));
 }
 
 async function adapt(
@@ -72,7 +87,7 @@ async function adapt(
   const user = Config.User?.split(":")[0] || "root";
   // The image cannot have laid anything in wait there.
   const folder = `/nightjar-${randomUUID()}`;
-  const container = await ask(docker.createContainer(adaptOptions(Id, folder, Object.keys(variables))));
+  const container = await createAdapter(docker, Id, folder, Object.keys(variables));
   try {
     const description = Buffer.from(JSON.stringify({ variables, user }));
     await upload(container, folder, { ...files, "image.json": description }, runtime);
@@ -82,7 +97,8 @@ async function adapt(
       User: AGENT_USER,
       Env: Object.entries({ ...found, ...variables }).map((pair) => pair.join("=")),
       Entrypoint: ["/opt/nightjar/readable/init"],
-      Labels: { [GUEST_LABEL]: "true" },
+      // Containers inherit an image's labels.
+      Labels: { [GUEST_LABEL]: "true", [ADAPTING_LABEL]: "" },
     };
     await ask(container.commit({ _query: { container: container.id, repo, tag: name }, _body: config }));
   } finally {
@@ -98,15 +114,23 @@ function variablesOf(lines: string[]): Record<string, string> {
 }
 
 /** Variables, the preload file and OpenSSL's settings could each make Node load the image's code. */
-function adaptOptions(Image: string, folder: string, variableNames: string[]): Docker.ContainerCreateOptions {
+async function createAdapter(
+  docker: Docker,
+  Image: string,
+  folder: string,
+  variableNames: string[],
+): Promise<Docker.Container> {
+  const Labels = { [ADAPTING_LABEL]: "true" };
+  const { MaskedPaths } = await defaultsOf(docker, Image, Labels);
   const node = [
     `${folder}/runtime/loader`,
     "--library-path",
     `${folder}/runtime`,
     `${folder}/runtime/program`,
   ];
-  return {
+  const options = {
     Image,
+    Labels,
     User: "0:0",
     WorkingDir: "/",
     // A name without a value unsets it.
@@ -120,10 +144,11 @@ function adaptOptions(Image: string, folder: string, variableNames: string[]): D
       CapDrop: ["ALL"],
       CapAdd: ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID"],
       SecurityOpt: ["no-new-privileges"],
-      MaskedPaths: ["/etc/ld.so.preload"],
+      MaskedPaths: [...(MaskedPaths ?? []), "/etc/ld.so.preload"],
       LogConfig: { Type: "none", Config: {} },
     },
   };
+  return ask(docker.createContainer(options));
 }
 
 async function upload(

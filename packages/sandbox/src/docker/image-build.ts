@@ -29,7 +29,16 @@ export async function buildOwnImage(
 export function buildRepoImage(docker: Docker, build: RepoBuild, report: Report): Promise<string> {
   const { fingerprint, dockerfile, args, target } = build;
   const tag = `${REPO_BUILDS}:${hashOf(fingerprint, dockerfile, Object.entries(args).sort(), target)}`;
-  const options = { t: tag, dockerfile, buildargs: args, forcerm: true, ...(target ? { target } : {}) };
+  // Without the label, a Dockerfile with only FROM would put the tag on its base.
+  const labels = { "nightjar.build": tag };
+  const options = {
+    t: tag,
+    dockerfile,
+    buildargs: args,
+    labels,
+    forcerm: true,
+    ...(target ? { target } : {}),
+  };
   const start = (abortSignal: AbortSignal): Promise<NodeJS.ReadableStream> =>
     docker.buildImage(Readable.from(build.context(), { objectMode: false, signal: abortSignal }), {
       ...options,

@@ -1,5 +1,3 @@
-import { scrypt } from "node:crypto";
-import { promisify } from "node:util";
 import type { ImageLogin } from "@nightjar/protocol";
 import type Docker from "dockerode";
 import { ImageError } from "../contract.ts";
@@ -7,22 +5,16 @@ import { messageOf } from "../deadline.ts";
 import { ask } from "./engine.ts";
 import { REPO_BUILDS } from "./image-build.ts";
 import { follow, type Report } from "./image-progress.ts";
+import { isAdmins, isIn, receipt, recordPull, tagAmong, type Wanted } from "./image-receipts.ts";
 import { findImage, hashOf, share } from "./image-store.ts";
 
 export const PULL_AGAIN_AFTER_MS = 60 * 60_000;
 /** Every image that holds the guest has it, and so does every snapshot of one. */
 export const GUEST_LABEL = "nightjar.guest";
-/** Each tag of this repository records that one login was given that image, and outlives the worker. */
-const RECEIPTS = "nightjar-pulled";
 const REFUSAL = /unauthorized|authentication required|no basic auth|denied|forbidden/i;
 
-interface Wanted {
-  name: string;
-  login: ImageLogin | null;
-}
-
-/** When each name was last pulled with each login. */
-const pulledOn = new WeakMap<Docker, Map<string, number>>();
+/** When the registry was last asked about each name, login and image. */
+const askedOn = new WeakMap<Docker, Map<string, number>>();
 
 /** The worker's own image is the admin's to update. */
 export function pullIfMissing(docker: Docker, name: string, report: Report): Promise<string> {
@@ -33,46 +25,60 @@ export function pullIfMissing(docker: Docker, name: string, report: Report): Pro
 
 /** The engine shows all its images to anyone, so the registry is asked what this login may have. */
 export function pullForRepo(docker: Docker, wanted: Wanted, report: Report): Promise<string> {
-  const key = hashOf(wanted.name, wanted.login);
-  const pulledAt = pulledOn.get(docker) ?? new Map<string, number>();
-  pulledOn.set(docker, pulledAt);
+  const { name, login, isUntrusted = false } = wanted;
+  const key = hashOf(name, login, isUntrusted);
+  const askedAt = askedOn.get(docker) ?? new Map<string, number>();
+  askedOn.set(docker, askedAt);
+  const isFresh = (id: string): boolean => Date.now() - (askedAt.get(key + id) ?? 0) < PULL_AGAIN_AFTER_MS;
   return share(docker, { key, report }, async (tell) => {
-    const present = await findImage(docker, wanted.name);
+    const present = await findImage(docker, name);
     const tags = present?.RepoTags ?? [];
     if (present && (present.Config?.Labels?.[GUEST_LABEL] || tags.some(isIn(REPO_BUILDS)))) {
-      throw new ImageError(`${wanted.name} is an image that Nightjar made. Name the one that it came from.`);
+      throw new ImageError(`${name} is an image that Nightjar made. Name the one that it came from.`);
     }
-    // An admin built or pulled it. A registry's image of the same name must not replace it.
-    if (present && tags.length > 0 && !tags.some(isIn(RECEIPTS))) return present.Id;
-    const isFresh = Date.now() - (pulledAt.get(key) ?? 0) < PULL_AGAIN_AFTER_MS;
-    const known = present && tags.includes(`${RECEIPTS}:${await receipt(present.Id, wanted)}`);
-    if (known && isFresh) return present.Id;
-    const id = await pull(docker, wanted, tell).catch((error: unknown) => {
+    // A registry's image of the same name must not replace it.
+    if (present && (await isAdmins(docker, name, present.Id))) {
+      if (!isUntrusted || isFresh(present.Id)) return present.Id;
+      await checkPublic(docker, name, present);
+      askedAt.set(key + present.Id, Date.now());
+      return present.Id;
+    }
+    const known = present && tags.includes(await receipt(present, wanted));
+    if (known && isFresh(present.Id)) return present.Id;
+    const id = await recordPull(docker, wanted, () => pull(docker, wanted, tell)).catch((error: unknown) => {
       if (!known || REFUSAL.test(messageOf(error))) throw error;
       tell(`${messageOf(error)} The copy from an earlier pull is used.`);
       return present.Id;
     });
-    await ask(docker.getImage(id).tag({ repo: RECEIPTS, tag: await receipt(id, wanted) }));
-    pulledAt.set(key, Date.now());
+    askedAt.set(key + id, Date.now());
     return id;
   });
 }
 
-function isIn(repository: string): (tag: string) => boolean {
-  return (tag) => tag.startsWith(`${repository}:`);
+/** Asks for this very image, since the registry's tag may have moved on, or belong to a stranger. */
+async function checkPublic(docker: Docker, name: string, image: Docker.ImageInspectInfo): Promise<void> {
+  const repository = (tagAmong(name, image.RepoTags ?? []) ?? name).replace(/(:[^/@]*)?(@.*)?$/, "");
+  const pinned = (image.RepoDigests ?? []).filter((each) =>
+    `/${repository}`.endsWith(`/${each.split("@")[0]}`),
+  );
+  await Promise.any(pinned.map((each) => askRegistry(docker, { name: each, login: null }))).catch(() => {
+    throw new ImageError(
+      `${name} was built or pulled on the worker's engine, and no registry gave it out without a login. ` +
+        "To use it, name it as the repo's image, or mark the repo trusted.",
+    );
+  });
 }
 
-/** Slow to guess from, since it stands for a password. */
-async function receipt(imageId: string, { name, login }: Wanted): Promise<string> {
-  const derive = promisify<string, string, number, Buffer>(scrypt);
-  return (await derive(JSON.stringify([name, login?.username, login?.password]), imageId, 16)).toString(
-    "hex",
-  );
+function askRegistry(docker: Docker, { name, login }: Wanted): Promise<unknown> {
+  return ask(docker.getImage(name).distribution(login ? { authconfig: login } : {}));
 }
 
 async function pull(docker: Docker, { name, login }: Wanted, report: Report): Promise<string> {
-  const start = (abortSignal: AbortSignal): Promise<NodeJS.ReadableStream> =>
-    docker.createImage({ ...reference(name), abortSignal, ...(login ? { authconfig: login } : {}) });
+  const start = async (abortSignal: AbortSignal): Promise<NodeJS.ReadableStream> => {
+    // An engine that has seen a digest may answer from its own store, whatever the login.
+    if (name.includes("@")) await askRegistry(docker, { name, login });
+    return docker.createImage({ ...reference(name), abortSignal, ...(login ? { authconfig: login } : {}) });
+  };
   await follow({ what: `Pulling ${name}`, report, start }).catch((error: unknown) => {
     throw new ImageError(explain(messageOf(error), login));
   });

@@ -37,7 +37,8 @@ export async function keepSystem(
   if (exitCode !== 0) throw new Error(`No snapshot was saved, because /tmp could not be emptied: ${stderr}`);
   // Containers inherit an image's labels.
   const Labels = Object.fromEntries([...Object.keys(disk.labels), SUDO_LABEL].map((name) => [name, ""]));
-  const commit = { _query: { container: running.Id, repo, tag }, _body: { Labels } };
+  // A paused guest would miss its pings. Nothing else is running that could write.
+  const commit = { _query: { container: running.Id, repo, tag, pause: false }, _body: { Labels } };
   await ask(docker.getContainer(running.Id).commit(commit), COMMIT_TIMEOUT_MS);
   const [before, after] = await ask(Promise.all([base.inspect(), docker.getImage(image).inspect()]));
   return Math.ceil(Math.max(0, after.Size - before.Size) / BYTES_PER_MB);

@@ -4,9 +4,9 @@ import type { DockerEngine } from "@nightjar/testing/docker-engine";
 import { rgPath } from "@vscode/ripgrep";
 import Docker from "dockerode";
 import { execa } from "execa";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ImageError, type ImageSource } from "../../src/contract.ts";
-import { addGuest } from "../../src/docker/guest-image.ts";
+import { ABANDONED_AFTER_MS, addGuest } from "../../src/docker/guest-image.ts";
 import { findGuestRuntime } from "../../src/docker/guest-runtime.ts";
 import { openDriver } from "../../src/index.ts";
 import { outputOf, type Subject, startOwn, tempFolder } from "../support.ts";
@@ -29,7 +29,7 @@ export function describeImages(subject: Subject, engine: () => DockerEngine): vo
     const [base = "", go = ""] =
       (await readFile(DEFAULT_DOCKERFILE, "utf8")).match(/(?<=^ARG \w+=).+/gm) ?? [];
     const scripted = `cd /usr/bin; printf '#!/bin/sh\\n%s\\n' '${aptGet}' >apt-get; chmod +x apt-get
-      for name in corepack mise npm pip pnpm uv; do ln -sf /usr/bin/apt-get /usr/local/bin/$name; done`;
+      for name in mise npm pip pnpm uv; do ln -sf /usr/bin/apt-get /usr/local/bin/$name; done`;
     await derive(base, scripted);
     await derive(go, "mkdir -p /usr/local/go/bin; cp /usr/bin/true /usr/local/go/bin/go");
   }
@@ -112,6 +112,34 @@ export function describeImages(subject: Subject, engine: () => DockerEngine): vo
       ]);
       expect(await prepare("own-tools")).toBe(imageId);
       await expect(prepare(imageId)).rejects.toThrow("is an image that Nightjar made");
+    });
+
+    test("a home opens only for a toolchain, no link is written through, and a killed worker's container goes", async () => {
+      const { docker, image } = engine();
+      const script = `
+        echo dev:x:1000:1000::/home/dev:/bin/sh >>/etc/passwd
+        mkdir -p /root /home/dev /home/kit /usr/local/bin /tmp; chmod 700 /root /home/dev /home/kit
+        echo token | tee /root/.npmrc /home/dev/.npmrc; cp /usr/bin/true /home/kit; ln -s /home/kit/true /usr/local/bin/kit
+        echo kept | tee /one /two; ln -sf /one /etc/group; ln -s /two /tmp/.on-disk`;
+      const name = await derive("shut", script, "USER dev", "ENV HOME=/home/dev SETTINGS=/root/.npmrc");
+      const imageId = await prepare(name);
+      const sandbox = await startOwn(subject.driver, { origin: { imageId } });
+      const left = await docker("create", "--label", "nightjar.adapting=true", image, "true");
+      const containers = (): Promise<string> => docker("ps", "--all", "--quiet", "--no-trunc");
+      await prepare(name);
+      expect(await containers()).toContain(left);
+      vi.setSystemTime(Date.now() + 2 * ABANDONED_AFTER_MS);
+      await prepare(name).finally(() => vi.useRealTimers());
+      expect(await containers()).not.toContain(left);
+      expect(await outputOf(sandbox, "kit && cat /one /two /root/.npmrc /home/dev/.npmrc")).toMatch(
+        /^kept\nkept(\n.*Permission denied){2}$/,
+      );
+    });
+
+    test("a Dockerfile with only FROM leaves its base free to be named", async () => {
+      const named = await prepare(engine().image);
+      await subject.driver.prepareImage(await buildOf(`FROM ${engine().image}`));
+      expect(await prepare(engine().image)).toBe(named);
     });
 
     test("a worker whose Node does not suit the engine has the guest's runtime built", async () => {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { createServer, type Server } from "node:http";
 import { gzipSync } from "node:zlib";
 import type { ImageLogin } from "@nightjar/protocol";
@@ -7,6 +7,7 @@ import Docker from "dockerode";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ImageError } from "../../src/contract.ts";
 import { PULL_AGAIN_AFTER_MS, pullForRepo } from "../../src/docker/image-pull.ts";
+import type { Wanted } from "../../src/docker/image-receipts.ts";
 
 const LOGIN = { username: "robot", password: "correct-horse" };
 const MEDIA = "application/vnd.docker";
@@ -18,6 +19,7 @@ interface Registry {
   server: Server;
   password: string;
   isDown: boolean;
+  isPublic: boolean;
   manifestsGiven: number;
   /** Moves every tag to a new, empty image, and returns its id. */
   publish(): string;
@@ -35,14 +37,14 @@ function createRegistry(): Registry {
   const server = createServer(({ url = "", headers, method }, response) => {
     const sent = Buffer.from(headers.authorization?.slice("Basic ".length) ?? "", "base64").toString();
     if (registry.isDown) return response.writeHead(503).end();
-    if (sent !== `${LOGIN.username}:${registry.password}`) {
+    if (!registry.isPublic && sent !== `${LOGIN.username}:${registry.password}`) {
       response.writeHead(401, {
         "www-authenticate": 'Basic realm="test"',
         "content-type": "application/json",
       });
       return response.end(JSON.stringify({ errors: [{ code: "UNAUTHORIZED", message: `not ${sent}` }] }));
     }
-    const body = blobs.get(url.split("/blobs/")[1] ?? "") ?? manifest;
+    const body = blobs.get(url.split(/\/(?:blobs|manifests)\//)[1] ?? "") ?? manifest;
     if (method === "GET" && url.includes("/manifests/")) registry.manifestsGiven++;
     const digest = { "docker-content-digest": digestOf(body) };
     return response
@@ -52,15 +54,21 @@ function createRegistry(): Registry {
   const publish = (): string => {
     const rootfs = { type: "layers", diff_ids: [digestOf(EMPTY_TAR)] };
     const architecture = process.arch === "x64" ? "amd64" : process.arch;
-    const config = Buffer.from(
-      JSON.stringify({ os: "linux", architecture, rootfs, comment: `${blobs.size}` }),
-    );
+    const config = Buffer.from(JSON.stringify({ os: "linux", architecture, rootfs, comment: randomUUID() }));
     const layers = [add("image.rootfs.diff.tar.gzip", gzipSync(EMPTY_TAR))];
     const parts = { config: add("container.image.v1+json", config), layers };
     manifest = Buffer.from(JSON.stringify({ schemaVersion: 2, mediaType, ...parts }));
+    blobs.set(digestOf(manifest), manifest);
     return digestOf(config);
   };
-  const registry: Registry = { server, password: LOGIN.password, isDown: false, manifestsGiven: 0, publish };
+  const registry: Registry = {
+    server,
+    password: LOGIN.password,
+    isDown: false,
+    isPublic: false,
+    manifestsGiven: 0,
+    publish,
+  };
   return registry;
 }
 
@@ -103,5 +111,41 @@ export function describePulls(engine: () => DockerEngine): void {
     Object.assign(registry, { isDown: false, password: "changed" });
     await expect(pull(LOGIN)).rejects.toThrow("refused the image's login");
     expect(heard.join()).not.toContain(LOGIN.password);
+  });
+
+  test("an untrusted name gets an admin's image only if that is public, and a crash makes no image the admin's", async () => {
+    const registry = Object.assign(createRegistry(), { isPublic: true });
+    const name = `127.0.0.1:${await engine().serve(registry.server)}/team/app`;
+    onTestFinished(() => void registry.server.close().closeAllConnections());
+    const pull = (wanted: Partial<Wanted>, client = new Docker()): Promise<string> =>
+      pullForRepo(client, { name, login: null, ...wanted }, () => {});
+    const untrusted = (name: string): Promise<string> => pull({ name, isUntrusted: true });
+    const advice = "name it as the repo's image, or mark the repo trusted";
+
+    registry.publish();
+    await engine().docker("pull", name);
+    const { Id } = await new Docker().getImage(name).inspect();
+    registry.publish();
+    expect(await untrusted(name)).toBe(Id);
+    for (const other of [engine().image, Id.slice(7, 19)])
+      await expect(untrusted(other)).rejects.toThrow(advice);
+    registry.isPublic = false;
+    await expect(untrusted(name)).rejects.toThrow(advice);
+    expect(await pull({})).toBe(Id);
+
+    const dying = new Docker();
+    const getImage = dying.getImage.bind(dying);
+    dying.getImage = (id) => Object.assign(getImage(id), { tag: () => Promise.reject(new Error("Killed.")) });
+    const second = { name: `${name}:2`, login: LOGIN };
+    await expect(pull(second, dying)).rejects.toThrow("Killed.");
+    await expect(pull({ name: second.name })).rejects.toThrow("wants a login");
+    const id = await pull(second);
+    expect(await engine().docker("volume", "ls", "--quiet", "--filter", "label=nightjar.pulling")).toBe("");
+
+    const [digest = ""] = (await new Docker().getImage(id).inspect()).RepoDigests;
+    await expect(untrusted(digest)).rejects.toThrow("wants a login");
+    expect(await pull({ name: digest, login: LOGIN })).toBe(id);
+    await engine().docker("tag", id, `${name}:admins`);
+    await expect(untrusted(`${name}:admins`)).rejects.toThrow(advice);
   });
 }

@@ -1,9 +1,10 @@
+import type { DockerEngine } from "@nightjar/testing/docker-engine";
 import { expect, test } from "vitest";
 import { countOf, outputOf, type Subject, sh, startOwn } from "../support.ts";
 
 export const NO_SUDO = "sudo works only in setup, and only when the repo allows it.";
 
-export function describeSudo(subject: Subject): void {
+export function describeSudo(subject: Subject, engine: () => DockerEngine): void {
   test("sudo makes root only where it was asked for, and not in a snapshot of that", async () => {
     const setup = await startOwn(subject.driver, { diskId: "sudo", sudo: true });
     const capabilities = "grep CapEff /proc/self/status | cut -f 2";
@@ -27,6 +28,10 @@ export function describeSudo(subject: Subject): void {
     await expect.poll(() => countOf(setup, "sleep 4471")).toBe(0);
 
     await subject.driver.saveSnapshot("sudo", setup, "with-sudo");
+    const events = ["events", "--since", "1", "--until", "0s", "--format", "{{.Action}}"];
+    expect(await engine().docker(...events, "--filter", "event=pause", "--filter", "event=commit")).toMatch(
+      /^(commit\n?)+$/,
+    );
     const task = await startOwn(subject.driver, { diskId: "after", origin: { snapshotId: "with-sudo" } });
     expect(await outputOf(task, "cat /etc/added; raised -u; sudo id")).toBe(`piped\n10001\n${NO_SUDO}`);
     await subject.driver.removeDisk("after");

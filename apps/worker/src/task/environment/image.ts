@@ -21,9 +21,9 @@ function titleOf(source: ImageSource | null): string {
 export async function allowedImage(
   run: RunContext,
   network: TaskNetwork,
-  { image, isImageUntrusted }: Recipe,
+  { image }: Recipe,
 ): Promise<ImageSource | null | Again> {
-  if (!image || !("name" in image) || !isImageUntrusted || registryOf(image.name) === "") return image;
+  if (!image || !("name" in image) || !image.isUntrusted || registryOf(image.name) === "") return image;
   const url = URL.parse(`https://${registryOf(image.name)}`);
   const registry = url && destinationOf(url);
   const standing = registry ? standingOf(run, network.policy, registry) : "deny";

@@ -14,8 +14,6 @@ export interface Recipe {
   /** The base's. */
   files: RepoFiles;
   image: ImageSource | null;
-  /** A file of a repo that is not trusted named the image, so its registry has to be allowed. */
-  isImageUntrusted: boolean;
   sudo: boolean;
   /** The dev container's create commands, then the repo's own. */
   setup: string[];
@@ -69,7 +67,11 @@ async function chooseImage(
       image: { name: repo.image, login: await lease.withRetries(() => store.repos.imageLogin(repo.id)) },
     };
   if (!devContainer?.build)
-    return { image: devContainer?.image ? { name: devContainer.image, login: null } : null };
+    return {
+      image: devContainer?.image
+        ? { name: devContainer.image, login: null, isUntrusted: !repo.trusted }
+        : null,
+    };
   const { path, build } = devContainer;
   const without = (cause: string): { image: null; warning: string } => ({
     image: null,
@@ -111,7 +113,6 @@ export async function readRecipe(run: RunContext, mirror: Mirror): Promise<Recip
   return {
     files,
     image: hasImages ? image : null,
-    isImageUntrusted: !repo.image && !repo.trusted,
     sudo: hasImages && repo.sudo,
     setup: [devContainer?.setup, repo.setup]
       .map((script) => script?.replaceAll("\r\n", "\n").trim() ?? "")
