@@ -39,8 +39,9 @@ export class TaskGit {
   }
 
   async mirror(): Promise<Mirror> {
-    const { store, lease, task, folders } = this.#run;
+    const { store, lease, task, folders, route } = this.#run;
     this.#mirror ??= await openMirror({
+      route,
       folder: folders.path("mirrors", task.repoId),
       remote: await lease.withRetries(() => store.repos.remote(task.repoId)),
     });
