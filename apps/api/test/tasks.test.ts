@@ -152,6 +152,7 @@ describe("Idempotency-Key", () => {
     const cases: [string, object | undefined, () => Promise<number>][] = [
       ["models", { name: "openai/once", url: modelServer.url }, () => db.model.count()],
       ["repos", repo, () => db.repo.count()],
+      ["repos/{id}/rehearsals", undefined, () => db.task.count()],
       ["tasks", { repoId, prompt: "Once" }, () => db.task.count()],
       ["tasks/{id}/fork", { seq: 5 }, () => db.task.count()],
       ["tasks/{id}/rewind", { seq: 5 }, logged("task.rewound")],
@@ -173,7 +174,8 @@ describe("Idempotency-Key", () => {
         const lease = await api.store.acquireLease(id, 600_000);
         await lease?.release([{ type: "status.changed", data: { status: "failed", reason: null } }], 99);
       }
-      const send = (node: ApiNode) => node.call(`POST ${path.replace("{id}", id)}`, body, headers);
+      const route = `POST ${path.replace("{id}", path.startsWith("repos") ? repoId : id)}`;
+      const send = (node: ApiNode) => node.call(route, body, headers);
       const before = await count();
       const answers = [...(await Promise.all([api, other, api, other].map(send))), await send(other)];
       expect(new Set(answers.map(({ status, text }) => `${status} ${text}`)).size, path).toBe(1);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { writeTrust } from "./trust.ts";
 import type { Configuration } from "./wire.ts";
 
@@ -46,14 +46,25 @@ export function environment(): Environment {
   return current;
 }
 
+/** What an earlier command did to the disk, such as filling it, must not keep the sandbox from starting. */
+async function offer(path: string, text: string): Promise<void> {
+  if (existsSync(path)) return;
+  await mkdir(dirname(path), { recursive: true })
+    .then(() => writeFile(path, text))
+    .catch(() => {});
+}
+
 export async function configure(configuration: Configuration, proxy: URL): Promise<void> {
   const { workspaceDir, homeDir, stateDir } = configuration;
-  const gitConfigFile = join(homeDir, ".gitconfig");
-  // What an earlier command did to the disk, such as filling it, must not keep the sandbox from starting.
-  if (!existsSync(gitConfigFile)) await writeFile(gitConfigFile, GIT_CONFIG).catch(() => {});
+  // Left to itself, pnpm puts its store in the workspace when the home folder is another mount.
+  const pnpmStore = join(homeDir, ".local/share/pnpm/store");
+  await offer(join(homeDir, ".gitconfig"), GIT_CONFIG);
+  await offer(join(homeDir, ".config/pnpm/rc"), `store-dir=${pnpmStore}\n`);
   const trust = await writeTrust(configuration);
   const variables = {
     LANG: "C.UTF-8",
+    // From version 11 on, pnpm does not read its rc file.
+    pnpm_config_store_dir: pnpmStore,
     // The driver has already cut these down to its allowlist, or to the image's own.
     ...process.env,
     HOME: homeDir,

@@ -20,7 +20,11 @@ export function goProjects(survey: Survey): Project[] {
       tool: "go",
       path: inFolder(folder, isWorkspace ? "go.work" : "go.mod"),
       tools: [INSTALL_GOTESTSUM],
-      setup: survey.has(folder, "vendor/modules.txt") ? [] : ["go mod download"],
+      setup: [
+        ...(survey.has(folder, "vendor/modules.txt") ? [] : ["go mod download"]),
+        // It fills the build cache, which the snapshot keeps.
+        `(go vet ${packages} || true)`,
+      ],
       checks: [
         `go vet ${packages}`,
         `if command -v gotestsum >/dev/null; then ${reported}; else go test ${packages}; fi`,
