@@ -155,7 +155,9 @@ describe.runIf(hasChromium)("the web app", () => {
     await task.button("Save what is ticked").click();
     await expect.poll(() => hasFocus(task.button("Propose from files"))).toBe(true);
     expect(await check.inputValue()).toBe("make test");
+    await page.getByRole("link", { name: /Latest rehearsal.*Outdated/ }).waitFor();
     await check.fill("true");
+    await page.getByText("Save the environment first").waitFor();
     await task.button("Save and rehearse").click();
     await task.region("Report").getByText("This repo is ready for tasks").waitFor();
   });

@@ -31,6 +31,7 @@ test("an environment is kept, and what does not fit is refused by name", async (
   const { body } = await register(fields);
   expect((await api.call(`PATCH repos/${body.id}`, { memoryMb: 512 })).body).toEqual({
     ...body,
+    environmentHash: expect.not.stringContaining(body.environmentHash),
     memoryMb: 512,
   });
   expect(body).toMatchObject(fields);

@@ -82,6 +82,8 @@ export const EVENT_DATA = {
   /** `hosts` were refused, and each `entry` would allow one. `problems` is empty exactly when all went well. */
   "rehearsal.finished": z.object({
     problems: z.array(z.string()),
+    /** The repo's, as it was rehearsed. */
+    environmentHash: z.string(),
     hosts: z.array(RequestedHost.extend({ entry: z.string() })),
   }),
   /** The first is the baseline, taken after setup. `files` and the patch compare it with the one before. */

@@ -61,6 +61,8 @@ export const Repo = z.object({
   settings: StoredSettings,
   credential: z.object({ type: z.enum(["token", "deployKey"]), publicKey: z.string().nullable() }).nullable(),
   ...RepoEnvironment.shape,
+  /** Changes when a rehearsal would run something else. */
+  environmentHash: z.string(),
   imageLogin: z.object({ username: z.string() }).nullable(),
   createdAt: Time,
 });

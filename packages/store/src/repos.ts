@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import {
   GitCredential,
   ImageLogin,
@@ -24,6 +25,12 @@ export interface RepoChanges
 export interface Grants {
   rules: string[];
   hostEntries: string[];
+}
+
+function environmentHashOf(row: RepoRow): string {
+  const { url, setup, checks, image, devcontainer, sudo, variables, services, cpus, memoryMb } = row;
+  const rehearsed = [url, setup, checks, image, devcontainer, sudo, variables, services, cpus, memoryMb];
+  return hash("sha256", JSON.stringify(rehearsed)).slice(0, 16);
 }
 
 export class Repos {
@@ -142,6 +149,7 @@ export class Repos {
       },
       variables: row.variables as Repo["variables"],
       services: row.services as Repo["services"],
+      environmentHash: environmentHashOf(row),
       imageLogin: imageLogin && { username: imageLogin.username },
       createdAt: createdAt.toISOString(),
     };

@@ -2,9 +2,10 @@ import type { Repo } from "@nightjar/protocol";
 import { useQueryClient } from "@tanstack/react-query";
 import { ScanSearch } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { pick } from "remeda";
+import { isDeepEqual, pick } from "remeda";
 import { toast } from "sonner";
 import { useIsAdmin } from "../lib/queries.ts";
+import { RepoRehearsal } from "../rehearsal/repo-rehearsal.tsx";
 import { Button } from "../ui/button.tsx";
 import { Section } from "../ui/section.tsx";
 import { draftOf } from "./draft.ts";
@@ -36,15 +37,18 @@ export function Environment({ repo }: { repo: Repo }): ReactNode {
     </Button>
   );
   return (
-    <Section
-      title="Environment"
-      lead="What a sandbox needs to install, build and test this repo."
-      action={propose}
-    >
-      <fieldset disabled={!isAdmin} className="min-w-0">
-        <EnvironmentForm repo={shown} verb="Save" value={draft} onChange={setDraft} onSaved={onSaved} />
-      </fieldset>
-      {proposing && <ProposalDialog repo={repo} onSaved={onTaken} onClose={() => setProposing(false)} />}
-    </Section>
+    <>
+      <RepoRehearsal repoId={repo.id} hasUnsaved={!isDeepEqual(draft, draftOf(shown))} />
+      <Section
+        title="Environment"
+        lead="What a sandbox needs to install, build and test this repo."
+        action={propose}
+      >
+        <fieldset disabled={!isAdmin} className="min-w-0">
+          <EnvironmentForm repo={shown} verb="Save" value={draft} onChange={setDraft} onSaved={onSaved} />
+        </fieldset>
+        {proposing && <ProposalDialog repo={repo} onSaved={onTaken} onClose={() => setProposing(false)} />}
+      </Section>
+    </>
   );
 }

@@ -3,11 +3,13 @@ import type { ReactNode } from "react";
 import { plural } from "../lib/format.ts";
 import { StatusBadge } from "../tasks/status.tsx";
 import { Badge } from "../ui/notice.tsx";
-import type { LatestRehearsal } from "./queries.ts";
+import { type LatestRehearsal, useIsOutdated } from "./queries.ts";
 
 /** A green "Finished" would pass a rehearsal with problems off as a good one. */
 export function OutcomeBadge({ task, report }: LatestRehearsal): ReactNode {
+  const isOutdated = useIsOutdated({ task, report });
   if (task.status !== "finished" || !report) return <StatusBadge task={task} />;
+  if (isOutdated) return <Badge>Outdated</Badge>;
   const { length } = report.problems;
   const Icon = length > 0 ? TriangleAlert : CircleCheck;
   return (

@@ -4,6 +4,7 @@ import { useRouter } from "next/navigation";
 import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { useIdempotency } from "../lib/hooks.ts";
+import { useRepo } from "../lib/queries.ts";
 
 const POLL_MS = 3000;
 /** The report is among a rehearsal's last events. */
@@ -39,4 +40,19 @@ export function useLatestRehearsal(repoId: string): UseQueryResult<LatestRehears
     refetchInterval: ({ state: { data } }) => (data && !hasEnded(data.task.status) ? POLL_MS : false),
     gcTime: 0,
   });
+}
+
+export function useIsOutdated({ task, report }: LatestRehearsal): boolean {
+  const repo = useRepo(task.repoId).data;
+  return Boolean(report && repo && report.environmentHash !== repo.environmentHash);
+}
+
+export function useWaitingRehearsals(): Task[] {
+  const query = useQuery({
+    queryKey: ["rehearsals", "waiting"],
+    queryFn: () => api.listTasks({ kind: "rehearsal", status: "waiting" }),
+    refetchInterval: 5 * POLL_MS,
+    gcTime: 0,
+  });
+  return query.data?.items ?? [];
 }

@@ -1,3 +1,4 @@
+import { hasEnded } from "@nightjar/protocol";
 import { ChevronRight, Play } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
@@ -48,14 +49,21 @@ function Latest({ task, report }: LatestRehearsal): ReactNode {
   );
 }
 
-export function RepoRehearsal({ repoId }: { repoId: string }): ReactNode {
+export function RepoRehearsal({ repoId, hasUnsaved }: { repoId: string; hasUnsaved: boolean }): ReactNode {
+  const query = useLatestRehearsal(repoId);
+  const isUnderWay = query.data && !hasEnded(query.data.task.status);
+  const action = hasUnsaved ? (
+    <p className="text-muted text-xs">Save the environment first</p>
+  ) : (
+    !isUnderWay && <RehearseButton primary repoId={repoId} />
+  );
   return (
     <Section
       title="Rehearsal"
       lead="Runs the saved setup, services and checks, and tries the push credential. No model is called and nothing is pushed."
-      action={<RehearseButton primary repoId={repoId} />}
+      action={action}
     >
-      <Loaded query={useLatestRehearsal(repoId)}>
+      <Loaded query={query}>
         {(latest) =>
           latest ? <Latest {...latest} /> : <p className="text-muted text-xs">Not rehearsed yet.</p>
         }

@@ -16,6 +16,7 @@ import { Exact } from "../text/exact.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Badge, Notice } from "../ui/notice.tsx";
 import { Sentences } from "../ui/sentences.tsx";
+import { useIsOutdated } from "./queries.ts";
 import { RehearseButton } from "./repo-rehearsal.tsx";
 
 type RefusedHost = EventData<"rehearsal.finished">["hosts"][number];
@@ -52,7 +53,8 @@ function HostsToApprove({ hosts, repoId }: { hosts: RefusedHost[]; repoId: strin
   return (
     <Panel title="Hosts to approve">
       <p className="text-muted text-xs">
-        The proxy refused these. If an admin allows one, all of this repo's tasks can reach it.
+        The proxy refused these. If an admin allows one, all of this repo's tasks can reach it. Then rehearse
+        again, since setup or a check may have done without something.
         {hosts.some((host) => host.private) && " A private one is inside your own network."}
       </p>
       <ul className="divide-y rounded-lg border">
@@ -94,14 +96,20 @@ function FailingChecks({ checks }: { checks: CheckResult[] }): ReactNode {
 function Verdict({ task, log, checks }: { task: Task; log: TaskLog; checks: number }): ReactNode {
   const problems = log.report?.problems ?? [];
   const isGreen = task.status === "finished" && problems.length === 0;
+  const isOutdated = useIsOutdated({ task, report: log.report ?? undefined });
+  const warnings = log.entries.flatMap((entry) =>
+    entry.kind === "note" && entry.event.type === "notice" && entry.event.data.level === "warning"
+      ? entry.event.data.message
+      : [],
+  );
   const actions = (
     <>
-      {isGreen && (
+      {isGreen && !isOutdated && (
         <ButtonLink href={`/new-task?repo=${task.repoId}`} variant="primary" icon={Plus}>
           New task here
         </ButtonLink>
       )}
-      <RehearseButton again primary={!isGreen} repoId={task.repoId} />
+      <RehearseButton again primary={!isGreen || isOutdated} repoId={task.repoId} />
       <EditRepo repoId={task.repoId} />
     </>
   );
@@ -111,6 +119,13 @@ function Verdict({ task, log, checks }: { task: Task; log: TaskLog; checks: numb
     return (
       <Notice tone="bad" title="The rehearsal failed" actions={actions}>
         <ReasonText message={task.reason?.message ?? ""} />
+      </Notice>
+    );
+  if (isOutdated)
+    return (
+      <Notice tone="neutral" title="The repo's environment has changed since" actions={actions}>
+        This rehearsal {isGreen ? "passed" : `found ${plural(problems.length, "problem")}`} with the earlier
+        one.
       </Notice>
     );
   if (!isGreen)
@@ -124,10 +139,15 @@ function Verdict({ task, log, checks }: { task: Task; log: TaskLog; checks: numb
       </Notice>
     );
   return (
-    <Notice tone="good" title="This repo is ready for tasks" actions={actions}>
+    <Notice
+      tone={warnings.length > 0 ? "warn" : "good"}
+      title={`This repo is ready for tasks${warnings.length > 0 ? `, with ${plural(warnings.length, "warning")}` : ""}`}
+      actions={actions}
+    >
       {checks > 0 ? `${plural(checks, "check")} passed` : "It has no checks, so none ran"} on{" "}
       {task.baseBranch}
       {task.baseCommit && ` at ${shortCommit(task.baseCommit)}`}.
+      {warnings.length > 0 && <Sentences label="Warnings" sentences={warnings} />}
     </Notice>
   );
 }

@@ -5,6 +5,7 @@ import { ChevronRight, FolderGit2, Plus } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { useIsAdmin, useRepos } from "../lib/queries.ts";
+import { WaitingRehearsals } from "../rehearsal/waiting.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
@@ -35,6 +36,7 @@ export function RepoList(): ReactNode {
   );
   return (
     <Page title="Repos" lead="Where tasks start from, and where their branches go." actions={register}>
+      <WaitingRehearsals />
       <Loaded query={useRepos()}>
         {(repos) =>
           repos.length === 0 ? (

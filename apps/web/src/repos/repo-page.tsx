@@ -11,7 +11,6 @@ import { api } from "../lib/api.ts";
 import { usePathId } from "../lib/hooks.ts";
 import { useIsAdmin, useRepo } from "../lib/queries.ts";
 import { Registries } from "../policy/registries.tsx";
-import { RepoRehearsal } from "../rehearsal/repo-rehearsal.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";
 import { Page } from "../ui/page.tsx";
@@ -60,7 +59,6 @@ function RepoEditor({ repo }: { repo: Repo }): ReactNode {
   }
   return (
     <>
-      <RepoRehearsal repoId={repo.id} />
       <Environment repo={repo} />
       <Section title="Access and rules" lead="Each task pushes to a branch of its own, and to no other.">
         <fieldset disabled={!useIsAdmin()} className="min-w-0">

@@ -10,6 +10,7 @@ import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useState } from "react";
 import { api } from "../lib/api.ts";
 import { formatCost, totalTokens } from "../lib/format.ts";
+import { WaitingRehearsals } from "../rehearsal/waiting.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -159,6 +160,7 @@ export function TaskList(): ReactNode {
   return (
     <Page title="Tasks" actions={<ConnectionBadge state={connection} />}>
       <Filters current={status} />
+      <WaitingRehearsals />
       <Rows urgent label="Waiting for a person" tasks={urgent} />
       <Loaded query={list}>
         {(tasks) =>

@@ -12,12 +12,14 @@ import type { TaskNetwork } from "./task-network.ts";
 import type { TaskWorkspace } from "./task-workspace.ts";
 
 const LISTED_HOSTS = 50;
-const QUOTED_COMMAND_CHARS = 200;
+const QUOTED_COMMAND_CHARS = 500;
 
 interface Parts {
   git: TaskGit;
   workspace: TaskWorkspace;
   network: TaskNetwork;
+  /** From before setup ran. */
+  environmentHash: string;
 }
 
 function checkProblem({ command, failure, tests }: CheckResult): string[] {
@@ -67,7 +69,10 @@ async function warnOfLitter({ journal }: RunContext, git: TaskGit, sandbox: Sand
 }
 
 /** What is left of a rehearsal once its sandbox is ready. Null when it was interrupted, and starts over. */
-export async function rehearse(run: RunContext, { git, workspace, network }: Parts): Promise<Pause | null> {
+export async function rehearse(
+  run: RunContext,
+  { git, workspace, network, environmentHash }: Parts,
+): Promise<Pause | null> {
   const { journal, lease, repo, signal, store, task } = run;
   const { sandbox, variables } = workspace;
   if (!sandbox) return null;
@@ -96,7 +101,10 @@ export async function rehearse(run: RunContext, { git, workspace, network }: Par
   ];
   return [
     { type: "push.tried", data: push },
-    { type: "rehearsal.finished", data: { problems, hosts: await hostsToApprove(items, network) } },
+    {
+      type: "rehearsal.finished",
+      data: { problems, environmentHash, hosts: await hostsToApprove(items, network) },
+    },
     { type: "status.changed", data: { status: "finished", reason: null } },
   ];
 }

@@ -40,11 +40,13 @@ export class TaskLoop {
   readonly #parts: Parts;
   readonly #merger: BranchMerger;
   readonly #tools: Surroundings["tools"];
+  readonly #environmentHash: string;
   #network: TaskNetwork | null = null;
 
   constructor(run: RunContext, parts: Parts) {
     this.#run = run;
     this.#parts = parts;
+    this.#environmentHash = run.repo.environmentHash;
     this.#tools = toolsFor(run.settings.search);
     this.#merger = new BranchMerger(run, parts.git, parts.workspace);
   }
@@ -87,7 +89,8 @@ export class TaskLoop {
     await this.#tellOfLockedMode(policy);
     await workspace.followPolicy();
     if (!workspace.sandbox) return workspace.prepare(network);
-    if (this.#run.task.kind === "rehearsal") return rehearse(this.#run, { ...this.#parts, network });
+    if (this.#run.task.kind === "rehearsal")
+      return rehearse(this.#run, { ...this.#parts, network, environmentHash: this.#environmentHash });
     if (step.kind === "model" && (await this.#catchUp())) return null;
     const around = this.#surroundings(workspace.sandbox, network);
     return step.kind === "model" ? takeModelStep(around) : takeToolStep(around, step.call);

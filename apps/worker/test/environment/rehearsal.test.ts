@@ -43,10 +43,19 @@ test("a rehearsal reports what a task would meet, with no model and no push", as
   await expect(red.say("Hello")).rejects.toThrow("no conversation");
 
   const settings = { sandbox: { network: { allowedDomains: [`localhost:${registry}`] } } };
-  await rig.store.repos.update(rig.repo.id, { settings, services: [], checks: ["grep ok ~/package"] });
+  const { environmentHash } = await rig.store.repos.update(rig.repo.id, {
+    settings,
+    services: [],
+    checks: ["grep ok ~/package"],
+  });
   const green = await rehearse();
   await green.settles("finished");
-  expect((await green.all("rehearsal.finished"))[0]?.data).toEqual({ problems: [], hosts: [] });
+  expect((await green.all("rehearsal.finished"))[0]?.data).toEqual({
+    problems: [],
+    hosts: [],
+    environmentHash,
+  });
+  expect(report?.data.environmentHash).not.toBe(environmentHash);
   expect((await green.all("push.tried"))[0]?.data.ok).toBe(true);
   expect(await green.all("setup.started")).toHaveLength(1);
   expect(rig.model.requests).toEqual([]);

@@ -26,6 +26,7 @@ test("a service is ready before the agent starts, and has fresh data after a res
 
   for (const [broken, cause, output] of [
     [{ command: "echo no such table; exit 3" }, "ended with exit code 3", "no such table"],
+    [{ command: "exec no-such-server" }, "needs a program that the sandbox lacks", "not found"],
     [{ ready: "echo still closed; false", readySeconds: 1 }, "was not ready after 1 s", "still closed"],
   ] as const) {
     await rig.store.repos.update(rig.repo.id, { services: [{ ...COUNTER, ...broken }] });

@@ -38,8 +38,7 @@ export async function propose(files: RepoFiles): Promise<Proposal> {
   await noteDependencies(survey);
 
   const checks = projects.flatMap((project) => project.checks.map((check) => inProject(project, [check])));
-  if (checks.length === 0)
-    survey.notes.add("No checks were found. Without one, a task's verdict is unchecked.");
+  if (checks.length === 0) survey.notes.add("No checks were found. Add the command that runs the tests.");
   if (checks.length > INPUT_LIMITS.checks)
     survey.notes.add(
       `Only the first ${INPUT_LIMITS.checks} of ${checks.length} checks are proposed, which is the limit.`,

@@ -48,7 +48,7 @@ function ServiceNote({ name, ready, output, durationMs }: EventData<"service.sta
   return (
     <Note icon={Server} tone={ready ? "good" : "bad"} more={more} open={!ready}>
       The service <code className="text-code text-ink">{name}</code>{" "}
-      {ready ? "was ready in" : "was not ready after"} {formatDuration(durationMs)}
+      {ready ? "was ready in" : "failed to start, after"} {formatDuration(durationMs)}
     </Note>
   );
 }

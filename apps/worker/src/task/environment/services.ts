@@ -13,6 +13,7 @@ import { secretVariables } from "../secret-variables.ts";
 
 /** Every sandbox starts with an empty /tmp, so no data outlives one. */
 const SERVICES_DIR = "/tmp/services";
+const NOT_FOUND = 127;
 const POLL_MS = 50;
 const LOGGED_CHARS = 8000;
 
@@ -24,6 +25,13 @@ interface Start {
 
 function script(text: string): string {
   return `set -e\n${text.replaceAll("\r\n", "\n")}`;
+}
+
+function endingOf(exitCode: number | null): string {
+  if (exitCode === null) return "was killed";
+  return exitCode === NOT_FOUND
+    ? "needs a program that the sandbox lacks: add it to the image or, under bubblewrap, to the worker's machine"
+    : `ended with exit code ${exitCode}`;
 }
 
 async function startOne(
@@ -50,11 +58,7 @@ async function startOne(
     signal.throwIfAborted();
     output = clipMiddle(journal.mask(output + (state?.output ?? "")), LOGGED_CHARS);
     // One that ends with 0 may have left a daemon.
-    if (state && !state.running && state.exitCode !== 0)
-      return {
-        failure: state.exitCode === null ? "was killed" : `ended with exit code ${state.exitCode}`,
-        output,
-      };
+    if (state && !state.running && state.exitCode !== 0) return { failure: endingOf(state.exitCode), output };
     if (check.ending === "exited" && check.exitCode === 0) return { failure: null, output };
     if (performance.now() >= deadline) {
       const said =
@@ -85,10 +89,7 @@ export async function startServices(
     ]);
     if (!failure || task.kind === "rehearsal") continue;
     if (!journal.state.conversation.hasBegun)
-      return failWith(
-        "service",
-        `The service ${name} ${failure}. See its log, mend the repo's services, and retry.`,
-      );
+      return failWith("service", `The service ${name} ${failure}. See its log, mend the cause, and retry.`);
     // The agent's own changes may be the cause, and only it can mend those.
     const text = `The service ${name} ${failure}. It is started with: ${service.command}`;
     await journal.append([{ type: "context.added", data: { kind: "restart", text } }]);
