@@ -1,4 +1,5 @@
 import { createRepo } from "@nightjar/testing/git-fixtures";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import type { Locator } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { hasChromium } from "./support/browser.ts";
@@ -7,6 +8,7 @@ import { bash, todos, write } from "./support/script.ts";
 import { ADMIN, PHONE, Service } from "./support/service.ts";
 import { TaskPage } from "./support/task-page.ts";
 
+const THEMES = IS_FULL_RUN ? (["light", "dark"] as const) : (["dark"] as const);
 const MOST_TAB_STOPS = 40;
 const LONG_WORD = "unbroken".repeat(20);
 
@@ -198,7 +200,7 @@ describe.runIf(hasChromium)("the web app", () => {
     await task.untilSaid("Typed again.");
   });
 
-  test.for(["light", "dark"] as const)(
+  test.for(THEMES)(
     "on a phone in the %s theme, no page scrolls sideways or fails an accessibility check",
     async (colorScheme) => {
       const table = `| ${LONG_WORD} | b |\n|-|-|\n| c | d |\n\n\`\`\`\n${LONG_WORD}\n\`\`\``;

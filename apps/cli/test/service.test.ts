@@ -5,6 +5,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { startModelServer } from "@nightjar/testing/model-server";
 import { descendantsOf, stillRuns } from "@nightjar/testing/process-tree";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, onTestFinished, test } from "vitest";
 import { bash, refusal, stackForTest, submitTask, untilFinished } from "./support.ts";
 
@@ -54,25 +55,28 @@ test("a stop during the first start leaves a folder that starts, and a kill leav
   await expect.poll(() => started.filter(stillRuns)).toEqual([]);
 });
 
-test("two data folders run side by side and share nothing, and each needs its own key", async () => {
-  const start = () => stackForTest({ database: "embedded" });
-  const [one, two] = await Promise.all([start(), start()]);
-  const model = await startModelServer(() => ({ text: "Done." }));
-  onTestFinished(() => model.close());
-  await one.request("POST", "/models", { name: "openai-compatible/scripted", url: model.url });
-  expect((await one.request("GET", "/models")).body.items).toHaveLength(1);
-  expect(one.firstAdminLink).toContain(one.url);
-  await one.processes[0]?.stop();
-  expect((await two.request("GET", "/models")).body.items).toEqual([]);
+test.runIf(IS_FULL_RUN)(
+  "two data folders run side by side and share nothing, and each needs its own key",
+  async () => {
+    const start = () => stackForTest({ database: "embedded" });
+    const [one, two] = await Promise.all([start(), start()]);
+    const model = await startModelServer(() => ({ text: "Done." }));
+    onTestFinished(() => model.close());
+    await one.request("POST", "/models", { name: "openai-compatible/scripted", url: model.url });
+    expect((await one.request("GET", "/models")).body.items).toHaveLength(1);
+    expect(one.firstAdminLink).toContain(one.url);
+    await one.processes[0]?.stop();
+    expect((await two.request("GET", "/models")).body.items).toEqual([]);
 
-  const log = await readFile(join(one.dataDir, "logs/nightjar.log"), "utf8");
-  expect(linesOf(log).at(-1)).toMatchObject({ msg: "stopped" });
-  expect(log).not.toContain(one.firstAdminLink?.split("=")[1]);
+    const log = await readFile(join(one.dataDir, "logs/nightjar.log"), "utf8");
+    expect(linesOf(log).at(-1)).toMatchObject({ msg: "stopped" });
+    expect(log).not.toContain(one.firstAdminLink?.split("=")[1]);
 
-  await rm(join(one.dataDir, "secret.key"));
-  expect(await one.run(["up"])).toMatchObject(refusal(/secret\.key is missing/));
-  expect(existsSync(join(one.dataDir, "secret.key"))).toBe(false);
-});
+    await rm(join(one.dataDir, "secret.key"));
+    expect(await one.run(["up"])).toMatchObject(refusal(/secret\.key is missing/));
+    expect(existsSync(join(one.dataDir, "secret.key"))).toBe(false);
+  },
+);
 
 test("a port in use is named before anything is made", async () => {
   const stack = await stackForTest({ database: "embedded", parts: [] });

@@ -1,7 +1,7 @@
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** Their time does not follow from their size, by which vitest orders the files of a first run. */
-const SLOW = /(microvm|docker|stopping|storm|redis|frozen|killed|compaction|slots)\.(long\.)?test\.ts$/;
+const SLOW = /(microvm|docker|restarts|storm|redis|frozen|killed|compaction|slots)\.(long\.)?test\.ts$/;
 
 /** A slow file that starts last would leave the other cores idle. */
 export class SlowestFirst extends BaseSequencer {

@@ -5,7 +5,7 @@ import type { EventData, EventType, TaskStatus } from "@nightjar/protocol";
 import { type DeploymentOptions, startDeployment } from "@nightjar/testing/deployment";
 import type { ScriptedReply, SeenRequest } from "@nightjar/testing/model-server";
 import { hasRedis, startRedis } from "@nightjar/testing/redis";
-import { IS_FULL_RUN, requires } from "@nightjar/testing/requirements";
+import { requires } from "@nightjar/testing/requirements";
 import type { StackProcess } from "@nightjar/testing/stack";
 import { vi } from "vitest";
 
@@ -13,10 +13,10 @@ import { vi } from "vitest";
 vi.setConfig({ testTimeout: 400_000 });
 
 export const HAS_REDIS = requires("redis-server", hasRedis);
-/** Redis also has tests of its own, in every run. */
-export const BACKENDS = HAS_REDIS && IS_FULL_RUN ? (["Postgres", "Redis"] as const) : (["Postgres"] as const);
+export const BACKENDS = HAS_REDIS ? (["Postgres", "Redis"] as const) : (["Postgres"] as const);
 /** For a worker whose lease is meant to lapse. Any other keeps its lease for longer than a test lasts. */
 export const SHORT_LEASE = { NIGHTJAR_LEASE_SECONDS: "5" };
+export const ASK = { ask: ["Bash(tee:*)"] };
 export const FILES = { ".gitignore": "built/\n", "notes.txt": "Notes\n" };
 
 type Reply = ScriptedReply | ((request: SeenRequest) => ScriptedReply);

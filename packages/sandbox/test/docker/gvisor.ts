@@ -1,4 +1,5 @@
 import { canRunGvisor, type DockerEngine } from "@nightjar/testing/docker-engine";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { beforeAll, describe, expect, test } from "vitest";
 import { openDriver } from "../../src/index.ts";
 import { testDetachedProcesses } from "../contract/shell.ts";
@@ -14,7 +15,7 @@ export function describeGvisor(docker: Subject, engine: () => DockerEngine): voi
     },
   );
 
-  describe.runIf(canRunGvisor())("on gVisor", () => {
+  describe.runIf(IS_FULL_RUN && canRunGvisor())("on gVisor", () => {
     const subject = {} as Subject;
     beforeAll(async () => {
       subject.options = { ...docker.options, installationId: "gvisor", dockerRuntime: "runsc" };

@@ -4,7 +4,6 @@ import {
   type DockerEngine,
   startDockerEngine,
 } from "@nightjar/testing/docker-engine";
-import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { afterAll, describe } from "vitest";
 import { describeContainment } from "./suite.ts";
 
@@ -28,4 +27,4 @@ function describeRuntime(runtime: string | undefined): void {
 }
 
 describe.runIf(canRunDockerEngine())("Docker", () => describeRuntime(undefined));
-describe.runIf(IS_FULL_RUN && canRunGvisor())("gVisor", () => describeRuntime("runsc"));
+describe.runIf(canRunGvisor())("gVisor", () => describeRuntime("runsc"));
