@@ -25,7 +25,7 @@ test(`a task of ${STEPS} steps finishes on a 16,000-token window, with its promp
     (_, n) => `line ${n} of a file that is long enough to fill a window`,
   );
   const script = counting(STEPS - 1, (step) =>
-    step % 100 === 0
+    step % 100 === 50
       ? write(`${step}.txt`, "x")
       : call("Read", { file_path: "long.txt", offset: step, limit: 10 }),
   );
@@ -45,7 +45,7 @@ test(`a task of ${STEPS} steps finishes on a 16,000-token window, with its promp
   await expect
     .poll(async () => (await task.get()).status, { timeout: 280_000, interval: 500 })
     .not.toMatch(/queued|running/);
-  expect(Object.keys(await task.delivered())).toHaveLength(1 + STEPS / 100);
+  expect(Object.keys(await task.delivered())).toHaveLength(2 + STEPS / 100);
   expect([(await task.get()).steps, lacking, rig.model.refusals, await task.all("model.failed")]).toEqual([
     STEPS,
     [],
