@@ -66,6 +66,8 @@ export function describeWholeTask(engine: () => DockerEngine): void {
     const { items } = (await stack.request<{ items: TaskEvent[] }>("GET", `/tasks/${id}/events`)).body;
     expect(items.filter(({ type }) => /^(sandbox|network)\./.test(type))).toMatchObject([
       { type: "sandbox.started", data: { driver: "docker" } },
+      // The first disk became the snapshot, and the task works on a copy.
+      { type: "sandbox.started", data: { driver: "docker" } },
       { type: "network.allowed", data: { host: "localhost", port } },
       { type: "network.traffic", data: { hosts: [{ host: "localhost", port }] } },
     ]);
