@@ -80,7 +80,7 @@ export function describeWholeTask(engine: () => DockerEngine): void {
 
     const successor = await stack.processes[0]?.restart();
     expect(await delivered()).toEqual({ ...files, "again.txt": "written\nready\n" });
-    await successor?.restart({ NIGHTJAR_WORKSPACE_RETENTION_DAYS: "0" });
+    await successor?.restart({ NIGHTJAR_WORKSPACE_RETENTION_DAYS: "0", NIGHTJAR_ENVIRONMENT_DISK_MB: "0" });
     await expect.poll(async () => [await containers(), await volumes()]).toEqual(["", ""]);
     expect(isRunningOnHost(sleeper)).toBe(false);
   });
