@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
@@ -11,6 +11,7 @@ import {
   type TaskStatus,
   type UpdateModelRequest,
 } from "@nightjar/protocol";
+import { removeTree } from "@nightjar/sandbox";
 import { openStore, type RepoChanges } from "@nightjar/store";
 import { createTestDatabase } from "@nightjar/testing/database";
 import { createRepo } from "@nightjar/testing/git-fixtures";
@@ -64,9 +65,7 @@ export interface RigOptions {
 export async function startRig(options: RigOptions) {
   const cleanUp = new AsyncDisposableStack();
   onTestFinished(() => cleanUp.disposeAsync());
-  const folder = cleanUp.adopt(await mkdtemp(join(tmpdir(), "nightjar-rig-")), (path) =>
-    rm(path, { recursive: true }),
-  );
+  const folder = cleanUp.adopt(await mkdtemp(join(tmpdir(), "nightjar-rig-")), removeTree);
   const database = cleanUp.adopt(await createTestDatabase(), ({ drop }) => drop());
   const warnings: object[] = [];
   const logger = pino(

@@ -1,4 +1,5 @@
 export { formatDestination, normalizeHost } from "./addresses.ts";
+export { removeTree } from "./bubblewrap/disk.ts";
 export { sandboxCertificates, trustCertificates } from "./certificates.ts";
 export { newCheckDiskId } from "./check-disks.ts";
 export * from "./contract.ts";
