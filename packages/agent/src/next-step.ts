@@ -20,6 +20,7 @@ export type NextStep =
 const WAITING_FOR = {
   tool: "Waiting for someone to approve a tool call.",
   host: "Waiting for someone to allow network access.",
+  push: "Waiting for someone to approve the push.",
   plan: "Waiting for someone to approve the plan.",
   question: "Waiting for an answer to the agent's question.",
 } as const;

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { INPUT_LIMITS } from "./limits.ts";
-import { Actor, Id, PageQuery, storableText, Time } from "./primitives.ts";
+import { Actor, GitObjectId, Id, PageQuery, storableText, Time } from "./primitives.ts";
 import { RequestedHost } from "./requested-hosts.ts";
 import { RuleSource } from "./settings.ts";
-import { Mode } from "./tasks.ts";
+import { Mode, Verdict } from "./tasks.ts";
 import { Question, ToolPreview } from "./tool-details.ts";
 
 export * from "./requested-hosts.ts";
@@ -42,11 +42,21 @@ const QuestionRequest = z.object({
   questions: z.array(Question),
 });
 
+const PushRequest = z.object({
+  kind: z.literal("push"),
+  callId: z.null(),
+  branch: z.string(),
+  commit: GitObjectId,
+  verdict: Verdict,
+  headline: z.string(),
+});
+
 export const ApprovalRequest = z.discriminatedUnion("kind", [
   ToolRequest,
   HostRequest,
   PlanRequest,
   QuestionRequest,
+  PushRequest,
 ]);
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
 
@@ -92,6 +102,7 @@ export const Approval = z.discriminatedUnion("kind", [
   HostRequest.extend(stored),
   PlanRequest.extend(stored),
   QuestionRequest.extend(stored),
+  PushRequest.extend(stored),
 ]);
 export type Approval = z.infer<typeof Approval>;
 

@@ -9,11 +9,14 @@ import {
   ToolDefinition,
   Usage,
 } from "./conversation.ts";
+import { Findings, Subject } from "./findings.ts";
+import { FORGE_EVENTS } from "./forge.ts";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Actor, BlobId, GitObjectId, Id, inQuery, Seq, Time } from "./primitives.ts";
 import { TestCounts } from "./repo-environment.ts";
+import { REVIEW_EVENTS } from "./review.ts";
 import { RuleSource, StoredSettings } from "./settings.ts";
-import { Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
+import { Hold, Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
 import { ToolDetails, ToolOutcome } from "./tool-details.ts";
 
 export const ROOT_AGENT = "root";
@@ -33,6 +36,9 @@ const CommandOutcome = z.object({
   output: z.string(),
   durationMs: z.number(),
 });
+
+/** A rehearsal's checks have no `on` or `attempt`. */
+const CheckStart = z.object({ command: z.string(), on: Subject.optional(), attempt: z.int().optional() });
 
 /** The `data` of each type of event. These are stored for good: add fields as optional, and change none. */
 export const EVENT_DATA = {
@@ -75,8 +81,20 @@ export const EVENT_DATA = {
     output: z.string(),
     durationMs: z.number(),
   }),
-  "check.started": z.object({ command: z.string() }),
-  "check.finished": CommandOutcome.extend({ command: z.string(), tests: TestCounts.optional() }),
+  "check.started": CheckStart,
+  "check.finished": CheckStart.extend(CommandOutcome.shape).extend({
+    tests: TestCounts.optional(),
+    /** In a proof: the whole run with every test, by which a resumed proof knows what it has run. */
+    recordBlobId: BlobId.optional(),
+  }),
+  /** `commit` is made from this checkpoint tree with this date, so that making it again gives the same one. */
+  "proof.started": z.object({ commit: GitObjectId, tree: GitObjectId, dateSeconds: z.int() }),
+  /** When `handedBack`, the failures go to the agent and the commit is dropped. */
+  "proof.finished": Findings.extend({
+    handedBack: z.boolean(),
+    files: z.array(FileChange),
+    agentSummary: z.string(),
+  }),
   /** Nothing is pushed by it. */
   "push.tried": z.object({ ok: z.boolean(), message: z.string() }),
   /** `hosts` were refused, and each `entry` would allow one. `problems` is empty exactly when all went well. */
@@ -105,7 +123,18 @@ export const EVENT_DATA = {
   "agent.started": z.object({ system: z.string(), tools: z.array(ToolDefinition) }),
   /** Text that the service itself gives the model. A `restart` is a new sandbox with nothing known to be lost. */
   "context.added": z.object({
-    kind: z.enum(["briefing", "loss", "restart", "nudge", "merge", "markers", "mode", "hidden", "withheld"]),
+    kind: z.enum([
+      "briefing",
+      "loss",
+      "restart",
+      "nudge",
+      "merge",
+      "markers",
+      "mode",
+      "hidden",
+      "withheld",
+      "repair",
+    ]),
     text: z.string(),
   }),
   /** The summary stands for the steps up to `throughSeq`. People's messages are kept as they were. */
@@ -186,7 +215,13 @@ export const EVENT_DATA = {
     /** Paths whose changes stayed behind, since a Read deny has come to cover them. */
     leftOut: z.array(z.string()).optional(),
   }),
+  /** The turn ends with its commit proved and not pushed. */
+  "delivery.held": z.object({ commit: GitObjectId, hold: Hold }),
+  /** A person wants the held work pushed. An attempt is not held again. */
+  "delivery.requested": z.object({ by: Actor }),
   "turn.finished": z.object({ summary: z.string(), verdict: Verdict }),
+  ...REVIEW_EVENTS,
+  ...FORGE_EVENTS,
 } as const;
 
 export type EventType = keyof typeof EVENT_DATA;

@@ -34,8 +34,13 @@ export const BranchName = requiredText(200).refine(
   "is not a valid branch name",
 );
 
-/** Who did something. `id` is null for the admin token and for the service itself. */
-export const Actor = z.object({ id: z.string().nullable(), name: z.string() });
+/** Who did something. `id` is null for the admin token, the service itself, and people on a forge. */
+export const Actor = z.object({
+  id: z.string().nullable(),
+  name: z.string(),
+  /** For a person on a forge: the address that credits them in a commit. */
+  email: z.string().optional(),
+});
 export type Actor = z.infer<typeof Actor>;
 export const SERVICE_ACTOR: Actor = { id: null, name: "Nightjar" };
 

@@ -3,6 +3,7 @@ import type { EventOf, TaskEvent } from "./events.ts";
 import { hasEnded, type TaskProgress, type TaskUsage } from "./tasks.ts";
 
 const UNUSED: TaskUsage = { ...NO_USAGE, knownUsd: 0 };
+const NO_BRANCH = { commit: null, movedTo: null, pullRequest: null };
 
 function withCall(total: TaskUsage, call: Usage): TaskUsage {
   return { ...addUsage(total, call), knownUsd: total.knownUsd + (call.usd ?? 0) };
@@ -23,7 +24,8 @@ export function initialProgress(created: Pick<EventOf<"task.created">, "data" | 
     verdict: null,
     summary: null,
     baseCommit: null,
-    commit: null,
+    ...NO_BRANCH,
+    held: null,
     usage: UNUSED,
     steps: 0,
     turn: 1,
@@ -33,7 +35,7 @@ export function initialProgress(created: Pick<EventOf<"task.created">, "data" | 
 }
 
 function newTurn(progress: TaskProgress): Partial<TaskProgress> {
-  return { turn: progress.turn + 1, verdict: null, summary: null };
+  return { turn: progress.turn + 1, verdict: null, summary: null, held: null };
 }
 
 function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial<TaskProgress> {
@@ -43,11 +45,12 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
       return { ...options, baseBranch };
     }
     case "message.sent":
+    case "update.requested":
       return hasEnded(progress.status) ? newTurn(progress) : {};
     case "task.rewound":
       return newTurn(progress);
     case "task.forked":
-      return { ...newTurn(progress), usage: UNUSED, steps: 0, commit: null };
+      return { ...newTurn(progress), usage: UNUSED, steps: 0, ...NO_BRANCH };
     case "status.changed":
       return {
         status: data.status,
@@ -63,7 +66,14 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
     case "classifier.decided":
       return { usage: withCall(progress.usage, data.usage) };
     case "delivery.finished":
-      return { commit: data.commit ?? progress.commit };
+      return data.commit ? { commit: data.commit, movedTo: null, held: null } : { held: null };
+    case "delivery.held":
+      return { held: data.hold };
+    case "branch.moved":
+    case "branch.merged":
+      return { movedTo: data.commit === progress.commit ? null : data.commit };
+    case "pullRequest.saved":
+      return { pullRequest: data };
     case "turn.finished":
       return { verdict: data.verdict, summary: storable(data.summary) };
     default:

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Checks, ProofSettings } from "./checks.ts";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Id, Name, requiredText, storableText, Time } from "./primitives.ts";
 import { ImageLogin, RepoEnvironment } from "./repo-environment.ts";
@@ -34,7 +35,8 @@ export const UpdateRepoRequest = z.strictObject({
   url: requiredText(INPUT_LIMITS.urlChars).trim().optional(),
   name: Name.optional(),
   setup: storableText(INPUT_LIMITS.commandChars).nullable().optional(),
-  checks: z.array(requiredText(INPUT_LIMITS.commandChars)).max(INPUT_LIMITS.checks).optional(),
+  checks: Checks.optional(),
+  ...ProofSettings.partial().shape,
   trusted: z.boolean().optional(),
   settings: RepoSettings.optional(),
   credential: CredentialRequest.nullable().optional(),
@@ -56,7 +58,8 @@ export const Repo = z.object({
   name: z.string(),
   url: z.string(),
   setup: z.string().nullable(),
-  checks: z.array(z.string()),
+  checks: Checks,
+  ...ProofSettings.shape,
   trusted: z.boolean(),
   settings: StoredSettings,
   credential: z.object({ type: z.enum(["token", "deployKey"]), publicKey: z.string().nullable() }).nullable(),

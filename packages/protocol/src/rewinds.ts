@@ -10,7 +10,9 @@ const SURVIVORS: ReadonlySet<EventType> = new Set<EventType>([
   "files.hidden",
   "sandbox.started",
   "branch.merged",
+  "branch.moved",
   "delivery.finished",
+  "pullRequest.saved",
 ]);
 
 export function survivesRewind(event: TaskEvent): boolean {

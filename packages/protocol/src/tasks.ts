@@ -81,6 +81,18 @@ export const TaskUsage = Usage.extend({
 });
 export type TaskUsage = z.infer<typeof TaskUsage>;
 
+export const PullRequest = z.object({
+  number: z.int(),
+  url: z.string(),
+  state: z.enum(["open", "closed", "merged"]),
+  draft: z.boolean(),
+});
+export type PullRequest = z.infer<typeof PullRequest>;
+
+/** Why a proved commit was not pushed: it is one attempt of several, or its push was not approved. */
+export const Hold = z.enum(["attempt", "denied"]);
+export type Hold = z.infer<typeof Hold>;
+
 /** The part of a task that is folded from its log. */
 export const TaskProgress = TaskOptions.extend({
   status: TaskStatus,
@@ -95,6 +107,10 @@ export const TaskProgress = TaskOptions.extend({
   baseCommit: z.string().nullable(),
   /** The last commit delivered. The branch exists only once there is one. */
   commit: z.string().nullable(),
+  /** The branch's tip, when someone else has pushed since. The verdict is then stale. */
+  movedTo: z.string().nullable(),
+  held: Hold.nullable(),
+  pullRequest: PullRequest.nullable(),
   usage: TaskUsage,
   steps: z.int(),
   turn: z.int(),
@@ -116,6 +132,8 @@ export const Task = TaskProgress.extend({
   title: z.string(),
   branch: z.string(),
   forkedFrom: Id.nullable(),
+  /** Shared by the attempts at one prompt. */
+  bestOfId: Id.nullable(),
   createdBy: Actor,
   createdAt: Time,
 });

@@ -1,12 +1,15 @@
 import type {
   Approval,
   ApprovalQuery,
+  BestOf,
   ChangePasswordRequest,
+  CreateBestOfRequest,
   CreateModelRequest,
   CreateRepoRequest,
   CreateSecretRequest,
   CreateTaskRequest,
   DecisionRequest,
+  DiffQuery,
   EventQuery,
   FirstAdminRequest,
   Me,
@@ -15,9 +18,11 @@ import type {
   PageQuery,
   PolicyTest,
   PolicyTestRequest,
+  Proof,
   Proposal,
   Repo,
   RepoAccess,
+  ReviewRequest,
   RewindRequest,
   SavedModel,
   Secret,
@@ -179,8 +184,33 @@ export class NightjarClient {
   }
 
   /** For reading. To apply it, save the bytes at `diffUrl`: a patch need not be UTF-8. */
-  async getDiff(taskId: string): Promise<string> {
-    return this.#http.read(await this.#http.send("GET", this.diffUrl(taskId)), "text");
+  async getDiff(taskId: string, query?: DiffQuery): Promise<string> {
+    return this.#http.read(await this.#http.send("GET", this.diffUrl(taskId, query)), "text");
+  }
+
+  getProof(taskId: string): Promise<Proof> {
+    return this.#http.get(route`/tasks/${taskId}/proof`);
+  }
+
+  sendReview(taskId: string, request: ReviewRequest, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${taskId}/reviews`, request, options);
+  }
+
+  updateFromBase(taskId: string, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${taskId}/update-from-base`, undefined, options);
+  }
+
+  /** Pushes work that is held: the chosen one of several attempts, or one whose push was not approved. */
+  deliverTask(id: string, options?: CreateOptions): Promise<Task> {
+    return this.#http.create(route`/tasks/${id}/deliver`, undefined, options);
+  }
+
+  createBestOf(request: CreateBestOfRequest, options?: CreateOptions): Promise<BestOf> {
+    return this.#http.create("/best-of", request, options);
+  }
+
+  getBestOf(id: string): Promise<BestOf> {
+    return this.#http.get(route`/best-of/${id}`);
   }
 
   async getBlob(taskId: string, blobId: string): Promise<Blob> {
@@ -192,8 +222,8 @@ export class NightjarClient {
     return this.#http.read(await this.#http.send("GET", this.exportUrl(taskId)), "text");
   }
 
-  diffUrl(taskId: string): string {
-    return this.#http.url(route`/tasks/${taskId}/diff`);
+  diffUrl(taskId: string, query?: DiffQuery): string {
+    return this.#http.url(route`/tasks/${taskId}/diff`, query);
   }
 
   blobUrl(taskId: string, blobId: string): string {

@@ -4,6 +4,7 @@ import {
   ImageLogin,
   type Page,
   type PageQuery,
+  type ProofSettings,
   type Repo,
   type RepoEnvironment,
   type RepoSettings,
@@ -17,7 +18,7 @@ import { NOT_ENDED } from "./tasks.ts";
 
 export interface RepoChanges
   extends Partial<Pick<Repo, "name" | "url" | "setup" | "checks" | "trusted" | "settings">>,
-    Partial<RepoEnvironment> {
+    Partial<RepoEnvironment & ProofSettings> {
   credential?: GitCredential | null;
   imageLogin?: ImageLogin | null;
 }
@@ -147,6 +148,7 @@ export class Repos {
         type: credential.type,
         publicKey: credential.type === "deployKey" ? credential.publicKey : null,
       },
+      checks: row.checks as Repo["checks"],
       variables: row.variables as Repo["variables"],
       services: row.services as Repo["services"],
       environmentHash: environmentHashOf(row),

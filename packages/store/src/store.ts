@@ -9,10 +9,12 @@ import { Lease } from "./lease.ts";
 import { LogWriter } from "./log/log-writer.ts";
 import { migrate } from "./migrate.ts";
 import { Models } from "./models.ts";
+import { Proofs } from "./proofs.ts";
 import { TaskQueue } from "./queue.ts";
 import { Reconciler } from "./reconciler.ts";
 import { RepoSecrets } from "./repo-secrets.ts";
 import { Repos } from "./repos.ts";
+import { Reviews } from "./reviews.ts";
 import { Secrets } from "./secrets.ts";
 import { ServerPolicies } from "./server-policy.ts";
 import { TaskCommands } from "./task-commands.ts";
@@ -40,6 +42,8 @@ export interface Store {
   policy: ServerPolicies;
   tasks: Tasks;
   commands: TaskCommands;
+  proofs: Proofs;
+  reviews: Reviews;
   approvals: Approvals;
   workers: Workers;
   reconciler: Reconciler;
@@ -70,6 +74,8 @@ export async function openStore({ databaseUrl, redisUrl, secretKey, logger }: St
     repoSecrets: new RepoSecrets(db, secrets),
     policy: new ServerPolicies(db),
     commands: new TaskCommands(db, writer, tasks),
+    proofs: new Proofs(db, tasks),
+    reviews: new Reviews(writer),
     workers: new Workers(db),
     reconciler: new Reconciler(db, writer, queue, approvals),
     acquireLease: (taskId, ttlMs) => Lease.acquire({ db, writer, taskId, ttlMs }),

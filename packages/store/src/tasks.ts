@@ -20,9 +20,9 @@ export const NOT_ENDED = { notIn: ENDED.in };
 const WITH_REPO = { repo: { select: { name: true } } } as const;
 
 function toTask(row: TaskRow & { repo: { name: string } }): Task {
-  const { id, teamId, repoId, title, branch, forkedFrom } = row;
+  const { id, teamId, repoId, title, branch, forkedFrom, bestOfId } = row;
   return {
-    ...{ id, teamId, repoId, repoName: row.repo.name, title, branch, forkedFrom },
+    ...{ id, teamId, repoId, repoName: row.repo.name, title, branch, forkedFrom, bestOfId },
     ...(row.progress as TaskProgress),
     kind: row.kind as Task["kind"],
     createdBy: row.createdBy as Actor,

@@ -1,10 +1,13 @@
 import type { Checkpoint, FileChange, GitCredential, RuleSource } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox/contract";
+import type { Variants } from "./variants.ts";
 
 export interface Remote {
   /** An HTTP, HTTPS or SSH URL, or an absolute path. */
   url: string;
   credential: GitCredential | null;
+  /** For a credential that expires: gives the one to use for the next command. */
+  renew?(): Promise<GitCredential>;
 }
 
 /** An expected failure, with a message for a person that never holds a credential. */
@@ -154,8 +157,21 @@ export interface DeliveryRequest extends BranchRequest {
   secrets: SecretSpellings[];
   /** Every merge of people's commits that the checkpoint holds, oldest first. A new branch starts with them. */
   merged: BranchChange[];
+  /** The same request with the same date gives the same commit. The default is now. */
+  dateSeconds?: number;
+  /** Hears of each commit before it is pushed, and calls the push off by rejecting. The tip can move meanwhile. */
+  vet?(candidate: Candidate): Promise<void>;
   /** The last moment to call a push off, by rejecting. */
   beforePush?(): Promise<void>;
+}
+
+/** A commit that is about to be pushed. */
+export interface Candidate {
+  commit: string;
+  /** The newest commit of the base branch that it holds. */
+  baseCommit: string | null;
+  /** As in `Delivery`. */
+  leftOut: string[];
 }
 
 export interface Delivery {
@@ -169,6 +185,9 @@ export interface Delivery {
 }
 
 export interface TaskRepository {
+  readonly variants: Variants;
+  /** For a sandbox other than the agent's. What it is filled with is not taken for what the agent's holds. */
+  aside(): TaskRepository;
   /** Takes in a stored pack, in the log's order. Adding one twice is harmless. */
   addPack(pack: Buffer): Promise<void>;
   /** The base's files that the policy in force keeps out of a sandbox. */

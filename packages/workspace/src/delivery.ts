@@ -31,13 +31,14 @@ export class DeliveryRun {
   private readonly task: TaskStore;
   private readonly request: DeliveryRequest;
   private readonly branch: TaskBranch;
-  private readonly startedSeconds = Math.floor(Date.now() / 1000);
+  private readonly startedSeconds: number;
   private leftOut: string[] = [];
 
   constructor(target: BranchTarget, request: DeliveryRequest) {
     this.target = target;
     this.task = target.task;
     this.request = request;
+    this.startedSeconds = request.dateSeconds ?? Math.floor(Date.now() / 1000);
     this.branch = new TaskBranch(target, request);
   }
 
@@ -62,6 +63,10 @@ export class DeliveryRun {
     for (let attempt = 0; attempt < GIT_LIMITS.attempts; attempt++) {
       const plan = tip === null ? await this.planFirst(results) : await this.planOnto(tip, results);
       if (plan.commit === null || plan.landed) return plan.commit;
+      const candidate = { commit: plan.commit, baseCommit: this.task.start.head, leftOut: this.leftOut };
+      await this.request.vet?.(candidate);
+      // Only now, since an upload cannot be taken back.
+      await this.publishLfs(plan.commit, tip);
       await this.request.beforePush?.();
       const failure = await this.push(plan.commit);
       if (failure === null) return plan.commit;
@@ -111,9 +116,9 @@ export class DeliveryRun {
 
   /** Every commit that is pushed is made here, from what has just been checked. Null when nothing is left of it. */
   private async commit(wanted: string, tip: TaskStore["start"] | null): Promise<string | null> {
-    const { task, hidden, lfs, branch } = this.target;
+    const { task, hidden, lfs } = this.target;
     const { objects } = task;
-    const { message, checkpoint, secrets, merged, signal } = this.request;
+    const { message, checkpoint, secrets, merged } = this.request;
     const { head: parent, tree: parentTree } = tip ?? task.start;
     // Passing through an index is the last check for unsafe paths.
     await writeTree(objects, wanted, new Map());
@@ -137,8 +142,6 @@ export class DeliveryRun {
     if (marked.length > 0) {
       throw new GitError("markers", `Conflict markers are left in ${listPaths(marked.map(displayPath))}.`);
     }
-    // Only now, since an upload cannot be taken back.
-    await lfs.publish({ from: parentTree, to: tree }, hiddenBy(policy), { branch, signal });
     // Git reads only a message's last paragraph as trailers.
     const gap = ENDS_IN_OUR_TRAILER.test(text) ? "\n" : "\n\n";
     const date = `@${this.startedSeconds} +0000`;
@@ -147,6 +150,12 @@ export class DeliveryRun {
       config: { "user.name": AUTHOR.name, "user.email": AUTHOR.email },
       env: { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
     });
+  }
+
+  private async publishLfs(commit: string, tip: string | null): Promise<void> {
+    const { hidden, lfs, branch } = this.target;
+    const change = { from: tip ?? this.task.start.tree, to: commit };
+    await lfs.publish(change, hiddenBy(await hidden.policy()), { branch, signal: this.request.signal });
   }
 
   private async push(commit: string): Promise<GitError | null> {

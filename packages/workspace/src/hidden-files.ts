@@ -79,9 +79,12 @@ export class HiddenFiles {
   readonly policy: () => Promise<PathPolicy>;
   private readonly task: TaskStore;
   private readonly surveys = new WeakMap<PathPolicy, Survey>();
+  private readonly isKept: boolean;
   private filling: Filling | null = null;
 
-  constructor(task: TaskStore, policy: () => Promise<PathPolicy>) {
+  /** Only the agent's sandbox outlives a lease, so only its filling `isKept`. */
+  constructor(task: TaskStore, policy: () => Promise<PathPolicy>, { isKept }: { isKept: boolean }) {
+    this.isKept = isKept;
     this.task = task;
     this.policy = policy;
   }
@@ -239,7 +242,7 @@ export class HiddenFiles {
   }
 
   private async remember(filling: Filling): Promise<void> {
-    await this.task.objects.writeFile(FILLING, JSON.stringify(filling));
+    if (this.isKept) await this.task.objects.writeFile(FILLING, JSON.stringify(filling));
     this.filling = filling;
   }
 }

@@ -9,3 +9,4 @@ export { checkAccess } from "./remote-branches.ts";
 export { type ParsedRemote, parseRemoteUrl, type RemoteKind } from "./remote-url.ts";
 export { withoutValues } from "./screening.ts";
 export { listPaths } from "./trees.ts";
+export type { Variants } from "./variants.ts";

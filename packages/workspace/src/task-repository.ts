@@ -30,11 +30,13 @@ import { type BranchTarget, TaskBranch } from "./task-branch.ts";
 import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
 import { applicablePatch, rawPath } from "./trees.ts";
+import { Variants } from "./variants.ts";
 import { WorkspaceGit } from "./workspace-git.ts";
 import { mergeIntoCheckpoint } from "./workspace-merge.ts";
 
 interface TaskOptions extends TaskStoreOptions, OpenTaskOptions {
   transport: Transport;
+  isAside?: boolean;
 }
 
 /** Passes at removing files that a checkpoint lacks. Removing a .gitignore can uncover more. */
@@ -46,6 +48,8 @@ export async function openTaskRepository(options: TaskOptions): Promise<TaskRepo
 }
 
 class GitTaskRepository implements TaskRepository {
+  readonly variants: Variants;
+  private readonly options: TaskOptions;
   private readonly task: TaskStore;
   private readonly base: Base;
   private readonly target: BranchTarget;
@@ -58,15 +62,22 @@ class GitTaskRepository implements TaskRepository {
   /** The workspace as `checkOut` leaves it. */
   private readonly start: Checkpoint;
 
-  constructor(task: TaskStore, { base, branch, transport, policy, onCheckedOut }: TaskOptions) {
+  constructor(task: TaskStore, options: TaskOptions) {
+    const { base, branch, transport, policy, onCheckedOut, isAside } = options;
+    this.options = options;
+    this.variants = new Variants(task);
     this.task = task;
     this.base = base;
-    this.hidden = new HiddenFiles(task, policy);
+    this.hidden = new HiddenFiles(task, policy, { isKept: !isAside });
     this.onCheckedOut = onCheckedOut;
     this.lfs = new LfsFiles(task, transport);
     this.target = { task, transport, branch, hidden: this.hidden, lfs: this.lfs };
     this.capturer = new Capturer(task, this.lfs);
     this.start = { ...task.start, headBranch: branch, leftOut: [] };
+  }
+
+  aside(): TaskRepository {
+    return new GitTaskRepository(this.task, { ...this.options, onCheckedOut: undefined, isAside: true });
   }
 
   addPack(pack: Buffer): Promise<void> {

@@ -7,12 +7,21 @@ import type { RunContext } from "./context.ts";
 import { deliveryNotices } from "./delivery-notices.ts";
 import { nextAttemptAt } from "./git-failures.ts";
 import type { TaskGit } from "./task-git.ts";
+import type { TaskNetwork } from "./task-network.ts";
+import type { TaskWorkspace } from "./task-workspace.ts";
 import { verdictOn } from "./verdict.ts";
 
 const COMMIT_BODY_CHARS = 4000;
 const LISTED_FILES = 1000;
 /** Times that a delivery which policy refuses goes back to the agent, before the task waits. */
 const MAX_HAND_BACKS = 2;
+
+export interface DeliveryParts {
+  git: TaskGit;
+  workspace: TaskWorkspace;
+  merger: BranchMerger;
+  network: TaskNetwork;
+}
 
 function commitMessage({ journal, task }: RunContext, summary: string, secrets: SecretSpellings[]): string {
   const { request } = journal.work;
@@ -82,8 +91,7 @@ async function handBack(run: RunContext, merger: BranchMerger, error: unknown): 
  */
 export async function deliver(
   run: RunContext,
-  git: TaskGit,
-  merger: BranchMerger,
+  { git, merger }: DeliveryParts,
   summary: string,
 ): Promise<Pause | null> {
   const { journal, signal } = run;

@@ -1,6 +1,6 @@
 import { clipMiddle, hostKey, type Pause } from "@nightjar/agent";
 import { hostEntry } from "@nightjar/policy";
-import type { EventData, TaskEvent } from "@nightjar/protocol";
+import { asCheck, type EventData, type TaskEvent } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { listPaths } from "@nightjar/workspace";
 import { unlessAborted } from "../unless-aborted.ts";
@@ -77,7 +77,7 @@ export async function rehearse(
   const { sandbox, variables } = workspace;
   if (!sandbox) return null;
   const checks: CheckResult[] = [];
-  for (const command of repo.checks) {
+  for (const { command } of repo.checks.map(asCheck)) {
     checks.push(await runCheck(run, sandbox, command, variables));
     signal.throwIfAborted();
   }

@@ -65,7 +65,11 @@ export class TaskLoop {
         return null;
       case "done":
         await this.#parts.workspace.settle();
-        return deliver(this.#run, this.#parts.git, this.#merger, step.summary);
+        return deliver(
+          this.#run,
+          { ...this.#parts, merger: this.#merger, network: await this.#currentNetwork() },
+          step.summary,
+        );
       case "hosts":
         await askForHosts(this.#run, step.request);
         return null;
@@ -79,14 +83,18 @@ export class TaskLoop {
     await this.#network?.flush();
   }
 
+  async #currentNetwork(): Promise<TaskNetwork> {
+    const policy = await policyOf(this.#run);
+    this.#network ??= new TaskNetwork(this.#run, policy);
+    this.#network.policy = policy;
+    return this.#network;
+  }
+
   async #work(step: Extract<NextStep, { kind: "model" | "tool" }>): Promise<Pause | null> {
     const { workspace } = this.#parts;
     if (!this.#run.journal.work.base) return this.#pinBase();
-    const policy = await policyOf(this.#run);
-    this.#network ??= new TaskNetwork(this.#run, policy);
-    const network = this.#network;
-    network.policy = policy;
-    await this.#tellOfLockedMode(policy);
+    const network = await this.#currentNetwork();
+    await this.#tellOfLockedMode(network.policy);
     await workspace.followPolicy();
     if (!workspace.sandbox) return workspace.prepare(network);
     if (this.#run.task.kind === "rehearsal")

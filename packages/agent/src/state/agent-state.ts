@@ -37,6 +37,7 @@ function contextTokens({ inputTokens, cacheReadTokens, cacheWriteTokens, outputT
 }
 
 function isOutdatedBy(mode: Mode, { kind }: ApprovalRequest): boolean {
+  if (kind === "push") return false;
   return kind === "tool" || kind === "plan" || mode === "dontAsk" || (kind === "host" && mode === "auto");
 }
 
@@ -88,6 +89,8 @@ export class AgentState {
       case "message.sent":
         this.conversation.entries.push({ kind: "person", seq, text: data.text });
         if (this.cancel) this.cancel.thenContinued = true;
+        // The commit that it asks about will not be the turn's last.
+        if (this.pendingApproval?.request.kind === "push") this.pendingApproval.outdated = true;
         this.#startAfresh();
         break;
       case "retry.requested":
@@ -250,6 +253,7 @@ export class AgentState {
   }
 
   #decide(request: ApprovalRequest, decision: Decision, seq: number): void {
+    if (request.kind === "push") return;
     const state = this.conversation.call(request.callId);
     if (state) state.decisions[request.kind] = decision;
     if (request.kind !== "host") return;

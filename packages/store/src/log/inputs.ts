@@ -6,6 +6,8 @@ const INPUTS: ReadonlySet<EventType> = new Set<EventType>([
   "cancel.requested",
   "retry.requested",
   "compaction.requested",
+  "update.requested",
+  "delivery.requested",
   "task.updated",
   "approval.decided",
 ]);

@@ -2,7 +2,7 @@ import type { TaskEvent } from "@nightjar/protocol";
 import type { Event as EventRow } from "../../generated/client.ts";
 import type { Transaction } from "../database.ts";
 
-function toEvent({ seq, type, at, agentId, turn, version, data }: EventRow): TaskEvent {
+export function toEvent({ seq, type, at, agentId, turn, version, data }: EventRow): TaskEvent {
   return { seq, type, at: at.toISOString(), agentId, turn, version, data: JSON.parse(data) } as TaskEvent;
 }
 

@@ -8,13 +8,16 @@ const OWN_EVENTS = new Set<EventType>([
   "agent.started",
   "sandbox.started",
   "branch.merged",
+  "proof.started",
+  "delivery.held",
+  "pullRequest.saved",
 ]);
 /** Fixed texts, which the loop must recognise in the log, or it would add them for ever. */
 const OWN_NOTES = new Set<EventData<"context.added">["kind"]>(["mode", "nudge"]);
 const OWN_FIELDS = new Set(
   `type kind status outcome code cause level stopReason verdict decision scope mode layer model tool name mediaType
   callId approvalId processId blobId packBlobId patchBlobId tree head headBranch commit branch
-  environmentHash deadline retryAt resumeAt providerData`.split(/\s+/),
+  on result tier baseCommit recordBlobId environmentHash deadline retryAt resumeAt providerData`.split(/\s+/),
 );
 
 function maskDeep(value: unknown, masker: Masker): unknown {

@@ -5,6 +5,7 @@ import { approvalRoutes } from "./approvals.ts";
 import { authRoutes } from "./auth.ts";
 import { modelRoutes } from "./models.ts";
 import { policyRoutes } from "./policy.ts";
+import { proofRoutes } from "./proof.ts";
 import { repoRoutes } from "./repos.ts";
 import { PROBLEMS } from "./schemas.ts";
 import { secretRoutes } from "./secrets.ts";
@@ -14,7 +15,7 @@ import { taskRoutes } from "./tasks.ts";
 
 function withCommonSchemas({ schema, config, url }: RouteOptions): FastifySchema {
   return {
-    tags: [/^\/api\/v1\/(models|policy|repos|tasks|approvals|auth)/.exec(url)?.[1] ?? "service"],
+    tags: [/^\/api\/v1\/(models|policy|repos|tasks|best-of|approvals|auth)/.exec(url)?.[1] ?? "service"],
     querystring: NoFields,
     ...(config?.access === "public" && { security: [] }),
     ...(config?.access === "admin" && { description: "Needs an admin." }),
@@ -35,5 +36,6 @@ export async function apiRoutes(app: App, { services }: { services: Services }):
   secretRoutes(app, services);
   taskRoutes(app, services);
   taskFileRoutes(app, services);
+  proofRoutes(app, services);
   approvalRoutes(app, services);
 }

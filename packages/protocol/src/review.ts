@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { INPUT_LIMITS } from "./limits.ts";
+import { Actor, GitObjectId, requiredText, storableText } from "./primitives.ts";
+
+export const LineComment = z.strictObject({
+  path: requiredText(INPUT_LIMITS.urlChars),
+  line: z.int().min(1),
+  /** `old` is a line of the base that the change removed. */
+  side: z.enum(["new", "old"]).optional(),
+  text: requiredText(INPUT_LIMITS.noteChars),
+});
+export type LineComment = z.infer<typeof LineComment>;
+
+/** It becomes one follow-up message. */
+export const ReviewRequest = z.strictObject({
+  text: storableText(INPUT_LIMITS.noteChars).optional(),
+  comments: z.array(LineComment).max(INPUT_LIMITS.reviewComments),
+});
+export type ReviewRequest = z.infer<typeof ReviewRequest>;
+
+export const DiffQuery = z.strictObject({ since: z.enum(["base", "lastTurn"]).optional() });
+export type DiffQuery = z.infer<typeof DiffQuery>;
+
+export const REVIEW_EVENTS = {
+  /** Someone else's push has made `commit` the tip of the task's branch. */
+  "branch.moved": z.object({ commit: GitObjectId }),
+  /** Starts a turn that merges the base branch into the task's. */
+  "update.requested": z.object({ by: Actor }),
+} as const;
