@@ -172,6 +172,8 @@ export interface Candidate {
   baseCommit: string | null;
   /** As in `Delivery`. */
   leftOut: string[];
+  /** It is the branch's tip already, and only has to be proved. */
+  isPushed?: boolean;
 }
 
 export interface Delivery {
