@@ -1,4 +1,11 @@
-import type { ImageLogin, Repo, Service, UpdateRepoRequest, Variables } from "@nightjar/protocol";
+import {
+  asCheck,
+  type ImageLogin,
+  type Repo,
+  type Service,
+  type UpdateRepoRequest,
+  type Variables,
+} from "@nightjar/protocol";
 import { isDeepEqual, omitBy } from "remeda";
 import { FieldsError } from "../lib/field-errors.ts";
 
@@ -63,7 +70,7 @@ function serviceOf({ readySeconds, variables, ...service }: ServiceDraft, index:
 }
 
 export function withoutBlankChecks(draft: Draft): Draft {
-  return { ...draft, checks: draft.checks.filter((check) => check.trim() !== "") };
+  return { ...draft, checks: draft.checks.filter((check) => asCheck(check).command.trim() !== "") };
 }
 
 function requestOf(draft: Draft): UpdateRepoRequest {

@@ -1,4 +1,4 @@
-import { couldHold, REPORTS_VARIABLE } from "@nightjar/protocol";
+import { asCheck, couldHold, REPORTS_VARIABLE } from "@nightjar/protocol";
 import type { ReactNode } from "react";
 import { useSystem } from "../lib/queries.ts";
 import { Choice, Input, TextArea } from "../ui/fields.tsx";
@@ -125,8 +125,10 @@ export function EnvironmentFields({ hasLogin, ...draft }: Editing<Draft> & { has
             name={`checks.${index}`}
             label={`Check ${index + 1}`}
             placeholder="Such as npm test"
-            value={value}
-            onChange={({ target }) => onChange(target.value)}
+            value={asCheck(value).command}
+            onChange={({ target }) =>
+              onChange(typeof value === "string" ? target.value : { ...value, command: target.value })
+            }
           />
         )}
       </Rows>

@@ -19,6 +19,7 @@ function titleOf(request: ApprovalRequest): string {
     return carriesSecret(request) ? "Allow a request with a secret?" : "Allow network access?";
   if (request.kind === "plan") return "Approve this plan?";
   if (request.kind === "question") return "The agent has a question";
+  if (request.kind === "push") return "Push this change?";
   if (request.preview.kind === "command") return "Run this command?";
   return request.preview.kind === "diff" ? "Make this edit?" : `Allow this ${request.tool} call?`;
 }
@@ -37,6 +38,7 @@ function decisionInWords(
     return decision === "allow"
       ? `${by.name} approved the plan${mode ? `, to go on in ${modeLabel(mode)} mode` : ""}`
       : `${by.name} sent the plan back`;
+  if (kind === "push") return `${by.name} ${decision === "allow" ? "allowed" : "refused"} the push`;
   const what = carriesSecret(request)
     ? "a request with a secret"
     : kind === "host"

@@ -27,6 +27,7 @@ const BUTTONS: Record<ApprovalRequest["kind"], Record<Decision["decision"], stri
   host: { allow: "Allow", deny: "Refuse" },
   plan: { allow: "Approve", deny: "Send back" },
   question: { allow: "Answer", deny: "Skip" },
+  push: { allow: "Push", deny: "Hold back" },
 };
 
 /** A host is never allowed for one connection alone: what needed it has to run again. */

@@ -242,7 +242,8 @@ export class Timeline {
   #addApproval(event: EventOf<"approval.requested">): void {
     const { approvalId: id, request, deadline } = event.data;
     const approval: ApprovalView = { id, request, deadline, requestedAt: event.at, outcome: "pending" };
-    const step = request.kind === "host" ? undefined : this.#stepOfCall.get(request.callId);
+    const step =
+      request.kind === "host" || request.kind === "push" ? undefined : this.#stepOfCall.get(request.callId);
     this.#pendingApprovals.set(id, step ?? this.#push(event, { kind: "approval", approval }));
     if (step !== undefined)
       this.#changeCall(request.callId ?? "", ({ approvals }) => ({ approvals: [...approvals, approval] }));
