@@ -98,7 +98,7 @@ export function planFor(script, args, machine) {
       /** @type {ProgramName[]} */
       const needed = [...stack, "curl", "openssl", "ps"];
       /** @type {ProgramName[]} */
-      const optional = ["redis", "chromium", "font", "ssh", ...docker, ...TOOLCHAINS];
+      const optional = ["redis", "gitea", "chromium", "font", "ssh", ...docker, ...TOOLCHAINS];
       optional.push(...microvmPrograms(machine).filter((name) => !needed.includes(name)));
       const programs = machine.env.CI ? { needed: [...needed, ...optional] } : { needed, optional };
       const withoutOptional = "Some tests will be skipped.";

@@ -81,6 +81,7 @@ export const PROGRAMS = {
     dnf: "valkey",
     brew: "valkey",
   },
+  gitea: { title: "Gitea", isInstalled: anyOf("gitea"), conda: "gitea", brew: "gitea" },
   chromium: {
     title: "Chromium",
     isInstalled: anyOf("chromium", "chromium-browser"),

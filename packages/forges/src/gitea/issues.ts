@@ -1,0 +1,44 @@
+import { z } from "zod";
+import type { IssueDriver } from "../driver.ts";
+import { HubComment, HubIssue, Login, Text, Time } from "../hub-shapes.ts";
+import { type GiteaClient, list, one } from "./client.ts";
+
+const TimelineEntry = z.object({
+  id: z.number(),
+  type: z.string(),
+  body: Text,
+  user: Login,
+  label: z.object({ name: z.string() }).nullish(),
+  created_at: Time,
+});
+
+export function giteaIssues({ repos, owner, repo }: GiteaClient): IssueDriver {
+  return {
+    read: (number) => one(HubIssue, repos.issueGetIssue(owner, repo, number)),
+    changedSince: (since) =>
+      list(HubIssue, (paging) =>
+        repos.issueListIssues(owner, repo, {
+          state: "all",
+          type: "issues",
+          since: since.toISOString(),
+          ...paging,
+        }),
+      ),
+    async labelEvents(number, since) {
+      const entries = await list(TimelineEntry, (paging) =>
+        repos.issueGetCommentsAndTimeline(owner, repo, number, { since: since.toISOString(), ...paging }),
+      );
+      return entries.flatMap(({ id, type, body, user, label, created_at }) =>
+        type === "label" && label
+          ? [{ id, label: label.name, isAdded: body === "1", actor: user, at: created_at }]
+          : [],
+      );
+    },
+    comments: ({ number }) => one(z.array(HubComment), repos.issueGetComments(owner, repo, number)),
+    addComment: ({ number }, body) =>
+      one(HubComment, repos.issueCreateComment(owner, repo, number, { body })),
+    async editComment(_thread, id, body) {
+      await repos.issueEditComment(owner, repo, id, { body });
+    },
+  };
+}

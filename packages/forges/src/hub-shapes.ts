@@ -1,0 +1,113 @@
+import { z } from "zod";
+import type { Thread } from "./contract.ts";
+import type { ForgeComment, ForgeIssue, Hint } from "./driver.ts";
+import { parse } from "./errors.ts";
+import { commented, isSameName, issueOpened } from "./happenings.ts";
+import { shortlyBefore } from "./time.ts";
+
+// Gitea follows GitHub in its issues, comments and several webhooks, so the two share these.
+
+export const Text = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? "");
+
+export const Time = z.string().refine((time) => !Number.isNaN(Date.parse(time)), "Not a time");
+
+/** A deleted account has no login, and so no rights. */
+export const Login = z
+  .object({ login: z.string() })
+  .nullish()
+  .transform((user) => user?.login ?? "");
+
+export const HubIssue = z
+  .object({
+    number: z.number(),
+    html_url: z.string(),
+    title: z.string(),
+    body: Text,
+    user: Login,
+    state: z.string().optional(),
+    labels: z
+      .array(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]))
+      .nullish(),
+    pull_request: z.unknown().optional(),
+    created_at: Time,
+    updated_at: Time,
+  })
+  .transform((issue): ForgeIssue & { thread: Thread; updatedAt: string } => ({
+    number: issue.number,
+    url: issue.html_url,
+    title: issue.title,
+    body: issue.body,
+    author: issue.user,
+    isOpen: issue.state !== "closed",
+    labels: issue.labels ?? [],
+    createdAt: issue.created_at,
+    updatedAt: issue.updated_at,
+    thread: { kind: issue.pull_request ? "pullRequest" : "issue", number: issue.number },
+  }));
+
+const COMMENT_URL = /\/(issues|pulls?)\/(\d+)#[^/]*$/;
+
+export const HubComment = z
+  .object({
+    id: z.number(),
+    html_url: z.string().regex(COMMENT_URL),
+    body: Text,
+    user: Login,
+    created_at: Time,
+  })
+  .transform(({ id, html_url: url, body, user, created_at }): ForgeComment & { thread: Thread } => {
+    const [, kind, number] = COMMENT_URL.exec(url) ?? [];
+    const thread: Thread = { kind: kind === "issues" ? "issue" : "pullRequest", number: Number(number) };
+    return { id, url, text: body, author: user, at: created_at, thread };
+  });
+
+const Envelope = z.object({
+  action: z.string().optional(),
+  repository: z.object({ full_name: z.string() }).nullish(),
+});
+const IssuePayload = z.object({ issue: HubIssue });
+const CommentPayload = z.object({ issue: HubIssue, comment: HubComment });
+const PushPayload = z.object({ ref: z.string(), after: z.string() });
+const ClosedPayload = z.object({
+  pull_request: z.object({ number: z.number(), merged: z.boolean().nullish() }),
+});
+
+export type HintReaders = Record<string, (payload: unknown) => Hint[]>;
+
+export function labelHints(payload: unknown): Hint[] {
+  const { number, labels, updatedAt } = parse(IssuePayload, payload).issue;
+  return labels.length > 0 ? [{ type: "labels", issue: number, since: shortlyBefore(updatedAt) }] : [];
+}
+
+export function openedHints(payload: unknown): Hint[] {
+  return [{ type: "happened", happenings: [issueOpened(parse(IssuePayload, payload).issue)] }];
+}
+
+export function commentHints(payload: unknown): Hint[] {
+  const { issue, comment } = parse(CommentPayload, payload);
+  return [{ type: "happened", happenings: commented(issue.thread, comment) }];
+}
+
+/** GitLab's payload has these fields too. */
+export function pushHints(payload: unknown): Hint[] {
+  const { ref, after } = parse(PushPayload, payload);
+  return ref.startsWith("refs/heads/")
+    ? [{ type: "pushed", branch: ref.slice("refs/heads/".length), commit: after }]
+    : [];
+}
+
+export function closedHints(payload: unknown): Hint[] {
+  const { number, merged } = parse(ClosedPayload, payload).pull_request;
+  return [{ type: "closed", pullRequest: number, merged: merged ?? false }];
+}
+
+/** `readers` go by `event` or `event.action`. */
+export function hubHints(readers: HintReaders, repoPath: string, event: string, payload: unknown): Hint[] {
+  const { action, repository } = parse(Envelope, payload);
+  const name = action ? `${event}.${action}` : event;
+  if (!isSameName(repository?.full_name ?? "", repoPath) || !Object.hasOwn(readers, name)) return [];
+  return readers[name]?.(payload) ?? [];
+}

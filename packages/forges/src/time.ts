@@ -1,0 +1,12 @@
+export function isSince(time: string, since: Date): boolean {
+  return Date.parse(time) >= since.getTime();
+}
+
+export function earlier(time: string | Date, byMs: number): Date {
+  return new Date(new Date(time).getTime() - byMs);
+}
+
+/** For a payload that tells only when its issue last changed, which is about when the event happened. */
+export function shortlyBefore(time: string): Date {
+  return earlier(time, 60_000);
+}
