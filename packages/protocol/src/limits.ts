@@ -4,6 +4,7 @@ const MIB = 1024 * KIB;
 /** Sizes that the API refuses to go past. */
 export const INPUT_LIMITS = {
   requestBytes: MIB,
+  webhookBytes: 5 * MIB,
   messageChars: 100_000,
   noteChars: 10_000,
   nameChars: 100,
@@ -13,6 +14,7 @@ export const INPUT_LIMITS = {
   pathPatterns: 100,
   reviewComments: 100,
   attempts: 5,
+  followUps: 100,
   services: 10,
   variables: 100,
   setupInputs: 50,

@@ -5,7 +5,7 @@ import { Id, Name, requiredText, storableText, Time } from "./primitives.ts";
 import { ImageLogin, RepoEnvironment } from "./repo-environment.ts";
 import { RepoSettings, StoredSettings } from "./settings.ts";
 
-const CredentialWord = z
+export const CredentialWord = z
   .string()
   .trim()
   .regex(/^[!-~]+$/, "must be one word of printable ASCII");

@@ -1,6 +1,10 @@
 export type { Database } from "./database.ts";
 export * from "./errors.ts";
 export type { LogNotice } from "./feed/notices.ts";
+export type { ForgeConnection } from "./forge/connection.ts";
+export type { ForgeJob, ForgeWork, JobParts, NewForgeJob } from "./forge/jobs.ts";
+export { type ForgeLink, shownOf } from "./forge/links.ts";
+export type { HeldPoll } from "./forge/polls.ts";
 export type { IdempotentRequest, Makers, RecordedReply } from "./idempotency.ts";
 export type { Blob, Lease } from "./lease.ts";
 export { QUEUED } from "./log/log-writer.ts";

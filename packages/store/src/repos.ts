@@ -13,6 +13,7 @@ import { v7 as newId } from "uuid";
 import type { Repo as RepoRow } from "../generated/client.ts";
 import { type Database, readPage, type Transaction } from "./database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "./errors.ts";
+import { gitTokenSource, readWithForge, resolveForge } from "./forge/connection.ts";
 import type { Secrets } from "./secrets.ts";
 import { NOT_ENDED } from "./tasks.ts";
 
@@ -21,6 +22,12 @@ export interface RepoChanges
     Partial<RepoEnvironment & ProofSettings> {
   credential?: GitCredential | null;
   imageLogin?: ImageLogin | null;
+}
+
+interface RepoRemote {
+  url: string;
+  credential: GitCredential | null;
+  renew?(): Promise<GitCredential>;
 }
 
 export interface Grants {
@@ -62,10 +69,12 @@ export class Repos {
     return this.#toRepo(row);
   }
 
-  /** For git only: the credential is in the clear. */
-  async remote(id: string): Promise<{ url: string; credential: GitCredential | null }> {
-    const row = await this.#row(id);
-    return { url: row.url, credential: this.#credential(row) };
+  /** For git only: the credential is in the clear. A GitHub App serves a repo that has none of its own. */
+  async remote(id: string): Promise<RepoRemote> {
+    const row = await readWithForge(this.#db, id);
+    const credential = this.#credential(row);
+    const renew = credential ? undefined : gitTokenSource(resolveForge(row, this.#secrets), row.url);
+    return { url: row.url, credential, ...(renew && { renew }) };
   }
 
   /** For the sandbox driver only: the password is in the clear. */

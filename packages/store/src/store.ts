@@ -3,6 +3,10 @@ import { Accounts } from "./accounts.ts";
 import { Approvals } from "./approvals.ts";
 import { connectDatabase, type Database } from "./database.ts";
 import { Feed } from "./feed/feed.ts";
+import { ForgeJobs } from "./forge/jobs.ts";
+import { ForgeLinks } from "./forge/links.ts";
+import { ForgePolls } from "./forge/polls.ts";
+import { Forges } from "./forge/settings.ts";
 import { Idempotency } from "./idempotency.ts";
 import { claimInstallation } from "./installation.ts";
 import { Lease } from "./lease.ts";
@@ -39,6 +43,10 @@ export interface Store {
   models: Models;
   repos: Repos;
   repoSecrets: RepoSecrets;
+  forges: Forges;
+  forgeJobs: ForgeJobs;
+  forgeLinks: ForgeLinks;
+  forgePolls: ForgePolls;
   policy: ServerPolicies;
   tasks: Tasks;
   commands: TaskCommands;
@@ -72,6 +80,10 @@ export async function openStore({ databaseUrl, redisUrl, secretKey, logger }: St
     models: new Models(db, secrets),
     repos: new Repos(db, secrets),
     repoSecrets: new RepoSecrets(db, secrets),
+    forges: new Forges(db, secrets),
+    forgeJobs: new ForgeJobs(db, queue),
+    forgeLinks: new ForgeLinks(db, writer),
+    forgePolls: new ForgePolls(db),
     policy: new ServerPolicies(db),
     commands: new TaskCommands(db, writer, tasks),
     proofs: new Proofs(db, tasks),

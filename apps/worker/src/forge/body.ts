@@ -1,0 +1,132 @@
+import { FLAG_WORDS, type Flag, type Proof, VERDICT_WORDS, type Verdict } from "@nightjar/protocol";
+import { checksNotRun, checksTable, commandsAndOutput, type Detail, testLists } from "./body-checks.ts";
+import { agentsWords, bullets, code, counted, folded, line, paragraphs } from "./markdown.ts";
+
+export interface BodyFacts {
+  /** The issue that started the task. */
+  issue: number | null;
+  taskUrl: string;
+  maxChars: number;
+}
+
+const HEADLINE_CHARS = 1000;
+/** Tried in order until the body fits. Whole parts shrink, since a cut could leave a block open. */
+const DETAILS: Detail[] = [
+  { outputChars: 4000, listItems: 50, summaryChars: 8000 },
+  { outputChars: 1000, listItems: 20, summaryChars: 4000 },
+  { outputChars: 300, listItems: 10, summaryChars: 2000 },
+  { outputChars: 0, listItems: 3, summaryChars: 1000 },
+];
+const SHORTENED = "_Shortened to fit. The task has all of it._";
+
+const VERDICT_SIGNS: Record<Verdict, string> = {
+  verified: "✅",
+  noNewFailures: "✅",
+  review: "⚠️",
+  failing: "❌",
+  unchecked: "⚪",
+  noChange: "⚪",
+};
+
+function short(commit: string): string {
+  return `\`${commit.slice(0, 10)}\``;
+}
+
+function verdictOf({ verdict, headline, commit, baseCommit, movedTo, pushed }: Proof): string {
+  if (!verdict || !commit || !pushed) {
+    const why = "The task's latest proof is not of this branch's tip, as after a rewind or a held push.";
+    return paragraphs(`## ${VERDICT_SIGNS.unchecked} ${VERDICT_WORDS.unchecked}`, why);
+  }
+  const words = VERDICT_WORDS[verdict];
+  const subject = `${short(commit)}${baseCommit ? `, against the base ${short(baseCommit)}` : ""}`;
+  if (!movedTo) {
+    const source = `This is Nightjar's own finding on commit ${subject}. It does not rest on the agent's word.`;
+    return paragraphs(`## ${VERDICT_SIGNS[verdict]} ${words}`, line(headline, HEADLINE_CHARS), source);
+  }
+  return paragraphs(
+    "## ⚠️ Stale verdict",
+    `**Someone else has pushed, and the branch's tip ${short(movedTo)} is not checked.** ` +
+      `All that follows is about commit ${subject}.`,
+    `Its verdict was **${words}**. ${line(headline, HEADLINE_CHARS)}`,
+  );
+}
+
+function costOf({ usd, knownUsd }: Proof["usage"]): string {
+  if (usd !== null) return usd > 0 && usd < 0.01 ? "Cost under \\$0.01" : `Cost \\$${usd.toFixed(2)}`;
+  return knownUsd > 0 ? `Cost at least \\$${knownUsd.toFixed(2)}` : "Cost unknown";
+}
+
+function factsOf({ usage, repairRounds }: Proof, { issue, taskUrl }: BodyFacts): string {
+  return [
+    ...(issue === null ? [] : [`Started from #${issue}`]),
+    `[Open the task in Nightjar](${taskUrl})`,
+    costOf(usage),
+    ...(repairRounds > 0 ? [`${counted(repairRounds, "round")} of repair`] : []),
+  ].join(" · ");
+}
+
+function remarksOf({ reproduces, setupRanAgain }: Proof): string {
+  return [
+    reproduces === true && "The change's tests fail without the rest of it.",
+    reproduces === false && "The change's tests also pass without the rest of it.",
+    setupRanAgain && "Setup ran again, since the change touches what it reads.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function describeFlag({ kind, path, line: number, text }: Flag): string {
+  return `${FLAG_WORDS[kind]}: ${code(number ? `${path}:${number}` : path)}${text ? `, ${code(text)}` : ""}`;
+}
+
+function sections(proof: Proof, detail: Detail): (string | null)[] {
+  const { checks, flags, flagCount, hosts, hiddenFiles, refusedCalls, approvals, agentSummary } = proof;
+  const list = (style: typeof folded, title: string, items: string[], count = items.length): string | null =>
+    count === 0 ? null : style(`${title} (${count})`, bullets(items, detail.listItems, count));
+  const shown: typeof folded = (title, content) => paragraphs(`**${title}**`, content);
+  const hostsThat = (allowed: boolean): string[] =>
+    hosts.filter((each) => each.allowed === allowed).map(({ host, port }) => code(`${host}:${port}`));
+  const decisions = approvals.map(({ decision, expired, by, subject }) => {
+    const outcome = `${decision === "allow" ? "Allowed" : "Denied"} by ${line(by.name)}`;
+    return `${expired ? "Expired" : outcome}: ${code(subject)}`;
+  });
+  return [
+    checksTable(checks),
+    remarksOf(proof),
+    list(shown, "Look at these in the diff", flags.map(describeFlag), flagCount),
+    ...testLists(checks, detail),
+    commandsAndOutput(checks, detail),
+    list(shown, "Blocked or not run", [
+      ...checksNotRun(checks),
+      ...hostsThat(false).map((host) => `Blocked host: ${host}`),
+      ...refusedCalls.map(({ tool, reason }) => `Refused call of ${code(tool)}: ${code(reason)}`),
+    ]),
+    list(
+      folded,
+      "Files hidden from the agent and the checks",
+      hiddenFiles.paths.map(code),
+      hiddenFiles.count,
+    ),
+    list(folded, "Hosts contacted", hostsThat(true)) ?? "No host was contacted.",
+    list(folded, "Approvals", decisions),
+    agentSummary?.trim()
+      ? paragraphs(
+          "### The agent's own account",
+          "_The model wrote this. It is not evidence._",
+          agentsWords(agentSummary, detail.summaryChars),
+        )
+      : null,
+  ];
+}
+
+/** The verdict comes first and always stays. Only our own words reach the forge without being defused. */
+export function pullRequestBody(proof: Proof, facts: BodyFacts): string {
+  const head = paragraphs(verdictOf(proof), factsOf(proof, facts));
+  if (!proof.pushed) return head;
+  const bodies = DETAILS.values().map((detail, index) =>
+    paragraphs(head, index > 0 && SHORTENED, ...sections(proof, detail)),
+  );
+  const withTable = paragraphs(head, SHORTENED, checksTable(proof.checks));
+  const fits = (body: string): boolean => body.length <= facts.maxChars;
+  return bodies.find(fits) ?? (fits(withTable) ? withTable : paragraphs(head, SHORTENED));
+}

@@ -1,0 +1,18 @@
+import type { Forge } from "@nightjar/forges";
+import type { ServiceSettings } from "@nightjar/protocol";
+import type { ForgeConnection, Store } from "@nightjar/store";
+
+type Address = Pick<ServiceSettings, "publicUrl" | "host" | "port">;
+
+/** What work on one repo's forge needs. */
+export interface ForgeContext {
+  settings: Address;
+  store: Store;
+  connection: ForgeConnection;
+  forge: Forge;
+}
+
+export function taskUrl({ publicUrl, host, port }: Address, taskId: string): string {
+  const listening = `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+  return new URL(`/tasks/${taskId}`, publicUrl ?? listening).href;
+}

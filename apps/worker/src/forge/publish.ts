@@ -1,0 +1,32 @@
+import { defuse, type SavedPullRequest } from "@nightjar/forges";
+import { isReady, type Task } from "@nightjar/protocol";
+import { shownOf } from "@nightjar/store";
+import { pullRequestBody } from "./body.ts";
+import { type ForgeContext, taskUrl } from "./context.ts";
+
+/** Writes the task's pull request from its proof. Without `draft`, the verdict decides that. */
+export async function publish(context: ForgeContext, task: Task, draft?: boolean): Promise<SavedPullRequest> {
+  const { store, settings, connection, forge } = context;
+  const link = await store.forgeLinks.ofTask(connection, task.id);
+  const proof = await store.proofs.get(task.id);
+  const title = defuse.title(task.title);
+  const saved = await forge.savePullRequest({
+    branch: task.branch,
+    base: task.baseBranch ?? "",
+    number: link?.pullRequest ?? undefined,
+    title,
+    previousTitle: link?.title ?? undefined,
+    body: pullRequestBody(proof, {
+      issue: link?.issue ?? null,
+      taskUrl: taskUrl(settings, task.id),
+      maxChars: forge.maxBodyChars,
+    }),
+    draft: draft ?? !(proof.pushed && isReady(proof.verdict)),
+  });
+  await store.forgeLinks.save(connection, task.id, {
+    pullRequest: saved.number,
+    title,
+    shown: shownOf(task),
+  });
+  return saved;
+}

@@ -1,0 +1,58 @@
+import { type Pause, waitFor } from "@nightjar/agent";
+import { createForge, ForgeError } from "@nightjar/forges";
+import type { NewEvent } from "@nightjar/protocol";
+import { GitError } from "@nightjar/workspace";
+import { publish } from "../forge/publish.ts";
+import { mayPass } from "../forge/retries.ts";
+import type { RunContext } from "./context.ts";
+import { nextAttemptAt } from "./git-failures.ts";
+
+const NO_BASE = "The repo had no commits, so there is no branch to open a pull request against.";
+const NO_DRAFTS =
+  "This repo cannot have draft pull requests, so only the title says that this one is a draft.";
+
+function noticeOnce({ journal }: RunContext, level: "info" | "warning", message: string): NewEvent[] {
+  return journal.state.notices.has(message) ? [] : [{ type: "notice", data: { level, message } }];
+}
+
+/** The events that say what came of it. */
+async function save(run: RunContext): Promise<NewEvent[]> {
+  const { store, lease, signal } = run;
+  const task = await lease.withRetries(() => store.tasks.get(run.task.id));
+  const connection = task.commit && (await store.forges.connection(task.repoId));
+  if (!connection) return [];
+  if (task.baseCommit === null) return noticeOnce(run, "info", NO_BASE);
+  await run.confirmHeld();
+  const forge = createForge({ ...connection.options, signal });
+  const { number, url, state, draft, ...saved } = await publish({ ...run, connection, forge }, task);
+  const untouched =
+    `Pull request ${number} is ${state}, and was left so. ` +
+    `Commit ${task.commit?.slice(0, 7)} is on the branch ${task.branch}.`;
+  return [
+    { type: "pullRequest.saved", data: { number, url, state, draft } },
+    ...(saved.outcome === "untouched" ? noticeOnce(run, "warning", untouched) : []),
+    ...(saved.draftInTitleOnly ? noticeOnce(run, "warning", NO_DRAFTS) : []),
+  ];
+}
+
+function retryAtFor(error: ForgeError, failures: number): string | null {
+  const usual = nextAttemptAt(new GitError(mayPass(error) ? "unreachable" : "rejected", ""), failures);
+  return usual && error.retryAt && error.retryAt > new Date(usual) ? error.retryAt.toISOString() : usual;
+}
+
+/** Opens or updates the task's one pull request. Safe to repeat. A failure makes the task wait, with the work kept. */
+export async function savePullRequest(run: RunContext): Promise<Pause | null> {
+  const { journal, signal } = run;
+  try {
+    const events = await save(run);
+    if (events.length > 0) await journal.append(events);
+    return null;
+  } catch (error) {
+    if (!(error instanceof ForgeError) || signal.aborted) throw error;
+    const advice = mayPass(error) ? "" : " Mend the repo's forge settings, or switch them off, then retry.";
+    const message = `The branch is pushed, but its pull request could not be saved. ${error.message}${advice}`;
+    const retryAt = retryAtFor(error, journal.work.deliveryFailures + 1);
+    await journal.append([{ type: "delivery.failed", data: { message, retryAt } }]);
+    return waitFor("delivery", message, retryAt ?? undefined, "forge");
+  }
+}
