@@ -59,6 +59,8 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
       };
     case "base.pinned":
       return { baseBranch: data.baseBranch, baseCommit: data.baseCommit };
+    case "base.updated":
+      return { baseCommit: data.baseCommit };
     case "model.replied":
       return { usage: withCall(progress.usage, data.usage), steps: progress.steps + 1 };
     case "model.failed":

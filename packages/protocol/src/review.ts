@@ -26,4 +26,16 @@ export const REVIEW_EVENTS = {
   "branch.moved": z.object({ commit: GitObjectId }),
   /** Starts a turn that merges the base branch into the task's. */
   "update.requested": z.object({ by: Actor }),
+  /** The update has merged what there was to merge. The agent is called only if there are `conflicts`. */
+  "update.merged": z.object({ summary: z.string(), conflicts: z.array(z.string()) }),
+  /**
+   * The task stands on another commit of its base branch from now on. `baselineTree` is that commit with setup's
+   * changes. The next checkpoint, whose cause is `merge`, holds it.
+   */
+  "base.updated": z.object({
+    baseCommit: GitObjectId,
+    baselineTree: GitObjectId,
+    /** People merged it into the task's branch themselves, and the `branch.merged` before this brought it. */
+    isOnBranch: z.boolean(),
+  }),
 } as const;

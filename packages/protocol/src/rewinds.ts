@@ -7,6 +7,7 @@ const SURVIVORS: ReadonlySet<EventType> = new Set<EventType>([
   "task.forked",
   "status.changed",
   "base.pinned",
+  "base.updated",
   "files.hidden",
   "sandbox.started",
   "branch.merged",

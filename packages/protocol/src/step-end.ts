@@ -6,6 +6,7 @@ function abandonsStep(event: TaskEvent): boolean {
   return (
     event.type === "task.rewound" ||
     event.type === "task.forked" ||
+    event.type === "update.requested" ||
     (event.type === "status.changed" && event.data.status === "cancelled")
   );
 }
@@ -15,6 +16,13 @@ function trackCalls(open: Set<string>, event: TaskEvent): void {
   if (event.type === "tool.finished") open.delete(event.data.callId);
   if (event.type !== "model.replied") return;
   for (const block of event.data.blocks) if (block.type === "toolCall") open.add(block.callId);
+}
+
+/** A new base is logged together with the checkpoint whose pack holds its baseline, which a fork must not lack. */
+function mergeEnd(events: readonly TaskEvent[], seq: number): number {
+  const endsMerge = ({ type }: TaskEvent): boolean => type === "checkpoint.saved";
+  const last = events.slice(0, seq).findLast((event) => endsMerge(event) || event.type === "base.updated");
+  return last?.type === "base.updated" ? (events.slice(seq).find(endsMerge)?.seq ?? seq) : seq;
 }
 
 /**
@@ -32,7 +40,7 @@ export function stepEnd(events: readonly TaskEvent[], seq: number): number {
     trackCalls(open, event);
     end = event.seq;
   }
-  return end;
+  return mergeEnd(events, end);
 }
 
 /** What happened after the cut that no rewind can take back, in words. */
@@ -46,7 +54,9 @@ export function irreversibleAfter(events: readonly TaskEvent[], toSeq: number): 
   const contacts = later.flatMap(({ type, data }) =>
     type === "network.allowed" ? `${data.host}:${data.port} was contacted.` : [],
   );
+  const hasNewBase = later.some(({ type }) => type === "base.updated");
   return [
+    ...(hasNewBase ? ["The task was updated from its base branch, whose changes are merged in again."] : []),
     ...(pushes[0]
       ? [`${pushed} pushed to ${pushes[0].branch}. The next delivery adds a commit on top.`]
       : []),

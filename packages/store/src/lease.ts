@@ -102,12 +102,13 @@ export class Lease {
     return renewed === 1;
   }
 
-  async saveDiff(bytes: Uint8Array): Promise<void> {
+  async saveDiff(bytes: Uint8Array, sinceLastTurn: Uint8Array | null = null): Promise<void> {
     await this.withRetries(
       () => this.#parts.db.$executeRaw`
-        INSERT INTO diffs ("taskId", bytes)
-        SELECT id, ${bytes} FROM tasks WHERE id = ${this.taskId} AND "leaseGeneration" = ${this.generation} FOR SHARE
-        ON CONFLICT ("taskId") DO UPDATE SET bytes = excluded.bytes`,
+        INSERT INTO diffs ("taskId", bytes, "sinceLastTurn")
+        SELECT id, ${bytes}, ${sinceLastTurn}::bytea
+        FROM tasks WHERE id = ${this.taskId} AND "leaseGeneration" = ${this.generation} FOR SHARE
+        ON CONFLICT ("taskId") DO UPDATE SET bytes = excluded.bytes, "sinceLastTurn" = excluded."sinceLastTurn"`,
     );
   }
 

@@ -1,5 +1,6 @@
 import type {
   Actor,
+  DiffQuery,
   EventData,
   EventQuery,
   Page,
@@ -17,7 +18,17 @@ import { readEvents } from "./log/read.ts";
 export const ENDED = { in: ["finished", "failed", "cancelled"] };
 export const NOT_ENDED = { notIn: ENDED.in };
 
+export interface OpenBranch extends Pick<Task, "repoId" | "branch" | "movedTo"> {
+  taskId: string;
+  commit: string;
+}
+
 const WITH_REPO = { repo: { select: { name: true } } } as const;
+
+/** Among the keys of requests, which are hashes, and which are cleared away in the same manner. */
+function branchWatchKey(repoId: string): string {
+  return `branch-watch:${repoId}`;
+}
 
 function toTask(row: TaskRow & { repo: { name: string } }): Task {
   const { id, teamId, repoId, title, branch, forkedFrom, bestOfId } = row;
@@ -88,15 +99,41 @@ export class Tasks {
     return event ? JSON.parse(event.data) : null;
   }
 
+  /** Those of the ended tasks that changed after `since`, unless their pull request is closed or merged. */
+  openBranches(since: Date): Promise<OpenBranch[]> {
+    return this.#db.$queryRaw`
+      SELECT id AS "taskId", "repoId", branch, progress->>'commit' AS commit, progress->>'movedTo' AS "movedTo"
+      FROM tasks
+      WHERE status = ANY(${ENDED.in}::text[]) AND "updatedAt" > ${since} AND progress->>'commit' IS NOT NULL
+        AND coalesce(progress->'pullRequest'->>'state', 'open') = 'open'`;
+  }
+
+  /** True for one caller, and then for none until `restMs` have passed. */
+  async claimBranchWatch(repoId: string, restMs: number): Promise<boolean> {
+    const claimed = await this.#db.$executeRaw`
+      INSERT INTO idempotency_keys AS claim (id, "requestHash", "createdAt")
+      VALUES (${branchWatchKey(repoId)}, '', now())
+      ON CONFLICT (id) DO UPDATE SET "createdAt" = now()
+      WHERE claim."createdAt" <= now() - ${restMs}::float8 * interval '1 millisecond'`;
+    return claimed === 1;
+  }
+
+  async postponeBranchWatch(repoId: string, byMs: number): Promise<void> {
+    await this.#db.$executeRaw`
+      UPDATE idempotency_keys SET "createdAt" = now() + ${byMs}::float8 * interval '1 millisecond'
+      WHERE id = ${branchWatchKey(repoId)}`;
+  }
+
   async blob(taskId: string, id: string): Promise<Buffer> {
     const row = await this.#db.blob.findUnique({ where: { taskId_id: { taskId, id } } });
     if (!row) throw new NotFoundError("blob", id);
     return Buffer.from(row.bytes);
   }
 
-  async diff(taskId: string): Promise<Buffer> {
+  /** In the first turn, all changes are since the last. */
+  async diff(taskId: string, { since }: DiffQuery = {}): Promise<Buffer> {
     const row = await this.#db.task.findUnique({ where: { id: taskId }, select: { diff: true } });
     if (!row) throw new NotFoundError("task", taskId);
-    return Buffer.from(row.diff?.bytes ?? []);
+    return Buffer.from((since === "lastTurn" ? row.diff?.sinceLastTurn : null) ?? row.diff?.bytes ?? []);
   }
 }

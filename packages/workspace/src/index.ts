@@ -1,3 +1,4 @@
+export { readBranchTips } from "./branch-tips.ts";
 export * from "./contract.ts";
 export { type DeployKey, makeDeployKey } from "./deploy-key.ts";
 export { requireGit } from "./git.ts";

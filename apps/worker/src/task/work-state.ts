@@ -16,6 +16,8 @@ export class WorkState {
   hidden: EventData<"files.hidden"> = { files: [], count: 0 };
   /** The first message of the present turn, which titles its commit. */
   request: string | null = null;
+  /** The request outlasts its turn, for a person who releases the held work. */
+  #isHeld = false;
   previousDelivery: Delivered | null = null;
   /** The branch's tip at the last merge. */
   seenCommit: string | undefined;
@@ -47,6 +49,8 @@ export class WorkState {
         if (data.baseBranch !== undefined) this.requestedBase = data.baseBranch;
         break;
       case "message.sent":
+        if (this.#isHeld) this.request = null;
+        this.#isHeld = false;
         this.request ??= data.text;
         this.unansweredSeq = seq;
         this.wasToldOfMarkers = false;
@@ -107,7 +111,11 @@ export class WorkState {
       case "delivery.failed":
         this.deliveryFailures += 1;
         break;
+      case "delivery.held":
+        this.#isHeld = true;
+        break;
       case "delivery.finished":
+        this.#isHeld = false;
         this.previousDelivery = {
           tree: data.tree,
           commit: data.commit ?? this.previousDelivery?.commit ?? null,
@@ -133,7 +141,7 @@ export class WorkState {
   }
 
   #endTurn(): void {
-    this.request = null;
+    if (!this.#isHeld) this.request = null;
     this.isDelivered = false;
     this.turnHasCommit = false;
     this.turnDroppedChanges = false;

@@ -4,6 +4,7 @@ import type { Masker } from "./masker.ts";
 /** Nightjar's own words and ids, which a secret that happens to be such a word must not break. */
 const OWN_EVENTS = new Set<EventType>([
   "base.pinned",
+  "base.updated",
   "files.hidden",
   "agent.started",
   "sandbox.started",
