@@ -1,6 +1,8 @@
 import {
   type Actor,
   advance,
+  type BestOf,
+  type CreateBestOfRequest,
   type CreateTaskRequest,
   DEFAULT_APPROVAL_TIMEOUT_MINUTES,
   DEFAULT_TASK_LIMITS,
@@ -19,17 +21,27 @@ import {
   type UpdateTaskRequest,
 } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
+import { choiceIn, lockAttempts, PASSED_OVER, readBestOf, requireHeld } from "./attempts.ts";
 import type { Database, Transaction } from "./database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "./errors.ts";
 import { copyLog } from "./log/copy.ts";
-import type { LockedLog } from "./log/locked-log.ts";
+import { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
 import { restorePlanMode } from "./log/plan-mode.ts";
 import { readEvents } from "./log/read.ts";
 import { branchFor, titleFor } from "./task-names.ts";
 import { ENDED, type Tasks } from "./tasks.ts";
 
-type TaskIdentity = Pick<Task, "id" | "kind" | "teamId" | "repoId" | "title" | "forkedFrom" | "createdBy">;
+type TaskIdentity = Pick<Task, "id" | "kind" | "teamId" | "repoId" | "title" | "forkedFrom" | "createdBy"> & {
+  bestOfId?: string;
+};
+
+/** A task that is about to be made. */
+interface Opening {
+  task: TaskIdentity;
+  data: EventData<"task.created">;
+  first: NewEvent[];
+}
 
 const DEFAULT_OPTIONS: TaskOptions = {
   mode: "acceptEdits",
@@ -60,6 +72,41 @@ async function insertTask(tx: Transaction, task: TaskIdentity, progress: TaskPro
   });
 }
 
+function insertOpening(tx: Transaction, { task, data }: Opening): Promise<void> {
+  return insertTask(tx, task, initialProgress({ data, at: new Date().toISOString() }));
+}
+
+function eventsOf({ data, first }: Opening): NewEvent[] {
+  return [{ type: "task.created", data }, ...first];
+}
+
+async function cancelIn(log: LockedLog, by: Actor): Promise<void> {
+  if (hasEnded(log.progress.status)) return;
+  log.append({ type: "cancel.requested", data: { by } });
+  await log.voidApprovals();
+  // A running task's worker ends it, once it has saved the work so far.
+  if (log.progress.status !== "running") log.append(cancelledBy(by));
+}
+
+async function passOverOthers(
+  tx: Transaction,
+  { id, bestOfId }: { id: string; bestOfId: string },
+  by: Actor,
+): Promise<void> {
+  const attemptIds = await lockAttempts(tx, bestOfId);
+  const { decided, chosenTaskId } = await choiceIn(tx, bestOfId);
+  // The chosen one is held again when its push is refused.
+  if (chosenTaskId === id) return;
+  if (decided)
+    throw new ConflictError("Another attempt has been chosen. To push this one's work too, fork it.");
+  for (const otherId of attemptIds.filter((each) => each !== id)) {
+    await LockedLog.change(tx, otherId, (log) => {
+      log.append(PASSED_OVER);
+      return cancelIn(log, by);
+    });
+  }
+}
+
 function cutFor(events: TaskEvent[], seq: number): number {
   if (seq > events.length)
     throw new InvalidFieldError("seq", `is past the task's last event, ${events.length}`);
@@ -79,7 +126,7 @@ function goOnWith(log: LockedLog, text: string | undefined, by: Actor): void {
   if (text !== undefined) log.append({ type: "message.sent", data: { text, by } });
 }
 
-/** What people do to tasks. Each but `remove` is an append to the log. */
+/** What people do to tasks. Each but `remove` and `bestOf` is an append to the log. */
 export class TaskCommands {
   readonly #db: Database;
   readonly #writer: LogWriter;
@@ -92,28 +139,71 @@ export class TaskCommands {
   }
 
   async create(request: CreateTaskRequest, by: Actor): Promise<Task> {
-    const { repoId, prompt } = request;
-    const repo = await this.#db.repo.findUnique({ where: { id: repoId } });
-    if (!repo) throw new InvalidFieldError("repoId", "names no repo");
-    const { teamId = repo.teamId } = request;
-    if (teamId !== repo.teamId) throw new InvalidFieldError("teamId", "is not the team that owns the repo");
-    const defaults = { ...DEFAULT_OPTIONS, model: await this.#savedModel(request.model) };
-    return this.#open(
-      { id: newId(), kind: "task", teamId, repoId, title: titleFor(prompt), forkedFrom: null, createdBy: by },
-      { ...withChanges(defaults, request), baseBranch: request.baseBranch ?? null, by },
-      [{ type: "message.sent", data: { text: prompt, by } }],
+    return this.#open(await this.#opening(request, by));
+  }
+
+  /** All of the attempts are made, or none. */
+  async createBestOf({ attempts, models, ...request }: CreateBestOfRequest, by: Actor): Promise<BestOf> {
+    if (models && request.model) throw new InvalidFieldError("models", "cannot be given together with model");
+    if (models && models.length > attempts)
+      throw new InvalidFieldError("models", `must be no more than the ${attempts} attempts`);
+    for (const [index, name] of (models ?? []).entries()) await this.#savedModel(name, `models.${index}`);
+    const bestOfId = newId();
+    const openings: Opening[] = [];
+    for (let index = 0; index < attempts; index++) {
+      const model = models?.[index % models.length] ?? request.model;
+      openings.push(await this.#opening({ ...request, model }, by, bestOfId));
+    }
+    await this.#db.$transaction(async (tx) => {
+      for (const opening of openings) {
+        await insertOpening(tx, opening);
+        await LockedLog.change(tx, opening.task.id, (log) => log.append(...eventsOf(opening)));
+      }
+    });
+    // Workers are woken only now that all exist. They are queued already, so the reconciler finds any missed.
+    for (const { task } of openings) {
+      await this.#writer.change(task.id, (log) => {
+        if (log.progress.status === "queued") log.append(QUEUED);
+      });
+    }
+    return this.bestOf(bestOfId);
+  }
+
+  bestOf(id: string): Promise<BestOf> {
+    return readBestOf(this.#db, this.#tasks, id);
+  }
+
+  /** For an attempt this is the choice, which is made once for its whole set. */
+  async deliver(id: string, by: Actor): Promise<Task> {
+    const { bestOfId } = await this.#tasks.get(id);
+    await this.#writer.change(
+      id,
+      (log) => {
+        requireHeld(log.progress);
+        log.append({ type: "delivery.requested", data: { by } }, QUEUED);
+      },
+      async (tx) => bestOfId && passOverOthers(tx, { id, bestOfId }, by),
     );
+    return this.#tasks.get(id);
   }
 
   async rehearse(repoId: string, by: Actor): Promise<Task> {
     const repo = await this.#db.repo.findUnique({ where: { id: repoId } });
     if (!repo) throw new NotFoundError("repo", repoId);
     const { teamId } = repo;
-    return this.#open(
-      { id: newId(), kind: "rehearsal", teamId, repoId, title: "Rehearsal", forkedFrom: null, createdBy: by },
-      { ...DEFAULT_OPTIONS, baseBranch: null, by },
-      [],
-    );
+    return this.#open({
+      task: {
+        id: newId(),
+        kind: "rehearsal",
+        teamId,
+        repoId,
+        title: "Rehearsal",
+        forkedFrom: null,
+        createdBy: by,
+      },
+      data: { ...DEFAULT_OPTIONS, baseBranch: null, by },
+      first: [],
+    });
   }
 
   async update(id: string, changes: UpdateTaskRequest, by: Actor): Promise<Task> {
@@ -140,13 +230,7 @@ export class TaskCommands {
 
   /** Cancelling a task that has ended changes nothing. */
   cancel(id: string, by: Actor): Promise<Task> {
-    return this.#change(id, async (log) => {
-      if (hasEnded(log.progress.status)) return;
-      log.append({ type: "cancel.requested", data: { by } });
-      await log.voidApprovals();
-      // A running task's worker ends it, once it has saved the work so far.
-      if (log.progress.status !== "running") log.append(cancelledBy(by));
-    });
+    return this.#change(id, (log) => cancelIn(log, by));
   }
 
   retry(id: string, by: Actor): Promise<Task> {
@@ -219,13 +303,28 @@ export class TaskCommands {
     throw new ConflictError(`The task is ${status}. Cancel it first.`);
   }
 
-  async #open(task: TaskIdentity, data: EventData<"task.created">, first: NewEvent[]): Promise<Task> {
+  async #opening(request: CreateTaskRequest, by: Actor, bestOfId?: string): Promise<Opening> {
+    const { repoId, prompt } = request;
+    const repo = await this.#db.repo.findUnique({ where: { id: repoId } });
+    if (!repo) throw new InvalidFieldError("repoId", "names no repo");
+    const { teamId = repo.teamId } = request;
+    if (teamId !== repo.teamId) throw new InvalidFieldError("teamId", "is not the team that owns the repo");
+    const defaults = { ...DEFAULT_OPTIONS, model: await this.#savedModel(request.model) };
+    const title = titleFor(prompt);
+    return {
+      task: { id: newId(), kind: "task", teamId, repoId, title, forkedFrom: null, bestOfId, createdBy: by },
+      data: { ...withChanges(defaults, request), baseBranch: request.baseBranch ?? null, by },
+      first: [{ type: "message.sent", data: { text: prompt, by } }],
+    };
+  }
+
+  async #open(opening: Opening): Promise<Task> {
     await this.#writer.change(
-      task.id,
-      (log) => log.append({ type: "task.created", data }, ...first, QUEUED),
-      (tx) => insertTask(tx, task, initialProgress({ data, at: new Date().toISOString() })),
+      opening.task.id,
+      (log) => log.append(...eventsOf(opening), QUEUED),
+      (tx) => insertOpening(tx, opening),
     );
-    return this.#tasks.get(task.id);
+    return this.#tasks.get(opening.task.id);
   }
 
   async #conversation(id: string): Promise<Task> {
@@ -246,10 +345,10 @@ export class TaskCommands {
     return this.#tasks.get(id);
   }
 
-  async #savedModel(name: string | undefined): Promise<string> {
+  async #savedModel(name: string | undefined, field = "model"): Promise<string> {
     const model = await this.#db.model.findFirst({ where: name ? { name } : { isDefault: true } });
     if (model) return model.name;
     const problem = name ? "is not a saved model" : "has no default, since no model is saved";
-    throw new InvalidFieldError("model", `${problem}. Add one on the Models page, or set NIGHTJAR_MODEL`);
+    throw new InvalidFieldError(field, `${problem}. Add one on the Models page, or set NIGHTJAR_MODEL`);
   }
 }

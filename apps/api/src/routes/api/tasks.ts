@@ -15,6 +15,8 @@ import { requireRoom } from "../../message-room.ts";
 import { requireModeAllowed } from "../../modes.ts";
 import type { App, Services } from "../../services.ts";
 import { checkSettings } from "../../settings-check.ts";
+import { acceptPrompt } from "../../task-request.ts";
+import { bestOfRoutes } from "./best-of.ts";
 import { asStored, ById, NoContent } from "./schemas.ts";
 
 const SUMMARIES = {
@@ -126,12 +128,7 @@ export function taskRoutes(app: App, services: Services): void {
     ({ body, caller }, reply) =>
       createOnce(store, reply, {
         status: 201,
-        async check(): Promise<string> {
-          checkSettings(body.settings, "task");
-          await requireModeAllowed(store, body.mode, body.repoId);
-          await requireRoom(store, { field: "prompt", text: body.prompt, modelName: body.model });
-          return (await store.repoSecrets.masker(body.repoId)).mask(body.prompt);
-        },
+        check: () => acceptPrompt(store, body),
         make: ({ commands }, prompt) => commands.create({ ...body, prompt }, actorOf(caller)),
       }),
   );
@@ -198,4 +195,5 @@ export function taskRoutes(app: App, services: Services): void {
   );
 
   commandRoutes(app, services);
+  bestOfRoutes(app, services);
 }

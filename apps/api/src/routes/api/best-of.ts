@@ -1,0 +1,58 @@
+import { BestOf, CreateBestOfRequest, Task } from "@nightjar/protocol";
+import { actorOf } from "../../auth/authenticator.ts";
+import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
+import type { App, Services } from "../../services.ts";
+import { acceptPrompt } from "../../task-request.ts";
+import { ById } from "./schemas.ts";
+
+export function bestOfRoutes(app: App, { store }: Services): void {
+  app.post(
+    "/best-of",
+    {
+      schema: {
+        operationId: "createBestOf",
+        summary: "Start several attempts at one prompt, of which none is pushed until it is chosen",
+        headers: IdempotencyHeaders,
+        body: CreateBestOfRequest,
+        response: { 201: BestOf },
+      },
+    },
+    ({ body, caller }, reply) =>
+      createOnce(store, reply, {
+        status: 201,
+        check: () => acceptPrompt(store, body, body.models),
+        make: ({ commands }, prompt) => commands.createBestOf({ ...body, prompt }, actorOf(caller)),
+      }),
+  );
+
+  app.get(
+    "/best-of/:id",
+    {
+      schema: {
+        operationId: "getBestOf",
+        summary: "Read a set of attempts with their proofs, best first",
+        params: ById,
+        response: { 200: BestOf },
+      },
+    },
+    ({ params }) => store.commands.bestOf(params.id),
+  );
+
+  app.post(
+    "/tasks/:id/deliver",
+    {
+      schema: {
+        operationId: "deliverTask",
+        summary: "Push work that is held: choose an attempt, or overrule a refused push",
+        params: ById,
+        headers: IdempotencyHeaders,
+        response: { 202: Task },
+      },
+    },
+    ({ params, caller }, reply) =>
+      createOnce(store, reply, {
+        status: 202,
+        make: ({ commands }) => commands.deliver(params.id, actorOf(caller)),
+      }),
+  );
+}

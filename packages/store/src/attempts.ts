@@ -1,0 +1,83 @@
+import {
+  type Attempt,
+  type BestOf,
+  type EventData,
+  type NewEvent,
+  rankAttempts,
+  type Task,
+  type TaskProgress,
+} from "@nightjar/protocol";
+import type { Database, Transaction } from "./database.ts";
+import { ConflictError, NotFoundError } from "./errors.ts";
+import { toEvent } from "./log/read.ts";
+import { Proofs } from "./proofs.ts";
+import type { Tasks } from "./tasks.ts";
+
+/** Looked for in the log, so its words must never change. */
+const NOT_CHOSEN: EventData<"notice"> = {
+  level: "info",
+  message: "Another attempt was chosen, so this one will not be pushed. To keep its work, fork it.",
+};
+
+/** Each of the others gets this, so that the choice outlasts the deletion of the one that was chosen. */
+export const PASSED_OVER: NewEvent = { type: "notice", data: NOT_CHOSEN };
+
+type Choice = Pick<BestOf, "decided" | "chosenTaskId">;
+
+export async function choiceIn(db: Transaction, bestOfId: string): Promise<Choice> {
+  const marks = await db.event.findMany({
+    where: {
+      task: { bestOfId },
+      OR: [{ type: "delivery.requested" }, { type: "notice", data: JSON.stringify(NOT_CHOSEN) }],
+    },
+    select: { taskId: true, type: true },
+  });
+  const chosen = marks.find(({ type }) => type === "delivery.requested");
+  return { decided: marks.length > 0, chosenTaskId: chosen?.taskId ?? null };
+}
+
+/** Always in one order, so that two choices at once take turns and cannot deadlock. */
+export async function lockAttempts(tx: Transaction, bestOfId: string): Promise<string[]> {
+  const rows = await tx.$queryRaw<{ id: string }[]>`
+    SELECT id FROM tasks WHERE "bestOfId" = ${bestOfId} ORDER BY id FOR NO KEY UPDATE`;
+  return rows.map(({ id }) => id);
+}
+
+export function requireHeld({ status, held, commit }: TaskProgress): void {
+  if (status !== "finished")
+    throw new ConflictError(`Only a finished task's work can be delivered, and this one is ${status}.`);
+  if (held === null)
+    throw new ConflictError(
+      commit ? "The task's work has been pushed already." : "The task has no change to deliver.",
+    );
+}
+
+async function runningMsOf(db: Database, { id, lastSeq, updatedAt }: Task): Promise<number> {
+  const rows = await db.event.findMany({
+    where: { taskId: id, type: "status.changed", seq: { lte: lastSeq } },
+    orderBy: { seq: "asc" },
+  });
+  const changes = rows.map(toEvent);
+  return changes.reduce((sum, { type, data, at }, index) => {
+    const wasRunning = type === "status.changed" && data.status === "running";
+    return wasRunning ? sum + Date.parse(changes[index + 1]?.at ?? updatedAt) - Date.parse(at) : sum;
+  }, 0);
+}
+
+export async function readBestOf(db: Database, tasks: Tasks, id: string): Promise<BestOf> {
+  const rows = await db.task.findMany({
+    where: { bestOfId: id },
+    orderBy: { id: "asc" },
+    select: { id: true, title: true },
+  });
+  if (!rows[0]) throw new NotFoundError("set of attempts", id);
+  const proofs = new Proofs(db, tasks);
+  const attempts: Attempt[] = [];
+  for (const [index, row] of rows.entries()) {
+    // The task first: a proof that is older than its task's verdict would be missing, or another commit's.
+    const task = await tasks.get(row.id);
+    const proof = await proofs.get(row.id);
+    attempts.push({ number: index + 1, task, proof, runningMs: await runningMsOf(db, task) });
+  }
+  return { id, title: rows[0].title, ...(await choiceIn(db, id)), attempts: rankAttempts(attempts) };
+}
