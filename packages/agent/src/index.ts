@@ -1,9 +1,10 @@
 export { clipMiddle } from "./clip.ts";
+export { hasBudgetLeft } from "./limits.ts";
 export { type NextStep, nextStep } from "./next-step.ts";
 export * from "./pause.ts";
 export { AgentState } from "./state/agent-state.ts";
 export { hostKey, Ledger } from "./state/ledger.ts";
-export { hostsRequest, seekHosts, unaskableNotes } from "./steps/approvals.ts";
+export { approvalEvent, hostsRequest, seekHosts, unaskableNotes } from "./steps/approvals.ts";
 export { takeModelStep } from "./steps/model-step.ts";
 export { takeToolStep, toBlob } from "./steps/tool-step.ts";
 export type * from "./surroundings.ts";

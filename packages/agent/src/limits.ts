@@ -14,6 +14,11 @@ export function reachedStepLimit({ maxSteps }: TaskLimits, ledger: Ledger): Paus
   return waitFor("maxSteps", `The task has reached its step limit of ${maxSteps}. ${RAISE_IT}`);
 }
 
+/** Whether the model may take another step. */
+export function hasBudgetLeft(limits: TaskLimits, ledger: Ledger): boolean {
+  return [reachedStepLimit, reachedTimeLimit, reachedSpendLimit].every((reached) => !reached(limits, ledger));
+}
+
 export function reachedSpendLimit({ maxUsd }: TaskLimits, { usd }: Ledger): Pause | null {
   if (maxUsd === null || usd < maxUsd) return null;
   return waitFor("maxUsd", `The task has spent $${usd.toFixed(2)}, and its limit is $${maxUsd}. ${RAISE_IT}`);

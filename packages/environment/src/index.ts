@@ -1,6 +1,7 @@
 export * from "./contract.ts";
 export { readDevContainer } from "./dev-container.ts";
-export { readJUnit } from "./junit.ts";
+export { at, entriesAt, nameOf, readText, tryData } from "./files.ts";
+export { countTests, readTestCases, type TestCase } from "./junit.ts";
 export { propose } from "./proposal/propose.ts";
-export { setupInputs } from "./setup-inputs.ts";
+export { namedFiles, setupInputs } from "./setup-inputs.ts";
 export { planToolchains, toolchainMismatches } from "./toolchains/plan.ts";

@@ -5,7 +5,8 @@ import { at, decode, entriesAt, textAt } from "./files.ts";
 
 const MAX_FAILURES = 50;
 const MAX_NAME_CHARS = 300;
-const SUITES = ["testsuites", "testsuite"];
+/** What Node, Vitest, Jest, gotestsum and JUnit call the one test that stands for a file. */
+const WHOLE_FILE = /^\S+\.[cm]?[jt]sx?$|^(TestMain|initializationError|Test suite failed to run|)$/;
 
 const parser = new XMLParser({
   preserveOrder: true,
@@ -16,11 +17,24 @@ const parser = new XMLParser({
   processEntities: false,
 });
 
-/** Counts the test cases themselves: runners disagree on what a suite's totals hold. Throws for a broken report. */
-export function readJUnit(reports: Buffer[]): TestCounts | null {
-  const counts: TestCounts = { passed: 0, failed: 0, skipped: 0, failures: [] };
-  for (const report of reports) count(parse(decode(report)), [], counts);
-  return counts.passed + counts.failed + counts.skipped > 0 ? counts : null;
+export interface TestCase {
+  /** With its class or suites. */
+  name: string;
+  status: "passed" | "failed" | "skipped";
+  /** It stands for a whole file or package, as when that did not load. */
+  isFile: boolean;
+}
+
+/** Reads the test cases themselves: runners disagree on what a suite's totals hold. Throws for a broken report. */
+export function readTestCases(reports: Buffer[]): TestCase[] {
+  return reports.flatMap((report) => casesIn(parse(decode(report)), []));
+}
+
+export function countTests(cases: TestCase[]): TestCounts | null {
+  if (cases.length === 0) return null;
+  const { passed = [], failed = [], skipped = [] } = Object.groupBy(cases, ({ status }) => status);
+  const failures = failed.slice(0, MAX_FAILURES).map(({ name }) => name);
+  return { passed: passed.length, failed: failed.length, skipped: skipped.length, failures };
 }
 
 function parse(text: string): unknown {
@@ -34,25 +48,33 @@ function parse(text: string): unknown {
   }
 }
 
-function count(elements: unknown, suites: string[], counts: TestCounts): void {
-  for (const [, element] of entriesAt(elements)) {
+function casesIn(elements: unknown, suites: string[]): TestCase[] {
+  return entriesAt(elements).flatMap(([, element]) => {
     const name = textAt(element, ":@", "name") ?? "";
-    for (const tag of SUITES)
-      count(at(element, tag), tag === "testsuite" ? [...suites, name] : suites, counts);
-    if (!at(element, "testcase")) continue;
-    const has = (tag: string): boolean => entriesAt(element, "testcase").some(([, child]) => at(child, tag));
-    // Node reports a to-do test that fails as both, and does not fail the run for it.
-    const isTodo = entriesAt(element, "testcase").some(([, child]) => at(child, ":@", "type") === "todo");
-    if (isTodo || !(has("failure") || has("error"))) {
-      counts[has("skipped") ? "skipped" : "passed"]++;
-    } else if (++counts.failed <= MAX_FAILURES) {
-      const group = textAt(element, ":@", "classname");
-      // Node gives every test the class "test", and jest-junit repeats the name there.
-      const parents = group && group !== "test" ? [group] : suites;
-      const parts = new Set([...parents, name].filter((part) => part !== ""));
-      counts.failures.push(printable(decodeXML([...parts].join(" > "))) || "(no name)");
-    }
-  }
+    if (at(element, "testcase")) return caseOf(element, name, suites);
+    return [
+      ...casesIn(at(element, "testsuites"), suites),
+      ...casesIn(at(element, "testsuite"), [...suites, name]),
+    ];
+  });
+}
+
+function caseOf(element: unknown, name: string, suites: string[]): TestCase {
+  const children = entriesAt(element, "testcase").map(([, child]) => child);
+  const has = (tag: string): boolean => children.some((child) => at(child, tag));
+  const says = (key: string, value: string): boolean =>
+    children.some((child) => at(child, ":@", key) === value);
+  // Node reports a to-do test that fails as both, and does not fail the run for it.
+  const hasFailed = (has("failure") || has("error")) && !says("type", "todo");
+  const group = textAt(element, ":@", "classname");
+  // Node gives every test the class "test", and jest-junit repeats the name there.
+  const parents = group && group !== "test" ? [group] : suites;
+  const parts = new Set([...parents, name].filter((part) => part !== ""));
+  return {
+    name: printable(decodeXML([...parts].join(" > "))) || "(no name)",
+    status: hasFailed ? "failed" : has("skipped") ? "skipped" : "passed",
+    isFile: WHOLE_FILE.test(name) || says("message", "collection failure"),
+  };
 }
 
 function printable(text: string): string {

@@ -53,7 +53,8 @@ export async function setupInputs(
   return [...files.ids].filter(([path]) => isInput(path)).sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-async function namedFiles(files: RepoFiles, setup: string): Promise<Set<string>> {
+/** The files that a script names, itself or through other scripts. */
+export async function namedFiles(files: RepoFiles, setup: string): Promise<Set<string>> {
   const folders = new Set([...files.ids.keys()].map(folderOf));
   const names = new Set([...files.ids.keys()].map(nameOf));
   const packageScripts = new Map(entriesAt(await tryData(files, "package.json"), "scripts"));

@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { readJUnit } from "../src/index.ts";
+import { countTests, readTestCases } from "../src/index.ts";
 
+const readJUnit = (reports: Buffer[]) => countTests(readTestCases(reports));
 const read = (...reports: string[]) => readJUnit(reports.map((report) => Buffer.from(report)));
 
 /** As these runners write them, less times and traces. */

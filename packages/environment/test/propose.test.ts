@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { CreateRepoRequest, Proposal, SERVICE_RECIPES } from "@nightjar/protocol";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { propose, readJUnit } from "../src/index.ts";
+import { countTests, propose, readTestCases } from "../src/index.ts";
 import { onDisk } from "./folder.ts";
 import { type Contents, empty, fromWindows, repo } from "./repo.ts";
 
@@ -122,7 +122,7 @@ test("the commands run in a folder with an odd name, and a failing test fails it
   });
   const names = (await readdir(join(folder, "reports"))).filter((name) => name.endsWith(".xml"));
   const reports = await Promise.all(names.map((name) => readFile(join(folder, "reports", name))));
-  expect(readJUnit(reports)).toEqual({
+  expect(countTests(readTestCases(reports))).toEqual({
     passed: 1,
     failed: 1,
     skipped: 1,

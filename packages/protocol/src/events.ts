@@ -85,7 +85,7 @@ export const EVENT_DATA = {
   "check.finished": CheckStart.extend(CommandOutcome.shape).extend({
     tests: TestCounts.optional(),
     /** In a proof: the whole run with every test, by which a resumed proof knows what it has run. */
-    recordBlobId: BlobId.optional(),
+    record: z.object({ key: z.string(), blobId: BlobId }).optional(),
   }),
   /** `commit` is made from this checkpoint tree with this date, so that making it again gives the same one. */
   "proof.started": z.object({ commit: GitObjectId, tree: GitObjectId, dateSeconds: z.int() }),

@@ -47,6 +47,10 @@ export class Accounts {
     return count > 0;
   }
 
+  async emailOf(id: string): Promise<string | undefined> {
+    return (await this.#db.user.findUnique({ where: { id }, select: { email: true } }))?.email;
+  }
+
   async adminEmails(): Promise<string[]> {
     const admins = await this.#db.user.findMany({ where: { role: "admin" }, select: { email: true } });
     return admins.map(({ email }) => email);

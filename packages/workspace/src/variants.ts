@@ -3,10 +3,9 @@ import { AUTHOR } from "./git.ts";
 import { carryChanges, writeTree } from "./merge.ts";
 import { EMPTY_TREE } from "./object-store.ts";
 import type { TaskStore } from "./task-store.ts";
-import { changesBetween, displayPath, type Entry, filesBetween, idsByPath, readablePatch } from "./trees.ts";
+import { changesBetween, displayPath, type Entry, filesBetween, idsByPath } from "./trees.ts";
 
 const CONFIGURATION_BYTES = 1024 * 1024;
-const PATCH_BYTES = 16 * 1024 * 1024;
 const FIXED_DATE = "@946684800 +0000";
 
 /** Null stands for the base of a repo that has no commits. */
@@ -45,13 +44,8 @@ export class Variants {
     return blob.ok ? blob.stdout : null;
   }
 
-  async describe(base: Commit, commit: string): Promise<{ files: FileChange[]; patch: string }> {
-    const { objects } = this.task;
-    const [files, patch] = await Promise.all([
-      filesBetween(objects, base ?? EMPTY_TREE, commit),
-      readablePatch(objects, base ?? EMPTY_TREE, commit, PATCH_BYTES),
-    ]);
-    return { files, patch: patch.toString() };
+  filesBetween(base: Commit, commit: string): Promise<FileChange[]> {
+    return filesBetween(this.task.objects, base ?? EMPTY_TREE, commit);
   }
 
   /** A commit that is never pushed. The same mix always gives the same one. */

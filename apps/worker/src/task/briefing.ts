@@ -1,5 +1,5 @@
 import type { Policy } from "@nightjar/policy";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { asCheck, type Check, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Mirror } from "@nightjar/workspace";
 import type { RunContext } from "./context.ts";
 import { describeServices } from "./environment/services.ts";
@@ -49,6 +49,14 @@ async function describeTop(mirror: Mirror, commit: string | null): Promise<strin
   return `At the start it held ${JSON.stringify(shown)}${shown.length < names.length ? " and more" : ""}.`;
 }
 
+function describeCheck({ command, folder, paths = [], tier }: Check): string {
+  const where = folder ? `, in ${folder}` : "";
+  const when = paths.length > 0 ? `, if you change ${paths.join(" ")}` : "";
+  return tier === "full"
+    ? `This slow check is run for you when you finish${when}${where}: ${command}`
+    : `Run this check before you finish${when}${where}: ${command}`;
+}
+
 /** A fork inherits its source's briefing, which names the source's branch. */
 export function briefingOnBranch(briefing: string, branch: string): string {
   return briefing.replace(/(?<=\nThe git branch is called )\S+(?=\. Today is )/, () => branch);
@@ -65,7 +73,7 @@ export async function writeBriefing(run: RunContext, mirror: Mirror, maxChars: n
     ...describeSecrets(secrets),
     // The first time a note has just said so, which a compaction then drops.
     ...(journal.state.frozen ? describeHidden(hidden) : []),
-    ...repo.checks.map((check) => `Run this check before you finish: ${check}`),
+    ...repo.checks.map(asCheck).map(describeCheck),
   ];
   const instructions = await readInstructions(
     mirror,

@@ -1,35 +1,24 @@
-import { clipMiddle, type Pause, waitFor } from "@nightjar/agent";
+import { type Pause, waitFor } from "@nightjar/agent";
 import type { NewEvent } from "@nightjar/protocol";
-import { spellingsOf, titleFor } from "@nightjar/store";
-import { type Delivery, GitError, type SecretSpellings, withoutValues } from "@nightjar/workspace";
+import { spellingsOf } from "@nightjar/store";
+import { type Candidate, type Delivery, GitError } from "@nightjar/workspace";
 import type { BranchMerger } from "./branch-merger.ts";
+import { commitMessage } from "./commit-message.ts";
 import type { RunContext } from "./context.ts";
 import { deliveryNotices } from "./delivery-notices.ts";
 import { nextAttemptAt } from "./git-failures.ts";
-import type { TaskGit } from "./task-git.ts";
-import type { TaskNetwork } from "./task-network.ts";
-import type { TaskWorkspace } from "./task-workspace.ts";
-import { verdictOn } from "./verdict.ts";
+import { CalledOff } from "./proof/called-off.ts";
+import { type ProofParts, prove } from "./proof/prove.ts";
+import { requireLeave } from "./proof/push-gate.ts";
+import { savePullRequest } from "./pull-request.ts";
+import { finishTurn, verdictOn } from "./verdict.ts";
 
-const COMMIT_BODY_CHARS = 4000;
 const LISTED_FILES = 1000;
 /** Times that a delivery which policy refuses goes back to the agent, before the task waits. */
 const MAX_HAND_BACKS = 2;
 
-export interface DeliveryParts {
-  git: TaskGit;
-  workspace: TaskWorkspace;
+export interface DeliveryParts extends ProofParts {
   merger: BranchMerger;
-  network: TaskNetwork;
-}
-
-function commitMessage({ journal, task }: RunContext, summary: string, secrets: SecretSpellings[]): string {
-  const { request } = journal.work;
-  // People read commit messages in terminals, where a control character is a command.
-  const body = clipMiddle(summary, COMMIT_BODY_CHARS).replace(/[^\P{Cc}\n\t]/gu, "");
-  // A person wrote the title, so the agent could not take a secret out of it.
-  const title = titleFor(withoutValues(request ?? task.title, secrets));
-  return [title, body, `Nightjar-Task: ${task.id}`].filter(Boolean).join("\n\n");
 }
 
 export function deliveryFinished(branch: string, { commit, tree, ...delivery }: Delivery): NewEvent {
@@ -38,14 +27,23 @@ export function deliveryFinished(branch: string, { commit, tree, ...delivery }: 
   return { type: "delivery.finished", data: { branch, commit, tree, files, leftOut } };
 }
 
-async function push(run: RunContext, git: TaskGit, summary: string): Promise<void> {
+async function push(run: RunContext, parts: ProofParts, summary: string): Promise<void> {
   const { journal, task } = run;
+  const { git } = parts;
   const secrets = run.secrets.map(({ name, value }) => ({ name, spellings: spellingsOf(value) }));
+  const branch = git.branchRequest();
+  const { tree } = branch.checkpoint;
+  const { started } = journal.proof;
+  // A commit that has been proved is made again with its date, so that the very same one is pushed.
+  const dateSeconds = started?.tree === tree ? started.dateSeconds : Math.floor(Date.now() / 1000);
   const request = {
-    ...git.branchRequest(),
-    message: commitMessage(run, summary, secrets),
-    secrets,
+    ...{ ...branch, secrets, dateSeconds },
+    message: await commitMessage(run, summary, secrets),
     merged: journal.work.merges,
+    async vet(candidate: Candidate): Promise<void> {
+      const findings = await prove(run, parts, { candidate, tree, dateSeconds, summary });
+      if (!candidate.isPushed) await requireLeave(run, findings, summary);
+    },
     beforePush: run.confirmHeld,
   };
   await journal.append([{ type: "delivery.started", data: { branch: task.branch } }]);
@@ -86,21 +84,22 @@ async function handBack(run: RunContext, merger: BranchMerger, error: unknown): 
 }
 
 /**
- * Pushes the turn's work and ends the turn. Null when the turn goes on, to resolve a conflict. A push that fails
- * makes the task wait, with the work kept.
+ * Proves and pushes the turn's work, and ends the turn. Null when the turn goes on, to repair a failure or resolve a
+ * conflict. A push that fails makes the task wait, with the work kept.
  */
 export async function deliver(
   run: RunContext,
-  { git, merger }: DeliveryParts,
+  { merger, ...parts }: DeliveryParts,
   summary: string,
 ): Promise<Pause | null> {
   const { journal, signal } = run;
   try {
     if (await merger.mergeLost()) return null;
     if (!journal.work.isDelivered) {
-      await push(run, git, summary).catch((error: unknown) => handBack(run, merger, error));
+      await push(run, parts, summary).catch((error: unknown) => handBack(run, merger, error));
     }
   } catch (error) {
+    if (error instanceof CalledOff) return error.pause;
     if (!(error instanceof GitError) || error.code === "baseGone" || signal.aborted) throw error;
     const { message, detail, code } = error;
     const retryAt = nextAttemptAt(error, journal.work.deliveryFailures + 1);
@@ -108,11 +107,5 @@ export async function deliver(
     return waitFor("delivery", message, retryAt ?? undefined, code);
   }
   if (!journal.work.isDelivered) return null;
-  return [
-    {
-      type: "turn.finished",
-      data: { summary, verdict: verdictOn(journal.work) },
-    },
-    { type: "status.changed", data: { status: "finished", reason: null } },
-  ];
+  return (await savePullRequest(run)) ?? finishTurn(summary, verdictOn(journal));
 }

@@ -10,6 +10,7 @@ import { type LiveChunk, type NewEvent, type TaskEvent, withoutRewound } from "@
 import { type Lease, LeaseLostError, type Masker, maskEvent, type Store } from "@nightjar/store";
 import pLimit from "p-limit";
 import { openLiveStream } from "./live-stream.ts";
+import { ProofState } from "./proof/proof-state.ts";
 import { WorkState } from "./work-state.ts";
 
 type OnChange = (newEvents: TaskEvent[]) => void;
@@ -20,6 +21,7 @@ export class Journal implements AgentLog {
   readonly state: AgentState;
   readonly ledger = new Ledger();
   readonly work = new WorkState();
+  readonly proof = new ProofState();
   /** Rewound ones too, since a later checkpoint can build on any of them. */
   readonly packs: { seq: number; blobId: string }[] = [];
   readonly masker: Masker;
@@ -119,6 +121,7 @@ export class Journal implements AgentLog {
     for (const event of counting) {
       this.state.apply(event);
       this.work.apply(event);
+      this.proof.apply(event);
     }
   }
 }

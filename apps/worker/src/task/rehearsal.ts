@@ -22,7 +22,7 @@ interface Parts {
   environmentHash: string;
 }
 
-function checkProblem({ command, failure, tests }: CheckResult): string[] {
+function checkProblem({ finished: { command, tests }, failure }: CheckResult): string[] {
   if (!failure && !tests?.failed) return [];
   const counts = tests?.failed ? ` ${tests.failed} of its ${tests.passed + tests.failed} tests failed.` : "";
   return [
@@ -77,8 +77,11 @@ export async function rehearse(
   const { sandbox, variables } = workspace;
   if (!sandbox) return null;
   const checks: CheckResult[] = [];
-  for (const { command } of repo.checks.map(asCheck)) {
-    checks.push(await runCheck(run, sandbox, command, variables));
+  for (const check of repo.checks.map(asCheck)) {
+    const result = await runCheck(run, { sandbox, variables }, check);
+    await journal.append([{ type: "check.finished", data: result.finished }]);
+    await sayOnce(journal, "warning", result.reportProblem ? [result.reportProblem] : []);
+    checks.push(result);
     signal.throwIfAborted();
   }
   if (checks.length === 0) await sayOnce(journal, "info", ["The repo has no checks, so nothing was tested."]);

@@ -82,6 +82,13 @@ export class TaskNetwork implements Network {
     return blocked;
   }
 
+  /** As `takeBlocked`, without the reasons. */
+  takeBlockedHosts(): string[] {
+    const hosts = [...this.#blocked.keys()];
+    this.#blocked.clear();
+    return hosts;
+  }
+
   describe(destinations: Destination[]): Promise<RequestedHost[]> {
     return Promise.all(
       destinations.map(async ({ host, port, request }) =>

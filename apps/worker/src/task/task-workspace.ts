@@ -6,7 +6,7 @@ import { LeaseLostError } from "@nightjar/store";
 import { CHECKPOINT_LIMITS, type WorkspaceMerge } from "@nightjar/workspace";
 import type { StartedDisk } from "../disks.ts";
 import { unlessAborted } from "../unless-aborted.ts";
-import { keepOutOfGitStatus } from "./confinement/git-status.ts";
+import { confine } from "./confinement/confine.ts";
 import { noteOnMounts, noticesOf } from "./confinement/notices.ts";
 import { type Plan, planConfinement } from "./confinement/plan.ts";
 import type { RunContext } from "./context.ts";
@@ -19,9 +19,6 @@ import type { TaskGit } from "./task-git.ts";
 import type { TaskNetwork } from "./task-network.ts";
 import { policyOf } from "./task-policy.ts";
 import type { SavedCheckpoint } from "./work-state.ts";
-
-/** A mask hides what is below it, so that lifting one can call for others. */
-const MAX_CONFINING_STARTS = 4;
 
 const RESTARTED =
   "The sandbox was restarted. The workspace is as you left it, but any background processes and files in /tmp are gone.";
@@ -170,23 +167,10 @@ export class TaskWorkspace {
 
   /** Runs before any command of the agent's does. */
   async #confine(first: StartedDisk, network: TaskNetwork): Promise<StartedDisk> {
-    const { disks } = this.#run;
-    let started = first;
     const now = await this.#policyNow();
-    let plan = await planConfinement(started, now.policy);
-    for (
-      let starts = 0;
-      disks.driver.confines && !isDeepStrictEqual(plan.confinement, started.confinement);
-    ) {
-      if (++starts > MAX_CONFINING_STARTS) throw new Error("The paths to confine differ at every start.");
-      const couldSeeAll = started.confinement.masked.length === 0;
-      this.#watching.abort();
-      started = await disks.confine(started, this.#run.repo, plan.confinement);
-      started.variables = first.variables;
-      this.#adopt(started, network);
-      await keepOutOfGitStatus(started.sandbox, plan.confinement.masked);
-      if (!couldSeeAll) plan = await planConfinement(started, now.policy);
-    }
+    const { started, plan } = await confine(this.#run, first, now.policy, (next) =>
+      this.#adopt(next, network),
+    );
     await this.#announce(plan);
     started.suits = now;
     return started;
@@ -211,16 +195,22 @@ export class TaskWorkspace {
     return { events: [{ type: "notice", data: { level: "warning", message } }], blobs: [] };
   }
 
+  /** Until `until`, the sandbox's processes end with the run, and its disk is held to the task's limit. */
+  watch({ sandbox }: StartedDisk, until: AbortSignal): void {
+    // At once, and not only with the sandbox: saving a large workspace takes seconds.
+    const stopProcesses = (): void => void sandbox.stopProcesses().catch(() => {});
+    this.#run.signal.addEventListener("abort", stopProcesses, { signal: until });
+    void watchDisk(sandbox, this.#run.settings.taskDiskMb, until).then(
+      (usedMb) => usedMb !== null && this.#onDiskFull(usedMb),
+    );
+  }
+
   #adopt(started: StartedDisk, network: TaskNetwork): void {
     this.#started = started;
     started.route.egress = network;
+    this.#watching.abort();
     this.#watching = new AbortController();
-    // At once, and not only with the sandbox: saving a large workspace takes seconds.
-    const stopProcesses = (): void => void started.sandbox.stopProcesses().catch(() => {});
-    this.#run.signal.addEventListener("abort", stopProcesses, { signal: this.#watching.signal });
-    void watchDisk(started.sandbox, this.#run.settings.taskDiskMb, this.#watching.signal).then(
-      (usedMb) => usedMb !== null && this.#onDiskFull(usedMb),
-    );
+    this.watch(started, this.#watching.signal);
   }
 
   async #reuse(network: TaskNetwork): Promise<boolean> {
@@ -249,6 +239,8 @@ export class TaskWorkspace {
         await journal.append([this.#startedEvent(started.diskId, true)]);
         return started;
       },
+      reused: ({ commit, builtAt }) =>
+        journal.append([{ type: "environment.reused", data: { commit, builtAt } }]),
       release: () => this.#release(),
       discard: () => this.putAway("discard"),
     };

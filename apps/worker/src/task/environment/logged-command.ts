@@ -2,7 +2,14 @@ import { type EventData, type Variables, WORKSPACE_DIR } from "@nightjar/protoco
 import type { Sandbox, ShellResult } from "@nightjar/sandbox";
 import type { RunContext } from "../context.ts";
 
-const COMMAND_MINUTES = 30;
+const SETUP_MINUTES = 30;
+
+interface LiveCommand {
+  channel: "setup" | "check";
+  command: string;
+  env: Variables;
+  timeoutMinutes?: number;
+}
 
 export interface Ran {
   logged: EventData<"setup.finished">;
@@ -10,9 +17,9 @@ export interface Ran {
   failure: string | null;
 }
 
-function failureOf({ ending, exitCode }: ShellResult): string | null {
+function failureOf({ ending, exitCode }: ShellResult, timeoutMinutes: number): string | null {
   return {
-    timedOut: `did not finish in ${COMMAND_MINUTES} minutes`,
+    timedOut: `did not finish in ${timeoutMinutes} minute${timeoutMinutes === 1 ? "" : "s"}`,
     outputLimit: "printed more than the output limit",
     aborted: "was stopped",
     exited: exitCode === 0 ? null : `failed with exit code ${exitCode}`,
@@ -23,7 +30,7 @@ function failureOf({ ending, exitCode }: ShellResult): string | null {
 export async function runLive(
   { journal, signal }: RunContext,
   sandbox: Sandbox,
-  { channel, command, env }: { channel: "setup" | "check"; command: string; env: Variables },
+  { channel, command, env, timeoutMinutes = SETUP_MINUTES }: LiveCommand,
 ): Promise<Ran> {
   const startedAt = performance.now();
   using live = journal.stream(channel);
@@ -32,7 +39,7 @@ export async function runLive(
     command: `set -e\n${command.replaceAll("\r\n", "\n")}`,
     cwd: WORKSPACE_DIR,
     env,
-    timeoutMs: COMMAND_MINUTES * 60_000,
+    timeoutMs: Math.ceil(timeoutMinutes * 60_000),
     signal,
     onOutput: (text) => live.write(text),
   });
@@ -40,6 +47,6 @@ export async function runLive(
   const durationMs = Math.round(performance.now() - startedAt);
   return {
     logged: { exitCode, timedOut: ending === "timedOut", output, durationMs },
-    failure: failureOf(result),
+    failure: failureOf(result, timeoutMinutes),
   };
 }

@@ -20,6 +20,7 @@ export type Provisioned = "done" | Again | Pause;
 export interface Bench {
   /** Makes it the workspace's sandbox. */
   start(options: Pick<SandboxSpec, "origin" | "sudo">): Promise<StartedDisk>;
+  reused?(environment: Environment): Promise<void>;
   /** Lets go of the sandbox, which keeps running. */
   release(): void;
   discard(): Promise<void>;
@@ -42,15 +43,23 @@ export class Provisioner {
     this.#parts = parts;
   }
 
+  /** The base on the image, with no setup. */
+  async provideBare(): Promise<Provisioned> {
+    const { bench, repository } = this.#parts;
+    const image = await this.#image();
+    if (image === "again" || Array.isArray(image)) return image;
+    const { sandbox } = await bench.start({ origin: image });
+    await unlessAborted(repository.checkOut(sandbox), this.#run.signal);
+    return "done";
+  }
+
   async provide(): Promise<Provisioned> {
     const { environments, journal, settings, signal, task } = this.#run;
-    const { network, recipe, repository } = this.#parts;
+    const { recipe, repository } = this.#parts;
     await sayOnce(journal, "warning", recipe.warnings);
-    const image = await allowedImage(this.#run, network, recipe);
-    if (image === "again") return image;
-    const imageId = await prepareImage(this.#run, image);
-    if (typeof imageId !== "string") return imageId;
-    const made = { imageId, submodules: await repository.submoduleScript() };
+    const image = await this.#image();
+    if (image === "again" || Array.isArray(image)) return image;
+    const made = { ...image, submodules: await repository.submoduleScript() };
     const keys = await keysOf(this.#run, recipe, made);
     const key = settings.environmentDiskMb > 0 ? keys.own : null;
     // A rehearsal is there to show that setup works today.
@@ -71,6 +80,13 @@ export class Provisioner {
     }
   }
 
+  async #image(): Promise<{ imageId: string } | Again | Pause> {
+    const image = await allowedImage(this.#run, this.#parts.network, this.#parts.recipe);
+    if (image === "again") return image;
+    const imageId = await prepareImage(this.#run, image);
+    return typeof imageId === "string" ? { imageId } : imageId;
+  }
+
   /** A host that has been allowed since may have what setup did without. */
   #isWhole({ refused }: Environment): boolean {
     return refused.every((each) => standingOf(this.#run, this.#parts.network.policy, each) === each.standing);
@@ -87,9 +103,8 @@ export class Provisioner {
       if (error instanceof SnapshotMissingError) await environments.retire(environment);
       return false;
     }
-    const { commit, builtAt, warnings } = environment;
-    await journal.append([{ type: "environment.reused", data: { commit, builtAt } }]);
-    await sayOnce(journal, "warning", warnings);
+    await this.#parts.bench.reused?.(environment);
+    await sayOnce(journal, "warning", environment.warnings);
     return true;
   }
 

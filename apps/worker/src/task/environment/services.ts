@@ -34,16 +34,19 @@ function endingOf(exitCode: number | null): string {
     : `ended with exit code ${exitCode}`;
 }
 
-async function startOne(
-  sandbox: Sandbox,
+export async function startService(
+  { journal, secrets, signal }: RunContext,
+  { sandbox, variables }: { sandbox: Sandbox; variables: Variables },
   service: Service,
-  variables: Variables,
-  { journal, signal }: RunContext,
 ): Promise<Start> {
   const { name, command, ready, readySeconds = DEFAULT_READY_SECONDS } = service;
   const place = {
     cwd: WORKSPACE_DIR,
-    env: { ...variables, [SERVICE_DIR_VARIABLE]: `${SERVICES_DIR}/${name}` },
+    env: {
+      ...variables,
+      ...secretVariables(secrets, "agent"),
+      [SERVICE_DIR_VARIABLE]: `${SERVICES_DIR}/${name}`,
+    },
   };
   const processId = await sandbox.startBackground({
     ...place,
@@ -76,12 +79,11 @@ export async function startServices(
   sandbox: Sandbox,
   variables: Variables,
 ): Promise<Pause | null> {
-  const { journal, repo, secrets, task } = run;
-  const env = { ...variables, ...secretVariables(secrets, "agent") };
+  const { journal, repo, task } = run;
   for (const service of repo.services) {
     const { name } = service;
     const startedAt = performance.now();
-    const { failure, output } = await startOne(sandbox, service, env, run);
+    const { failure, output } = await startService(run, { sandbox, variables }, service);
     const durationMs = Math.round(performance.now() - startedAt);
     const why = failure ? `${output}[It ${failure}.]\n` : output;
     await journal.append([

@@ -24,6 +24,8 @@ export interface SetUp extends Pick<Built, "toolchain" | "warnings" | "refused">
 
 /** All that turns a fresh checkout into a place to work: submodules, pinned toolchains, the repo's commands. */
 export class Setup {
+  /** Of the last step that failed. `failure` ends a sentence about it. */
+  lastFailure = { failure: "", output: "", wasRefused: false };
   readonly #run: RunContext;
   readonly #sandbox: Sandbox;
   readonly #network: TaskNetwork;
@@ -122,11 +124,13 @@ export class Setup {
     const request = await hostsRequest({ network, log: journal }, refused, { callId: null, neededBy: title });
     if (request) return askForHosts(this.#run, request).then(() => "again");
     const hosts = refused.length > 0 ? [`It was refused ${refused.map(hostKey).join(", ")}.`] : [];
-    return {
-      failure: [`${failure}.`, ...hosts, ...unaskableNotes(journal, refused), ...network.takeBlocked()].join(
-        " ",
-      ),
+    const refusals = [...hosts, ...unaskableNotes(journal, refused), ...network.takeBlocked()];
+    this.lastFailure = {
+      failure: [`${failure}.`, ...refusals].join(" "),
+      output: logged.output,
+      wasRefused: refusals.length > 0,
     };
+    return this.lastFailure;
   }
 
   #noteRefused(refused: Destination[]): void {

@@ -1,0 +1,30 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Policy } from "@nightjar/policy";
+import type { StartedDisk } from "../../disks.ts";
+import type { RunContext } from "../context.ts";
+import { keepOutOfGitStatus } from "./git-status.ts";
+import { type Plan, planConfinement } from "./plan.ts";
+
+/** A mask hides what is below it, so that lifting one can call for others. */
+const MAX_CONFINING_STARTS = 4;
+
+/** Restarts the sandbox until its mounts are those that the policy calls for. `adopt` hears of each new one. */
+export async function confine(
+  { disks, repo }: RunContext,
+  first: StartedDisk,
+  policy: Policy,
+  adopt: (started: StartedDisk) => void,
+): Promise<{ started: StartedDisk; plan: Plan }> {
+  let started = first;
+  let plan = await planConfinement(started, policy);
+  for (let starts = 0; disks.driver.confines && !isDeepStrictEqual(plan.confinement, started.confinement); ) {
+    if (++starts > MAX_CONFINING_STARTS) throw new Error("The paths to confine differ at every start.");
+    const couldSeeAll = started.confinement.masked.length === 0;
+    started = await disks.confine(started, repo, plan.confinement);
+    started.variables = first.variables;
+    adopt(started);
+    await keepOutOfGitStatus(started.sandbox, plan.confinement.masked);
+    if (!couldSeeAll) plan = await planConfinement(started, policy);
+  }
+  return { started, plan };
+}
