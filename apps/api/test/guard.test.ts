@@ -23,7 +23,7 @@ const session = await signInAs(api, "admin");
 const operations = await readOperations(api);
 
 describe("without credentials", () => {
-  test("every route of the OpenAPI document but health and signing in answers 401", async () => {
+  test("every route of the OpenAPI document but health, signing in and the webhook answers 401", async () => {
     const open: string[] = [];
     for (const { route } of operations) {
       const answer = await api.call(route.replaceAll(/\{\w+\}/g, "a".repeat(64)), undefined, {});
@@ -36,6 +36,7 @@ describe("without credentials", () => {
       "GET /api/v1/auth/state",
       "POST /api/v1/auth/first-admin",
       "POST /api/v1/auth/sign-in",
+      "POST /api/v1/repos/{id}/webhook",
     ]);
     expect(operations.filter(({ security }) => security).map(({ route }) => route)).toEqual(open);
   });

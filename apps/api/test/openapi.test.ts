@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { createHmac, hash } from "node:crypto";
 import { INPUT_LIMITS } from "@nightjar/protocol";
 import { NightjarClient } from "@nightjar/sdk";
 import { createRepo } from "@nightjar/testing/git-fixtures";
@@ -60,7 +60,7 @@ async function checkExchange({ method = "GET", body }: RequestInit, response: Re
     response.status in operation.responses ? `${response.status}` : `${response.status}`.replace(/..$/, "XX");
   const type = response.headers.get("content-type")?.split(";")[0];
   const text = await response.text();
-  if (body && response.ok)
+  if (body && response.ok && operation.operationId !== "receiveWebhook")
     expectToFit(JSON.parse(String(body)), ...location, "requestBody", "content", "application/json");
   if (type)
     expectToFit(
@@ -147,7 +147,27 @@ test("the SDK has a method for each operation, and every request and reply fits 
   await client.updatePolicy({ allowBypass: true });
   await client.getPolicy();
   await client.testPolicy({ subject: "git reset --hard", repoId: repo.id });
-  await client.updateRepo(repo.id, { url: "git@git.example.test:a.git", credential: { type: "deployKey" } });
+  await client.updateRepo(repo.id, { url: "git@git.example.test:team/a.git", credential: { type: "deployKey" } });
+  await client.testForgeAccess(repo.id);
+  await client.updateForge(repo.id, {
+    type: "gitea",
+    auth: { type: "token", token: "a-token" },
+    triggers: "webhook",
+  });
+  await client.replaceWebhookSecret(repo.id);
+  const { webhook } = await client.getForge(repo.id);
+  const signature = createHmac("sha256", webhook?.secret ?? "")
+    .update("{}")
+    .digest("hex");
+  await fetch(webhook?.url ?? "", {
+    method: "POST",
+    headers: {
+      "content-type": "application/json",
+      "x-gitea-event-type": "push",
+      "x-gitea-signature": signature,
+    },
+    body: "{}",
+  });
   await client.createTask({ repoId: repo.id, prompt: "Fix it", mode: "default", limits: { maxUsd: 1 } });
 
   const hosts = [{ host: "one-more.test", port: 443, private: false }];
@@ -182,6 +202,7 @@ test("the SDK has a method for each operation, and every request and reply fits 
   await client.listEvents(task.id, { limit: 2 });
   expect(await client.exportTask(task.id)).toContain('"type":"task.rewound"');
   await client.getTask(task.id);
+  await client.getProof(task.id);
   await client.listTasks();
 
   await expect(client.decideApproval(parked.approvalId, { decision: "deny" })).rejects.toMatchObject({
@@ -196,5 +217,11 @@ test("the SDK has a method for each operation, and every request and reply fits 
   const ids = operations.map(({ operationId }) => operationId).sort();
   expect(faults).toEqual([]);
   expect([...answered].sort()).toEqual(ids);
-  expect(ids.filter((id) => !(id in client))).toEqual(["health", "metrics", "openApi", "readiness"]);
+  expect(ids.filter((id) => !(id in client))).toEqual([
+    "health",
+    "metrics",
+    "openApi",
+    "readiness",
+    "receiveWebhook",
+  ]);
 });

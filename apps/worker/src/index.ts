@@ -8,6 +8,7 @@ import { v7 as newId } from "uuid";
 import { Disks } from "./disks.ts";
 import { Environments } from "./environments.ts";
 import { Folders } from "./folders.ts";
+import { ForgeChores } from "./forge/chores.ts";
 import { configureOutbound } from "./outbound.ts";
 import { stopAbandonedSandboxes, watchParked } from "./parked-watch.ts";
 import { reap } from "./reaper.ts";
@@ -20,6 +21,8 @@ import { logTrouble } from "./trouble-log.ts";
 
 const DEADLINES_EVERY_MS = 1000;
 const JOBS_EVERY_MS = 3000;
+const FORGE_JOBS_EVERY_MS = 500;
+const FORGET_EVERY_MS = 3_600_000;
 const REAP_EVERY_LEASES = 4;
 
 export interface WorkerOptions {
@@ -92,6 +95,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       signal: stopping.signal,
       onError: (err) => logger.warn({ err }, `could not ${what}`),
     });
+  const forges = new ForgeChores(services, stopping.signal);
   const chores = [
     every(WORKER_REPORT_MS, "report", () => report(slots.running)),
     every(DEADLINES_EVERY_MS, "apply deadlines", async () => {
@@ -104,6 +108,10 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     every(JOBS_EVERY_MS, "restore jobs", async () =>
       slots.replaceIfStarved(await store.reconciler.restoreJobs()),
     ),
+    every(FORGE_JOBS_EVERY_MS, "do the forges' jobs", () => forges.doJobs()),
+    every(DEADLINES_EVERY_MS, "poll forges", () => forges.poll()),
+    every(JOBS_EVERY_MS, "look for outdated pull requests", () => forges.findOutdated()),
+    every(FORGET_EVERY_MS, "forget old webhook deliveries", () => store.forgeJobs.forgetOld()),
     every(REAP_EVERY_LEASES * settings.leaseSeconds * 1000, "reap", () => reap(services)),
   ];
 

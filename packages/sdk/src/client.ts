@@ -12,6 +12,7 @@ import type {
   DiffQuery,
   EventQuery,
   FirstAdminRequest,
+  ForgeAccess,
   Me,
   MessageRequest,
   Page,
@@ -22,6 +23,7 @@ import type {
   Proposal,
   Repo,
   RepoAccess,
+  RepoForge,
   ReviewRequest,
   RewindRequest,
   SavedModel,
@@ -33,6 +35,7 @@ import type {
   Task,
   TaskEvent,
   TaskQuery,
+  UpdateForgeRequest,
   UpdateModelRequest,
   UpdatePolicyRequest,
   UpdateRepoRequest,
@@ -131,6 +134,23 @@ export class NightjarClient {
   /** Follow it as any task. Its report is the event `rehearsal.finished`. */
   rehearse(repoId: string, options?: CreateOptions): Promise<Task> {
     return this.#http.create(route`/repos/${repoId}/rehearsals`, undefined, options);
+  }
+
+  getForge(repoId: string): Promise<RepoForge> {
+    return this.#http.get(route`/repos/${repoId}/forge`);
+  }
+
+  updateForge(repoId: string, request: UpdateForgeRequest): Promise<RepoForge> {
+    return this.#http.write("PATCH", route`/repos/${repoId}/forge`, request);
+  }
+
+  testForgeAccess(repoId: string): Promise<ForgeAccess> {
+    return this.#http.write("POST", route`/repos/${repoId}/forge/access`);
+  }
+
+  /** The old secret is refused from then on. */
+  replaceWebhookSecret(repoId: string): Promise<RepoForge> {
+    return this.#http.write("POST", route`/repos/${repoId}/forge/webhook-secret`);
   }
 
   listSecrets(repoId: string): Promise<Page<Secret>> {

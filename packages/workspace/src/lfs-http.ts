@@ -76,7 +76,7 @@ export class LfsOverHttp implements LfsRemote {
   }
 
   async downloads(objects: LfsObject[], signal: AbortSignal): Promise<Download[]> {
-    const { answerFor, send } = await this.batch("download", { objects }, signal);
+    const { answerFor, send } = await (await this.renewed()).batch("download", { objects }, signal);
     return objects.map((object) => ({
       object,
       async *open() {
@@ -88,7 +88,7 @@ export class LfsOverHttp implements LfsRemote {
   }
 
   async uploads(objects: LfsObject[], branch: string, signal: AbortSignal): Promise<Upload[]> {
-    const { answerFor, send } = await this.batch(
+    const { answerFor, send } = await (await this.renewed()).batch(
       "upload",
       { objects, ref: { name: `refs/heads/${branch}` } },
       signal,
@@ -106,6 +106,11 @@ export class LfsOverHttp implements LfsRemote {
       };
       return [{ object, send: put }];
     });
+  }
+
+  private async renewed(): Promise<LfsOverHttp> {
+    const transport = await this.transport.withFreshCredential();
+    return transport === this.transport ? this : new LfsOverHttp(transport);
   }
 
   private async batch(

@@ -37,6 +37,16 @@ const SSH_OPTIONS = [
   `ServerAliveInterval=${GIT_LIMITS.stallSeconds}`,
 ];
 
+/** A forge's error names its `kind`. Any other failure may pass too. */
+function renewalFailure(error: unknown): GitError {
+  const kind = error instanceof Error && "kind" in error ? error.kind : "unavailable";
+  const code = kind === "unavailable" || kind === "rateLimited" ? "unreachable" : "auth";
+  return new GitError(
+    code,
+    `The forge gave no token for git. ${error instanceof Error ? error.message : ""}`,
+  );
+}
+
 /** Runs git against one remote, with its credential and nothing else of this machine's. */
 export class Transport {
   readonly remote: Remote;
@@ -50,8 +60,17 @@ export class Transport {
     this.home = home;
   }
 
+  /** For the next command. Commands may overlap, so a renewed credential gets a transport of its own. */
+  async withFreshCredential(): Promise<Transport> {
+    const credential = await this.remote.renew?.().catch((error: unknown) => {
+      throw renewalFailure(error);
+    });
+    return credential ? new Transport({ url: this.remote.url, credential }, this.home, this.route) : this;
+  }
+
   /** Resolves with what git printed, or rejects with a `GitError`. */
   async run(command: RemoteCommand): Promise<string> {
+    if (this.remote.renew) return (await this.withFreshCredential()).run(command);
     const result = await this.dispatch(command);
     const printed = result.stdout.toString();
     if (result.ok) return printed;

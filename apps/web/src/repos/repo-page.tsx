@@ -17,6 +17,7 @@ import { Page } from "../ui/page.tsx";
 import { Section } from "../ui/section.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { AccessTest } from "./access-test.tsx";
+import { Forge } from "./forge.tsx";
 import { RepoForm } from "./repo-form.tsx";
 import { Secrets } from "./secrets.tsx";
 
@@ -65,6 +66,7 @@ function RepoEditor({ repo }: { repo: Repo }): ReactNode {
           <RepoForm withRules key={shown.saves} repo={shown.repo} onSaved={onSaved} />
         </fieldset>
       </Section>
+      {useIsAdmin() && <Forge repoId={repo.id} />}
       <Registries repo={repo} />
       <Secrets repoId={repo.id} />
       {useIsAdmin() && <DeleteRepo repo={repo} />}

@@ -34,7 +34,9 @@ function short(commit: string): string {
 
 function verdictOf({ verdict, headline, commit, baseCommit, movedTo, pushed }: Proof): string {
   if (!verdict || !commit || !pushed) {
-    const why = "The task's latest proof is not of this branch's tip, as after a rewind or a held push.";
+    const why = movedTo
+      ? `Someone else has pushed ${short(movedTo)}, so any earlier verdict is stale.`
+      : "The task has no proof of this branch's tip.";
     return paragraphs(`## ${VERDICT_SIGNS.unchecked} ${VERDICT_WORDS.unchecked}`, why);
   }
   const words = VERDICT_WORDS[verdict];

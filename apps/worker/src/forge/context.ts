@@ -1,6 +1,6 @@
 import type { Forge } from "@nightjar/forges";
 import type { ServiceSettings } from "@nightjar/protocol";
-import type { ForgeConnection, Store } from "@nightjar/store";
+import type { ForgeConnection, JobParts, Store } from "@nightjar/store";
 
 type Address = Pick<ServiceSettings, "publicUrl" | "host" | "port">;
 
@@ -16,3 +16,6 @@ export function taskUrl({ publicUrl, host, port }: Address, taskId: string): str
   const listening = `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
   return new URL(`/tasks/${taskId}`, publicUrl ?? listening).href;
 }
+
+/** The part of a job that writes, in the transaction that ends it. It resolves with what to tell an admin. */
+export type Act = (parts: JobParts) => Promise<string | null>;

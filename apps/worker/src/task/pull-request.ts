@@ -1,6 +1,7 @@
 import { type Pause, waitFor } from "@nightjar/agent";
 import { createForge, ForgeError } from "@nightjar/forges";
 import type { NewEvent } from "@nightjar/protocol";
+import { shownOf } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
 import { publish } from "../forge/publish.ts";
 import { mayPass } from "../forge/retries.ts";
@@ -22,6 +23,9 @@ async function save(run: RunContext): Promise<NewEvent[]> {
   const connection = task.commit && (await store.forges.connection(task.repoId));
   if (!connection) return [];
   if (task.baseCommit === null) return noticeOnce(run, "info", NO_BASE);
+  // After a rewind or a held push the proof is of other work, and the body that is there still holds.
+  const link = await store.forgeLinks.ofTask(connection, task.id);
+  if (link?.shown === shownOf(task) && !(await store.proofs.get(task.id)).pushed) return [];
   await run.confirmHeld();
   const forge = createForge({ ...connection.options, signal });
   const { number, url, state, draft, ...saved } = await publish({ ...run, connection, forge }, task);

@@ -11,7 +11,7 @@ import { asNote } from "./settings.ts";
 /** How long a job is left to the worker that took it. */
 const HELD_SECONDS = 120;
 /** Longer than any forge offers to deliver again. */
-const DELIVERIES_KEPT_MS = 30 * 86_400_000;
+const KEPT_MS = 30 * 86_400_000;
 
 export type ForgeWork =
   | { kind: "delivery"; delivery: WebhookDelivery }
@@ -19,7 +19,8 @@ export type ForgeWork =
   | { kind: "comment"; thread: Thread; body: string }
   /** Waits until the turn is over. */
   | { kind: "answer"; thread: Thread; taskId: string; turn: number }
-  | { kind: "refresh"; taskId: string };
+  /** Brings the task and its pull request up to date with each other. `pushed` may be the branch's tip. */
+  | { kind: "refresh"; taskId: string; pushed?: string };
 
 export interface NewForgeJob {
   /** A second job of the same kind and key in a repo is dropped, even long after the first. */
@@ -118,11 +119,15 @@ export class ForgeJobs {
     await this.#db.forgeJob.deleteMany({ where: stillHeld(job) });
   }
 
-  /** What a delivery held keeps its own key for good. */
-  async forgetOldDeliveries(): Promise<void> {
-    const createdAt = { lt: new Date(Date.now() - DELIVERIES_KEPT_MS) };
+  /** What could start or continue a task keeps its key for good. */
+  async forgetOld(): Promise<void> {
+    const createdAt = { lt: new Date(Date.now() - KEPT_MS) };
     await this.#db.forgeJob.deleteMany({
-      where: { key: { startsWith: "delivery:" }, runAt: null, createdAt },
+      where: {
+        OR: ["delivery:", "refresh:"].map((startsWith) => ({ key: { startsWith } })),
+        runAt: null,
+        createdAt,
+      },
     });
   }
 }

@@ -4,7 +4,6 @@ import type { EventData, PullRequest, Task } from "@nightjar/protocol";
 import type { ForgeLink } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
 import type { LogWriter } from "../log/log-writer.ts";
-import { ENDED } from "../tasks.ts";
 import type { ForgeConnection } from "./connection.ts";
 
 export type { ForgeLink };
@@ -64,12 +63,12 @@ export class ForgeLinks {
         AND coalesce(task.progress->'pullRequest'->>'state', 'open') = 'open'`;
   }
 
-  /** Ended tasks whose open pull request describes another state of the branch. */
+  /** Tasks whose open pull request describes another state of the branch. A running task writes its own. */
   outdated(): Promise<LinkedTask[]> {
     return this.#db.$queryRaw`
       SELECT task.id, task."repoId", (task.progress->>'lastSeq')::int AS "lastSeq"
       FROM forge_links link JOIN tasks task ON task.id = link."taskId"
-      WHERE task.status = ANY(${ENDED.in}) AND task.progress->'pullRequest'->>'state' = 'open'
+      WHERE task.status <> 'running' AND task.progress->'pullRequest'->>'state' = 'open'
         AND link.shown <> concat(task.progress->>'commit', ':', task.progress->>'movedTo')`;
   }
 

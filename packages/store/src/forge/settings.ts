@@ -127,6 +127,10 @@ export class Forges {
     await this.#db.forge.updateMany({ where: { repoId }, data: { heardAt: new Date(), ...NO_TROUBLE } });
   }
 
+  async clearTrouble(repoId: string): Promise<void> {
+    await this.#db.forge.updateMany({ where: { repoId }, data: NO_TROUBLE });
+  }
+
   /** Keeps the time at which the trouble began, so that a stranger's bad requests cost no writes. */
   async noteTrouble(repoId: string, message: string): Promise<void> {
     const trouble = asNote(message);

@@ -1,7 +1,6 @@
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { INPUT_LIMITS } from "@nightjar/protocol";
 import { ConflictError, InvalidFieldError, NotFoundError, type Store } from "@nightjar/store";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { DATABASE_DOWN, isDatabaseOutage } from "../../database-outage.ts";
@@ -13,7 +12,7 @@ const OUTAGE_RETRY_SECONDS = 2;
 
 type ErrorHandler = (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => Promise<void>;
 
-function refusalFor(error: FastifyError): ProblemError | null {
+function refusalFor(error: FastifyError, request: FastifyRequest): ProblemError | null {
   if (error instanceof ProblemError) return error;
   if (error instanceof NotFoundError) return new ProblemError(404, error.message);
   if (error instanceof ConflictError) return new ProblemError(409, error.message);
@@ -23,7 +22,7 @@ function refusalFor(error: FastifyError): ProblemError | null {
   switch (code) {
     case "FST_ERR_CTP_BODY_TOO_LARGE":
       return invalidFields(413, [
-        { field: "body", message: `is over the limit of ${INPUT_LIMITS.requestBytes} bytes` },
+        { field: "body", message: `is over the limit of ${request.routeOptions.bodyLimit} bytes` },
       ]);
     case "FST_ERR_CTP_INVALID_MEDIA_TYPE":
       return notJson();
@@ -73,7 +72,7 @@ export function errorHandler(store: Store): ErrorHandler {
     return new ProblemError(500, `Something went wrong in the service. Its log has the cause, under ${id}.`);
   }
   return async (error, request, reply) => {
-    const problem = refusalFor(error) ?? (await failureFor(error, request));
+    const problem = refusalFor(error, request) ?? (await failureFor(error, request));
     sendProblem(reply, problem);
     await reply;
   };

@@ -64,7 +64,8 @@ export function strictInput(app: App): void {
   app.setValidatorCompiler(validatorCompiler);
   parseBodies(app);
   app.addHook("preValidation", async ({ body, routeOptions }: FastifyRequest) => {
-    if (body === undefined || routeOptions.schema?.body) return;
+    // Bytes come only from a route's own parser.
+    if (body === undefined || Buffer.isBuffer(body) || routeOptions.schema?.body) return;
     const result = validate(NoFields, body, "body");
     if ("error" in result) throw result.error;
   });

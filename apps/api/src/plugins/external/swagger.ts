@@ -14,6 +14,15 @@ const COMPONENTS = [
   ...["RewindRequest", "SavedModel", "SignInRequest", "SignInState", "SystemInfo", "Task", "TaskEvent"],
   ...["TaskLimits", "TaskStatus", "UpdateModelRequest", "UpdateRepoRequest", "UpdateTaskRequest", "Usage"],
   ...["ChangePasswordRequest", "TaskUsage", "Verdict", "WorkerInfo"],
+  ...[
+    "BestOf",
+    "CreateBestOfRequest",
+    "Proof",
+    "PullRequest",
+    "RepoForge",
+    "ReviewRequest",
+    "UpdateForgeRequest",
+  ],
 ];
 
 /** The provider writes every component twice, as input and as output. Most are used only one way. */

@@ -3,6 +3,7 @@ import { NoFields } from "../../plugins/app/input.ts";
 import type { App, Services } from "../../services.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { authRoutes } from "./auth.ts";
+import { forgeRoutes } from "./forge.ts";
 import { modelRoutes } from "./models.ts";
 import { policyRoutes } from "./policy.ts";
 import { proofRoutes } from "./proof.ts";
@@ -12,6 +13,7 @@ import { secretRoutes } from "./secrets.ts";
 import { systemRoutes } from "./system.ts";
 import { taskFileRoutes } from "./task-files.ts";
 import { taskRoutes } from "./tasks.ts";
+import { webhookRoutes } from "./webhook.ts";
 
 function withCommonSchemas({ schema, config, url }: RouteOptions): FastifySchema {
   return {
@@ -33,6 +35,8 @@ export async function apiRoutes(app: App, { services }: { services: Services }):
   modelRoutes(app, services);
   policyRoutes(app, services);
   repoRoutes(app, services);
+  forgeRoutes(app, services);
+  await app.register(webhookRoutes, { services });
   secretRoutes(app, services);
   taskRoutes(app, services);
   taskFileRoutes(app, services);
