@@ -5,6 +5,7 @@ import { openDriver, type RouteOptions } from "@nightjar/sandbox";
 import { type Store, WORKER_REPORT_MS } from "@nightjar/store";
 import type { Logger } from "pino";
 import { v7 as newId } from "uuid";
+import { watchBranches } from "./branch-watch.ts";
 import { Disks } from "./disks.ts";
 import { Environments } from "./environments.ts";
 import { Folders } from "./folders.ts";
@@ -22,6 +23,7 @@ import { logTrouble } from "./trouble-log.ts";
 const DEADLINES_EVERY_MS = 1000;
 const JOBS_EVERY_MS = 3000;
 const FORGE_JOBS_EVERY_MS = 500;
+const BRANCHES_EVERY_MS = 30_000;
 const FORGET_EVERY_MS = 3_600_000;
 const REAP_EVERY_LEASES = 4;
 
@@ -108,6 +110,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     every(JOBS_EVERY_MS, "restore jobs", async () =>
       slots.replaceIfStarved(await store.reconciler.restoreJobs()),
     ),
+    every(BRANCHES_EVERY_MS, "watch branches", () => watchBranches(services)),
     every(FORGE_JOBS_EVERY_MS, "do the forges' jobs", () => forges.doJobs()),
     every(DEADLINES_EVERY_MS, "poll forges", () => forges.poll()),
     every(JOBS_EVERY_MS, "look for outdated pull requests", () => forges.findOutdated()),
