@@ -1,8 +1,10 @@
 import {
   asCheck,
+  type Check,
   type ImageLogin,
   type Repo,
   type Service,
+  type Tier,
   type UpdateRepoRequest,
   type Variables,
 } from "@nightjar/protocol";
@@ -16,9 +18,17 @@ export interface ServiceDraft extends Pick<Service, "name" | "command" | "ready"
   variables: VariableRow[];
 }
 
+export interface CheckDraft extends Record<Exclude<keyof Check, "tier">, string> {
+  tier: Tier;
+}
+
 /** An environment as its form holds it. */
-export interface Draft extends Pick<Repo, "checks" | "devcontainer" | "sudo">, ImageLogin {
+export interface Draft extends Pick<Repo, "devcontainer" | "sudo" | "pushNeedsApproval">, ImageLogin {
   setup: string;
+  checks: CheckDraft[];
+  repairRounds: string;
+  testPaths: string;
+  checkConfigPaths: string;
   image: string;
   setupInputs: string;
   variables: VariableRow[];
@@ -35,10 +45,42 @@ export function serviceDraft({ readySeconds, variables, ...service }: Service): 
   return { ...service, readySeconds: String(readySeconds ?? ""), variables: rowsOf(variables) };
 }
 
+function linesOf(text: string): string[] {
+  return text.split("\n").filter((line) => line.trim() !== "");
+}
+
+export function checkDraft(entry: string | Check): CheckDraft {
+  const { command, name = "", folder = "", paths = [], timeoutMinutes, tier = "quick" } = asCheck(entry);
+  return {
+    command,
+    name,
+    folder,
+    paths: paths.join("\n"),
+    timeoutMinutes: String(timeoutMinutes ?? ""),
+    tier,
+  };
+}
+
+/** One with no options stays a plain text. */
+export function checkOf({ command, name, folder, paths, timeoutMinutes, tier }: CheckDraft): string | Check {
+  const options = {
+    ...(name.trim() !== "" && { name }),
+    ...(folder.trim() !== "" && { folder }),
+    ...(paths.trim() !== "" && { paths: linesOf(paths) }),
+    ...(timeoutMinutes !== "" && { timeoutMinutes: Number(timeoutMinutes) }),
+    ...(tier === "full" && { tier }),
+  };
+  return Object.keys(options).length === 0 ? command : { command, ...options };
+}
+
 export function draftOf(repo: Repo): Draft {
   return {
     setup: repo.setup ?? "",
-    checks: repo.checks,
+    checks: repo.checks.map(checkDraft),
+    repairRounds: String(repo.repairRounds),
+    testPaths: repo.testPaths.join("\n"),
+    checkConfigPaths: repo.checkConfigPaths.join("\n"),
+    pushNeedsApproval: repo.pushNeedsApproval,
     image: repo.image ?? "",
     username: repo.imageLogin?.username ?? "",
     password: "",
@@ -69,20 +111,28 @@ function serviceOf({ readySeconds, variables, ...service }: ServiceDraft, index:
   };
 }
 
+/** One that has options and no command stays, to be refused: dropping it would lose them unasked. */
 export function withoutBlankChecks(draft: Draft): Draft {
-  return { ...draft, checks: draft.checks.filter((check) => asCheck(check).command.trim() !== "") };
+  return {
+    ...draft,
+    checks: draft.checks.filter((check) => checkOf({ ...check, command: check.command.trim() }) !== ""),
+  };
 }
 
 function requestOf(draft: Draft): UpdateRepoRequest {
   const { username, password } = draft;
   return {
     setup: draft.setup.trim() || null,
-    checks: withoutBlankChecks(draft).checks,
+    checks: withoutBlankChecks(draft).checks.map(checkOf),
+    repairRounds: Number(draft.repairRounds),
+    testPaths: linesOf(draft.testPaths),
+    checkConfigPaths: linesOf(draft.checkConfigPaths),
+    pushNeedsApproval: draft.pushNeedsApproval,
     image: draft.image.trim() || null,
     imageLogin: username || password ? { username, password } : null,
     devcontainer: draft.devcontainer,
     sudo: draft.sudo,
-    setupInputs: draft.setupInputs.split("\n").filter((line) => line.trim() !== ""),
+    setupInputs: linesOf(draft.setupInputs),
     variables: variablesOf(draft.variables, "variables"),
     services: draft.services.map(serviceOf),
     cpus: draft.cpus === "" ? null : Number(draft.cpus),

@@ -1,11 +1,12 @@
-import { asCheck, couldHold, REPORTS_VARIABLE } from "@nightjar/protocol";
+import { couldHold } from "@nightjar/protocol";
 import type { ReactNode } from "react";
 import { useSystem } from "../lib/queries.ts";
 import { Choice, Input, TextArea } from "../ui/fields.tsx";
 import { FieldRow, MoreFields } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { CheckRows, ProofFields } from "./check-fields.tsx";
 import type { Draft } from "./draft.ts";
-import { type Editing, partOf, Rows, textOf, VariableRows } from "./list-fields.tsx";
+import { type Editing, partOf, textOf, VariableRows } from "./list-fields.tsx";
 import { ServiceRows } from "./service-fields.tsx";
 
 function listed(parts: (string | false)[], otherwise: string): string {
@@ -110,28 +111,8 @@ export function EnvironmentFields({ hasLogin, ...draft }: Editing<Draft> & { has
         placeholder="Such as npm ci"
         {...textOf(draft, "setup")}
       />
-      <Rows
-        noun="check"
-        legend="Checks"
-        hint={`A rehearsal runs these, and the agent is told to. JUnit files in $${REPORTS_VARIABLE} are read test by test.`}
-        offers={{ "Add a check": "" }}
-        {...partOf(draft, "checks")}
-      >
-        {({ value, onChange }, index) => (
-          <TextArea
-            code
-            grows
-            hideLabel
-            name={`checks.${index}`}
-            label={`Check ${index + 1}`}
-            placeholder="Such as npm test"
-            value={asCheck(value).command}
-            onChange={({ target }) =>
-              onChange(typeof value === "string" ? target.value : { ...value, command: target.value })
-            }
-          />
-        )}
-      </Rows>
+      <CheckRows {...partOf(draft, "checks")} />
+      <ProofFields {...draft} />
       <MoreFields title="Services" summary={names(services)} fields={["services"]}>
         <ServiceRows {...partOf(draft, "services")} />
       </MoreFields>

@@ -1,4 +1,4 @@
-import type { Proposal, Repo } from "@nightjar/protocol";
+import type { Repo } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { pick } from "remeda";
@@ -10,7 +10,14 @@ import { Choice } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Nothing } from "../ui/states.tsx";
 import { Findings, useProposal } from "./findings.tsx";
-import { differingFields, fieldText, PROPOSED_LABELS, type ProposedField } from "./proposed.ts";
+import {
+  differingFields,
+  fieldText,
+  keepingOptions,
+  PROPOSED_LABELS,
+  type Proposable,
+  type ProposedField,
+} from "./proposed.ts";
 
 interface ProposalDialogProps {
   repo: Repo;
@@ -34,7 +41,7 @@ function Differences({
   proposal,
   onSaved,
   onClose,
-}: ProposalDialogProps & { proposal: Proposal }): ReactNode {
+}: ProposalDialogProps & { proposal: Proposable }): ReactNode {
   const save = useMutation({
     async mutationFn(fields: ProposedField[]): Promise<void> {
       if (fields.length > 0) onSaved(await api.updateRepo(repo.id, pick(proposal, fields)), fields);
@@ -86,7 +93,7 @@ export function ProposalDialog(props: ProposalDialogProps): ReactNode {
     >
       <div className="space-y-4">
         <Findings query={query} />
-        {query.data && <Differences {...props} proposal={query.data} />}
+        {query.data && <Differences {...props} proposal={keepingOptions(props.repo, query.data)} />}
       </div>
     </Dialog>
   );

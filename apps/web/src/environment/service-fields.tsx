@@ -16,7 +16,7 @@ function OneService({ field, ...service }: Editing<ServiceDraft> & { field: stri
   const { name, command, variables } = service.value;
   return (
     <MoreFields
-      boxed
+      look="boxed"
       title={name || "New service"}
       summary={variables.map((variable) => variable.name).join(", ")}
       fields={[field]}

@@ -2,7 +2,7 @@ import { type CreateOptions, newIdempotencyKey } from "@nightjar/sdk";
 import { usePathname } from "next/navigation";
 import { useEffect, useRef, useState } from "react";
 
-/** The id in `/tasks/ID` or `/repos/ID`. Undefined until mounted, since the exported page is for `_`. */
+/** The id in a path such as `/tasks/ID`. Undefined until mounted, since the exported page is for `_`. */
 export function usePathId(): string | undefined {
   const pathname = usePathname();
   const [id, setId] = useState<string>();

@@ -13,7 +13,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 const SECTIONS = [
-  { label: "Tasks", href: "/", holds: /^\/($|tasks\/|new-task)/ },
+  { label: "Tasks", href: "/", holds: /^\/($|tasks\/|best-of\/|new-task)/ },
   { label: "Repos", href: "/repos", holds: /^\/(repos|new-repo)/ },
   { label: "Models", href: "/models", holds: /^\/models/ },
   { label: "Policy", href: "/policy", holds: /^\/policy/ },

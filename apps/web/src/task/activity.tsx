@@ -9,6 +9,7 @@ import { EntryView } from "./entries/entry-view.tsx";
 import { LiveReply } from "./entries/live-reply.tsx";
 import { Note } from "./entries/note.tsx";
 import type { Entry } from "./log/entries.ts";
+import { withProofsNested } from "./log/proofs.ts";
 import type { TaskLog } from "./log/task-feed.ts";
 import { Reason } from "./reason.tsx";
 
@@ -54,6 +55,12 @@ function useWindow(length: number, isAtBottom: boolean): { start: number; showMo
   return { start, showMore: () => setWindow(sized((length - start) * 2)) };
 }
 
+function activityOf({ status }: Task, { isCancelling, entries, activity }: TaskLog): string | null {
+  if (status === "queued") return "Waiting for a worker";
+  if (isCancelling) return "Stopping";
+  return entries.some((entry) => entry.kind === "proof" && entry.running) ? null : activity;
+}
+
 export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode {
   const { scrollRef, contentRef, isAtBottom, scrollToBottom, stopScroll } = useStickToBottom({
     initial: "instant",
@@ -62,7 +69,7 @@ export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode
   // biome-ignore lint/correctness/useExhaustiveDependencies: a follow-up or a rewind shows its effect at the end
   useEffect(() => void scrollToBottom("instant"), [task.turn, scrollToBottom]);
   // The reason in force is shown at the end, with its remedies.
-  const [prompt, ...rest] = log.entries.filter(({ seq }) => seq !== log.statusSeq);
+  const [prompt, ...rest] = withProofsNested(log.entries).filter(({ seq }) => seq !== log.statusSeq);
   const { start, showMore } = useWindow(rest.length + 1, isAtBottom);
   return (
     <section aria-label="Activity" className="relative min-h-0 flex-1">
@@ -90,11 +97,7 @@ export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode
               <EntryView key={group.seq} entry={group} />
             ),
           )}
-          <LiveReply
-            activity={
-              task.status === "queued" ? "Waiting for a worker" : log.isCancelling ? "Stopping" : log.activity
-            }
-          />
+          <LiveReply activity={activityOf(task, log)} />
           <Reason key={log.statusSeq} task={task} entries={log.entries} />
         </div>
       </div>

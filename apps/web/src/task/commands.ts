@@ -5,7 +5,7 @@ import { useFeed } from "./feed-context.ts";
 
 /** What comes of a command shows through the log. Only a refusal needs saying. */
 export function useCommand(
-  command: "cancelTask" | "compactTask" | "retryTask",
+  command: "cancelTask" | "compactTask" | "deliverTask" | "retryTask",
 ): UseMutationResult<unknown, Error, void> {
   const { taskId } = useFeed();
   return useMutation({

@@ -54,7 +54,8 @@ export function Facts({ task, log: { isBasePinned } }: { task: Task; log: Standi
       : task.verdict === "noChange"
         ? "Nothing to push."
         : "Nothing was pushed.";
-  const delivery = commit ? `Pushed, at ${shortCommit(commit)}.` : unpushed;
+  const pushed = commit && `Pushed, at ${shortCommit(commit)}.${task.held ? " Later work is held." : ""}`;
+  const delivery = pushed ?? (task.held ? "Held, and not pushed." : unpushed);
   return (
     <section aria-label="Details" className="px-4 py-4 sm:px-5">
       <dl className="grid grid-cols-2 gap-x-4 gap-y-3 sm:grid-cols-[repeat(4,auto)]">

@@ -5,8 +5,10 @@ import { useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { SearchX } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { AttemptBar } from "../best-of/attempt-bar.tsx";
 import { api, hasStatus } from "../lib/api.ts";
 import { usePathId } from "../lib/hooks.ts";
+import { ProofPanel } from "../proof/proof-panel.tsx";
 import { RehearsalView } from "../rehearsal/rehearsal-view.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
@@ -89,13 +91,15 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
   return (
     <>
       {header}
+      {task.bestOfId && <AttemptBar task={task} bestOfId={task.bestOfId} />}
+      <ProofPanel task={task} log={log} />
       <PaneSwitch
         panes={["activity", "result", "network"]}
         current={pane}
-        className="lg:hidden"
+        className="peer-data-open:hidden lg:hidden"
         onChange={setPane}
       />
-      <div className="grid min-h-0 flex-1 grid-cols-1 grid-rows-[auto_minmax(0,1fr)] lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
+      <div className="grid min-h-0 flex-1 grid-cols-1 max-lg:peer-data-open:hidden grid-rows-[auto_minmax(0,1fr)] lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
         <div
           className={clsx(
             "col-start-1 row-span-full flex min-h-0 min-w-0 flex-col",

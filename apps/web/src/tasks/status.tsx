@@ -24,7 +24,8 @@ export const STATUS_LOOKS: Record<TaskStatus, Look> = {
   waiting: { label: "Waiting", tone: "neutral", icon: Clock },
   running: { label: "Running", tone: "accent", icon: LoaderCircle },
   queued: { label: "Queued", tone: "neutral", icon: CircleDashed },
-  finished: { label: "Finished", tone: "good", icon: CircleCheck },
+  // Not green: only the verdict speaks of quality.
+  finished: { label: "Finished", tone: "neutral", icon: CircleCheck },
   failed: { label: "Failed", tone: "bad", icon: CircleX },
   cancelled: { label: "Cancelled", tone: "neutral", icon: CircleSlash },
 };

@@ -1,7 +1,8 @@
-import type { Repo, SavedModel } from "@nightjar/protocol";
+import type { Repo, RepoSettings, SavedModel } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { useRouter, useSearchParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
+import { AttemptModelFields, AttemptsField, readAttemptModels } from "../best-of/attempt-fields.tsx";
 import { api } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
@@ -10,7 +11,7 @@ import { saveSettings } from "../policy/settings-fields.tsx";
 import { RepoOptions } from "../repos/repo-options.tsx";
 import { Button } from "../ui/button.tsx";
 import { Select, TextArea } from "../ui/fields.tsx";
-import { FieldRow, Form, MoreFields, submitOnModEnter } from "../ui/form.tsx";
+import { Form, MoreFields, submitOnModEnter } from "../ui/form.tsx";
 import { BaseBranchField } from "./base-branch-field.tsx";
 import { LimitFields, ModeField, ModelField, readOptions, TaskRuleFields } from "./option-fields.tsx";
 
@@ -18,6 +19,7 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
   const router = useRouter();
   const [chosenId, setChosenId] = useState(useSearchParams().get("repo"));
   const repoId = (repos.find(({ id }) => id === chosenId) ?? repos[0])?.id;
+  const [attempts, setAttempts] = useState(1);
   const draft = useDraft("new-task");
   const once = useIdempotency();
   const create = useMutation({
@@ -28,15 +30,17 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
         prompt: draft.text,
         baseBranch: values.text("baseBranch"),
       };
-      return saveSettings(
-        values,
-        async () => ({}),
-        (settings) => api.createTask({ ...request, settings }, once({ ...request, settings })),
-      );
+      async function start(settings?: RepoSettings): Promise<string> {
+        const task = { ...request, settings };
+        if (attempts === 1) return `/tasks/${(await api.createTask(task, once(task))).id}`;
+        const bestOf = { ...task, attempts, model: undefined, models: readAttemptModels(values, attempts) };
+        return `/best-of/${(await api.createBestOf(bestOf, once(bestOf))).id}`;
+      }
+      return saveSettings(values, async () => ({}), start);
     },
-    onSuccess(task) {
+    onSuccess(path) {
       draft.setText("");
-      router.push(`/tasks/${task.id}`);
+      router.push(path);
     },
   });
   const busy = create.isPending || create.isSuccess;
@@ -46,7 +50,7 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
       onSubmit={create.mutate}
       actions={
         <Button type="submit" variant="primary" busy={busy}>
-          Start task
+          {attempts === 1 ? "Start task" : `Start ${attempts} attempts`}
         </Button>
       }
     >
@@ -61,7 +65,7 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
         onChange={(event) => draft.setText(event.target.value)}
         onKeyDown={submitOnModEnter}
       />
-      <FieldRow>
+      <div className="grid gap-4 sm:grid-cols-[minmax(0,3fr)_minmax(0,3fr)_minmax(0,2fr)]">
         <Select
           name="repoId"
           label="Repo"
@@ -71,7 +75,9 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
           <RepoOptions repos={repos} />
         </Select>
         <ModelField models={models} />
-      </FieldRow>
+        <AttemptsField value={attempts} onChange={setAttempts} />
+      </div>
+      {attempts > 1 && <AttemptModelFields attempts={attempts} models={models} />}
       <ModeField />
       <MoreFields title="Base branch and limits" fields={["baseBranch", "limits", "approvalTimeoutMinutes"]}>
         <BaseBranchField key={repoId} repoId={repoId} />

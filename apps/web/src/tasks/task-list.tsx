@@ -1,71 +1,51 @@
 "use client";
 
 import type { Task, TaskStatus } from "@nightjar/protocol";
-import { allItems, type ConnectionState } from "@nightjar/sdk";
-import { useInfiniteQuery, useQuery, useQueryClient } from "@tanstack/react-query";
+import { allItems } from "@nightjar/sdk";
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { ListFilter, MoonStar } from "lucide-react";
 import Link from "next/link";
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useEffect, useState } from "react";
+import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
-import { formatCost, totalTokens } from "../lib/format.ts";
+import { formatCost, modelId, totalTokens } from "../lib/format.ts";
+import { ResultBadges } from "../proof/badges.tsx";
 import { WaitingRehearsals } from "../rehearsal/waiting.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Ago } from "../ui/time.tsx";
 import { ConnectionBadge } from "./connection-badge.tsx";
+import { useLiveTasks } from "./live-tasks.ts";
 import { needsPerson, splitGitText } from "./reasons.ts";
 import { STATUS_LOOKS, StatusBadge } from "./status.tsx";
 
 const PAGE_ITEMS = 30;
-/** A busy service changes many tasks at once. They are read again together. */
-const REFRESH_DELAY_MS = 250;
 const STATUSES = Object.keys(STATUS_LOOKS) as TaskStatus[];
-
-function useLiveTasks(): ConnectionState {
-  const queryClient = useQueryClient();
-  const [state, setState] = useState<ConnectionState>("connecting");
-  useEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    function refreshSoon(): void {
-      timer ??= setTimeout(() => {
-        timer = undefined;
-        // A read in flight may predate the change, and cancelling it could starve the list.
-        if (queryClient.isFetching({ queryKey: ["tasks"] })) refreshSoon();
-        else void queryClient.invalidateQueries({ queryKey: ["tasks"] });
-      }, REFRESH_DELAY_MS);
-    }
-    const watching = api.watchTasks({
-      onTask: refreshSoon,
-      onState(next) {
-        setState(next);
-        if (next === "live") refreshSoon();
-      },
-    });
-    return () => {
-      watching.close();
-      clearTimeout(timer);
-    };
-  }, [queryClient]);
-  return state;
-}
 
 function TaskRow({ task }: { task: Task }): ReactNode {
   const reason = task.status === "cancelled" ? null : task.reason;
   return (
     <li>
-      <Link href={`/tasks/${task.id}`} prefetch={false} className="row-link">
+      <Link
+        href={`/tasks/${task.id}`}
+        prefetch={false}
+        className="row-link max-sm:flex-wrap max-sm:gap-y-1.5"
+      >
         <div className="min-w-0 flex-1">
           <p className="wrap-anywhere line-clamp-2 font-medium sm:line-clamp-1">{task.title}</p>
           <p className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-xs sm:line-clamp-1">
             {task.repoName} · <Ago time={task.updatedAt} /> ·{" "}
             {reason ? splitGitText(reason.message).advice : task.createdBy.name}
+            {task.bestOfId && ` · An attempt by ${modelId(task.model)}`}
           </p>
         </div>
+        <span className="flex flex-wrap gap-1.5 empty:hidden max-sm:order-last max-sm:w-full">
+          <ResultBadges task={task} />
+        </span>
         {totalTokens(task.usage) > 0 && (
-          <span className="text-muted text-xs tabular-nums max-sm:hidden">
+          <span className="min-w-10 text-right text-muted text-xs tabular-nums max-sm:hidden">
             {formatCost(task.usage).replace("Unknown", "Cost unknown")}
           </span>
         )}

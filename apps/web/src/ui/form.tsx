@@ -79,6 +79,12 @@ export function submitOnModEnter(event: KeyboardEvent<HTMLTextAreaElement>): voi
   event.currentTarget.form?.requestSubmit();
 }
 
+const SECTION_LOOKS = {
+  ruled: "border-t pt-3 not-open:has-[+details]:mb-3",
+  boxed: "rounded-lg border px-3 py-1 open:pb-3",
+  quiet: "open:pb-3 *:[summary]:text-xs *:[div]:mt-1 *:[div]:ml-2 *:[div]:border-l *:[div]:pl-3",
+};
+
 interface MoreFieldsProps {
   title: string;
   /** What the fields hold, shown while they are folded away. */
@@ -87,7 +93,7 @@ interface MoreFieldsProps {
   fields: string[];
   /** Opens it. It does not close again by itself, since someone may be typing inside. */
   wantsOpen?: boolean;
-  boxed?: boolean;
+  look?: keyof typeof SECTION_LOOKS;
   children: ReactNode;
 }
 
@@ -96,7 +102,7 @@ export function MoreFields({
   summary,
   fields,
   wantsOpen,
-  boxed,
+  look = "ruled",
   children,
 }: MoreFieldsProps): ReactNode {
   const details = useRef<HTMLDetailsElement>(null);
@@ -109,12 +115,7 @@ export function MoreFields({
     if (details.current && wantsOpen) details.current.open = true;
   }, [wantsOpen]);
   return (
-    <details
-      ref={details}
-      className={
-        boxed ? "rounded-lg border px-3 py-1 open:pb-3" : "border-t pt-3 not-open:has-[+details]:mb-3"
-      }
-    >
+    <details ref={details} className={SECTION_LOOKS[look]}>
       <summary className="flex w-fit max-w-full list-none items-center gap-1 rounded py-1 font-medium text-muted hover:text-ink">
         <ChevronRight className="size-4 shrink-0 transition-transform [[open]>summary>&]:rotate-90" />
         <span className="shrink-0">{title}</span>

@@ -11,7 +11,7 @@ export const TONE_TEXT: Record<Tone, string> = {
   warn: "text-warn",
   bad: "text-bad",
 };
-const TONE_BOX: Record<Tone, string> = {
+export const TONE_BOX: Record<Tone, string> = {
   neutral: "bg-sunken",
   accent: "border-accent/25 bg-accent-soft",
   good: "border-good/25 bg-good-soft",

@@ -13,11 +13,18 @@ function partView(text: string, index: number): ReactNode {
   );
 }
 
+/** The service's own words, with what stands between backticks set as code. */
+export function Sentence({ text }: { text: string }): ReactNode {
+  return text.split(/`([^`]+)`/).map(partView);
+}
+
 export function Sentences({ label, sentences }: { label: string; sentences: string[] }): ReactNode {
   return (
     <ul aria-label={label} className={clsx("space-y-1", sentences.length > 1 && "list-disc pl-4")}>
       {unique(sentences).map((sentence) => (
-        <li key={sentence}>{sentence.split(/`([^`]+)`/).map(partView)}</li>
+        <li key={sentence}>
+          <Sentence text={sentence} />
+        </li>
       ))}
     </ul>
   );

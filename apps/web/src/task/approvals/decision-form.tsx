@@ -94,6 +94,7 @@ function readDecision(request: ApprovalRequest, values: FormValues): DecisionReq
   if (values.raw("decision") !== "allow") return { decision: "deny", note };
   if (request.kind === "question")
     return { decision: "allow", answers: readAnswers(request.questions, values) };
+  if (request.kind === "push") return { decision: "allow" };
   if (request.kind === "plan") return { decision: "allow", mode: values.raw("mode") as Mode, note };
   return { decision: "allow", scope: values.raw("scope") as Scope, note };
 }
@@ -134,7 +135,7 @@ export function DecisionForm({
         <PlanFields />
       ) : request.kind === "question" ? (
         <QuestionFields questions={request.questions} />
-      ) : (
+      ) : request.kind === "push" ? null : (
         <FieldRow>
           <ScopeField request={request} />
           {hasAgent && (

@@ -6,12 +6,15 @@ import {
 } from "@nightjar/protocol";
 import { Globe } from "lucide-react";
 import type { ReactNode } from "react";
+import { shortCommit } from "../../lib/format.ts";
 import { Why } from "../../policy/why.tsx";
+import { VerdictBadge } from "../../proof/badges.tsx";
 import { Diff } from "../../text/diff.tsx";
 import { Exact } from "../../text/exact.tsx";
 import { hasHidden } from "../../text/hidden-characters.ts";
 import { Markdown } from "../../text/markdown.tsx";
 import { Badge, Notice } from "../../ui/notice.tsx";
+import { Sentence } from "../../ui/sentences.tsx";
 import { CommandLine } from "../entries/run-card.tsx";
 import { requestedInWords } from "../log/entries.ts";
 
@@ -104,6 +107,21 @@ export function RequestView({ request }: { request: ApprovalRequest }): ReactNod
             </code>
           </p>
           {request.reason && <Why reason={request.reason} />}
+        </>
+      )}
+      {request.kind === "push" && (
+        <>
+          <p className="space-x-2 text-ink">
+            <VerdictBadge verdict={request.verdict} />{" "}
+            <span>
+              <Sentence text={request.headline} />
+            </span>
+          </p>
+          <p className="text-muted text-xs">
+            Commit <code className="text-ink">{shortCommit(request.commit)}</code> to{" "}
+            <code className="text-ink">{request.branch}</code>. Work that is held back is kept, and can be
+            pushed later.
+          </p>
         </>
       )}
       {request.kind === "plan" && (

@@ -1,8 +1,9 @@
-import type { EventData, TestCounts } from "@nightjar/protocol";
+import { type EventData, SUBJECT_WORDS, type TestCounts } from "@nightjar/protocol";
 import { ListChecks } from "lucide-react";
 import type { ReactNode } from "react";
-import { unique } from "remeda";
+import { capitalize, unique } from "remeda";
 import { testsInWords } from "../../lib/format.ts";
+import { isOfChange, shortCommand } from "../../proof/summary.ts";
 import { Exact } from "../../text/exact.tsx";
 import { Output } from "../../text/output.tsx";
 import { Badge } from "../../ui/notice.tsx";
@@ -11,8 +12,6 @@ import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
 import { Ending } from "./setup.tsx";
 
 const NAMED_FAILURES = 10;
-/** They mostly set up a reporter, and would crowd out what is run. */
-const LEADING_VARIABLES = /^(\w+=("[^"]*"|[^\s"'$(`]*) +)+/;
 
 export function passed({ exitCode, timedOut }: EventData<"check.finished">): boolean {
   return exitCode === 0 && !timedOut;
@@ -34,10 +33,11 @@ export function CheckFailures({ tests }: { tests?: TestCounts }): ReactNode {
 }
 
 function CheckEnding({ result }: { result?: EventData<"check.finished"> }): ReactNode {
-  if (result?.tests?.failed) return <Badge tone="bad">{result.tests.failed} failed</Badge>;
+  const tone = result && isOfChange(result) ? "bad" : "neutral";
+  if (result?.tests?.failed) return <Badge tone={tone}>{result.tests.failed} failed</Badge>;
   return (
     <>
-      <Ending result={result} />
+      <Ending result={result} tone={tone} />
       {result && passed(result) && (
         <Badge tone="good">{result.tests ? `${result.tests.passed} passed` : "Passed"}</Badge>
       )}
@@ -45,15 +45,18 @@ function CheckEnding({ result }: { result?: EventData<"check.finished"> }): Reac
   );
 }
 
-export function Check({ entry: { command, running, result } }: { entry: EntryOf<"check"> }): ReactNode {
+export function Check({ entry }: { entry: EntryOf<"check"> }): ReactNode {
+  const { command, on, attempt = 1, running, result } = entry;
   return (
     <RunCard
       icon={ListChecks}
-      name="Check"
-      subject={command.replace(LEADING_VARIABLES, "")}
+      name={attempt > 1 ? "Retry" : "Check"}
+      subject={shortCommand(command)}
+      caption={on && capitalize(SUBJECT_WORDS[on])}
       running={running}
       ending={<CheckEnding result={result} />}
-      open={running || (result !== undefined && !passed(result))}
+      // A proof's failures are told of by its panel.
+      open={running || (on === undefined && result !== undefined && !passed(result))}
     >
       <CommandLine command={command} />
       {running && <LiveOutput slot="check" />}

@@ -21,6 +21,7 @@ import { GitText } from "../reason-text.tsx";
 import { Check } from "./check.tsx";
 import { EventNote } from "./event-note.tsx";
 import { Note } from "./note.tsx";
+import { Proving } from "./proving.tsx";
 import { Setup } from "./setup.tsx";
 import { Step } from "./step.tsx";
 import { StepMenu } from "./step-menu.tsx";
@@ -111,8 +112,8 @@ function Rewind({ entry: { by, place, irreversible } }: { entry: EntryOf<"rewind
 
 function Delivery({ entry: { branch, commit, files } }: { entry: EntryOf<"delivery"> }): ReactNode {
   return (
-    <article aria-label="Delivery" className="flex gap-2.5 rounded-xl border border-good/25 bg-good-soft p-3">
-      <GitBranch className="mt-0.5 size-4 shrink-0 text-good" />
+    <article aria-label="Delivery" className="flex gap-2.5 card p-3">
+      <GitBranch className="mt-0.5 size-4 shrink-0 text-accent" />
       <div className="wrap-anywhere min-w-0">
         <p className="font-medium">
           Pushed to <code className="text-code">{branch}</code>
@@ -133,6 +134,8 @@ function contentOf(entry: Entry): ReactNode {
       return <Setup entry={entry} />;
     case "check":
       return <Check entry={entry} />;
+    case "proof":
+      return <Proving entry={entry}>{(part) => <EntryView key={part.seq} entry={part} />}</Proving>;
     case "step":
       return <Step entry={entry} />;
     case "approval":

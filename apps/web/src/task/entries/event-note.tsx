@@ -1,23 +1,28 @@
-import type { EventData } from "@nightjar/protocol";
+import { type EventData, VERDICT_WORDS } from "@nightjar/protocol";
 import {
   CircleAlert,
+  CirclePause,
   Clock,
   EyeOff,
   FileDiff,
   Flag,
   FoldVertical,
   GitBranch,
+  GitCommitHorizontal,
   GitFork,
+  GitMerge,
   Info,
   MessageSquareWarning,
   PackageCheck,
   RotateCw,
   Server,
   TriangleAlert,
+  Upload,
 } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, plural, shortCommit } from "../../lib/format.ts";
+import { PullRequestLink } from "../../proof/whereabouts.tsx";
 import { splitGitText } from "../../tasks/reasons.ts";
 import { Exact } from "../../text/exact.tsx";
 import { Markdown } from "../../text/markdown.tsx";
@@ -33,10 +38,8 @@ const NAMED_FILES = 3;
 
 function verdictInWords({ verdict }: EventData<"turn.finished">): string {
   if (verdict === "noChange") return "Finished with no change to push.";
-  if (verdict === "review")
-    return "Finished, and needs review: some files were left out and not pushed. See Changes.";
   if (verdict === "unchecked") return "Finished, unchecked: the summary is the agent's own account.";
-  return `Finished, with the verdict ${verdict}.`;
+  return `Finished, with the verdict “${VERDICT_WORDS[verdict]}”.`;
 }
 
 function ServiceNote({ name, ready, output, durationMs }: EventData<"service.started">): ReactNode {
@@ -155,6 +158,40 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
         </Note>
       );
     }
+    case "delivery.held":
+      return (
+        <Note icon={CirclePause}>
+          Held <code className="text-code">{shortCommit(data.commit)}</code>
+          {data.hold === "attempt"
+            ? ": an attempt is pushed only once it is chosen."
+            : ", since its push was not approved."}
+        </Note>
+      );
+    case "delivery.requested":
+      return (
+        <Note icon={Upload} tone="accent">
+          {data.by.name} asked for this work to be pushed.
+        </Note>
+      );
+    case "pullRequest.saved":
+      return (
+        <p className="text-[0.8125rem] leading-5">
+          <PullRequestLink pullRequest={data} />
+        </p>
+      );
+    case "branch.moved":
+      return (
+        <Note icon={GitCommitHorizontal} tone="warn">
+          Someone else pushed to the branch, which is now at{" "}
+          <code className="text-code">{shortCommit(data.commit)}</code>.
+        </Note>
+      );
+    case "update.requested":
+      return (
+        <Note icon={GitMerge} tone="accent">
+          {data.by.name} asked for an update from the base branch.
+        </Note>
+      );
     case "turn.finished":
       return <Note icon={Flag}>{verdictInWords(data)}</Note>;
   }

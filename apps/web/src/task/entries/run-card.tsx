@@ -12,6 +12,8 @@ interface RunCardProps {
   icon: LucideIcon;
   name: string;
   subject: string;
+  /** A second line, which is never cut short. */
+  caption?: string;
   running: boolean;
   /** How it ended. */
   ending: ReactNode;
@@ -24,6 +26,7 @@ export function RunCard({
   icon: Icon,
   name,
   subject,
+  caption,
   running,
   ending,
   open,
@@ -36,10 +39,15 @@ export function RunCard({
       ) : (
         <Icon className="mt-0.5 size-4 shrink-0 text-muted" />
       )}
-      <span className="max-w-40 shrink-0 truncate font-medium">{name}</span>
-      <code className="min-w-0 flex-1 truncate text-code text-muted">
-        <Exact text={subject.slice(0, SUBJECT_CHARS)} />
-      </code>
+      <span className="min-w-0 flex-1">
+        <span className="flex gap-2">
+          <span className="max-w-40 shrink-0 truncate font-medium">{name}</span>
+          <code className="min-w-0 flex-1 truncate text-code text-muted">
+            <Exact text={subject.slice(0, SUBJECT_CHARS)} />
+          </code>
+        </span>
+        {caption && <span className="block text-muted text-xs">{caption}</span>}
+      </span>
       <span className="flex h-5 shrink-0 items-center gap-2 text-muted text-xs tabular-nums">
         {running ? "Running" : ending}
       </span>

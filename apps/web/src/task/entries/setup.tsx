@@ -3,18 +3,24 @@ import { Package } from "lucide-react";
 import type { ReactNode } from "react";
 import { formatDuration } from "../../lib/format.ts";
 import { Output } from "../../text/output.tsx";
-import { Badge } from "../../ui/notice.tsx";
+import { Badge, type Tone } from "../../ui/notice.tsx";
 import { useFeedPart } from "../feed-context.ts";
 import type { EntryOf } from "../log/entries.ts";
 import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
 
-export function Ending({ result }: { result?: EventData<"setup.finished"> }): ReactNode {
-  if (result?.timedOut) return <Badge tone="bad">Timed out</Badge>;
+export function Ending({
+  result,
+  tone = "bad",
+}: {
+  result?: EventData<"setup.finished">;
+  tone?: Tone;
+}): ReactNode {
+  if (result?.timedOut) return <Badge tone={tone}>Timed out</Badge>;
   if (!result || result.exitCode === null) return <Badge>Stopped</Badge>;
   return result.exitCode === 0 ? (
     formatDuration(result.durationMs)
   ) : (
-    <Badge tone="bad">Exit {result.exitCode}</Badge>
+    <Badge tone={tone}>Exit {result.exitCode}</Badge>
   );
 }
 

@@ -43,6 +43,11 @@ export type NoteEvent = EventOf<
   | "environment.reused"
   | "service.started"
   | "push.tried"
+  | "delivery.held"
+  | "delivery.requested"
+  | "pullRequest.saved"
+  | "branch.moved"
+  | "update.requested"
   | "turn.finished"
 >;
 
@@ -55,12 +60,14 @@ export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> =
   mode: "Told the agent of its mode",
   hidden: "Told the agent what is out of its reach",
   withheld: "Sent the agent back, since its change may not be delivered",
+  repair: "Sent the failures back to the agent",
 };
 
 export type EntryContent =
   | ({ kind: "message" } & EventData<"message.sent">)
   | { kind: "setup"; command: string; running: boolean; result?: EventData<"setup.finished"> }
-  | { kind: "check"; command: string; running: boolean; result?: EventData<"check.finished"> }
+  | ({ kind: "check"; running: boolean; result?: EventData<"check.finished"> } & EventData<"check.started">)
+  | { kind: "proof"; commit: string; running: boolean; result?: EventData<"proof.finished">; parts: Entry[] }
   | { kind: "step"; number: number; reply: EventData<"model.replied">; calls: CallView[]; isSummary: boolean }
   | { kind: "approval"; approval: ApprovalView }
   | { kind: "refusals"; refused: ReadonlyMap<string, EventData<"network.denied">> }
@@ -72,7 +79,13 @@ export type EntryContent =
   | { kind: "note"; event: NoteEvent };
 
 /** One item of the timeline. It is replaced, never changed, so that only what differs is drawn again. */
-export type Entry = EntryContent & { seq: number; at: string; rewound: boolean };
+export type Entry = EntryContent & {
+  seq: number;
+  at: string;
+  rewound: boolean;
+  /** Of the proof that it is a part of. */
+  proofSeq?: number;
+};
 export type EntryOf<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
 
 export function hostKey({ host, port }: { host: string; port: number }): string {

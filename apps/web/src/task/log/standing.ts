@@ -14,6 +14,8 @@ export interface Standing {
   statusSeq: number;
   /** Someone has cancelled, and the worker has not stopped yet. */
   isCancelling: boolean;
+  /** The agent has replied, or a newer proof has begun, since the last one that stands. */
+  hasWorkedSinceProof: boolean;
   /** What a running task is doing, when no entry shows it. */
   activity: string | null;
 }
@@ -30,6 +32,7 @@ function activityAfter({ type, data }: TaskEvent): string | null | undefined {
     case "sandbox.started":
     case "setup.finished":
     case "check.finished":
+    case "proof.finished":
     case "model.replied":
     case "tool.finished":
       return "Working";
@@ -50,6 +53,7 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     checkpointSeq: 0,
     statusSeq: 0,
     isCancelling: false,
+    hasWorkedSinceProof: false,
     activity: null,
   };
   for (const event of withoutRewound(events)) {
@@ -61,6 +65,8 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     if (type === "files.hidden") standing.hidden = data.count > 0 ? data : null;
     if (type === "rehearsal.finished") standing.report = data;
     if (type === "cancel.requested") standing.isCancelling = true;
+    if (type === "model.replied" || type === "proof.started") standing.hasWorkedSinceProof = true;
+    if (type === "proof.finished") standing.hasWorkedSinceProof = data.handedBack;
     const activity = activityAfter(event);
     if (activity !== undefined) standing.activity = activity;
   }

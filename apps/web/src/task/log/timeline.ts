@@ -11,11 +11,13 @@ import {
   type CallView,
   type Entry,
   type EntryContent,
+  type EntryOf,
   requestedInWords,
   TOLD,
 } from "./entries.ts";
 import { optionChanges } from "./option-changes.ts";
 import { placesIn } from "./places.ts";
+import { canBePartOfProof } from "./proofs.ts";
 
 /** Reasons that another entry tells of already. */
 const SHOWN_ELSEWHERE = ["approval", "rewound", "delivery"];
@@ -31,11 +33,14 @@ export class Timeline {
   readonly #stepOfCall = new Map<string, number>();
   readonly #pendingApprovals = new Map<string, number>();
   #running: number | undefined;
+  /** The proof that has started and not finished. */
+  #proof: { commit: string; seq: number; turn: number } | undefined;
 
   add(events: TaskEvent[]): void {
     this.entries = [...this.entries];
     for (const event of events) {
       this.events.push(event);
+      if (event.turn !== this.#proof?.turn) this.#leaveProof();
       this.#apply(event);
       if (event.type === "task.created") this.progress = initialProgress(event);
       this.progress &&= advance(this.progress, event);
@@ -62,14 +67,24 @@ export class Timeline {
         break;
       case "check.started":
         this.#stopRunning();
-        this.#running = this.#push(event, { kind: "check", command: data.command, running: true });
+        this.#running = this.#push(event, { kind: "check", ...data, running: true });
         break;
       case "check.finished":
         this.#change(this.#running, (entry) =>
           entry.kind === "check" ? { ...entry, running: false, result: data } : entry,
         );
         break;
+      case "proof.started":
+        this.#startProof(event);
+        break;
+      case "proof.finished":
+        // A proof with nothing to run may log only its end.
+        if (this.#proof?.commit !== data.commit) this.#startProof(event);
+        this.#changeProof({ result: data });
+        this.#leaveProof();
+        break;
       case "model.replied":
+        this.#leaveProof();
         this.#addStep(event);
         break;
       case "model.failed":
@@ -122,6 +137,7 @@ export class Timeline {
         break;
       case "status.changed":
         if (data.status !== "running") this.#stopRunning();
+        this.#changeProof({ running: data.status === "running" });
         if (data.reason && !SHOWN_ELSEWHERE.includes(data.reason.code)) this.#addReason(event);
         break;
       case "task.rewound":
@@ -138,6 +154,11 @@ export class Timeline {
       case "environment.reused":
       case "service.started":
       case "push.tried":
+      case "delivery.held":
+      case "delivery.requested":
+      case "pullRequest.saved":
+      case "branch.moved":
+      case "update.requested":
       case "retry.requested":
       case "compaction.requested":
       case "context.compacted":
@@ -147,7 +168,28 @@ export class Timeline {
   }
 
   #push({ seq, at }: TaskEvent, content: EntryContent): number {
-    return this.entries.push({ ...content, seq, at, rewound: false }) - 1;
+    const proofSeq = canBePartOfProof(content) ? this.#proof?.seq : undefined;
+    return this.entries.push({ ...content, seq, at, rewound: false, proofSeq }) - 1;
+  }
+
+  /** A proof that is taken up again goes on in the same entry. */
+  #startProof(event: EventOf<"proof.started" | "proof.finished">): void {
+    const { commit } = event.data;
+    if (this.#proof?.commit === commit) return;
+    this.#leaveProof();
+    this.#push(event, { kind: "proof", commit, running: true, parts: [] });
+    this.#proof = { commit, seq: event.seq, turn: event.turn };
+  }
+
+  #changeProof(changes: Partial<EntryOf<"proof">>): void {
+    if (!this.#proof) return;
+    const index = this.entries.findLastIndex(({ kind }) => kind === "proof");
+    this.#change(index, (entry) => (entry.kind === "proof" ? { ...entry, ...changes } : entry));
+  }
+
+  #leaveProof(): void {
+    this.#changeProof({ running: false });
+    this.#proof = undefined;
   }
 
   #change(index: number | undefined, change: (entry: Entry) => Entry): void {
