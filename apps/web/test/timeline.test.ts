@@ -1,9 +1,11 @@
 import { DEFAULT_TASK_LIMITS, type NewEvent, NO_USAGE, type TaskEvent } from "@nightjar/protocol";
+import { PROVED_COMMIT, proofFinished } from "@nightjar/testing/proof-fixtures";
 import { expect, test } from "vitest";
 import type { CallView } from "../src/task/log/entries.ts";
 import { LIVE_CHARS, LiveTexts } from "../src/task/log/live-texts.ts";
 import { networkOf } from "../src/task/log/network.ts";
 import { placeWithRoom } from "../src/task/log/places.ts";
+import { withProofsNested } from "../src/task/log/proofs.ts";
 import { standingOf } from "../src/task/log/standing.ts";
 import { Timeline } from "../src/task/log/timeline.ts";
 
@@ -261,4 +263,47 @@ test.each<[string | undefined, NewEvent[]]>([
 ])("to make room, the rewind that is offered goes to %s", (name, events) => {
   const timeline = fold(logOf(said("The longest of them all, which has to stay"), ...events));
   expect(placeWithRoom(timeline.entries, timeline.events)?.name).toBe(name);
+});
+
+const PROVING: NewEvent = {
+  type: "proof.started",
+  data: { commit: PROVED_COMMIT, tree: PROVED_COMMIT, dateSeconds: 1 },
+};
+const SETUP: NewEvent = { type: "setup.started", data: { command: "make" } };
+const CHECK: NewEvent = { type: "check.started", data: { command: "make test", on: "base", attempt: 1 } };
+const RUNNING: NewEvent = { type: "status.changed", data: { status: "running", reason: null } };
+
+test("all that a proof runs is one entry, which goes on after an approval that interrupted it", () => {
+  const request = { kind: "host", callId: null, hosts: [], neededBy: "make" } as const;
+  const asked: NewEvent = {
+    type: "approval.requested",
+    data: { approvalId: "a", request, deadline: ENVELOPE.at },
+  };
+  const interrupted = [SETUP, replied(), PROVING, SETUP, asked, QUEUED];
+  const nested = (...events: NewEvent[]) => withProofsNested(fold(logOf(...events)).entries).slice(2);
+  expect(nested(...interrupted)).toMatchObject([{ kind: "proof", running: false }, { kind: "approval" }]);
+  expect(nested(...interrupted, RUNNING, PROVING, CHECK)).toMatchObject([
+    { kind: "approval" },
+    {
+      kind: "proof",
+      running: true,
+      parts: [
+        { kind: "setup", running: false },
+        { on: "base", running: true },
+      ],
+    },
+  ]);
+  expect(nested(SETUP, replied(), PROVING, CHECK, proofFinished(), SETUP)).toMatchObject([
+    { kind: "proof", running: false, result: { verdict: "verified" }, parts: [{ kind: "check" }] },
+    { kind: "setup" },
+  ]);
+});
+
+test("work after a proof, and a proof that was handed back, leave the last verdict behind", () => {
+  const after = (...events: NewEvent[]) => standingOf(logOf(replied(), PROVING, proofFinished(), ...events));
+  expect(
+    [after(), after(replied()), after(PROVING, proofFinished({ handedBack: true }))].map(
+      (each) => each.hasWorkedSinceProof,
+    ),
+  ).toEqual([false, true, true]);
 });

@@ -55,9 +55,12 @@ function Checks({ proof }: { proof: Proof }): ReactNode {
           </li>
         ))}
       </ul>
-      <p className="text-muted text-xs">
-        {[...reachOf(proof), ...(proof.flagCount === 0 ? ["No flags"] : [])].join(" · ")}
-      </p>
+      <div className="text-muted text-xs leading-5">
+        {reachOf(proof).map((words) => (
+          <p key={words}>{words}</p>
+        ))}
+        {proof.flagCount === 0 && <p>No flags</p>}
+      </div>
     </>
   );
 }
@@ -108,7 +111,7 @@ export function AttemptCard({ bestOf, attempt }: AttemptCardProps): ReactNode {
       )}
     >
       <div className="border-b">
-        <div className="flex items-center justify-between gap-2">
+        <div className="flex h-5.5 items-center justify-between gap-2">
           <h2 className="font-semibold text-sm">
             <Link href={`/tasks/${task.id}`} prefetch={false} className="hover:underline">
               Attempt {number}
@@ -124,7 +127,7 @@ export function AttemptCard({ bestOf, attempt }: AttemptCardProps): ReactNode {
       <div className="space-y-2 not-empty:border-t">{isProved && <Checks proof={proof} />}</div>
       <dl className="space-y-0.5 border-t text-xs leading-5">
         <Figure name="Size">
-          {isProved ? <ChangeSize files={proof.files} /> : hasVerdict ? "No change" : "Not known yet"}
+          {isProved ? <ChangeSize files={proof.files} /> : hasVerdict ? "No change" : "Not known"}
         </Figure>
         <Figure name="Cost">{formatCost(task.usage)}</Figure>
         <Figure name="Time">

@@ -41,7 +41,7 @@ export function AttemptModelFields({
       {models.length > 1 && (
         <FieldRow>
           {range(1, attempts).map((index) => (
-            <Select key={index} name={`models.${index}`} label={`Attempt ${index + 1}`}>
+            <Select key={index} name={`models.${index}`} label={`Model of attempt ${index + 1}`}>
               <option value="">The same model as the first</option>
               <ModelOptions models={models} />
             </Select>

@@ -1,5 +1,4 @@
 import type { Proof } from "@nightjar/protocol";
-import { clsx } from "clsx";
 import type { ReactNode } from "react";
 import { Exact } from "../text/exact.tsx";
 import { Sentence } from "../ui/sentences.tsx";
@@ -10,13 +9,13 @@ import { causesOf } from "./summary.ts";
 const SHOWN_CAUSES = 3;
 
 /** The few worst things in a proof. Nothing when all is well. */
-export function Causes({ proof, className }: { proof: Proof; className?: string }): ReactNode {
+export function Causes({ proof }: { proof: Proof }): ReactNode {
   const causes = causesOf(proof);
   const shown = causes.slice(0, SHOWN_CAUSES);
   const more = causes.length - shown.length + proof.flagCount - proof.flags.length;
   if (shown.length === 0) return null;
   return (
-    <ul aria-label="What to look at" className={clsx("space-y-1 text-[0.8125rem] leading-5", className)}>
+    <ul aria-label="What to look at" className="space-y-1 text-[0.8125rem] leading-5">
       {shown.map(({ kind, title, subject, detail }, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: two can be alike, and they hold no state
         <li key={index} className="flex gap-2">

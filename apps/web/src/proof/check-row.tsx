@@ -21,6 +21,7 @@ import { LookIcon, RESULT_LOOKS } from "./badges.tsx";
 import { checkLabel, isOfChange, isTroubled } from "./summary.ts";
 
 const OPEN_UP_TO_TESTS = 10;
+const SHORT_COMMAND_CHARS = 20;
 const ROW = "px-3 py-2 text-[0.8125rem] leading-5 hover:bg-ink/3 focus-visible:-outline-offset-2";
 const LIST_TONES: Record<keyof TestLists, Tone> = {
   failing: "bad",
@@ -116,6 +117,7 @@ function Run({ run, open }: { run: CheckRun; open: boolean }): ReactNode {
 export function CheckRow({ check }: { check: ProvedCheck }): ReactNode {
   const { command, name, folder, tier, result, detail, exitCodeOnly, tests, runs } = check;
   const Label = name ? "span" : "code";
+  const isNamedInFull = checkLabel(check) === command && command.length <= SHORT_COMMAND_CHARS;
   const traits = [folder && `In ${folder}`, tier === "full" && "Full tier", exitCodeOnly && "Exit code only"];
   const telling = isTroubled(check) && runs.find((run) => run.outcome !== "passed" && isOfChange(run));
   const summary = (
@@ -137,8 +139,8 @@ export function CheckRow({ check }: { check: ProvedCheck }): ReactNode {
   );
   return (
     <Disclosure summary={summary} summaryClassName={ROW} open={isTroubled(check)}>
-      <div className="divide-y border-t bg-sunken/50">
-        <CommandLine command={command} />
+      <div className="divide-y border-t bg-sunken/50 empty:hidden">
+        {!isNamedInFull && <CommandLine command={command} />}
         {keys(TEST_LIST_WORDS).map((kind) => (
           <Tests key={kind} kind={kind} list={tests[kind]} />
         ))}

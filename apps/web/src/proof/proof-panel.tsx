@@ -1,6 +1,6 @@
 import { hasEnded, type Proof, proofOf, type Task, VERDICT_WORDS, type Verdict } from "@nightjar/protocol";
 import { clsx } from "clsx";
-import { ChevronDown, ChevronUp, History, Upload } from "lucide-react";
+import { ChevronDown, ChevronUp, Upload } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { shortCommit } from "../lib/format.ts";
 import { useCommand } from "../task/commands.ts";
@@ -9,7 +9,7 @@ import type { TaskLog } from "../task/log/task-feed.ts";
 import { Button } from "../ui/button.tsx";
 import { TONE_BOX, TONE_TEXT } from "../ui/notice.tsx";
 import { Sentence } from "../ui/sentences.tsx";
-import { IconBadge, VERDICT_LOOKS } from "./badges.tsx";
+import { VERDICT_LOOKS } from "./badges.tsx";
 import { Causes } from "./causes.tsx";
 import { CheckRows, FlagRows, Part } from "./evidence.tsx";
 import { AgentAccount, ProofRecord } from "./record.tsx";
@@ -39,24 +39,22 @@ function caveatOf(task: Task, log: TaskLog, { turn, movedTo }: Proof): Caveat | 
 
 function Evidence({ proof }: { proof: Proof }): ReactNode {
   return (
-    <div className="relative grid min-h-0 flex-1 grid-cols-1 content-start gap-5 overflow-y-auto border-t bg-page px-4 py-4 sm:px-6 lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)] lg:gap-x-8">
+    <div className="grid flex-1 grid-cols-1 content-start gap-5 border-t px-4 py-5 sm:px-6 lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)] lg:gap-x-8">
+      <Part title="Checks">
+        {proof.checks.length > 0 ? (
+          <CheckRows checks={proof.checks} />
+        ) : (
+          <p className="text-muted text-xs">
+            None ran. An admin sets them on the repo's page, under Environment.
+          </p>
+        )}
+      </Part>
       <div className="space-y-5">
-        <Part title="Checks">
-          {proof.checks.length > 0 ? (
-            <CheckRows checks={proof.checks} />
-          ) : (
-            <p className="text-muted text-xs">
-              None ran. An admin sets them on the repo's page, under Environment.
-            </p>
-          )}
-        </Part>
         {proof.flagCount > 0 && (
           <Part title="Flags">
             <FlagRows {...proof} />
           </Part>
         )}
-      </div>
-      <div className="space-y-5">
         <Part title="Record">
           <ProofRecord proof={proof} />
         </Part>
@@ -87,47 +85,50 @@ function Band({ task, proof, commit, verdict, caveat }: BandProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const { icon: Icon, tone: ownTone } = VERDICT_LOOKS[verdict];
   const tone = caveat ? "neutral" : ownTone;
+  const isBrief = caveat !== null && !isOpen;
   return (
     <section
       aria-label="Proof"
       data-open={isOpen || undefined}
-      className="peer flex shrink-0 flex-col border-b data-open:min-h-0 max-lg:border-t max-lg:data-open:flex-1 lg:max-h-[65dvh]"
+      className={clsx(
+        "peer relative flex flex-col overflow-y-auto max-lg:border-t",
+        isOpen ? "min-h-0 flex-1" : "max-h-[38dvh] shrink-0 border-b",
+      )}
     >
       <div
         className={clsx(
-          "grid shrink-0 grid-cols-[auto_minmax(0,1fr)_auto] items-center gap-x-2.5 gap-y-1 px-4 py-2.5 sm:px-6",
+          "grid grid-cols-[auto_auto_minmax(0,1fr)_auto] items-start gap-x-2.5 gap-y-1 px-4 pt-2 pb-2.5 sm:px-6",
           TONE_BOX[tone],
         )}
       >
-        <Icon className={clsx("size-6", TONE_TEXT[tone])} />
-        <div className="flex flex-wrap items-center gap-x-2 max-lg:col-start-2 lg:contents">
-          <div className="flex min-w-0 flex-wrap items-baseline gap-x-2.5">
-            <h2 className={clsx("font-semibold text-base tracking-tight", TONE_TEXT[tone])}>
-              {VERDICT_WORDS[verdict]}
-            </h2>
-            {caveat && (
-              <span className="self-center">
-                <IconBadge tone="warn" icon={History}>
-                  {caveat.label}
-                </IconBadge>
-              </span>
-            )}
-          </div>
+        <Icon className={clsx("my-1 size-6", TONE_TEXT[tone])} />
+        <h2 className={clsx("py-1 font-semibold text-base tracking-tight", TONE_TEXT[tone])}>
+          {VERDICT_WORDS[verdict]}
+        </h2>
+        <div className="wrap-anywhere space-y-1 max-sm:col-span-full max-sm:row-start-2 sm:pt-1.5">
+          {caveat && (
+            <p>
+              <strong className="font-semibold text-warn">{caveat.label}.</strong> {caveat.text}
+            </p>
+          )}
+          {!isBrief && (
+            <p>
+              <Sentence text={proof.headline} />
+            </p>
+          )}
         </div>
-        <div className="flex flex-wrap justify-end gap-2">
-          {task.status === "finished" && task.held === "denied" && <PushAnyway />}
-          <Button
-            icon={isOpen ? ChevronUp : ChevronDown}
-            aria-expanded={isOpen}
-            onClick={() => setOpen(!isOpen)}
-          >
-            Evidence
-          </Button>
-        </div>
-        <div className="col-span-full space-y-1 sm:col-start-2">
-          <p className="wrap-anywhere">{caveat ? caveat.text : <Sentence text={proof.headline} />}</p>
+        <Button
+          icon={isOpen ? ChevronUp : ChevronDown}
+          aria-expanded={isOpen}
+          className="col-start-4 row-start-1"
+          onClick={() => setOpen(!isOpen)}
+        >
+          Evidence
+        </Button>
+        <div className="col-span-full space-y-1.5 sm:col-start-2">
           {!isOpen && !caveat && <Causes proof={proof} />}
-          <Whereabouts proof={proof} commit={commit} held={task.held} />
+          <Whereabouts proof={proof} commit={commit} held={task.held} isBrief={isBrief} />
+          {task.status === "finished" && task.held === "denied" && <PushAnyway />}
         </div>
       </div>
       {isOpen && <Evidence proof={proof} />}
@@ -135,7 +136,7 @@ function Band({ task, proof, commit, verdict, caveat }: BandProps): ReactNode {
   );
 }
 
-/** While it is open on a narrow screen it takes the page, and what follows it hides by `peer-data-open`. */
+/** While it is open it takes the page: what follows it hides by `peer-data-open`. */
 export function ProofPanel({ task, log }: { task: Task; log: TaskLog }): ReactNode {
   const { events } = useFeed();
   // biome-ignore lint/correctness/useExhaustiveDependencies: the task is folded from these same events

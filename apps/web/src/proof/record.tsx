@@ -74,7 +74,7 @@ export function ProofRecord({ proof }: { proof: Proof }): ReactNode {
       <Row name="New tests">{reproductionInWords(proof.reproduces)}</Row>
       {proof.setupRanAgain && <Row name="Setup">Ran again, since the change touches what it reads</Row>}
       {repairRounds > 0 && (
-        <Row name="Repairs">Failures went back to the agent {plural(repairRounds, "time")}</Row>
+        <Row name="Repairs">{plural(repairRounds, "round")} of failures went back to the agent</Row>
       )}
       <ListRow name="Hidden files" noun="file" items={hiddenFiles.paths} count={hiddenFiles.count} />
       <ListRow name="Hosts reached" noun="host" items={hostsThat(true)} />

@@ -73,7 +73,7 @@ export function causesOf({ checks, flags }: Pick<Proof, "checks" | "flags">): Ca
 }
 
 /** How far the evidence goes, in a few words each. */
-export function reachOf(proof: Proof): string[] {
+export function reachOf(proof: Pick<Proof, "checks" | "reproduces" | "hiddenFiles">): string[] {
   const { checks, reproduces, hiddenFiles } = proof;
   const notRun = checks.filter(({ result }) => result === "notRun").length;
   const byExitCode = checks.filter(({ exitCodeOnly }) => exitCodeOnly).length;

@@ -38,10 +38,11 @@ interface WhereaboutsProps {
   proof: Proof;
   commit: string;
   held: Hold | null;
+  isBrief: boolean;
 }
 
 /** Which commit was proved, where it is now, and how far the evidence goes. */
-export function Whereabouts({ proof, commit, held }: WhereaboutsProps): ReactNode {
+export function Whereabouts({ proof, commit, held, isBrief }: WhereaboutsProps): ReactNode {
   return (
     <div className="flex flex-wrap items-center gap-x-4 gap-y-0.5 text-muted text-xs leading-5">
       <span className="inline-flex items-center gap-1">
@@ -52,10 +53,8 @@ export function Whereabouts({ proof, commit, held }: WhereaboutsProps): ReactNod
         {proof.pushed ? "pushed" : held ? HOLD_WORDS[held] : "not pushed"}
       </span>
       {proof.pullRequest && <PullRequestLink pullRequest={proof.pullRequest} />}
-      <ChangeSize files={proof.files} />
-      {reachOf(proof).map((words) => (
-        <span key={words}>{words}</span>
-      ))}
+      {!isBrief && <ChangeSize files={proof.files} />}
+      {!isBrief && reachOf(proof).map((words) => <span key={words}>{words}</span>)}
     </div>
   );
 }

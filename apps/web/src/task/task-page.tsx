@@ -99,7 +99,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
         className="peer-data-open:hidden lg:hidden"
         onChange={setPane}
       />
-      <div className="grid min-h-0 flex-1 grid-cols-1 max-lg:peer-data-open:hidden grid-rows-[auto_minmax(0,1fr)] lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
+      <div className="grid min-h-0 flex-1 grid-cols-1 peer-data-open:hidden grid-rows-[auto_minmax(0,1fr)] lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
         <div
           className={clsx(
             "col-start-1 row-span-full flex min-h-0 min-w-0 flex-col",
