@@ -1,7 +1,7 @@
 import { namedFiles, type RepoFiles, readText } from "@nightjar/environment";
 import type { Check, ProofSettings } from "@nightjar/protocol";
 import { type Line, linesOnlyIn } from "./lines.ts";
-import { compareManifest } from "./manifests.ts";
+import { compareManifest, isManifest } from "./manifests.ts";
 import {
   isBuildFile,
   isCheckConfigByDefault,
@@ -80,8 +80,9 @@ export async function readChange(commits: Commits, checks: Check[], settings: Se
       status === "changed" &&
       isBuildFile(path) &&
       [...lines.added, ...lines.removed].some(({ text }) => ABOUT_CHECKS.test(text));
+    const isOpaque = status === "changed" && isManifest(path) && !manifest;
     const drives = drivers.has(path) && !isTest(path);
-    if (tunesChecks || drives || manifest?.withBaseChecks || isCheckConfigByDefault(path))
+    if (tunesChecks || isOpaque || drives || manifest?.withBaseChecks || isCheckConfigByDefault(path))
       configuring.add(path);
     files.push({
       ...{ path, status, ...lines },

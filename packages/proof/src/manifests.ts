@@ -64,6 +64,10 @@ function put(table: Table, [key = "", ...rest]: string[], value: unknown): void 
   else table[key] = value;
 }
 
+export function isManifest(path: string): boolean {
+  return MANIFESTS.has(nameOf(path));
+}
+
 /** Null for another kind of file, and for one that is new, gone or broken. */
 export async function compareManifest(
   path: string,
