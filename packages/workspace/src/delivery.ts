@@ -20,7 +20,7 @@ interface Plan {
   landed: boolean;
 }
 
-const ENDS_IN_OUR_TRAILER = /\n\nNightjar-\w+: .*$/;
+const ENDS_IN_OUR_TRAILER = /\nNightjar-\w+: .*$/;
 
 /**
  * One delivery. A push can land without the log hearing of it, so each commit says in its trailers which
