@@ -3,6 +3,8 @@ import { defuse } from "./defuse.ts";
 import type { AccountDriver, Driver } from "./driver.ts";
 import { fitBody } from "./fit-body.ts";
 import { createGiteaDriver } from "./gitea/driver.ts";
+import { createGitHubDriver } from "./github/driver.ts";
+import { createGitLabDriver } from "./gitlab/driver.ts";
 import { isSameName } from "./happenings.ts";
 import { isOwnComment, markerFor } from "./marker.ts";
 import { once } from "./once.ts";
@@ -15,7 +17,9 @@ const MAX_ISSUE_COMMENTS = 20;
 /** Dots alone would climb out of a URL's path. */
 const LOGIN = /^(?!\.+$)[\w.-]+(\[bot\])?$/;
 
-const DRIVERS: Partial<Record<ForgeType, (options: ForgeOptions, transport: Transport) => Driver>> = {
+const DRIVERS: Record<ForgeType, (options: ForgeOptions, transport: Transport) => Driver> = {
+  github: createGitHubDriver,
+  gitlab: createGitLabDriver,
   gitea: createGiteaDriver,
 };
 
@@ -54,8 +58,7 @@ export function createForge(given: ForgeOptions): Forge {
   checkOptions(given);
   const options = { ...given, apiUrl: given.apiUrl.replace(/\/+$/, "") };
   const transport = createTransport(options);
-  const driver = DRIVERS[options.type]?.(options, transport);
-  if (!driver) throw new ForgeError("invalid", `There is no client for ${options.type} yet.`);
+  const driver = DRIVERS[options.type](options, transport);
   const { account, issues, pullRequests } = driver;
   const whoAmI = once(account.whoAmI);
 
@@ -95,7 +98,7 @@ export function createForge(given: ForgeOptions): Forge {
     },
     async readWebhook(delivery, watch) {
       return (
-        await Promise.all(driver.hints(delivery).map((hint) => followHint(driver, hint, watch)))
+        await Promise.all(driver.hints(delivery).map((hint) => followHint(driver, transport, hint, watch)))
       ).flat();
     },
     poll: (cursor, watch) => poll(driver, transport.now, cursor, watch),

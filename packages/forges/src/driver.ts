@@ -47,7 +47,8 @@ export interface CiState {
 /** What a webhook says has changed. Most payloads lack what a happening's key needs, so the API is read. */
 export type Hint =
   | { type: "happened"; happenings: Happening[] }
-  | { type: "labels"; issue: number; since: Date }
+  /** `added` is missing where the payload does not name the labels. */
+  | { type: "labels"; issue: number; since: Date; added?: string[] }
   | { type: "reviews"; pullRequest: number; since: Date }
   | { type: "comments"; thread: Thread; since: Date }
   /** Null where the payload does not say. */

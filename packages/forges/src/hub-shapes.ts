@@ -3,16 +3,10 @@ import type { Thread } from "./contract.ts";
 import type { ForgeComment, ForgeIssue, Hint } from "./driver.ts";
 import { parse } from "./errors.ts";
 import { commented, isSameName, issueOpened } from "./happenings.ts";
+import { type HintReaders, Text, Time } from "./shapes.ts";
 import { shortlyBefore } from "./time.ts";
 
 // Gitea follows GitHub in its issues, comments and several webhooks, so the two share these.
-
-export const Text = z
-  .string()
-  .nullish()
-  .transform((text) => text ?? "");
-
-export const Time = z.string().refine((time) => !Number.isNaN(Date.parse(time)), "Not a time");
 
 /** A deleted account has no login, and so no rights. */
 export const Login = z
@@ -70,12 +64,9 @@ const Envelope = z.object({
 });
 const IssuePayload = z.object({ issue: HubIssue });
 const CommentPayload = z.object({ issue: HubIssue, comment: HubComment });
-const PushPayload = z.object({ ref: z.string(), after: z.string() });
 const ClosedPayload = z.object({
   pull_request: z.object({ number: z.number(), merged: z.boolean().nullish() }),
 });
-
-export type HintReaders = Record<string, (payload: unknown) => Hint[]>;
 
 export function labelHints(payload: unknown): Hint[] {
   const { number, labels, updatedAt } = parse(IssuePayload, payload).issue;
@@ -89,14 +80,6 @@ export function openedHints(payload: unknown): Hint[] {
 export function commentHints(payload: unknown): Hint[] {
   const { issue, comment } = parse(CommentPayload, payload);
   return [{ type: "happened", happenings: commented(issue.thread, comment) }];
-}
-
-/** GitLab's payload has these fields too. */
-export function pushHints(payload: unknown): Hint[] {
-  const { ref, after } = parse(PushPayload, payload);
-  return ref.startsWith("refs/heads/")
-    ? [{ type: "pushed", branch: ref.slice("refs/heads/".length), commit: after }]
-    : [];
 }
 
 export function closedHints(payload: unknown): Hint[] {

@@ -77,7 +77,7 @@ async function readPullRequest(
   const { number, headCommit: head, state, updatedAt } = pullRequest;
   const before = last.pullRequests[number];
   const happenings: Happening[] = [];
-  if (before?.head !== head) happenings.push(branchPushed(pullRequest, head));
+  if (head && before?.head !== head) happenings.push(branchPushed(pullRequest, head));
   if (isChanged || !before)
     happenings.push(
       ...(await driver.activity.reviewsSince(number, before ? since : new Date(last.startedAt))),

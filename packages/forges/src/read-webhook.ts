@@ -1,8 +1,31 @@
-import type { Happening, Watch } from "./contract.ts";
+import { ForgeError, type Happening, type Watch } from "./contract.ts";
 import type { Driver, Hint } from "./driver.ts";
-import { branchPushed, ciFailed, issueLabelled, pullRequestClosed } from "./happenings.ts";
+import { branchPushed, ciFailed, isSameName, issueLabelled, pullRequestClosed } from "./happenings.ts";
+import { type Clock, isSince } from "./time.ts";
 
-const DELETED = /^0+$/;
+/** A webhook can arrive before the API shows its event. */
+const LABEL_WAITS_MS = [100, 1000, 3000];
+
+async function readLabels(
+  driver: Driver,
+  clock: Clock,
+  hint: Hint & { type: "labels" },
+  label: string,
+): Promise<Happening[]> {
+  const { issue, since, added } = hint;
+  if (added && !added.some((name) => isSameName(name, label))) return [];
+  for (let attempt = 0; ; attempt++) {
+    const events = await driver.issues.labelEvents(issue, since);
+    const isShown = events.some(
+      (event) => event.isAdded && isSameName(event.label, label) && isSince(event.at, since),
+    );
+    if (isShown || !added) return issueLabelled(issue, label, events, since);
+    const waitMs = LABEL_WAITS_MS[attempt];
+    if (!waitMs)
+      throw new ForgeError("unavailable", `The forge does not show yet who labelled issue ${issue}.`);
+    await clock.wait(waitMs);
+  }
+}
 
 async function readCi(driver: Driver, hint: Hint & { type: "ci" }, watch: Watch): Promise<Happening[]> {
   const happenings: Happening[] = [];
@@ -16,7 +39,12 @@ async function readCi(driver: Driver, hint: Hint & { type: "ci" }, watch: Watch)
 }
 
 /** Reads what a hint points at as a poll would, so that the two agree. */
-export async function followHint(driver: Driver, hint: Hint, watch: Watch): Promise<Happening[]> {
+export async function followHint(
+  driver: Driver,
+  clock: Clock,
+  hint: Hint,
+  watch: Watch,
+): Promise<Happening[]> {
   const watched = watch.pullRequests.filter(({ number, branch }) =>
     "pullRequest" in hint ? number === hint.pullRequest : "branch" in hint && branch === hint.branch,
   );
@@ -24,12 +52,7 @@ export async function followHint(driver: Driver, hint: Hint, watch: Watch): Prom
     case "happened":
       return hint.happenings;
     case "labels":
-      return issueLabelled(
-        hint.issue,
-        watch.label,
-        await driver.issues.labelEvents(hint.issue, hint.since),
-        hint.since,
-      );
+      return readLabels(driver, clock, hint, watch.label);
     case "comments":
       return driver.activity.commentsSince(hint.since, [hint.thread]);
     case "reviews":
@@ -37,7 +60,7 @@ export async function followHint(driver: Driver, hint: Hint, watch: Watch): Prom
     case "ci":
       return readCi(driver, hint, watch);
     case "pushed":
-      return DELETED.test(hint.commit) ? [] : watched.map((one) => branchPushed(one, hint.commit));
+      return watched.map((one) => branchPushed(one, hint.commit));
     case "closed":
       return watched.map((one) => pullRequestClosed(one, hint.merged));
   }

@@ -1,3 +1,9 @@
+export interface Clock {
+  /** The forge's time at its last reply. Its timestamps are never compared with our own clock. */
+  now(): Date;
+  wait(ms: number): Promise<void>;
+}
+
 export function isSince(time: string, since: Date): boolean {
   return Date.parse(time) >= since.getTime();
 }

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ForgeError, type ForgeOptions } from "./contract.ts";
 import { errorFor, type Refusal } from "./errors.ts";
+import type { Clock } from "./time.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const MAX_REDIRECTS = 3;
@@ -9,14 +11,12 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const JOB_LOG = /\/jobs\/\d+\/(logs|trace)$/;
 
 /** Every client library's one way out. */
-export interface Transport {
+export interface Transport extends Clock {
   /** Resolves with any status, its body already read. Of a job's log it keeps the end. */
   fetch(url: string | URL | Request, init?: RequestInit): Promise<Response>;
   /** As `fetch`, but throws unless the status is a success. */
   fetchOk(url: string | URL | Request, init?: RequestInit): Promise<Response>;
   errorFor(refusal: Refusal): ForgeError;
-  /** The forge's clock at its last reply. Its timestamps are never compared with our own clock. */
-  now(): Date;
 }
 
 async function readBody(response: Response, isLog: boolean): Promise<Uint8Array<ArrayBuffer>> {
@@ -92,6 +92,7 @@ export function createTransport({
       throw errorFor({ status, headers, body: await response.json().catch(() => null) }, mask);
     },
     errorFor: (refusal) => errorFor(refusal, mask),
+    wait: (ms) => sleep(ms, undefined, { signal }).catch(() => signal?.throwIfAborted()),
     now: () => new Date(lastDate || Date.now()),
   };
 }

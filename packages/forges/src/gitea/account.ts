@@ -4,7 +4,7 @@ import { ForgeError } from "../contract.ts";
 import type { AccountDriver } from "../driver.ts";
 import { isKind, orNull } from "../errors.ts";
 import { isSameName } from "../happenings.ts";
-import { Text } from "../hub-shapes.ts";
+import { Text } from "../shapes.ts";
 import type { Transport } from "../transport.ts";
 import { type GiteaClient, one } from "./client.ts";
 

@@ -3,7 +3,8 @@ import type { Happening, ReviewComment } from "../contract.ts";
 import type { ActivityDriver } from "../driver.ts";
 import { parse } from "../errors.ts";
 import { commented, type Review, reviewSubmitted } from "../happenings.ts";
-import { HubComment, Login, Text, Time } from "../hub-shapes.ts";
+import { HubComment, Login } from "../hub-shapes.ts";
+import { Text, Time } from "../shapes.ts";
 import { isSince } from "../time.ts";
 import { type GiteaClient, list, one } from "./client.ts";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { IssueDriver } from "../driver.ts";
-import { HubComment, HubIssue, Login, Text, Time } from "../hub-shapes.ts";
+import { HubComment, HubIssue, Login } from "../hub-shapes.ts";
+import { Text, Time } from "../shapes.ts";
 import { type GiteaClient, list, one } from "./client.ts";
 
 const TimelineEntry = z.object({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ForgePullRequest, PullRequestDriver, PullRequestText } from "../driver.ts";
 import { orNull } from "../errors.ts";
-import { Time } from "../hub-shapes.ts";
+import { Time } from "../shapes.ts";
 import { isSince } from "../time.ts";
 import { type GiteaClient, list, one } from "./client.ts";
 

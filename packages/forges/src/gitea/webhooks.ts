@@ -1,15 +1,8 @@
 import { z } from "zod";
 import type { Hint } from "../driver.ts";
 import { parse } from "../errors.ts";
-import {
-  closedHints,
-  commentHints,
-  type HintReaders,
-  labelHints,
-  openedHints,
-  pushHints,
-  Time,
-} from "../hub-shapes.ts";
+import { closedHints, commentHints, labelHints, openedHints } from "../hub-shapes.ts";
+import { type HintReaders, pushHints, Time } from "../shapes.ts";
 import { shortlyBefore } from "../time.ts";
 
 const ReviewPayload = z.object({ pull_request: z.object({ number: z.number(), updated_at: Time }) });
