@@ -1,18 +1,23 @@
-import { fromMarkdown } from "mdast-util-from-markdown";
+import type { Nodes } from "mdast";
+import { childrenOf, parseMarkdown } from "./markdown.ts";
 
-type Node = ReturnType<typeof fromMarkdown> | ReturnType<typeof fromMarkdown>["children"][number];
+/** GitLab's quote of several lines. */
+const FENCED_QUOTE = /^>>>[ \t]*\r?\n[\s\S]*?^>>>[ \t]*\r?$/gm;
+const OPENING_CHARS = 1500;
 
-const NOT_SAID = new Set(["blockquote", "code", "inlineCode", "html"]);
-
-function spokenText(node: Node): string {
-  if (NOT_SAID.has(node.type)) return " ";
-  if ("children" in node) return node.children.map(spokenText).join(" ");
-  return node.type === "text" ? node.value : " ";
+function spokenText(node: Nodes): string {
+  if (node.type === "text") return node.value;
+  return node.type === "blockquote" ? "" : childrenOf(node).map(spokenText).join(" ");
 }
 
-/** Whether Markdown says `@name` outside quotes and code. The name may come with its `@`. */
+/** Whether Markdown says `@name` outside quotes and code. Of a text too tangled to parse, only the opening counts. */
 export function mentions(markdown: string, name: string): boolean {
-  const escaped = name.replace(/^@/, "").replace(/[^\w]/g, "\\$&");
-  const mention = new RegExp(`(?<![\\w/@.+-])@${escaped}(?![\\w/@-]|\\.\\w)`, "i");
-  return mention.test(markdown) && mention.test(spokenText(fromMarkdown(markdown)));
+  const mention = new RegExp(
+    `(?<![\\w/@.+-])@${RegExp.escape(name.replace(/^@/, ""))}(?![\\w/@-]|\\.\\w)`,
+    "i",
+  );
+  if (!mention.test(markdown)) return false;
+  const unquoted = markdown.replace(FENCED_QUOTE, "");
+  const tree = parseMarkdown(unquoted) ?? parseMarkdown(unquoted.slice(0, OPENING_CHARS));
+  return tree !== null && mention.test(spokenText(tree));
 }

@@ -1,6 +1,7 @@
 import { type GiteaRepo, hasGitea, startGitea, type TestGitea } from "@nightjar/testing/gitea";
 import { requires } from "@nightjar/testing/requirements";
-import { afterAll, beforeAll, describe } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { defuse } from "../src/index.ts";
 import { describeContract } from "./contract.ts";
 import { type Scene, setScene } from "./scene.ts";
 
@@ -9,9 +10,94 @@ describe.runIf(requires("Gitea", hasGitea))("a real Gitea", () => {
   let scene: Scene<GiteaRepo>;
   beforeAll(async () => {
     gitea = await startGitea();
-    scene = await setScene("gitea", gitea);
+    const narrowed = await setScene("gitea", gitea);
+    // The scopes that the manual asks for must be enough.
+    const bot = { ...narrowed.bot, token: await gitea.createToken(narrowed.bot.login) };
+    scene = { ...narrowed, bot, forge: narrowed.connect(bot.token) };
   });
   afterAll(() => (scene ?? gitea)?.stop());
 
   describeContract(() => scene);
+
+  test("the git credential opens a private repo", async () => {
+    const repo = await gitea.createRepo(scene.owner, "private", {}, { private: true });
+    await repo.addCollaborator(scene.bot, "write");
+    const { username, password } = await scene.connect(scene.bot.token, repo.path).gitCredential();
+    const statusWith = async (secret: string): Promise<number> => {
+      const headers = { authorization: `Basic ${btoa(`${username}:${secret}`)}` };
+      return (await fetch(`${repo.url}/info/refs?service=git-receive-pack`, { headers })).status;
+    };
+    expect([await statusWith(password), await statusWith("wrong")]).toEqual([200, 401]);
+  });
+
+  test("an organisation's reading team cannot write, and only an administrator can tell", async () => {
+    const { owner, bot, reader, connect } = scene;
+    await gitea.call(owner, "POST", "/orgs", { username: "team" });
+    await gitea.call(owner, "POST", "/orgs/team/repos", { name: "shared" });
+    const team = {
+      name: "readers",
+      permission: "read",
+      includes_all_repositories: true,
+      units: ["repo.code", "repo.pulls"],
+    };
+    const { id } = await gitea.call<{ id: number }>(owner, "POST", "/orgs/team/teams", team);
+    await gitea.call(owner, "PUT", `/teams/${id}/members/${reader.login}`);
+    const grant = (permission: string) =>
+      gitea.call(owner, "PUT", `/repos/team/shared/collaborators/${bot.login}`, { permission });
+    const forge = connect(bot.token, "team/shared");
+
+    await grant("write");
+    expect(await forge.testAccess()).toEqual({
+      ok: false,
+      message: expect.stringContaining("must be an administrator"),
+    });
+    await expect(forge.canWrite("reader")).rejects.toMatchObject({ kind: "auth" });
+    await grant("admin");
+    expect([await forge.canWrite("reader"), await forge.canWrite("owner")]).toEqual([false, true]);
+  });
+
+  test("defused text pings nobody, closes nothing and embeds nothing, though the same text raw does", async () => {
+    const { forge, repo, owner } = scene;
+    const aimAt = async (login: string) => {
+      const user = await gitea.createUser(login);
+      const issue = await repo.openIssue(owner, { title: "Bystander", body: "" });
+      const text = [
+        `@${login} closes #${issue}, fixes ${repo.path}#${issue}, resolves ${gitea.url}/${repo.path}/issues/${issue}`,
+        `&#64;${login} \\@${login} **@${login}** closes &#35;${issue} closes ${gitea.url}/${repo.path}/%69ssues/${issue}`,
+        `\`\`\`\n\n@${login} <img src="${gitea.url}/a.png"> ![b](${gitea.url}/b.png) [[${gitea.url}/c.png]]\n\n\`\`\``,
+        `<img src="${gitea.url}/a.png"> ![b](${gitea.url}/b.png) [[${gitea.url}/c.png]]`,
+      ].join("\n\n");
+      return { issue, text, pings: () => gitea.call<unknown[]>(user, "GET", "/notifications") };
+    };
+    const render = async (Text: string): Promise<string> => {
+      const headers = { authorization: `token ${owner.token}`, "content-type": "application/json" };
+      const body = JSON.stringify({ Text, Mode: "comment", Context: `/${repo.path}` });
+      return (await fetch(`${gitea.apiUrl}/markdown`, { method: "POST", headers, body })).text();
+    };
+    const [safe, raw] = [await aimAt("spared"), await aimAt("pinged")];
+    const body = [defuse.prose, defuse.inlineCode, defuse.codeBlock]
+      .map((form) => form(safe.text))
+      .join("\n\n");
+    const branch = "nightjar/defused";
+    await repo.commit(branch, { "defused.txt": "" }, `${defuse.commitMessage(safe.text)}\n\n${raw.text}`);
+    const { number } = await forge.savePullRequest({
+      branch,
+      base: "main",
+      title: defuse.title(safe.text),
+      body,
+      draft: false,
+    });
+    await forge.comment({ kind: "pullRequest", number }, body);
+    await forge.comment({ kind: "pullRequest", number }, raw.text);
+    await repo.merge(number);
+
+    // The raw text came last, so the defused text has had its turn once the raw one has acted.
+    await expect
+      .poll(async () => [(await raw.pings()).length, (await forge.readIssue(raw.issue)).isOpen])
+      .toEqual([1, false]);
+    expect([await safe.pings(), (await forge.readIssue(safe.issue)).isOpen]).toEqual([[], true]);
+    expect(await gitea.call(owner, "GET", `/repos/${repo.path}/issues/${safe.issue}/timeline`)).toBeNull();
+    expect(await render(raw.text)).toMatch(/<img/);
+    expect(await render(body)).not.toMatch(/<img|class="[^"]*(mention|ref-issue)/);
+  });
 });

@@ -49,7 +49,7 @@ export async function readCi(
     return { failed: [], isRunning: !ENDED.includes(pipeline?.status ?? "skipped") };
 
   const jobs = await list(Job, (paging) =>
-    api.Jobs.all(project, { pipelineId: pipeline.id, scope: ["failed"], ...paging }),
+    api.Jobs.all(project, { pipelineId: pipeline.id, scope: "failed", ...paging }),
   );
   const failed: FailedJob[] = [];
   for (const { id, name, web_url, allow_failure, failure_reason } of jobs) {
