@@ -15,6 +15,7 @@ export type NextStep =
   | { kind: "tool"; call: CallState }
   | { kind: "hosts"; request: HostRequest }
   | { kind: "model" }
+  | { kind: "update" }
   | { kind: "done"; summary: string };
 
 const WAITING_FOR = {
@@ -61,12 +62,14 @@ export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   if (state.held)
     return pause(waitFor("rewound", "Back at an earlier step. Send a message to say how to go on."));
   if (state.pendingApproval) return awaitApproval(state.pendingApproval);
+  if (state.update.isPending) return { kind: "update" };
   const { limits } = state.options;
   const outOfTime = reachedTimeLimit(limits, ledger);
   const spent = reachedSpendLimit(limits, ledger) ?? outOfTime;
   if (state.wantedHosts) return spent ? pause(spent) : { kind: "hosts", request: state.wantedHosts };
   if (conversation.nextCall) return nextForCall(conversation.nextCall, outOfTime);
   if (repeats.needsNudge) return nudge(REPEAT_NUDGE);
+  if (state.update.summary !== null) return { kind: "done", summary: state.update.summary };
   if (conversation.finalReply) return afterFinalReply(conversation.finalReply, state);
   if (repeats.count >= STOP_AFTER_REPEATS) {
     const message = `The model repeated the same call or failure ${repeats.count} times. Send a message to redirect it.`;

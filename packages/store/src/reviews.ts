@@ -1,5 +1,22 @@
-import { hasEnded } from "@nightjar/protocol";
-import type { LogWriter } from "./log/log-writer.ts";
+import { type Actor, hasEnded, type TaskEvent, withoutRewound } from "@nightjar/protocol";
+import { ConflictError } from "./errors.ts";
+import { type LogWriter, QUEUED } from "./log/log-writer.ts";
+import { readEvents } from "./log/read.ts";
+
+/** Whether a turn that a person stopped, or whose push they refused, has left changes. An update's own do not count. */
+function hasUndeliveredWork(events: TaskEvent[]): boolean {
+  let tree: string | null = null;
+  let deliveredTree: string | null = null;
+  let wasSteered = false;
+  for (const { type, data } of withoutRewound(events)) {
+    if (type === "checkpoint.saved") tree = data.tree;
+    if (type === "branch.merged") deliveredTree = data.to;
+    if (type === "message.sent" || type === "task.rewound") wasSteered = true;
+    if (type === "update.requested") wasSteered = false;
+    if (type === "delivery.finished") deliveredTree = data.tree;
+  }
+  return wasSteered && tree !== deliveredTree;
+}
 
 /** What happens to a task's branch once it has been delivered. */
 export class Reviews {
@@ -7,6 +24,25 @@ export class Reviews {
 
   constructor(writer: LogWriter) {
     this.#writer = writer;
+  }
+
+  /** Starts a turn that merges the base branch into the task's. */
+  async requestUpdate(taskId: string, by: Actor): Promise<void> {
+    await this.#writer.change(taskId, async (log) => {
+      const { status, commit, pullRequest } = log.progress;
+      if (!hasEnded(status))
+        throw new ConflictError(`The task is ${status}. Update it from its base once it has ended.`);
+      if (commit === null)
+        throw new ConflictError("The task has pushed no branch, so there is none to update.");
+      if (pullRequest?.state === "merged")
+        throw new ConflictError("The task's pull request is merged, so its branch needs no update.");
+      if (hasUndeliveredWork(await readEvents(log.tx, taskId, 0))) {
+        throw new ConflictError(
+          "The task has changes that were never pushed, and an update would push them. Send a message to have them finished or undone first.",
+        );
+      }
+      log.append({ type: "update.requested", data: { by } }, QUEUED);
+    });
   }
 
   /**

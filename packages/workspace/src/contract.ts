@@ -102,6 +102,23 @@ export interface Capture {
   files: FileChange[];
 }
 
+/** What a checkpoint stands on. It moves when the base branch is merged in. */
+export interface Footing {
+  baseCommit: string | null;
+  /** That commit's tree with setup's changes. */
+  baselineTree: string;
+}
+
+/** A checkpoint's tree, of now or of before an update from the base. */
+export interface PlacedTree {
+  tree: string;
+  footing: Footing;
+}
+
+export interface NewFooting extends Footing {
+  baseCommit: string;
+}
+
 /** What the log knows of the task's branch. */
 export interface Delivered {
   /** The checkpoint tree that the branch holds: the last delivery's, or the `to` of a later merge. */
@@ -110,6 +127,8 @@ export interface Delivered {
   commit: string | null;
   /** The tip that was merged since. The workspace has settled every conflict with it. */
   mergedCommit?: string;
+  /** That of `tree`. Where it is not the task's, the next delivery is a merge commit. The default is the task's. */
+  footing?: Footing;
 }
 
 export interface BranchRequest {
@@ -119,6 +138,8 @@ export interface BranchRequest {
   previous: Delivered | null;
   /** The tip of the last merge, before which no commit is named again. */
   seenCommit?: string;
+  /** With nothing to push, a tip that is not the task's last commit is vetted and counts as delivered. */
+  provesTip?: boolean;
   signal: AbortSignal;
 }
 
@@ -135,6 +156,8 @@ export interface Incoming extends BranchChange {
   subjects: string[];
   /** A push of this task that the log has not heard of. */
   unlogged: Delivery | null;
+  /** That of `to`, when people have put the branch on another commit of the base branch. */
+  footing: NewFooting | null;
 }
 
 export interface WorkspaceMerge extends Capture {
@@ -209,12 +232,17 @@ export interface TaskRepository {
   restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void>;
   /** Null when nothing changed since `previous`. With no `previous`, compares with the base and is never null. */
   capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null>;
-  /** The task's own result against the base, as `git apply` accepts it. */
-  diff(baseline: Checkpoint, checkpoint: Checkpoint): Promise<Buffer>;
+  /** The task's own result against the base, or against what it was `since`, as `git apply` accepts it. */
+  diff(baseline: Pick<Checkpoint, "tree">, checkpoint: Checkpoint, since?: PlacedTree): Promise<Buffer>;
+  /** Fetches the base branch. Null when the task stands on its tip already. */
+  nextFooting(request: BranchRequest): Promise<NewFooting | null>;
   /** What people have changed on the task's branch. Null when there is no such branch. */
   incoming(request: BranchRequest): Promise<Incoming | null>;
-  /** The checkpoint with these changes merged in, for `restore`. Its pack also holds each change's `to`. */
-  merge(checkpoint: Checkpoint, changes: BranchChange[]): Promise<WorkspaceMerge>;
+  /**
+   * The checkpoint with these changes merged in, for `restore`. Its pack also holds each change's `to`. Where they
+   * bring it onto this repository's base from another, `baselineTree` is stored too, and HEAD moves to the base.
+   */
+  merge(checkpoint: Checkpoint, changes: BranchChange[], baselineTree?: string): Promise<WorkspaceMerge>;
   /** Pushes one commit onto the tip of the task's branch: never by force, nor with markers, secrets or denied edits. */
   deliver(request: DeliveryRequest): Promise<Delivery>;
 }

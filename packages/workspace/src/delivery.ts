@@ -1,4 +1,4 @@
-import { type Delivery, type DeliveryRequest, GitError } from "./contract.ts";
+import { type BranchChange, type Delivery, type DeliveryRequest, GitError } from "./contract.ts";
 import { AUTHOR } from "./git.ts";
 import { hiddenBy } from "./hidden-files.ts";
 import { GIT_LIMITS } from "./limits.ts";
@@ -8,17 +8,23 @@ import { type BranchTarget, TaskBranch } from "./task-branch.ts";
 import type { TaskStore } from "./task-store.ts";
 import { displayPath, listPaths } from "./trees.ts";
 
-/** The base plus the agent's changes, without setup's or other people's: now, and at the last logged delivery. */
+/** The base of the time plus the agent's changes, without setup's: now, and at the last logged delivery. */
 interface Results {
   tree: string;
   previousTree: string;
 }
 
-interface Plan {
-  commit: string | null;
-  /** The commit is on the branch already. */
-  landed: boolean;
+/** What a commit is built on. */
+interface Ground {
+  parents: string[];
+  /** What it would hold without the agent's changes. */
+  tree: string;
 }
+
+/** A commit to push, or else the delivery's commit as the branch has it already. */
+type Plan = { push: string; ground: Ground } | { landed: string | null } | { prove: string };
+
+type Landing = Pick<Delivery, "commit" | "files">;
 
 const ENDS_IN_OUR_TRAILER = /\nNightjar-\w+: .*$/;
 
@@ -43,33 +49,39 @@ export class DeliveryRun {
   }
 
   async run(): Promise<Delivery> {
-    const { checkpoint, previous } = this.request;
-    const { tree } = checkpoint;
+    const { tree } = this.request.checkpoint;
+    const previous = this.branch.delivered(null);
     // A result is in no pack, so each worker works the previous one out again from its checkpoint.
     const results = {
       tree: await this.resultOf(tree),
-      previousTree: previous ? await this.resultOf(previous.tree) : this.task.start.tree,
+      previousTree: await this.task.resultOn(previous),
     };
     // A push that has landed unlogged is not made again, and has left these out all the same.
-    const { undone } = await this.target.hidden.undoChanges(results.previousTree, results.tree);
+    const { undone } = await this.target.hidden.undoChanges(
+      await this.task.resultMoved(previous),
+      results.tree,
+    );
     this.leftOut = undone.map(displayPath);
-    const commit = await this.land(results);
-    const files = commit === null ? [] : await this.branch.filesOf(commit);
+    const { commit, files } = await this.land(results);
     return { commit, tree, files, ...(this.leftOut.length > 0 && { leftOut: this.leftOut }) };
   }
 
-  private async land(results: Results): Promise<string | null> {
+  private async land(results: Results): Promise<Landing> {
     let tip = await this.branch.readTip();
     for (let attempt = 0; attempt < GIT_LIMITS.attempts; attempt++) {
       const plan = tip === null ? await this.planFirst(results) : await this.planOnto(tip, results);
-      if (plan.commit === null || plan.landed) return plan.commit;
-      const candidate = { commit: plan.commit, baseCommit: this.task.start.head, leftOut: this.leftOut };
-      await this.request.vet?.(candidate);
+      if ("landed" in plan) return this.landingOf(plan.landed);
+      const facts = { baseCommit: this.task.start.head, leftOut: this.leftOut };
+      if ("prove" in plan) {
+        await this.request.vet?.({ ...facts, commit: plan.prove, isPushed: true });
+        return { commit: plan.prove, files: [] };
+      }
+      await this.request.vet?.({ ...facts, commit: plan.push });
       // Only now, since an upload cannot be taken back.
-      await this.publishLfs(plan.commit, tip);
+      await this.publishLfs(plan.push, plan.ground);
       await this.request.beforePush?.();
-      const failure = await this.push(plan.commit);
-      if (failure === null) return plan.commit;
+      const failure = await this.push(plan.push);
+      if (failure === null) return this.landingOf(plan.push);
       // Someone may have pushed first, or our push landed and its answer was lost.
       const newTip = await this.branch.readTip();
       if (newTip === tip) throw failure;
@@ -78,36 +90,54 @@ export class DeliveryRun {
     throw new GitError("busy", `The branch ${this.target.branch} kept moving.`);
   }
 
+  private async landingOf(commit: string | null): Promise<Landing> {
+    return { commit, files: commit === null ? [] : await this.branch.filesOf(commit) };
+  }
+
   private async planFirst({ tree, previousTree }: Results): Promise<Plan> {
-    const unchanged = tree === this.task.start.tree || tree === previousTree;
-    return { commit: unchanged ? null : await this.commit(tree, null), landed: false };
+    const { start } = this.task;
+    if (tree === start.tree || tree === previousTree) return { landed: null };
+    const ground = { parents: start.head ? [start.head] : [], tree: start.tree };
+    const commit = await this.commit(tree, ground, this.request.merged);
+    return commit ? { push: commit, ground } : { landed: null };
   }
 
   private async planOnto(tip: string, { tree, previousTree }: Results): Promise<Plan> {
     const unlogged = await this.branch.findUnlogged(tip);
     const unloggedTree = unlogged?.tree ? await this.resultOf(unlogged.tree) : null;
-    if (unlogged && unloggedTree === tree) return { commit: unlogged.commit, landed: true };
+    if (unlogged && unloggedTree === tree) return { landed: unlogged.commit };
     // A worker that wakes from a freeze must not undo what its successor delivered.
     if (unlogged && unlogged.startedSeconds > this.startedSeconds) {
       throw new GitError("busy", "Another worker delivered this task meanwhile.");
     }
-    if (!unlogged && tree === previousTree) return { commit: null, landed: false };
+    const { previous, provesTip } = this.request;
+    const { branch, baseBranch } = this.target;
+    const base = this.task.start.head;
+    const delivered = this.branch.delivered(unlogged);
+    const isStale = provesTip && tip !== previous?.commit;
+    if (!unlogged && tree === previousTree && delivered.footing.baseCommit === base && !isStale)
+      return { landed: null };
+    // The task has to follow first, or its proof would take the base's changes for its own.
+    if (await this.branch.movedBase(tip, unlogged))
+      throw new GitError("conflict", `People have put ${branch} on another commit of ${baseBranch}.`);
 
+    const withBase = await this.branch.withBase(tip, delivered, base);
     const from = unloggedTree ?? previousTree;
-    const onto = await this.task.objects.gitLine(["rev-parse", "--verify", `${tip}^{tree}`]);
+    const onto = await this.task.treeOf(tip);
     const merge = await carryChanges(this.task.objects, { from, to: tree, onto });
     // What still conflicts with a tip that was merged comes from setup's changes, and the agent's version wins.
-    if (merge.conflicts.length > 0 && tip !== this.request.previous?.mergedCommit) {
+    if (merge.conflicts.length > 0 && tip !== previous?.mergedCommit) {
       const names = listPaths(merge.conflicts.map(displayPath));
       throw new GitError(
         "conflict",
-        `Commits that people pushed to ${this.target.branch} conflict with the agent's changes in ${names}.`,
+        `Commits that people pushed to ${branch} conflict with the agent's changes in ${names}.`,
       );
     }
-    return {
-      commit: merge.tree === onto ? null : await this.commit(merge.tree, { head: tip, tree: onto }),
-      landed: false,
-    };
+    const ground =
+      withBase && base ? { parents: [tip, base], tree: withBase } : { parents: [tip], tree: onto };
+    const commit = withBase || merge.tree !== onto ? await this.commit(merge.tree, ground, []) : null;
+    if (commit) return { push: commit, ground };
+    return isStale ? { prove: tip } : { landed: null };
   }
 
   private resultOf(checkpointTree: string): Promise<string> {
@@ -115,17 +145,17 @@ export class DeliveryRun {
   }
 
   /** Every commit that is pushed is made here, from what has just been checked. Null when nothing is left of it. */
-  private async commit(wanted: string, tip: TaskStore["start"] | null): Promise<string | null> {
+  private async commit(wanted: string, ground: Ground, merged: BranchChange[]): Promise<string | null> {
     const { task, hidden, lfs } = this.target;
     const { objects } = task;
-    const { message, checkpoint, secrets, merged } = this.request;
-    const { head: parent, tree: parentTree } = tip ?? task.start;
+    const { message, checkpoint, secrets } = this.request;
+    const { parents, tree: parentTree } = ground;
     // Passing through an index is the last check for unsafe paths.
     await writeTree(objects, wanted, new Map());
     // The agent cannot take back a change to a file that is now hidden from it.
     const { tree, undone } = await hidden.undoChanges(parentTree, wanted);
     this.leftOut = undone.map(displayPath);
-    if (tree === parentTree) return null;
+    if (tree === parentTree && parents.length < 2) return null;
     const text = message.replaceAll("\0", "").trim() || "Deliver the task's changes";
     const policy = await hidden.policy();
     await screenCommit({
@@ -133,7 +163,7 @@ export class DeliveryRun {
       lfs,
       policy,
       secrets,
-      merged: tip ? [] : merged,
+      merged,
       parentTree,
       tree,
       message: text,
@@ -145,16 +175,16 @@ export class DeliveryRun {
     // Git reads only a message's last paragraph as trailers.
     const gap = ENDS_IN_OUR_TRAILER.test(text) ? "\n" : "\n\n";
     const date = `@${this.startedSeconds} +0000`;
-    return objects.gitLine(["commit-tree", tree, ...(parent ? ["-p", parent] : [])], {
+    return objects.gitLine(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], {
       input: `${text}${gap}Nightjar-Checkpoint: ${checkpoint.tree}\nNightjar-Delivery: ${this.branch.key}\n`,
       config: { "user.name": AUTHOR.name, "user.email": AUTHOR.email },
       env: { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
     });
   }
 
-  private async publishLfs(commit: string, tip: string | null): Promise<void> {
+  private async publishLfs(commit: string, ground: Ground): Promise<void> {
     const { hidden, lfs, branch } = this.target;
-    const change = { from: tip ?? this.task.start.tree, to: commit };
+    const change = { from: ground.tree, to: commit };
     await lfs.publish(change, hiddenBy(await hidden.policy()), { branch, signal: this.request.signal });
   }
 

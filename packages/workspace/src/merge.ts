@@ -72,6 +72,18 @@ export async function carryChanges(
   return { tree: await writeTree(store, onto, entries), conflicts: [...conflicts, ...clashes], marked };
 }
 
+/** `carryChanges` follows only the renames in `onto`, so those of the other side would pass for conflicts. */
+export async function carryEitherWay(
+  store: ObjectStore,
+  { from, to, onto }: { from: string; to: string; onto: string },
+  onConflict?: OnConflict,
+): Promise<Merge> {
+  const merge = await carryChanges(store, { from, to, onto }, onConflict);
+  if (merge.conflicts.length === merge.marked.length) return merge;
+  const turned = await carryChanges(store, { from, to: onto, onto: to });
+  return turned.conflicts.length === 0 ? turned : merge;
+}
+
 /** The files in which `to` has more of a merge's markers than `from`. */
 export async function filesWithMarkers(store: ObjectStore, from: string, to: string): Promise<RawPath[]> {
   const count = async (entry: Entry | null): Promise<number> => {

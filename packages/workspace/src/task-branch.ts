@@ -1,6 +1,14 @@
 import { hash } from "node:crypto";
 import type { FileChange } from "@nightjar/protocol";
-import { type BranchRequest, GitError, type Incoming } from "./contract.ts";
+import { BaseBranch } from "./base-branch.ts";
+import {
+  type BranchRequest,
+  type Footing,
+  GitError,
+  type Incoming,
+  type NewFooting,
+  type PlacedTree,
+} from "./contract.ts";
 import { readable } from "./git.ts";
 import type { HiddenFiles } from "./hidden-files.ts";
 import type { LfsFiles } from "./lfs-files.ts";
@@ -14,6 +22,7 @@ export interface BranchTarget {
   task: TaskStore;
   transport: Transport;
   branch: string;
+  baseBranch: string;
   hidden: HiddenFiles;
   lfs: LfsFiles;
 }
@@ -35,10 +44,17 @@ export class TaskBranch {
   readonly key: string;
   private readonly target: BranchTarget;
   private readonly request: BranchRequest;
+  private readonly base: BaseBranch;
+  private readonly footing: Footing;
+  private readonly logged: PlacedTree;
 
   constructor(target: BranchTarget, request: BranchRequest) {
     this.target = target;
     this.request = request;
+    this.base = new BaseBranch(target, request.signal);
+    const { baseline, previous } = request;
+    this.footing = { baseCommit: target.task.start.head, baselineTree: baseline.tree };
+    this.logged = { tree: previous?.tree ?? baseline.tree, footing: previous?.footing ?? this.footing };
     this.key = hash("sha256", `${target.branch} ${request.previous?.commit ?? ""}`).slice(0, 16);
   }
 
@@ -72,36 +88,76 @@ export class TaskBranch {
     return null;
   }
 
+  /** Of a merge commit, only those that the agent has had a hand in. */
   async filesOf(commit: string): Promise<FileChange[]> {
     const { objects, start } = this.target.task;
-    const parent = await objects.gitLine(["log", "-1", "--format=%P", commit, "--"]);
-    return filesBetween(objects, parent || start.tree, commit);
+    const parents = await objects.gitLine(["log", "-1", "--format=%P", commit, "--"]);
+    const [parent = "", base] = parents.split(" ");
+    const merge =
+      base && (await this.base.mergeInto(parent, { from: this.logged.footing.baseCommit, to: base }));
+    return filesBetween(objects, merge ? merge.tree : parent || start.tree, commit);
+  }
+
+  /** What the branch holds of the task's. A push that the log has not heard of was made on the present footing. */
+  delivered(unlogged: Pushed | null): PlacedTree {
+    return unlogged?.tree ? { tree: unlogged.tree, footing: this.footing } : this.logged;
+  }
+
+  /** See `BaseBranch.movedUnder`. A tip that the task has made or merged is not looked at again. */
+  async movedBase(tip: string, unlogged: Pushed | null): Promise<string | null> {
+    const { previous } = this.request;
+    if ([previous?.commit, previous?.mergedCommit, unlogged?.commit].includes(tip)) return null;
+    return this.base.movedUnder(tip, this.delivered(unlogged).footing.baseCommit);
+  }
+
+  /** The tip with the changes of the task's base, if it lacks them. Rejects when only a person can merge the two. */
+  async withBase(tip: string, { footing }: PlacedTree, base: string | null): Promise<string | null> {
+    if (footing.baseCommit === base || (await this.target.task.holds(tip, base))) return null;
+    const merge = await this.base.mergeInto(tip, { from: footing.baseCommit, to: base });
+    await this.base.refuseDenied(merge);
+    return merge.tree;
+  }
+
+  async nextFooting(): Promise<NewFooting | null> {
+    const base = await this.base.newTip();
+    if (base === null) return null;
+    const tip = await this.readTip();
+    // Before the workspace takes in a merge that could never be delivered.
+    if (tip !== null) await this.withBase(tip, this.delivered(await this.findUnlogged(tip)), base);
+    return this.base.footingAt(base, this.footing.baselineTree);
   }
 
   /** People's changes are all by which the tip differs from what was delivered, so rewritten history is no matter. */
   async incoming(): Promise<Incoming | null> {
     const { task, hidden } = this.target;
-    const { baseline, previous } = this.request;
     const commit = await this.readTip();
     if (commit === null) return null;
     const pushed = await this.findUnlogged(commit);
     const unlogged = pushed?.tree
       ? { commit: pushed.commit, tree: pushed.tree, files: await this.filesOf(pushed.commit) }
       : null;
-    const from = unlogged?.tree ?? previous?.tree ?? baseline.tree;
+    const delivered = this.delivered(pushed);
+    const from = delivered.tree;
     const carried = await carryChanges(task.objects, {
-      from: await task.resultOf(baseline.tree, from),
-      to: await task.objects.gitLine(["rev-parse", "--verify", `${commit}^{tree}`]),
+      from: await task.resultOn(delivered),
+      to: await task.treeOf(commit),
       onto: from,
     });
+    const base = await this.movedBase(commit, pushed);
+    const footing = base === null ? null : await this.base.footingAt(base, this.footing.baselineTree);
+    const { baselineTree } = delivered.footing;
+    const byBase = { from: baselineTree, to: footing?.baselineTree ?? baselineTree, onto: from };
     // Their changes to hidden files stay on the branch alone, so that no stored pack or patch holds them.
-    const { tree: to } = await hidden.undoChanges(from, carried.tree);
-    return { commit, from, to, unlogged, subjects: await this.subjectsOfPeople(commit) };
+    const { tree: to } = await hidden.undoChanges(
+      (await carryChanges(task.objects, byBase)).tree,
+      carried.tree,
+    );
+    return { commit, from, to, unlogged, footing, subjects: await this.subjectsOfPeople(commit, base) };
   }
 
-  private async subjectsOfPeople(tip: string): Promise<string[]> {
+  private async subjectsOfPeople(tip: string, newBase: string | null): Promise<string[]> {
     const { objects, start } = this.target.task;
-    const seen = [start.head, this.request.seenCommit].filter((id) => typeof id === "string");
+    const seen = [start.head, newBase, this.request.seenCommit].filter((id) => typeof id === "string");
     const flags = [`-${LISTED_COMMITS}`, "--format=%h %an: %<(200,trunc)%s", OUR_COMMITS, "--invert-grep"];
     const lines = await objects.gitLine(["log", ...flags, "--ignore-missing", tip, "--not", ...seen, "--"]);
     return lines.split("\n").map(readable).filter(Boolean);

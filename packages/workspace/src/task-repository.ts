@@ -13,8 +13,10 @@ import {
   GitError,
   type HiddenFile,
   type Incoming,
+  type NewFooting,
   type OpenTaskOptions,
   type PathPolicy,
+  type PlacedTree,
   type TaskRepository,
   type WorkspaceMerge,
 } from "./contract.ts";
@@ -71,7 +73,14 @@ class GitTaskRepository implements TaskRepository {
     this.hidden = new HiddenFiles(task, policy, { isKept: !isAside });
     this.onCheckedOut = onCheckedOut;
     this.lfs = new LfsFiles(task, transport);
-    this.target = { task, transport, branch, hidden: this.hidden, lfs: this.lfs };
+    this.target = {
+      task,
+      transport,
+      branch,
+      baseBranch: base.baseBranch,
+      hidden: this.hidden,
+      lfs: this.lfs,
+    };
     this.capturer = new Capturer(task, this.lfs);
     this.start = { ...task.start, headBranch: branch, leftOut: [] };
   }
@@ -153,9 +162,14 @@ class GitTaskRepository implements TaskRepository {
     });
   }
 
-  async diff(baseline: Checkpoint, checkpoint: Checkpoint): Promise<Buffer> {
+  async diff(
+    baseline: Pick<Checkpoint, "tree">,
+    checkpoint: Checkpoint,
+    since?: PlacedTree,
+  ): Promise<Buffer> {
     const result = await this.task.resultOf(baseline.tree, checkpoint.tree);
-    const patch = await applicablePatch(this.task.objects, this.start.tree, result);
+    const before = since ? await this.task.resultMoved(since) : this.start.tree;
+    const patch = await applicablePatch(this.task.objects, before, result);
     if (patch.ok) return patch.stdout;
     const cause = patch.truncated
       ? `it is larger than ${inMib(GIT_LIMITS.outputBytes)}`
@@ -171,8 +185,12 @@ class GitTaskRepository implements TaskRepository {
     return new TaskBranch(this.target, request).incoming();
   }
 
-  merge(checkpoint: Checkpoint, changes: BranchChange[]): Promise<WorkspaceMerge> {
-    return mergeIntoCheckpoint(this.target, checkpoint, changes);
+  nextFooting(request: BranchRequest): Promise<NewFooting | null> {
+    return new TaskBranch(this.target, request).nextFooting();
+  }
+
+  merge(checkpoint: Checkpoint, changes: BranchChange[], baselineTree?: string): Promise<WorkspaceMerge> {
+    return mergeIntoCheckpoint(this.target, checkpoint, changes, baselineTree);
   }
 
   private async workspaceOf(sandbox: Sandbox): Promise<WorkspaceGit> {

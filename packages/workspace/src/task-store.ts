@@ -3,13 +3,13 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import type { Checkpoint } from "@nightjar/protocol";
-import { type Base, type Capture, GitError } from "./contract.ts";
+import { type Base, type Capture, GitError, type PlacedTree } from "./contract.ts";
 import { readable, streamGit } from "./git.ts";
 import type { View } from "./hidden-files.ts";
 import { LfsFolder } from "./lfs-folder.ts";
 import { type LfsContent, splitFrames } from "./lfs-format.ts";
 import { type CheckpointLimits, GIT_LIMITS, inMib } from "./limits.ts";
-import { carryChanges } from "./merge.ts";
+import { carryChanges, carryEitherWay } from "./merge.ts";
 import { EMPTY_TREE, ObjectStore } from "./object-store.ts";
 import { filesBetween, readablePatch, splitStream } from "./trees.ts";
 
@@ -146,6 +146,29 @@ export class TaskStore {
   /** The base with the agent's changes since the baseline, and so without setup's. */
   async resultOf(baselineTree: string, tree: string): Promise<string> {
     return (await carryChanges(this.objects, { from: baselineTree, to: tree, onto: this.start.tree })).tree;
+  }
+
+  /** The same for a tree on any footing, against the base that it stands on. */
+  async resultOn({ tree, footing }: PlacedTree): Promise<string> {
+    const onto = await this.treeOf(footing.baseCommit);
+    return (await carryChanges(this.objects, { from: footing.baselineTree, to: tree, onto })).tree;
+  }
+
+  /** That result as if it had been made on the present base. In a conflict its own version stands. */
+  async resultMoved(placed: PlacedTree): Promise<string> {
+    const [from, to] = await Promise.all([this.treeOf(placed.footing.baseCommit), this.resultOn(placed)]);
+    return (await carryEitherWay(this.objects, { from, to, onto: this.start.tree })).tree;
+  }
+
+  async treeOf(commit: string | null): Promise<string> {
+    if (commit === this.start.head) return this.start.tree;
+    return commit ? this.objects.gitLine(["rev-parse", "--verify", `${commit}^{tree}`]) : EMPTY_TREE;
+  }
+
+  /** Whether `ancestor` is in the history of `commit`. Null is the start of all history. */
+  async holds(commit: string | null, ancestor: string | null): Promise<boolean> {
+    if (ancestor === null || commit === null) return ancestor === null;
+    return (await this.objects.tryGit(["merge-base", "--is-ancestor", ancestor, commit])).ok;
   }
 
   /** The change from one checkpoint's tree to the next, for people to read. */

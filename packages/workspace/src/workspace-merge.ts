@@ -3,7 +3,7 @@ import { type BranchChange, GitError, type WorkspaceMerge } from "./contract.ts"
 import { hiddenBy } from "./hidden-files.ts";
 import { withFrames } from "./lfs-format.ts";
 import { inMib } from "./limits.ts";
-import { carryChanges } from "./merge.ts";
+import { carryEitherWay } from "./merge.ts";
 import type { BranchTarget } from "./task-branch.ts";
 import type { TaskStore } from "./task-store.ts";
 import { displayPath, type RawPath } from "./trees.ts";
@@ -23,24 +23,26 @@ async function packOf(task: TaskStore, wanted: string[], known: string[]): Promi
 
 /** Merges on the worker, so that the outcome is in the log before any sandbox holds it. */
 export async function mergeIntoCheckpoint(
-  { task, hidden, lfs }: BranchTarget,
+  { task, hidden, lfs, branch }: BranchTarget,
   previous: Checkpoint,
   changes: BranchChange[],
+  baselineTree?: string,
 ): Promise<WorkspaceMerge> {
   let { tree } = previous;
   const conflicts = new Set<RawPath>();
   const marked = new Set<RawPath>();
   for (const { from, to } of changes) {
-    const merge = await carryChanges(task.objects, { from, to: tree, onto: to }, "mark");
+    const merge = await carryEitherWay(task.objects, { from, to: tree, onto: to }, "mark");
     tree = merge.tree;
     for (const path of merge.conflicts) conflicts.add(path);
     for (const path of merge.marked) marked.add(path);
   }
-  const { head, headBranch, leftOut } = previous;
-  const checkpoint = { tree, head, headBranch, leftOut };
+  // On the old HEAD, the agent's git would show the base's changes as its own.
+  const { head, headBranch } = baselineTree ? { head: task.start.head, headBranch: branch } : previous;
+  const checkpoint = { tree, head, headBranch, leftOut: previous.leftOut };
   // The branch may be rewritten later, so nothing that was only fetched counts as stored.
   const stored = [previous.tree, task.start.tree, ...changes.map(({ from }) => from)];
-  const pack = await packOf(task, [tree, ...changes.map(({ to }) => to)], stored);
+  const pack = await packOf(task, [tree, baselineTree ?? tree, ...changes.map(({ to }) => to)], stored);
   await task.receive(pack, checkpoint, previous);
   // A merge that is made again after a rewind can predate a deny.
   const readable = await hidden.undoChanges(previous.tree, tree);

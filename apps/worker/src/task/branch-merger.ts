@@ -1,29 +1,37 @@
 import type { NewEvent } from "@nightjar/protocol";
-import { GitError, type Incoming, listPaths, type WorkspaceMerge } from "@nightjar/workspace";
+import { GitError, type Incoming, type NewFooting } from "@nightjar/workspace";
 import type { RunContext } from "./context.ts";
 import { deliveryFinished } from "./delivery.ts";
+import { mergeNote } from "./merge-notes.ts";
 import { sayOnce } from "./notices.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskWorkspace } from "./task-workspace.ts";
 
-function tellModel({ files, marked, replaced }: WorkspaceMerge, subjects: string[]): NewEvent[] {
-  const hasConflicts = marked.length + replaced.length > 0;
-  if (files.length === 0 && !hasConflicts) return [];
-  const text = [
-    "People have pushed commits to the task's branch. Their changes are now in your workspace's files, though not in its git log. Keep them, unless you are asked otherwise.",
-    subjects.length > 0 && `Their commits, newest first:\n${subjects.join("\n")}`,
-    files.length > 0 && `Read these again before you edit them: ${listPaths(files.map(({ path }) => path))}.`,
-    marked.length > 0 &&
-      `Their changes conflict with yours in ${listPaths(marked)}. Both versions are there, between conflict markers. Resolve each conflict, and remove its markers.`,
-    replaced.length > 0 &&
-      `Markers cannot show the conflicts in ${listPaths(replaced)}, so their version, or their deletion, has replaced yours. Make your change again where it is still needed.`,
-    hasConflicts &&
-      "Nothing is pushed until you finish. Then sum up the whole turn, with how you resolved the conflicts.",
-  ];
-  return [{ type: "context.added", data: { kind: "merge", text: text.filter(Boolean).join("\n\n") } }];
+const LISTED_CONFLICTS = 200;
+
+interface Merging {
+  incoming?: Incoming;
+  /** The base branch's tip, to be merged by us. */
+  footing?: NewFooting;
+  isAtDelivery?: boolean;
+  /** Events that are logged together with the merge. */
+  closing?(conflicts: string[]): NewEvent[];
 }
 
-/** Brings people's commits on the task's branch into the workspace. */
+function isNews({ from, to, footing }: Incoming): boolean {
+  return from !== to || footing !== null;
+}
+
+function factsOf(branch: string, { incoming, footing }: Merging): NewEvent[] {
+  if (!incoming) return footing ? [{ type: "base.updated", data: { ...footing, isOnBranch: false } }] : [];
+  const { commit, from, to, unlogged } = incoming;
+  const facts: NewEvent[] = unlogged ? [deliveryFinished(branch, unlogged)] : [];
+  facts.push({ type: "branch.merged", data: { commit, from, to } });
+  if (incoming.footing) facts.push({ type: "base.updated", data: { ...incoming.footing, isOnBranch: true } });
+  return facts;
+}
+
+/** Brings people's commits on the task's branch, and those of its base branch, into the workspace. */
 export class BranchMerger {
   readonly #run: RunContext;
   readonly #git: TaskGit;
@@ -45,7 +53,7 @@ export class BranchMerger {
     this.#lookedAtSeq = unansweredSeq;
     try {
       const incoming = await this.#readIncoming();
-      if (incoming && incoming.from !== incoming.to) await this.#merge(incoming);
+      if (incoming && isNews(incoming)) await this.#merge({ incoming });
     } catch (error) {
       if (!(error instanceof GitError) || signal.aborted) throw error;
       // The agent can work without them, and the delivery meets them again.
@@ -58,36 +66,77 @@ export class BranchMerger {
   /** Logs the merge even if no file changes, which lets the next delivery past the conflict. */
   async mergeForConflict(): Promise<void> {
     const incoming = await this.#readIncoming();
-    if (incoming) await this.#merge(incoming);
+    if (incoming) await this.#merge({ incoming, isAtDelivery: true });
   }
 
   /** After a rewind. Without this, the next delivery would take people's changes back with the agent's. */
   async mergeLost(): Promise<boolean> {
     if (this.#run.journal.work.lostMerges.length === 0) return false;
-    await this.#merge(null);
+    await this.#merge({});
     return true;
+  }
+
+  /** People's commits come first, since they may have merged some of the base themselves. */
+  async updateFromBase(): Promise<void> {
+    const { journal } = this.#run;
+    const incoming = await this.#readIncoming();
+    // A push that the log has not heard of is logged now, while the task still stands where it was made.
+    const merging = incoming && (isNews(incoming) || incoming.unlogged) ? { incoming } : {};
+    const earlier = merging.incoming || journal.work.lostMerges.length > 0 ? await this.#merge(merging) : [];
+    const footing = await (await this.#git.repository()).nextFooting(this.#git.branchRequest());
+    const { base, previousDelivery } = journal.work;
+    const commit = footing?.baseCommit ?? base?.baseCommit;
+    const isHeld = commit === previousDelivery?.footing?.baseCommit;
+    const summary = isHeld
+      ? `The branch already holds all of ${base?.baseBranch}.`
+      : `Merged ${base?.baseBranch}, as of ${commit?.slice(0, 7)}.`;
+    const closing = (conflicts: string[]): NewEvent[] => [
+      {
+        type: "update.merged",
+        data: { summary, conflicts: [...new Set([...earlier, ...conflicts])].slice(0, LISTED_CONFLICTS) },
+      },
+    ];
+    await (footing ? this.#merge({ footing, closing }) : journal.append(closing([])));
   }
 
   async #readIncoming(): Promise<Incoming | null> {
     return (await this.#git.repository()).incoming(this.#git.branchRequest());
   }
 
-  async #merge(incoming: Incoming | null): Promise<void> {
+  /** Resolves with the paths that conflict. */
+  async #merge(merging: Merging): Promise<string[]> {
     const { journal, task } = this.#run;
+    const { work } = journal;
+    const { incoming, footing: ours, isAtDelivery = false, closing } = merging;
     await this.#workspace.settle();
-    const repository = await this.#git.repository();
-    const changes = [...journal.work.lostMerges, ...(incoming ? [incoming] : [])];
-    const merge = await repository.merge(this.#git.branchRequest().checkpoint, changes);
+    const { baseline, checkpoint } = this.#git.branchRequest();
+    const changes = [...work.lostMerges, ...(incoming ? [incoming] : [])];
+    const hasPeoples = changes.some((change) => change === incoming || work.merges.includes(change));
+    if (ours) changes.push({ from: baseline.tree, to: ours.baselineTree });
+    const footing = ours ?? incoming?.footing ?? (work.lacksBase ? work.footing : undefined);
+    const merge = await (await this.#git.repository(footing)).merge(
+      checkpoint,
+      changes,
+      footing?.baselineTree,
+    );
     await sayOnce(journal, "warning", merge.warnings ?? []);
-    const facts: NewEvent[] = [];
-    if (incoming) {
-      const { commit, from, to, unlogged } = incoming;
-      if (unlogged) facts.push(deliveryFinished(task.branch, unlogged));
-      facts.push({ type: "branch.merged", data: { commit, from, to } });
-    }
+    const note = mergeNote(merge, {
+      subjects: hasPeoples ? (incoming?.subjects ?? []) : null,
+      newBase:
+        footing?.baseCommit && work.base
+          ? { branch: work.base.baseBranch, commit: footing.baseCommit }
+          : null,
+      isAtDelivery,
+    });
+    const conflicts = [...merge.marked, ...merge.replaced];
     const { events, blobs } = this.#git.entriesFor(merge, { cause: "merge" });
-    // The checkpoint comes last, so that no rewind keeps the merged files and drops the word of them.
-    await journal.append([...facts, ...tellModel(merge, incoming?.subjects ?? []), ...events], blobs);
-    if (merge.files.length > 0) await this.#workspace.takeMerge(merge);
+    // The checkpoint follows the note, so that no rewind keeps the merged files and drops the word of them.
+    await journal.append(
+      [...factsOf(task.branch, merging), ...note, ...events, ...(closing?.(conflicts) ?? [])],
+      blobs,
+    );
+    if (footing) await this.#workspace.putAway("discard");
+    else if (merge.files.length > 0) await this.#workspace.takeMerge(merge);
+    return conflicts;
   }
 }

@@ -8,10 +8,12 @@ import {
   type Base,
   type BranchRequest,
   type Capture,
+  type Footing,
   type HiddenFile,
   type Mirror,
   openMirror,
   type PathPolicy,
+  type PlacedTree,
   type TaskRepository,
 } from "@nightjar/workspace";
 import pLimit from "p-limit";
@@ -28,7 +30,8 @@ export class TaskGit {
   readonly #run: RunContext;
   readonly #diffInTurn = pLimit(1);
   #mirror: Mirror | null = null;
-  #repository: TaskRepository | null = null;
+  /** By base commit. They share one folder. */
+  readonly #repositories = new Map<string | null, TaskRepository>();
   /** A policy that is known to hide just what the workspace lacks. */
   #filledUnder: PathPolicy | null = null;
   #diffSeq = 0;
@@ -48,11 +51,14 @@ export class TaskGit {
     return this.#mirror;
   }
 
-  async repository(): Promise<TaskRepository> {
+  /** On the task's present base, or on the one that it has left or is about to move to. */
+  async repository(footing?: Footing): Promise<TaskRepository> {
     const { base } = this.#run.journal.work;
     if (!base) throw new Error("A task's repository needs its base.");
-    this.#repository ??= await this.#open(base);
-    return this.#repository;
+    const { baseCommit } = footing ?? base;
+    const repository = this.#repositories.get(baseCommit) ?? (await this.#open({ ...base, baseCommit }));
+    this.#repositories.set(baseCommit, repository);
+    return repository;
   }
 
   /** Whether the policy now hides other files than the workspace was filled without, so that it must be rebuilt. */
@@ -93,9 +99,9 @@ export class TaskGit {
 
   branchRequest(): BranchRequest {
     const { journal, signal } = this.#run;
-    const { baseline, checkpoint, previousDelivery: previous, seenCommit } = journal.work;
+    const { baseline, checkpoint, previousDelivery: previous, seenCommit, isUpdating } = journal.work;
     if (!baseline || !checkpoint) throw new Error("A delivery or a merge needs a checkpoint.");
-    return { baseline, checkpoint, previous, seenCommit, signal };
+    return { baseline, checkpoint, previous, seenCommit, provesTip: isUpdating, signal };
   }
 
   /** Never rejects. The stored diff stays as it was when it cannot be made, as when the base is gone. */
@@ -103,10 +109,13 @@ export class TaskGit {
     this.close();
     const { journal, lease, logger } = this.#run;
     return this.#diffInTurn(async () => {
-      const { baseline, checkpoint } = journal.work;
-      if (!baseline || !checkpoint || checkpoint.seq === this.#diffSeq) return;
-      const diff = await (await this.repository()).diff(baseline, checkpoint);
-      await lease.saveDiff(journal.masker.maskBytes(diff));
+      const { checkpoint, turnStart } = journal.work;
+      if (!checkpoint || checkpoint.seq === this.#diffSeq) return;
+      const { footing } = checkpoint;
+      const repository = await this.repository(footing);
+      const diffSince = async (since?: PlacedTree): Promise<Uint8Array> =>
+        journal.masker.maskBytes(await repository.diff({ tree: footing.baselineTree }, checkpoint, since));
+      await lease.saveDiff(await diffSince(), turnStart && (await diffSince(turnStart)));
       this.#diffSeq = checkpoint.seq;
     }).catch((error: unknown) => logger.warn({ err: error }, "could not save the task's diff"));
   }
@@ -128,7 +137,9 @@ export class TaskGit {
   async #open(base: Base): Promise<TaskRepository> {
     const { store, lease, task, folders, journal } = this.#run;
     const mirror = await this.mirror();
-    await mirror.ensure(base);
+    const { base: present, formerBaseCommits } = journal.work;
+    for (const baseCommit of new Set([base.baseCommit, present?.baseCommit ?? null, ...formerBaseCommits]))
+      await mirror.ensure({ ...base, baseCommit });
     const folder = folders.path("tasks", task.id);
     const repository = await mirror.openTask({
       folder,

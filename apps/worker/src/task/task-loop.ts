@@ -70,6 +70,9 @@ export class TaskLoop {
           { ...this.#parts, merger: this.#merger, network: await this.#currentNetwork() },
           step.summary,
         );
+      case "update":
+        await this.#merger.updateFromBase();
+        return null;
       case "hosts":
         await askForHosts(this.#run, step.request);
         return null;
@@ -93,6 +96,8 @@ export class TaskLoop {
   async #work(step: Extract<NextStep, { kind: "model" | "tool" }>): Promise<Pause | null> {
     const { workspace } = this.#parts;
     if (!this.#run.journal.work.base) return this.#pinBase();
+    // Before a sandbox is made, which would hold the new base under the old one's files.
+    if (this.#run.journal.work.lacksBase && (await this.#merger.mergeLost())) return null;
     const network = await this.#currentNetwork();
     await this.#tellOfLockedMode(network.policy);
     await workspace.followPolicy();

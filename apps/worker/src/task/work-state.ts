@@ -1,16 +1,25 @@
 import type { Checkpoint, EventData, TaskEvent } from "@nightjar/protocol";
-import type { BranchChange, Delivered } from "@nightjar/workspace";
+import type { BranchChange, Delivered, Footing } from "@nightjar/workspace";
 
 export interface SavedCheckpoint extends Checkpoint {
   seq: number;
+  footing: Footing;
 }
 
 /** The task's files and their delivery, folded from the events that no rewind has dropped. */
 export class WorkState {
   requestedBase: string | null = null;
+  /** Its commit, like the baseline, follows each update from the base branch. The settings stay pinned. */
   base: EventData<"base.pinned"> | null = null;
+  /** Those that the task stood on before. Its earlier packs build on them. */
+  readonly formerBaseCommits = new Set<string | null>();
   baseline: SavedCheckpoint | null = null;
   checkpoint: SavedCheckpoint | null = null;
+  /** The checkpoint that the present turn began with. Null in the first. */
+  turnStart: SavedCheckpoint | null = null;
+  #turn = 0;
+  /** The present turn began as an update from the base. */
+  isUpdating = false;
   diskId: string | null = null;
   /** What was kept out of the workspace when it was last filled. */
   hidden: EventData<"files.hidden"> = { files: [], count: 0 };
@@ -22,7 +31,7 @@ export class WorkState {
   /** The branch's tip at the last merge. */
   seenCommit: string | undefined;
   /** Merges that the checkpoint lacks. A rewind takes them out of the workspace, but not off the branch. */
-  lostMerges: EventData<"branch.merged">[] = [];
+  lostMerges: BranchChange[] = [];
   /** Every merge, those of a fork's source too. */
   readonly merges: BranchChange[] = [];
   /** The latest message, until the model has replied to it. */
@@ -42,19 +51,43 @@ export class WorkState {
   /** Attempts in a row that could not reach the repo. */
   repoFailures = 0;
 
-  apply({ type, data, seq }: TaskEvent): void {
+  /** Until the baseline is taken there is none. */
+  get footing(): Footing | undefined {
+    return this.baseline?.footing;
+  }
+
+  /** The checkpoint is from before an update, as after a rewind. */
+  get lacksBase(): boolean {
+    return this.checkpoint?.footing.baseCommit !== this.footing?.baseCommit;
+  }
+
+  apply({ type, data, seq, turn }: TaskEvent): void {
+    if (turn !== this.#turn) this.turnStart = this.checkpoint;
+    this.#turn = turn;
     switch (type) {
       case "task.created":
       case "task.updated":
         if (data.baseBranch !== undefined) this.requestedBase = data.baseBranch;
         break;
       case "message.sent":
-        if (this.#isHeld) this.request = null;
+        if (this.#isHeld || this.isUpdating) this.request = null;
         this.#isHeld = false;
         this.request ??= data.text;
         this.unansweredSeq = seq;
         this.wasToldOfMarkers = false;
         this.timesWithheld = 0;
+        break;
+      case "update.requested":
+        this.#isHeld = false;
+        this.#endTurn();
+        this.request = `Update from ${this.base?.baseBranch}`;
+        this.isUpdating = true;
+        this.wasToldOfMarkers = false;
+        this.timesWithheld = 0;
+        this.repoFailures = 0;
+        break;
+      case "base.updated":
+        this.#moveBase(data);
         break;
       case "model.replied":
         if (data.readSeq >= (this.unansweredSeq ?? 0)) this.unansweredSeq = null;
@@ -69,6 +102,7 @@ export class WorkState {
           tree: data.to,
           commit: this.previousDelivery?.commit ?? null,
           mergedCommit: data.commit,
+          footing: this.previousDelivery?.footing ?? this.footing,
         };
         this.seenCommit = data.commit;
         this.lostMerges.push(data);
@@ -94,16 +128,7 @@ export class WorkState {
         this.repoFailures = 0;
         break;
       case "checkpoint.saved":
-        this.checkpoint = {
-          seq,
-          tree: data.tree,
-          head: data.head,
-          headBranch: data.headBranch,
-          leftOut: data.leftOut,
-        };
-        this.baseline ??= this.checkpoint;
-        if (data.cause === "merge") this.lostMerges = [];
-        this.isDelivered = false;
+        this.#noteCheckpoint(data, seq);
         break;
       case "tool.finished":
         if (data.details?.kind === "edit") this.editedPaths.add(data.details.path);
@@ -119,6 +144,7 @@ export class WorkState {
         this.previousDelivery = {
           tree: data.tree,
           commit: data.commit ?? this.previousDelivery?.commit ?? null,
+          footing: this.footing,
         };
         this.isDelivered = true;
         this.timesWithheld = 0;
@@ -130,7 +156,7 @@ export class WorkState {
         this.diskId = null;
         this.previousDelivery = null;
         this.seenCommit = undefined;
-        this.lostMerges = [];
+        this.lostMerges = this.#lostBase();
         this.#endTurn();
         break;
       case "task.rewound":
@@ -140,7 +166,40 @@ export class WorkState {
     }
   }
 
+  #noteCheckpoint(
+    { tree, head, headBranch, leftOut, cause }: EventData<"checkpoint.saved">,
+    seq: number,
+  ): void {
+    const first = { baseCommit: this.base?.baseCommit ?? null, baselineTree: tree };
+    const footing = (cause === "merge" ? this.footing : this.checkpoint?.footing) ?? first;
+    this.checkpoint = { seq, tree, head, headBranch, leftOut, footing };
+    this.baseline ??= this.checkpoint;
+    if (cause === "merge") this.lostMerges = [];
+    this.isDelivered = false;
+  }
+
+  #moveBase({ isOnBranch, ...footing }: EventData<"base.updated">): void {
+    const { base, baseline, previousDelivery } = this;
+    if (!base || !baseline) return;
+    this.formerBaseCommits.add(base.baseCommit);
+    this.base = { ...base, baseCommit: footing.baseCommit };
+    this.baseline = { ...baseline, tree: footing.baselineTree, head: footing.baseCommit, footing };
+    // Its setup, hidden files, LFS content and submodules are all those of the old base.
+    this.diskId = null;
+    if (!isOnBranch) this.lostMerges.push({ from: baseline.tree, to: footing.baselineTree });
+    else if (previousDelivery) this.previousDelivery = { ...previousDelivery, footing };
+  }
+
+  /** A fork has no branch to keep up with, but it does stand on its source's base. */
+  #lostBase(): BranchChange[] {
+    const { checkpoint, baseline } = this;
+    return checkpoint && baseline && this.lacksBase
+      ? [{ from: checkpoint.footing.baselineTree, to: baseline.tree }]
+      : [];
+  }
+
   #endTurn(): void {
+    this.isUpdating = false;
     if (!this.#isHeld) this.request = null;
     this.isDelivered = false;
     this.turnHasCommit = false;

@@ -14,6 +14,7 @@ import {
   WORKSPACE_DIR,
 } from "@nightjar/protocol";
 import { classifiedHosts, hostsVerdict } from "../wording.ts";
+import { BaseUpdate } from "./base-update.ts";
 import { Conversation, compacted } from "./conversation.ts";
 import { hostKey } from "./ledger.ts";
 import { Planning } from "./planning.ts";
@@ -58,6 +59,7 @@ export class AgentState {
   /** Hosts that a finished command was refused, which nobody has been asked for yet. */
   wantedHosts: HostRequest | null = null;
   readonly planning = new Planning();
+  readonly update = new BaseUpdate();
   /** Hosts that a person has refused in this turn, which are not asked for again. */
   readonly refusedHosts = new Set<string>();
   readonly troubles = new Map<string, Trouble>();
@@ -81,6 +83,7 @@ export class AgentState {
     this.#applyModel(event);
     this.#applyCalls(event);
     this.planning.apply(event);
+    this.update.apply(event);
     if (this.options.mode === "dontAsk") this.wantedHosts = null;
   }
 
@@ -94,6 +97,10 @@ export class AgentState {
         this.#startAfresh();
         break;
       case "retry.requested":
+        this.#startAfresh();
+        break;
+      case "update.requested":
+        this.#abandonStep();
         this.#startAfresh();
         break;
       case "task.updated":

@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { Readable } from "node:stream";
-import { BlobId, type Task } from "@nightjar/protocol";
+import { BlobId, DiffQuery, type Task } from "@nightjar/protocol";
 import type { Store } from "@nightjar/store";
 import { fileTypeFromBuffer } from "file-type";
 import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
+import { reviewRoutes } from "./reviews.ts";
 import { ById, bytesOf } from "./schemas.ts";
 
 const EXPORT_BATCH_EVENTS = 100;
@@ -38,19 +39,23 @@ async function masked(store: Store, taskId: string, diff: Buffer): Promise<Buffe
   return (await store.repoSecrets.masker(repoId)).maskBytes(diff);
 }
 
-export function taskFileRoutes(app: App, { store }: Services): void {
+export function taskFileRoutes(app: App, services: Services): void {
+  const { store } = services;
+  reviewRoutes(app, services);
+
   app.get(
     "/tasks/:id/diff",
     {
       schema: {
         operationId: "getDiff",
-        summary: "Read a task's changes against its base",
+        summary: "Read a task's changes against its base, or since the turn before",
         params: ById,
+        querystring: DiffQuery,
         response: { 200: bytesOf("For git apply.", DIFF) },
       },
     },
-    async ({ params }, reply) => {
-      const diff = await masked(store, params.id, await store.tasks.diff(params.id));
+    async ({ params, query }, reply) => {
+      const diff = await masked(store, params.id, await store.tasks.diff(params.id, query));
       return reply.type(isUtf8(diff) ? `${DIFF}; charset=utf-8` : DIFF).send(diff);
     },
   );

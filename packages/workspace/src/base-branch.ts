@@ -1,0 +1,85 @@
+import { GitError, type NewFooting } from "./contract.ts";
+import { ruleAgainst } from "./hidden-files.ts";
+import { carryChanges, carryEitherWay, type Merge } from "./merge.ts";
+import { fetchObjects, listBranches } from "./remote-branches.ts";
+import type { BranchTarget } from "./task-branch.ts";
+import { displayPath, listPaths } from "./trees.ts";
+
+/** Reads the base branch on the remote, against the commit of it that the task stands on. */
+export class BaseBranch {
+  private readonly target: BranchTarget;
+  private readonly signal: AbortSignal;
+
+  constructor(target: BranchTarget, signal: AbortSignal) {
+    this.target = target;
+    this.signal = signal;
+  }
+
+  /** The base branch's tip, unless the task has it already. */
+  async newTip(): Promise<string | null> {
+    const { task, baseBranch } = this.target;
+    const tip = await this.fetchTip();
+    if (tip === null && task.start.head !== null) {
+      const message = `The repo no longer has the branch "${baseBranch}", so there is nothing to update from.`;
+      throw new GitError("noSuchBranch", message);
+    }
+    return tip === null || (await task.holds(task.start.head, tip)) ? null : tip;
+  }
+
+  /**
+   * The commit of the base branch that people have put the task's branch on, by a merge, a rebase or a reset. Null
+   * when that is still `known`, or falls short of an update that has yet to be delivered.
+   */
+  async movedUnder(tip: string, known: string | null): Promise<string | null> {
+    const { task } = this.target;
+    const baseTip = await this.fetchTip();
+    const found = baseTip && (await task.objects.tryGit(["merge-base", tip, baseTip]));
+    const held = found ? found.stdout.toString().trim() : "";
+    if (held === "" || held === known) return null;
+    if (await task.holds(held, task.start.head)) return held;
+    return known === task.start.head && !(await task.holds(tip, known)) ? held : null;
+  }
+
+  /** Where the base has changed what setup had changed too, the base's version stands. */
+  async footingAt(baseCommit: string, baselineTree: string): Promise<NewFooting> {
+    const { task } = this.target;
+    const carried = { from: task.start.tree, to: await task.treeOf(baseCommit), onto: baselineTree };
+    return { baseCommit, baselineTree: (await carryChanges(task.objects, carried)).tree };
+  }
+
+  /** The task's branch with the base's changes and none of the agent's. In a conflict the base's version stands. */
+  async mergeInto(tip: string, { from, to }: { from: string | null; to: string | null }): Promise<Merge> {
+    const { task } = this.target;
+    return carryEitherWay(task.objects, {
+      from: await task.treeOf(from),
+      to: await task.treeOf(to),
+      onto: await task.treeOf(tip),
+    });
+  }
+
+  /** The agent could not resolve these, and to pick a side would drop somebody's change unseen. */
+  async refuseDenied({ conflicts }: Merge): Promise<void> {
+    const { hidden, baseBranch } = this.target;
+    const policy = await hidden.policy();
+    const denied = conflicts.filter(
+      (path) => ruleAgainst(policy, "read", path) ?? ruleAgainst(policy, "edit", path),
+    );
+    if (denied.length === 0) return;
+    throw new GitError(
+      "rejected",
+      `The branch conflicts with ${baseBranch} in ${listPaths(denied.map(displayPath))}, which a rule keeps from the agent. Merge ${baseBranch} into the branch yourself, then retry.`,
+    );
+  }
+
+  /** Into the mirror, where a task's base is looked for. */
+  private async fetchTip(): Promise<string | null> {
+    const { task, transport, baseBranch } = this.target;
+    const tip = (await listBranches(transport, task.mirror, this.signal)).tips.get(baseBranch);
+    if (tip === undefined) return null;
+    const isHere = (): Promise<boolean> => task.mirror.isComplete([tip], ["--all"]);
+    if (await isHere()) return tip;
+    await fetchObjects(transport, task.mirror, [`refs/heads/${baseBranch}`], this.signal);
+    if (await isHere()) return tip;
+    throw new GitError("busy", `The branch ${baseBranch} was rewritten while it was read.`);
+  }
+}
