@@ -207,3 +207,28 @@ test("the base's LFS files come with their content, but for hidden ones", async 
   await task.settles("finished");
   expect(textsOf(rig.model.requests.at(-1), "tool").at(-1)?.trim()).toBe("base ours");
 });
+
+test("the merge commit that is pushed is the one that was proved, against the new base", async () => {
+  const { rig, task, requestUpdate, update, parents } = await startDelivered({
+    files: { a: LINES, "check.sh": "true\n" },
+    repo: { checks: ["sh check.sh"] },
+    first: "sed -i s/9/ours/ a",
+  });
+  await rig.store.repos.update(rig.repo.id, { pushNeedsApproval: true });
+  const calls = rig.model.requests.length;
+  const base = await rig.git.commit({ "check.sh": "test -f b\n", b: "b\n" });
+  await requestUpdate();
+  await task.decide();
+  const { commit, verdict } = await task.settles("finished");
+  const proofs = async () => (await task.all("proof.finished")).map(({ data }) => data);
+  expect((await proofs()).slice(1)).toMatchObject([
+    { commit, baseCommit: base, flags: [], files: [{ path: "a" }] },
+  ]);
+  expect([verdict, (await parents())[1], rig.model.requests.length]).toEqual(["verified", base, calls]);
+
+  // It merges cleanly, and breaks the change all the same.
+  await rig.store.repos.update(rig.repo.id, { pushNeedsApproval: false });
+  await rig.git.commit({ "check.sh": "! grep ours a\n" });
+  expect(await update()).toMatchObject({ verdict: "failing", summary: DONE.text });
+  expect((await proofs()).slice(2).map(({ handedBack }) => handedBack)).toEqual([true, false]);
+});
