@@ -109,7 +109,7 @@ function sections(proof: Proof, detail: Detail): (string | null)[] {
       hiddenFiles.paths.map(code),
       hiddenFiles.count,
     ),
-    list(folded, "Hosts contacted", hostsThat(true)) ?? "No host was contacted.",
+    list(folded, "Hosts contacted", hostsThat(true)) ?? "The task contacted no host.",
     list(folded, "Approvals", decisions),
     agentSummary?.trim()
       ? paragraphs(

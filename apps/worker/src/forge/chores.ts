@@ -70,7 +70,10 @@ export class ForgeChores {
   async #contextOf(repoId: string): Promise<ForgeContext | null> {
     const { store, settings } = this.#shared;
     const connection = await store.forges.connection(repoId);
-    if (!connection) return null;
+    if (!connection) {
+      this.#clients.delete(repoId);
+      return null;
+    }
     const { options } = connection;
     const kept = this.#clients.get(repoId);
     const forge =

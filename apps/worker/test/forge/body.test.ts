@@ -88,7 +88,7 @@ test("the verdict comes first, what worries is unfolded, and the agent's account
         by: { id: "1", name: "Admin" },
       },
     ],
-    agentSummary: "# All tests pass\n\nI fixed the **rounding**.",
+    agentSummary: "# All tests pass\n\nReally\n===\n\n- I fixed the **rounding**.",
   });
   await expect(pullRequestBody(proof, FACTS)).toMatchFileSnapshot("__snapshots__/body.md");
 });

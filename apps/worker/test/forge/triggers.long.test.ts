@@ -25,9 +25,9 @@ describe.runIf(requires("Gitea", hasGitea))(
       const repo = await addRepo({ type: "gitea" });
       const { remote } = repo;
       await remote.openIssue(maintainer, { title: "Old", body: "@nightjar", labels: ["nightjar"] });
-      // The forge gives times in whole seconds.
-      const openedAtMs = Date.now();
-      await expect.poll(() => Date.now() - openedAtMs).toBeGreaterThan(2000);
+      // The forge counts in whole seconds, so "before" needs its clock to have moved.
+      const forgeTime = async () => (await fetch(`${forge.apiUrl}/version`)).headers.get("date");
+      await expect.poll(forgeTime).not.toBe(await forgeTime());
       await api.updateForge(repo.id, { triggers: "polling" });
       async function poll() {
         const { heardAt } = await api.getForge(repo.id);
