@@ -1,10 +1,11 @@
 import { hasEnded, type Task } from "@nightjar/protocol";
 import type { ConnectionState } from "@nightjar/sdk";
-import { useQueryClient } from "@tanstack/react-query";
-import { CircleStop, Download, Ellipsis, FoldVertical, Settings2, Trash2 } from "lucide-react";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { CircleStop, Download, Ellipsis, FoldVertical, GitMerge, Settings2, Trash2 } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
+import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { useMe } from "../lib/queries.ts";
 import { OutcomeBadge } from "../rehearsal/outcome-badge.tsx";
@@ -51,6 +52,25 @@ function DeleteTask({ task, onClose }: { task: Task; onClose(): void }): ReactNo
   );
 }
 
+function UpdateFromBase({ task }: { task: Task }): ReactNode {
+  const update = useMutation({
+    mutationFn: () => api.updateFromBase(task.id),
+    onError: (error) => toast.error(error.message),
+  });
+  if (!hasEnded(task.status) || task.commit === null || task.pullRequest?.state === "merged") return null;
+  return (
+    <Button
+      icon={GitMerge}
+      title={`Merge ${task.baseBranch} into the task's branch, and prove it again`}
+      className="max-sm:w-8 max-sm:px-0"
+      busy={update.isPending}
+      onClick={() => update.mutate()}
+    >
+      <span className="max-sm:sr-only">Update from base</span>
+    </Button>
+  );
+}
+
 export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNode {
   const [editing, setEditing] = useState(false);
   const [deleting, setDeleting] = useState(false);
@@ -91,6 +111,7 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
           Cancel
         </Button>
       )}
+      <UpdateFromBase task={task} />
       <Menu
         trigger={<Button icon={Ellipsis} aria-label="Task actions" />}
         actions={[

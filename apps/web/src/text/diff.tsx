@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { ChevronRight } from "lucide-react";
-import { memo, type ReactNode, useMemo, useState } from "react";
+import { type ComponentType, memo, type ReactNode, useMemo, useState } from "react";
 import { plural } from "../lib/format.ts";
 import { Badge } from "../ui/notice.tsx";
 import { changedWords } from "./changed-words.ts";
@@ -15,6 +15,16 @@ const LINE_LOOKS: Record<DiffLine["kind"], { sign: string; className: string; ch
   context: { sign: "", className: "" },
   note: { sign: "", className: "bg-sunken text-muted" },
 };
+
+/** For what is put around each line of a file. */
+export interface RowProps {
+  path: string;
+  line: DiffLine;
+  isFirst: boolean;
+  children: ReactNode;
+}
+
+type Row = ComponentType<RowProps>;
 
 export function LineCounts({
   files,
@@ -86,17 +96,25 @@ function Line({ line }: { line: DiffLine }): ReactNode {
   );
 }
 
-function Lines({ lines }: { lines: DiffLine[] }): ReactNode {
+function Lines({ lines, path = "", Row }: { lines: DiffLine[]; path?: string; Row?: Row }): ReactNode {
   return (
     <div className="verbatim">
       <Portions items={lines} size={LINES_AT_ONCE} noun="line">
-        {(line, index) => <Line key={index} line={line} />}
+        {(line, index) =>
+          Row ? (
+            <Row key={index} path={path} line={line} isFirst={index === 0}>
+              <Line line={line} />
+            </Row>
+          ) : (
+            <Line key={index} line={line} />
+          )
+        }
       </Portions>
     </div>
   );
 }
 
-function File({ file }: { file: DiffFile }): ReactNode {
+function File({ file, Row }: { file: DiffFile; Row?: Row }): ReactNode {
   return (
     <details open className="group/file overflow-hidden rounded-lg border bg-surface">
       <summary className="flex list-none flex-wrap items-center gap-2 bg-sunken px-2.5 py-2 focus-visible:-outline-offset-2">
@@ -113,20 +131,26 @@ function File({ file }: { file: DiffFile }): ReactNode {
         ))}
         {file.lines.length > 0 && <LineCounts files={[file]} />}
       </summary>
-      <Lines lines={file.lines} />
+      <Lines lines={file.lines} path={file.path} Row={Row} />
     </details>
   );
 }
 
-/** `bare` leaves out the file's heading, for a place that already names the file. */
-export const Diff = memo(function Diff({ diff, bare }: { diff: string; bare?: boolean }): ReactNode {
+interface DiffProps {
+  diff: string;
+  /** Leaves out the file's heading, for a place that already names the file. */
+  bare?: boolean;
+  Row?: Row;
+}
+
+export const Diff = memo(function Diff({ diff, bare, Row }: DiffProps): ReactNode {
   const files = useMemo(() => diffFiles(diff), [diff]);
   if (!files) return <Lines lines={diff.split("\n").map((text) => ({ kind: "context", text }))} />;
   if (bare) return <Lines lines={files.flatMap((file) => file.lines)} />;
   return (
     <div className="space-y-3">
       <Portions items={files} size={FILES_AT_ONCE} noun="file">
-        {(file, index) => <File key={`${index}:${file.path}`} file={file} />}
+        {(file, index) => <File key={`${index}:${file.path}`} file={file} Row={Row} />}
       </Portions>
     </div>
   );

@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { NO_REVIEW, parseReview, toRequest } from "../src/task/review/comments.ts";
+import { diffFiles } from "../src/text/diff-files.ts";
+
+function filesOf(before: string, after: string) {
+  return diffFiles(`--- a/cart.js\n+++ b/cart.js\n@@ -3 +3 @@\n-${before}\n+${after}\n`) ?? [];
+}
+
+test("a comment is sent by its line only where the service would quote that very line", () => {
+  const on = (side: "new" | "old", quote: string) => ({
+    path: "cart.js",
+    line: 3,
+    side,
+    quote,
+    text: "Why?",
+  });
+  const comments = [
+    on("new", "now"),
+    on("old", "base"),
+    on("old", "before"),
+    { ...on("new", "x"), text: " " },
+  ];
+  const diffs = { whole: filesOf("base", "now"), sinceLastTurn: filesOf("before", "now") };
+  expect(toRequest({ text: "Close.", comments }, diffs)).toEqual({
+    text: 'Close.\n\nOn cart.js, what was line 3 and read "before":\nWhy?',
+    comments: [
+      { path: "cart.js", line: 3, side: "new", text: "Why?" },
+      { path: "cart.js", line: 3, side: "old", text: "Why?" },
+    ],
+  });
+});
+
+test.each(["", "{", '{"comments":[1]}'])("the saved draft %j counts as none", (saved) => {
+  expect(parseReview(saved)).toEqual(NO_REVIEW);
+});
