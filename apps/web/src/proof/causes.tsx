@@ -10,7 +10,10 @@ const SHOWN_CAUSES = 3;
 
 /** The few worst things in a proof. Nothing when all is well. */
 export function Causes({ proof }: { proof: Proof }): ReactNode {
-  const causes = causesOf(proof);
+  // The headline often is the worst one's own words.
+  const causes = causesOf(proof).filter(
+    ({ kind, detail }, index) => index > 0 || kind === "flag" || !proof.headline.includes(detail),
+  );
   const shown = causes.slice(0, SHOWN_CAUSES);
   const more = causes.length - shown.length + proof.flagCount - proof.flags.length;
   if (shown.length === 0) return null;

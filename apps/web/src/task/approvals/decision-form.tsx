@@ -67,6 +67,20 @@ function ScopeField({ request }: { request: ApprovalRequest }): ReactNode {
   );
 }
 
+function NoteField({ hint }: { hint?: string }): ReactNode {
+  return (
+    <Input
+      name="note"
+      label="Note for the agent"
+      hint={hint}
+      placeholder="Optional"
+      autoComplete="off"
+      // Enter would allow the call, even after typing why it is refused.
+      onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+    />
+  );
+}
+
 function PlanFields(): ReactNode {
   const [mode, setMode] = useState<Mode>("acceptEdits");
   return (
@@ -135,19 +149,12 @@ export function DecisionForm({
         <PlanFields />
       ) : request.kind === "question" ? (
         <QuestionFields questions={request.questions} />
-      ) : request.kind === "push" ? null : (
+      ) : request.kind === "push" ? (
+        <NoteField hint="If you hold it back with a note, the agent works on that. Without one, the work is kept and can be pushed later." />
+      ) : (
         <FieldRow>
           <ScopeField request={request} />
-          {hasAgent && (
-            <Input
-              name="note"
-              label="Note for the agent"
-              placeholder="Optional"
-              autoComplete="off"
-              // Enter would allow the call, even after typing why it is refused.
-              onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
-            />
-          )}
+          {hasAgent && <NoteField />}
         </FieldRow>
       )}
     </Form>

@@ -119,8 +119,7 @@ export function RequestView({ request }: { request: ApprovalRequest }): ReactNod
           </p>
           <p className="text-muted text-xs">
             Commit <code className="text-ink">{shortCommit(request.commit)}</code> to{" "}
-            <code className="text-ink">{request.branch}</code>. Work that is held back is kept, and can be
-            pushed later.
+            <code className="text-ink">{request.branch}</code>
           </p>
         </>
       )}
