@@ -1,6 +1,6 @@
 import type { ModelScript, ScriptedCall, ScriptedReply } from "@nightjar/testing/model-server";
 
-/** The model's replies to each message that a person may send, in order. */
+/** The model's replies to each message that a person may send, in order. `MODEL: message` overrides them for one model. */
 export type Replies = Map<string, ScriptedReply[]>;
 
 export const COMPACTION_SUMMARY = "The earlier steps printed numbers.";
@@ -9,7 +9,7 @@ export const CLASSIFIER_REASON = "It serves what was asked for.";
 
 /** Answers from the request alone, so that a rewind, a fork or a retry needs no bookkeeping. */
 export function scriptOf(replies: Replies): ModelScript {
-  return ({ messages, tools }) => {
+  return ({ model, messages, tools }) => {
     if (messages[0]?.text.startsWith('{"fromPeople":'))
       return { text: JSON.stringify({ decision: "allow", reason: CLASSIFIER_REASON }) };
     if (tools.length === 0) return { text: COMPACTION_SUMMARY };
@@ -19,7 +19,7 @@ export function scriptOf(replies: Replies): ModelScript {
       const known = role === "user" ? [...replies.keys()].filter((said) => text.includes(said)) : [];
       const [latest] = known.sort((a, b) => text.lastIndexOf(b) - text.lastIndexOf(a));
       if (latest === undefined) continue;
-      const reply = replies.get(latest)?.[given];
+      const reply = (replies.get(`${model}: ${latest}`) ?? replies.get(latest))?.[given];
       if (!reply) throw new Error(`"${latest}" has no reply number ${given + 1}`);
       return reply;
     }

@@ -39,6 +39,16 @@ export class Service {
     return openPage(this.#browser, { baseURL: this.stack.url, storageState: this.#session, ...options });
   }
 
+  async addModel(id: string): Promise<void> {
+    await this.api.createModel({
+      name: `anthropic/${id}`,
+      url: this.model.url,
+      key: "unchecked",
+      contextTokens: 200_000,
+      prices: { input: 1, output: 10, cacheRead: 1, cacheWrite: 1 },
+    });
+  }
+
   async addRepo(
     fields: Partial<CreateRepoRequest> = {},
     files: FixtureFiles = {},
@@ -68,13 +78,7 @@ export class Service {
     this.stack = await startStack({ env: { NIGHTJAR_CONCURRENCY: "2", ...env } });
     const { url, token, firstAdminLink } = this.stack;
     this.api = new NightjarClient({ baseUrl: url, token });
-    await this.api.createModel({
-      name: "anthropic/scripted",
-      url: this.model.url,
-      key: "unchecked",
-      contextTokens: 200_000,
-      prices: { input: 1, output: 10, cacheRead: 1, cacheWrite: 1 },
-    });
+    await this.addModel("scripted");
     const visitor = await request.newContext({ baseURL: url, extraHTTPHeaders: { origin: url } });
     const data = { ...ADMIN, token: firstAdminLink?.split("#token=")[1] };
     await visitor.post("/api/v1/auth/first-admin", { data, failOnStatusCode: true });

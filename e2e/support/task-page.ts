@@ -6,6 +6,7 @@ export class TaskPage {
   readonly activity: Locator;
   readonly changes: Locator;
   readonly details: Locator;
+  readonly proof: Locator;
   readonly messageBox: Locator;
 
   constructor(page: Page) {
@@ -13,6 +14,7 @@ export class TaskPage {
     this.activity = this.region("Activity");
     this.changes = this.region("Changes");
     this.details = this.region("Details");
+    this.proof = this.region("Proof");
     this.messageBox = page.getByRole("textbox", { name: "Message", exact: true });
   }
 
@@ -34,6 +36,10 @@ export class TaskPage {
 
   untilStatus(label: string): Promise<void> {
     return this.page.getByRole("status", { name: "Status" }).getByText(label).waitFor();
+  }
+
+  untilVerdict(words: string): Promise<void> {
+    return this.proof.getByRole("heading", { name: words, exact: true }).waitFor();
   }
 
   untilSaid(text: string | RegExp): Promise<void> {
