@@ -42,7 +42,7 @@ export const HubIssue = z
     thread: { kind: issue.pull_request ? "pullRequest" : "issue", number: issue.number },
   }));
 
-const COMMENT_URL = /\/(issues|pulls?)\/(\d+)#[^/]*$/;
+const COMMENT_URL = /\/(issues|pulls?)\/(\d+)(?:\/files)?#[^/]*$/;
 
 export const HubComment = z
   .object({

@@ -58,7 +58,8 @@ async function readThreads(
   const { driver, watch, since } = round;
   const happenings: Happening[] = [];
   const changed: Thread[] = changedPulls.map(({ number }) => ({ kind: "pullRequest", number }));
-  for (const issue of await driver.issues.changedSince(listedSince)) {
+  // A repo may have its issues turned off.
+  for (const issue of (await orNull(driver.issues.changedSince(listedSince), "notFound")) ?? []) {
     changed.push({ kind: "issue", number: issue.number });
     if (isSince(issue.createdAt, since)) happenings.push(issueOpened(issue));
     if (!issue.labels.some((label) => isSameName(label, watch.label))) continue;

@@ -141,6 +141,7 @@ test("harmless text is left as it is", () => {
 
 test("text too tangled to parse is shown as code", () => {
   expect(defuse.prose(`${"> ".repeat(5000)}a\nb`)).toMatch(/^```text\n/);
+  expect(defuse.prose("*a ".repeat(50) + "b* ".repeat(50))).toMatch(/^` /);
   expect(defuse.prose("*a **b ".repeat(5000))).toMatch(/^` /);
 });
 

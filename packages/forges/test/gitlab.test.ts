@@ -43,6 +43,13 @@ describe.runIf(requires("Go, which fetches GitLab's declarations", hasGo))("GitL
     expect((await scene.forge.readIssue(number)).comments).toMatchObject([{ text: "For all" }]);
   });
 
+  test("polls a project whose issues are turned off", async () => {
+    const { repo, pullRequest, poll } = await setStage(scene);
+    gitlab.replyOnce(`GET ${PROJECT}/issues`, { status: 403, body: { message: "403 Forbidden" } });
+    await repo.close(pullRequest);
+    expect(await poll()).toMatchObject([{ type: "pullRequestClosed" }]);
+  });
+
   test("reports a pipeline on a trial merge that failed with no job", async () => {
     const { repo, branch, commit, poll } = await setStage(scene);
     const web_url = "https://example.test/pipelines/1";

@@ -22,6 +22,7 @@ const Job = z.object({
   id: z.number(),
   name: z.string(),
   web_url: z.string(),
+  status: z.string(),
   allow_failure: z.boolean(),
   failure_reason: Text,
 });
@@ -48,12 +49,10 @@ export async function readCi(
   if (pipeline?.status !== "failed" || !(await isFor(client, pipeline, headCommit)))
     return { failed: [], isRunning: !ENDED.includes(pipeline?.status ?? "skipped") };
 
-  const jobs = await list(Job, (paging) =>
-    api.Jobs.all(project, { pipelineId: pipeline.id, scope: "failed", ...paging }),
-  );
+  const jobs = await list(Job, (paging) => api.Jobs.all(project, { pipelineId: pipeline.id, ...paging }));
   const failed: FailedJob[] = [];
-  for (const { id, name, web_url, allow_failure, failure_reason } of jobs) {
-    if (allow_failure) continue;
+  for (const { id, name, web_url, status, allow_failure, failure_reason } of jobs) {
+    if (status !== "failed" || allow_failure) continue;
     const log =
       failed.length < MAX_JOB_LOGS
         ? await orNull(api.Jobs.showLog(project, id), "auth", "notFound", "unavailable")

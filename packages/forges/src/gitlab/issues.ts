@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ForgeIssue, IssueDriver, LabelEvent } from "../driver.ts";
-import { parse } from "../errors.ts";
+import { orNull, parse } from "../errors.ts";
 import { Text, Time } from "../shapes.ts";
 import { type GitLabClient, list, Username } from "./client.ts";
 import { Note, notesApi, readNotes, toComment } from "./notes.ts";
@@ -51,10 +51,12 @@ export function gitlabIssues(client: GitLabClient): IssueDriver {
   const { api, project, webUrl } = client;
   return {
     read: async (number) => parse(Issue, await api.Issues.show(number, { projectId: project })),
-    changedSince: (since) =>
-      list(Issue, (paging) =>
-        api.Issues.all({ projectId: project, updatedAfter: since.toISOString(), ...paging }),
-      ),
+    async changedSince(since) {
+      const filter = { projectId: project, updatedAfter: since.toISOString() };
+      const issues = list(Issue, (paging) => api.Issues.all({ ...filter, ...paging }));
+      // GitLab answers 403 where issues are turned off.
+      return (await orNull(issues, "auth")) ?? [];
+    },
     labelEvents: (number) => list(LabelChange, (paging) => api.IssueLabelEvents.all(project, number, paging)),
     comments: async (thread) =>
       (await readNotes(client, thread))

@@ -138,7 +138,7 @@ function issueRoutes(world: World): ProjectRoutes {
 
 function ciRoutes(world: World): ProjectRoutes {
   return {
-    "GET /pipelines/{id}/jobs": ({ page, params, query }, { runs, path }) => {
+    "GET /pipelines/{id}/jobs": ({ page, params }, { runs, path }) => {
       const jobs = (runs.find(({ id }) => id === Number(params.id))?.jobs ?? []).map(
         ({ id, name, state }) => ({
           id,
@@ -148,7 +148,7 @@ function ciRoutes(world: World): ProjectRoutes {
           web_url: `${world.url}/${path}/-/jobs/${id}`,
         }),
       );
-      return page(jobs.filter(({ status }) => status === (query.get("scope") ?? status)));
+      return page(jobs);
     },
     "GET /jobs/{id}/trace": ({ params }, { runs }) => {
       const job = runs.flatMap(({ jobs }) => jobs).find(({ id }) => id === Number(params.id));

@@ -84,10 +84,7 @@ function readPaths(source: string, declarations: Declarations): OpenApi["paths"]
     const options = /\*(\w+Options)\b/.exec(parameters)?.[1] ?? "";
     const query = method === "Get" ? declarations.fields(options, "url") : [];
     const operation: Operation = {
-      // GitLab takes one value for a list without the brackets too.
-      parameters: query.flatMap(([name, schema]) =>
-        [name, name.replace(/\[\]$/, "")].map((one) => ({ name: one, in: "query", schema })),
-      ),
+      parameters: query.map(([name, schema]) => ({ name, in: "query", schema })),
       requestBody: method !== "Get" && options ? json(declarations.schema(options)) : undefined,
       responses: { "2XX": json(declarations.schema(replyType)), "4XX": {} },
     };
