@@ -30,13 +30,15 @@ describe.runIf(requires("Gitea", hasGitea))("a real Gitea", () => {
     expect([await statusWith(password), await statusWith("wrong")]).toEqual([200, 401]);
   });
 
-  test("a repo with its issues turned off can be polled", async () => {
+  test("a repo with no commit and no issues can be polled, and a missing one cannot", async () => {
     const { path } = await gitea.createRepo(scene.owner, "quiet", {});
     await gitea.call(scene.owner, "PATCH", `/repos/${path}`, { has_issues: false });
     const forge = scene.connect(scene.bot.token, path);
     const watch = { label: "nightjar", pullRequests: [] };
     const { cursor } = await forge.poll(null, watch);
     expect((await forge.poll(cursor, watch)).happenings).toEqual([]);
+    const missing = scene.connect(scene.bot.token, "owner/absent");
+    await expect(missing.poll(cursor, watch)).rejects.toMatchObject({ kind: "notFound" });
   });
 
   test("an organisation's reading team cannot write, and only an administrator can tell", async () => {

@@ -55,14 +55,17 @@ export function giteaPullRequests({ repos, owner, repo }: GiteaClient): PullRequ
       one(Pull, repos.repoCreatePullRequest(owner, repo, { head, base, ...fields(text) })),
     update: ({ number }, text) => one(Pull, repos.repoEditPullRequest(owner, repo, number, fields(text))),
     async changedSince(since) {
-      const pulls = await list(
+      const listing = list(
         // One whose repo or branch cannot be loaded comes as null.
         Pull.nullable(),
         (paging) =>
           repos.repoListPullRequests(owner, repo, { state: "all", sort: "recentupdate", ...paging }),
         (pull) => pull === null || isSince(pull.updatedAt, since),
       );
-      return pulls.filter((pull) => pull !== null);
+      const pulls = await orNull(listing, "notFound");
+      // A repo with no commit has no such list. One that is gone must still fail.
+      if (!pulls) await repos.repoGet(owner, repo);
+      return pulls?.filter((pull) => pull !== null) ?? [];
     },
   };
 }
