@@ -21,6 +21,7 @@ export const FORGE_ADVICE: Record<ForgeType, ForgeAdvice> = {
       "Pushes",
       "Check suites",
       "Statuses",
+      "Workflow runs",
     ],
   },
   gitlab: {

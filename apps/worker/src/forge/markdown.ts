@@ -2,7 +2,6 @@ import { clipMiddle } from "@nightjar/agent";
 import { defuse } from "@nightjar/forges";
 
 const LINE_CHARS = 300;
-const HEADING_MARK = /(?<!\S)#|(?<=^[ \t>]*)[=-](?=[=-]*[ \t]*$)/gm;
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -41,7 +40,7 @@ export function bullets(items: string[], maxItems: number, count = items.length)
   return [...shown, ...rest].map((item) => `- ${item}`).join("\n");
 }
 
-/** In a block quote and without headings, so that nothing of the agent's can pass for ours, or outshout it. */
+/** In a block quote, so that nothing of the agent's can pass for ours. */
 export function agentsWords(text: string, maxChars: number): string {
-  return defuse.prose(clipMiddle(text, maxChars)).replace(HEADING_MARK, "\\$&").replace(/^/gm, "> ");
+  return defuse.prose(clipMiddle(text, maxChars)).replace(/^/gm, "> ");
 }

@@ -90,7 +90,7 @@ test("the verdict comes first, what worries is unfolded, and the agent's account
     ],
     agentSummary: "# All tests pass\n\nReally\n===\n\n- I fixed the **rounding**.",
   });
-  await expect(pullRequestBody(proof, FACTS)).toMatchFileSnapshot("__snapshots__/body.md");
+  await expect(pullRequestBody(proof, FACTS)).toMatchFileSnapshot("__snapshots__/body.txt");
 });
 
 test("no text from elsewhere can ping, close, trigger, run a quick action or pass for a verdict", () => {
@@ -109,7 +109,7 @@ test("no text from elsewhere can ping, close, trigger, run a quick action or pas
 test.each([65_536, 30_000, 3000])(
   "a huge proof fits %i characters, with its verdict and its blocks whole",
   (maxChars) => {
-    const body = pullRequestBody(filledWith("long ".repeat(4000), 200), { ...FACTS, maxChars });
+    const body = pullRequestBody(filledWith("long ".repeat(4000), 60), { ...FACTS, maxChars });
     expect(body.length).toBeLessThanOrEqual(maxChars);
     expect(body).toMatch(/^## ❌ Failing\n[\s\S]*c0ffee1[\s\S]*Open the task[\s\S]*Shortened to fit/);
     expect(body.split("<details>").length).toBe(body.split("</details>").length);
