@@ -108,6 +108,7 @@ test.each([
     ...ONE_EDIT,
     files: { a: LINES, ".env": "A=old\n" },
   });
+  const { lastSeq: beforeTheirs } = await task.get();
   const base = await rig.git.commit({ b: "b\n", ".env": "A=new\n" });
   const tip = await onBranch(...args);
   expect(await run("cat b; echo c > c")).toBe("b");
@@ -124,6 +125,11 @@ test.each([
   expect(await task.get()).toMatchObject({ baseCommit: next });
   expect(await forgeDiff()).toEqual([...OURS, "c +c", "e +e"]);
   expect(changesIn(await task.diff())).toEqual(await forgeDiff());
+
+  await rig.store.commands.rewind(task.id, { seq: beforeTheirs }, ADMIN);
+  expect(await run("cat b d")).toBe("b\nd");
+  expect(await forgeDiff()).toEqual(OURS);
+  expect(changesIn(await task.diff())).toEqual(OURS);
 });
 
 test("with nothing to merge, an update proves a stale tip, and else changes nothing", async () => {
@@ -179,6 +185,37 @@ test("an update that was cancelled in a conflict goes back to the agent when it 
   expect(await update()).toMatchObject({ summary: DONE.text });
   expect(await parents()).toEqual([first, base]);
   expect(await forgeDiff()).toEqual(["a -theirs", "a +both"]);
+});
+
+test("a merge commit whose push the log has missed is not made twice", async () => {
+  const { rig, task, branch, update, parents } = await startDelivered(ONE_EDIT);
+  const first = (await task.get()).commit;
+  const base = await rig.git.commit({ b: "b\n" });
+  const refuseLog = `ALTER TABLE events ADD CONSTRAINT lost CHECK (type <> 'delivery.finished') NOT VALID`;
+  await rig.store.db.$executeRawUnsafe(refuseLog);
+  const updating = update();
+  await expect.poll(parents).toEqual([first, base]);
+  const pushed = await rig.git.git("rev-parse", branch);
+  await rig.store.db.$executeRaw`UPDATE tasks SET "leaseExpiresAt" = '2020-01-01', "leaseGeneration" = 100`;
+  await rig.store.db.$executeRaw`ALTER TABLE events DROP CONSTRAINT lost`;
+  expect(await updating).toMatchObject({ commit: pushed });
+  expect(await rig.git.git("rev-parse", branch)).toBe(pushed);
+  expect((await task.all("delivery.started")).length).toBe(3);
+});
+
+test("work that was held keeps its own message's title when it is released", async () => {
+  const { rig, task, branch } = await startDelivered(ONE_EDIT);
+  await rig.store.repos.update(rig.repo.id, { pushNeedsApproval: true });
+  for (const name of ["b", "c"]) {
+    await task.say(`Run: touch ${name}`);
+    await task.decide({ decision: "deny" });
+    expect(await task.settles("finished")).toMatchObject({ held: "denied" });
+  }
+  await expect(rig.store.reviews.requestUpdate(task.id, ADMIN)).rejects.toThrow("never pushed");
+  await rig.store.commands.deliver(task.id, ADMIN);
+  const { commit } = await task.settles("finished");
+  expect(commit).toBe((await task.all("delivery.held")).at(-1)?.data.commit);
+  expect(await rig.git.git("log", "-1", "--format=%s", branch)).toBe("Run: touch c");
 });
 
 test("the base's LFS files come with their content, but for hidden ones", async () => {

@@ -52,25 +52,6 @@ function DeleteTask({ task, onClose }: { task: Task; onClose(): void }): ReactNo
   );
 }
 
-function UpdateFromBase({ task }: { task: Task }): ReactNode {
-  const update = useMutation({
-    mutationFn: () => api.updateFromBase(task.id),
-    onError: (error) => toast.error(error.message),
-  });
-  if (!hasEnded(task.status) || task.commit === null || task.pullRequest?.state === "merged") return null;
-  return (
-    <Button
-      icon={GitMerge}
-      title={`Merge ${task.baseBranch} into the task's branch, and prove it again`}
-      className="max-sm:w-8 max-sm:px-0"
-      busy={update.isPending}
-      onClick={() => update.mutate()}
-    >
-      <span className="max-sm:sr-only">Update from base</span>
-    </Button>
-  );
-}
-
 export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNode {
   const [editing, setEditing] = useState(false);
   const [deleting, setDeleting] = useState(false);
@@ -79,6 +60,11 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
   const hasAgent = task.kind === "task";
   const cancel = useCommand("cancelTask");
   const compact = useCommand("compactTask");
+  const mayUpdate = hasEnded(task.status) && task.commit !== null && task.pullRequest?.state !== "merged";
+  const update = useMutation({
+    mutationFn: () => api.updateFromBase(task.id),
+    onError: (error) => toast.error(error.message),
+  });
   return (
     <div className="flex shrink-0 items-center gap-2 bg-surface px-4 py-3 sm:px-6 lg:border-b">
       <DocumentTitle>{needsPerson(task) ? `Needs you: ${task.title}` : task.title}</DocumentTitle>
@@ -111,10 +97,22 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
           Cancel
         </Button>
       )}
-      <UpdateFromBase task={task} />
+      {/* A phone has it in the menu only: a bare icon would not say that it pushes. */}
+      {mayUpdate && (
+        <Button
+          icon={GitMerge}
+          title={`Merge ${task.baseBranch} into the task's branch, and prove it again`}
+          className="max-sm:hidden"
+          busy={update.isPending}
+          onClick={() => update.mutate()}
+        >
+          Update from base
+        </Button>
+      )}
       <Menu
         trigger={<Button icon={Ellipsis} aria-label="Task actions" />}
         actions={[
+          mayUpdate && { label: "Update from base", icon: GitMerge, run: () => update.mutate() },
           hasAgent && { label: "Mode, model and limits", icon: Settings2, run: () => setEditing(true) },
           hasAgent && { label: "Compact the context", icon: FoldVertical, run: () => compact.mutate() },
           { label: "Export as JSONL", icon: Download, run: () => download(api.exportUrl(task.id)) },
