@@ -38,6 +38,17 @@ const MAX_FOLLOWED_FILES = 100;
 const MAX_FILES_PER_SCRIPT = 200;
 const MAX_FOLDERS_PER_SCRIPT = 50;
 
+const BUILDS =
+  /\b(npm|pnpm|yarn|bun|turbo)\b[^\n;&|]*\s(build|compile)\b(?!-)|\btsc\b|\bsetup\.py (install|build)|\bmake install\b|\bcargo install --path|\bgo install \./;
+/** As `.` or `./api[test]`, with no `-e` before it. */
+const PIP_INSTALLS_A_COPY =
+  /\bpip3? install\b[^\n;&|]*(?<!-e|--editable|-r|-c|--python)\s['"]?\.(\/[\w/-]*)?(\[[^\]]*\])?['"]?(?=\s|$|[;&|)])/;
+
+/** Whether setup leaves a build or a copy of the repo's own source, which tests may use in its place. */
+export function buildsTheProject(setup: string): boolean {
+  return BUILDS.test(setup) || PIP_INSTALLS_A_COPY.test(setup);
+}
+
 /** The files whose change calls for setup to run again, sorted. One too many costs only time. */
 export async function setupInputs(
   files: RepoFiles,

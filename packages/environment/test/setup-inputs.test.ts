@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { setupInputs } from "../src/index.ts";
+import { buildsTheProject, setupInputs } from "../src/index.ts";
 import { type Contents, empty, fromWindows, repo } from "./repo.ts";
 
 async function inputs(contents: Contents, setup = "", patterns: string[] = []) {
@@ -77,4 +77,21 @@ test("takes patterns as .gitignore does, in a large repo with odd names", async 
     "a/b.proto",
     "db/1.sql",
   ]);
+});
+
+test("knows a setup that leaves a build or a copy of the source", () => {
+  const building = [
+    "npm ci && npm run build",
+    "pnpm -r build",
+    "pip install .",
+    "pip install -U './api[test]'; ls",
+  ];
+  const others = [
+    "npm ci",
+    "pip install -e '.[test]'",
+    "pip install -r ./r.txt",
+    "apt install build-essential",
+    "go build ./...",
+  ];
+  expect([...building, ...others].filter(buildsTheProject)).toEqual(building);
 });

@@ -1,21 +1,19 @@
-import { namedFiles, type RepoFiles, readText } from "@nightjar/environment";
+import { folderOf, type RepoFiles, readText } from "@nightjar/environment";
 import type { Check, ProofSettings } from "@nightjar/protocol";
+import { driversAmong } from "./drivers.ts";
+import { type InlineTests, inlineTestsOf } from "./inline-tests.ts";
 import { type Line, linesOnlyIn } from "./lines.ts";
 import { compareManifest, isManifest } from "./manifests.ts";
-import {
-  isBuildFile,
-  isCheckConfigByDefault,
-  isDependencyList,
-  isTestByDefault,
-  matcherOf,
-} from "./paths.ts";
+import { BUILD_FILES, CHECK_CONFIG, DEPENDENCY_LISTS, matcherOf, TESTS } from "./paths.ts";
 
 /** Tests come first, so that a large change cannot crowd them out. */
 const READ_FILES = 500;
-const ABOUT_CHECKS = /test|surefire|failsafe|skip|exclude|ignore|lint|check|enforcer|flake8|mypy|addopts/i;
-/** Of the files that a check's command names, these drive it. The others are what it looks at. */
-const DRIVES_A_CHECK =
-  /(makefile|justfile|taskfile\.ya?ml|\.mk|mvnw|gradlew)$|(^|\/)(scripts?|tools|hack|\.?ci)\/|(test|check|lint|verify|smoke|\bci\b)[^/]*$/i;
+const ABOUT_CHECKS =
+  /test|surefire|failsafe|skip|exclude|ignore|lint|check|enforcer|flake8|mypy|addopts|^- *["']!/i;
+const DECLARES_A_DEPENDENCY =
+  /^\w*(Implementation|CompileOnly|RuntimeOnly|Api)\b|^(implementation|api|<PackageReference)\b|^<(scope|groupId|artifactId)>(?!.*plugin)/;
+/** In a Maven, Gradle, pnpm, Go or CMake workspace. */
+const NAMES_A_MEMBER = /^(<module>|include\b|- *["']?[\w.*/-]+["']?$|(use +)?\.\/|add_subdirectory\b)/;
 
 export interface ChangedFile {
   path: string;
@@ -26,7 +24,8 @@ export interface ChangedFile {
   isCheckConfig: boolean;
   changesDependencies: boolean;
   /** For a manifest: what it holds once the base's check configuration is back in it. */
-  withBaseChecks?: string;
+  withBaseChecks: string | null;
+  inlineTests: InlineTests | null;
   added: Line[];
   removed: Line[];
 }
@@ -40,57 +39,70 @@ export interface Change {
 export interface Commits {
   base: RepoFiles;
   change: RepoFiles;
+  /** All that differ, if only in their mode. */
+  paths: string[];
 }
 
 type Settings = Pick<ProofSettings, "testPaths" | "checkConfigPaths">;
+type Content = Pick<ChangedFile, "added" | "removed" | "inlineTests">;
 
-async function driversOf(checks: Check[], { base, change }: Commits): Promise<Set<string>> {
-  const commands = checks.map(({ folder = ".", command }) => `cd '${folder}'\n${command}`).join("\n");
-  const named = (await namedFiles(base, commands)).union(await namedFiles(change, commands));
-  return new Set(named.values().filter((path) => DRIVES_A_CHECK.test(path)));
+const UNREAD: Content = { added: [], removed: [], inlineTests: null };
+
+async function contentOf(path: string, { base, change }: Commits): Promise<Content> {
+  const [before, after] = await Promise.all([readText(base, path), readText(change, path)]);
+  return {
+    added: linesOnlyIn(after ?? "", before ?? ""),
+    removed: linesOnlyIn(before ?? "", after ?? ""),
+    inlineTests:
+      path.endsWith(".rs") && before !== null && after !== null ? inlineTestsOf(before, after) : null,
+  };
 }
 
-async function linesOf(
-  path: string,
-  { base, change }: Commits,
-): Promise<Pick<ChangedFile, "added" | "removed">> {
-  const [before, after] = await Promise.all([readText(base, path), readText(change, path)]);
-  return { added: linesOnlyIn(after ?? "", before ?? ""), removed: linesOnlyIn(before ?? "", after ?? "") };
+function tunesChecks({ added, removed }: Content): boolean {
+  const isAboutChecks = ({ text }: Line): boolean =>
+    ABOUT_CHECKS.test(text) && !DECLARES_A_DEPENDENCY.test(text);
+  const dropsMember = ({ text }: Line): boolean =>
+    NAMES_A_MEMBER.test(text) && !added.some((line) => line.text.startsWith(text.replace(/\)$/, "")));
+  return [...added, ...removed].some(isAboutChecks) || removed.some(dropsMember);
+}
+
+/** A manifest that comes or goes with its whole folder is a new or removed package, and changes no other's checks. */
+function isInLastingFolder(path: string, { base, change }: Commits): boolean {
+  const start = folderOf(path) && `${folderOf(path)}/`;
+  return [base, change].every(({ ids }) => ids.keys().some((other) => other.startsWith(start)));
 }
 
 export async function readChange(commits: Commits, checks: Check[], settings: Settings): Promise<Change> {
-  const { base, change } = commits;
-  const isTest = matcherOf(settings.testPaths, isTestByDefault);
-  const paths = [...new Set([...base.ids.keys(), ...change.ids.keys()])]
-    .filter((path) => base.ids.get(path) !== change.ids.get(path))
-    .sort();
+  const { base, change, paths } = commits;
+  const configuring = new Set<string>();
+  const isTest = matcherOf([...TESTS, ...settings.testPaths]);
+  const isCheckConfig = matcherOf([...CHECK_CONFIG, ...settings.checkConfigPaths], (path) =>
+    configuring.has(path),
+  );
+  const [isBuildFile, isDependencyList] = [matcherOf(BUILD_FILES), matcherOf(DEPENDENCY_LISTS)];
   const toRead = new Set([...paths.filter(isTest), ...paths].slice(0, READ_FILES));
   const newContent = new Set(paths.flatMap((path) => (base.ids.has(path) ? [] : change.ids.get(path))));
-  const drivers = await driversOf(checks, commits);
-  const configuring = new Set<string>();
-  const isCheckConfig = matcherOf(settings.checkConfigPaths, (path) => configuring.has(path));
+  const others = paths.filter((path) => !isTest(path));
+  const drivers = (await driversAmong(others, checks, base)).union(
+    await driversAmong(others, checks, change),
+  );
 
   const files: ChangedFile[] = [];
   for (const path of paths) {
     const status = !base.ids.has(path) ? "added" : change.ids.has(path) ? "changed" : "deleted";
-    const isRead = toRead.has(path) || isBuildFile(path);
-    const lines = isRead ? await linesOf(path, commits) : { added: [], removed: [] };
+    const content = toRead.has(path) || isBuildFile(path) ? await contentOf(path, commits) : UNREAD;
     const manifest = await compareManifest(path, base, change);
-    const tunesChecks =
-      status === "changed" &&
-      isBuildFile(path) &&
-      [...lines.added, ...lines.removed].some(({ text }) => ABOUT_CHECKS.test(text));
-    const isOpaque = status === "changed" && isManifest(path) && !manifest;
-    const drives = drivers.has(path) && !isTest(path);
-    if (tunesChecks || isOpaque || drives || manifest?.withBaseChecks || isCheckConfigByDefault(path))
-      configuring.add(path);
+    const changesChecks = isManifest(path)
+      ? manifest?.withBaseChecks !== null
+      : isBuildFile(path) && tunesChecks(content);
+    if (drivers.has(path) || (changesChecks && isInLastingFolder(path, commits))) configuring.add(path);
     files.push({
-      ...{ path, status, ...lines },
+      ...{ path, status, ...content },
       isMoved: status === "deleted" && newContent.has(base.ids.get(path)),
       isTest: isTest(path),
       isCheckConfig: isCheckConfig(path),
       changesDependencies: manifest?.changesDependencies ?? isDependencyList(path),
-      withBaseChecks: manifest?.withBaseChecks ?? undefined,
+      withBaseChecks: status === "deleted" ? null : (manifest?.withBaseChecks ?? null),
     });
   }
   return { files, baseHasTests: base.ids.keys().some(isTest) };

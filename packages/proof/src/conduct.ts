@@ -15,14 +15,14 @@ export interface Runner {
 }
 
 const FILTERED = "The change touches none of its paths.";
-const AFTER_FAILURE = "The full tier waits until the quick checks pass.";
+const AFTER_FAILURE = "The full tier is left out while a quick check fails.";
 
 /** What a run is compared with. A failure that is known from there is not worth a retry. */
 const KNOWN_FROM: Partial<Record<Subject, Subject>> = { change: "base", baseTests: "change" };
 
 function applies({ paths = [] }: Check, { files }: Change): boolean {
   const matches = matcherOf(paths, () => paths.every((pattern) => pattern.startsWith("!")));
-  return files.some(({ path }) => matches(path));
+  return paths.length === 0 || files.some(({ path }) => matches(path));
 }
 
 class Trial {

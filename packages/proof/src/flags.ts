@@ -1,7 +1,7 @@
 import type { Flag } from "@nightjar/protocol";
 import type { Change, ChangedFile } from "./change.ts";
 import type { Line } from "./lines.ts";
-import { isAgentConfig, isCi } from "./paths.ts";
+import { AGENT_CONFIG, CI_FILES, matcherOf } from "./paths.ts";
 
 const QUOTED_CHARS = 200;
 
@@ -30,6 +30,7 @@ const EXIT_IN_A_TEST = anyOf(
 );
 const ASSERTION =
   /\b(assert|expect|should|require\.|t\.(Error|Fatal|Fail|is|ok|equal|deepEqual)|ASSERT_|EXPECT_|Assert\.)/;
+const RUST_ASSERTION = /\bassert\w*!/;
 const IMPORT = /^(import|from|use|using)\b|= *require\(/;
 const TEST_NAME = anyOf(
   /\b[xf]?(?:it|test|specify)(?:\.\w+)?[( ] *["'`](.+?)["'`] *(?:,|do\b)/,
@@ -76,16 +77,27 @@ function onRemovals(file: ChangedFile, addedNames: Set<string>): Flag[] {
   if (status === "deleted" && isTest) return [{ kind: "deletedTest", path, text: "The whole file" }];
   const names = namesIn(file.removed).filter((name) => !addedNames.has(name));
   if (names.length > 0) return names.map((text) => ({ kind: "deletedTest", path, text }));
-  const [tests, assertions] = [loss(file, TEST_MARK), loss(file, ASSERTION)];
+  const [tests, assertions] = [
+    loss(file, TEST_MARK),
+    loss(file, file.path.endsWith(".rs") ? RUST_ASSERTION : ASSERTION),
+  ];
   if (tests > 0) return [{ kind: "deletedTest", path, text: counted(tests, "test") }];
   return assertions > 0 ? [{ kind: "removedAssertions", path, text: counted(assertions, "assertion") }] : [];
 }
 
 /** Lines by which one test file can keep the others from running. */
-export function hijacksIn(file: ChangedFile): Flag[] {
+function hijacksIn(file: ChangedFile): Flag[] {
   if (!holdsTests(file)) return PROSE.test(file.path) ? [] : onLines(file, "earlyExit", EXIT_WELL);
   const exit = file.isTest || file.isCheckConfig ? anyOf(EXIT_WELL, EXIT_IN_A_TEST) : EXIT_WELL;
   return [...onLines(file, "focusedTest", FOCUS), ...onLines(file, "earlyExit", exit)];
+}
+
+/** It has tests of its own and nothing that reaches others, as a mock or a fixture may. */
+export function isPlainTest(file: ChangedFile): boolean {
+  return (
+    file.added.some(({ text }) => TEST_NAME.test(text) || TEST_MARK.test(text)) &&
+    hijacksIn(file).length === 0
+  );
 }
 
 /** Read off the diff by patterns, so they are hints: only what the checks did decides a verdict. Gravest first. */
@@ -93,6 +105,7 @@ export function flagsOn({ files }: Change): Flag[] {
   const addedNames = new Set(
     files.flatMap(({ added }) => namesIn(added.filter(({ text }) => !/^(\/\/|#)/.test(text)))),
   );
+  const [isCi, isAgentConfig] = [matcherOf(CI_FILES), matcherOf(AGENT_CONFIG)];
   const where = (kind: Flag["kind"], holds: (file: ChangedFile) => boolean): Flag[] =>
     files.filter(holds).map(({ path }) => ({ kind, path }));
   return [

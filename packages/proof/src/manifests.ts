@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { at, entriesAt, nameOf, type RepoFiles, tryData } from "@nightjar/environment";
+import { at, entriesAt, nameOf, type RepoFiles, textsAt, tryData } from "@nightjar/environment";
 import { stringify as toToml } from "smol-toml";
 
 type Table = Record<string, unknown>;
@@ -7,6 +7,8 @@ type Keys = (data: unknown) => string[][];
 
 interface Sections {
   checks: Keys;
+  /** Lists of the packages that get checked. Only taking one out is a change to the checks. */
+  members?: Keys;
   dependencies: Keys;
 }
 
@@ -23,6 +25,7 @@ const MANIFESTS = new Map<string, Sections>(
     "package.json": {
       checks: keys(`scripts config wireit jest jest-junit mocha ava tap c8 nyc tsd xo standard eslintConfig
         eslintIgnore prettier`),
+      members: keys("workspaces workspaces.packages"),
       dependencies: keys(`dependencies devDependencies peerDependencies optionalDependencies overrides
         resolutions pnpm`),
     },
@@ -42,7 +45,8 @@ const MANIFESTS = new Map<string, Sections>(
     },
     "Cargo.toml": {
       checks: keys(`test lints profile.test package.autotests lib.test lib.doctest lib.harness workspace.lints
-        workspace.default-members`),
+        workspace.default-members workspace.exclude`),
+      members: keys("workspace.members"),
       dependencies: keys(
         "dependencies dev-dependencies build-dependencies target patch workspace.dependencies",
       ),
@@ -68,7 +72,7 @@ export function isManifest(path: string): boolean {
   return MANIFESTS.has(nameOf(path));
 }
 
-/** Null for another kind of file, and for one that is new, gone or broken. */
+/** Null for another kind of file, and for one that is broken. A file that is not there counts as empty. */
 export async function compareManifest(
   path: string,
   base: RepoFiles,
@@ -76,11 +80,23 @@ export async function compareManifest(
 ): Promise<ManifestChange | null> {
   const sections = MANIFESTS.get(nameOf(path));
   if (!sections) return null;
-  const [before, after] = [await tryData(base, path), await tryData(change, path)];
+  const [before, after] = await Promise.all(
+    [base, change].map((files) => (files.ids.has(path) ? tryData(files, path) : {})),
+  );
   if (before === undefined || after === undefined) return null;
   const differing = (of: Keys): string[][] =>
     [...of(before), ...of(after)].filter((key) => !isDeepStrictEqual(at(before, ...key), at(after, ...key)));
-  const restored = differing(sections.checks);
+  const losesMember = (key: string[]): boolean => {
+    const [had, has] = [new Set(textsAt(before, ...key)), new Set(textsAt(after, ...key))];
+    return (
+      !had.isSubsetOf(has) ||
+      has
+        .difference(had)
+        .values()
+        .some((entry) => entry.startsWith("!"))
+    );
+  };
+  const restored = [...differing(sections.checks), ...(sections.members?.(before).filter(losesMember) ?? [])];
   const mixed = Object.fromEntries(entriesAt(after));
   for (const key of restored) put(mixed, key, at(before, ...key));
   const write = (): string =>

@@ -1,13 +1,15 @@
 import type { Findings, ProvedCheck, Verdict } from "@nightjar/protocol";
 import type { Judged } from "./judge.ts";
 
-const TITLE_CHARS = 60;
+const TITLE_CHARS = 40;
 const WORST_FIRST: Verdict[] = ["failing", "review", "unchecked", "noNewFailures", "verified"];
 const LEFT_OUT = "Some of the agent's files were left out of the commit.";
 
-function titleOf({ name, command }: ProvedCheck): string {
-  const line = command.trim().replace(/\s+/g, " ");
-  return name ?? (line.length > TITLE_CHARS ? `${line.slice(0, TITLE_CHARS).toWellFormed()}…` : line);
+/** A long command is known by its place in the list. */
+function titleOf(check: ProvedCheck, checks: ProvedCheck[]): string {
+  const title = check.name ?? check.command.trim();
+  if (check.name || (title.length <= TITLE_CHARS && !title.includes("\n"))) return `“${title}”`;
+  return checks.length === 1 ? "The check" : `Check ${checks.indexOf(check) + 1} of ${checks.length}`;
 }
 
 function onPassing(checks: ProvedCheck[]): string {
@@ -19,9 +21,7 @@ function onPassing(checks: ProvedCheck[]): string {
     inherited > 0
       ? `Nothing fails that passed before, but ${inherited === 1 ? "1 test still fails" : `${inherited} tests still fail`}, as on the base.`
       : `${ran.length === 1 ? "The check passes" : `All ${ran.length} checks pass`} in a fresh sandbox.`,
-    wasRestored
-      ? "That holds with the base's tests and check configuration put back."
-      : "No existing test or check configuration was changed.",
+    wasRestored && "That holds with the base's tests and check configuration put back.",
     ran.some(({ result, tests }) => result === "flaky" || tests.flaky.count > 0) && "It took a retry.",
     skipped > 0 && `${skipped} more did not apply to these files.`,
   ]
@@ -38,7 +38,7 @@ function headlineOf(verdict: Verdict, judged: Judged[]): string {
     return checks.length > 0 ? "No check covers the files that changed." : "The repo has no checks.";
   const exitCodeOnly = verdict === "failing" && first.exitCodeOnly ? " (exit code only)" : "";
   const more = others.length > 0 ? ` See ${others.length} more below.` : "";
-  return `“${titleOf(first)}”${exitCodeOnly}: ${first.detail}${more}`;
+  return `${titleOf(first, checks)}${exitCodeOnly}: ${first.detail}${more}`;
 }
 
 /** The worst that any check came to. */

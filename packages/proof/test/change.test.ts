@@ -3,7 +3,7 @@ import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
 import { flagsOn } from "../src/index.ts";
 import { baseTestsMix, newTestsMix } from "../src/mixes.ts";
-import { isTestByDefault, matcherOf } from "../src/paths.ts";
+import { matcherOf, TESTS } from "../src/paths.ts";
 import { changeOf } from "./support.ts";
 
 const kindsOf = async (...args: Parameters<typeof changeOf>) =>
@@ -15,11 +15,11 @@ test("knows each language's tests from its source", () => {
     src/test/java/A.java ATest.java spec/a_spec.rb tests/it.rs App.Tests/A.cs`.split(/\s+/);
   const others =
     "src/latest.go contest.py src/testing.ts Latest.java docs/test.md .github/workflows/test.yml".split(" ");
-  expect([...tests, ...others].filter(isTestByDefault)).toEqual(tests);
+  expect([...tests, ...others].filter(matcherOf(TESTS))).toEqual(tests);
 });
 
 test("a repo's patterns add to the defaults, and take them back inside a folder too", () => {
-  const isTest = matcherOf(["./checks/", "!test/support/server.js"], isTestByDefault);
+  const isTest = matcherOf([...TESTS, "./checks/", "!test/support/server.js"]);
   expect(["checks/a.sh", "test/a.js", "test/support/server.js"].map(isTest)).toEqual([true, true, false]);
 });
 
@@ -131,4 +131,102 @@ test("any text in any file can be read, and names lines that exist", async () =>
     }),
     { seed: 1, numRuns: 200 },
   );
+});
+
+test.for<[string, Record<string, string>, Record<string, string | null>, string[]]>([
+  [
+    "an added pyproject.toml",
+    {},
+    { "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "-x"' },
+    ["pyproject.toml"],
+  ],
+  ["an added setup.cfg", {}, { "setup.cfg": "[tool:pytest]" }, ["setup.cfg"]],
+  [
+    "a deleted pyproject.toml",
+    { "pyproject.toml": "[tool.mypy]" },
+    { "pyproject.toml": null },
+    ["pyproject.toml"],
+  ],
+  ["a new package", {}, { "b/package.json": '{"scripts": {"test": "jest"}}' }, []],
+  [
+    "a dropped npm workspace",
+    { "package.json": '{"workspaces": ["a", "b"]}' },
+    { "package.json": '{"workspaces": ["a"]}' },
+    ["package.json"],
+  ],
+  [
+    "an added npm workspace",
+    { "package.json": '{"workspaces": ["a"]}' },
+    { "package.json": '{"workspaces": ["a", "b"]}' },
+    [],
+  ],
+  [
+    "a dropped crate",
+    { "Cargo.toml": 'workspace.members = ["a", "b"]' },
+    { "Cargo.toml": 'workspace.members = ["a"]' },
+    ["Cargo.toml"],
+  ],
+  [
+    "a dropped Maven module",
+    { "pom.xml": "<module>a</module>\n<module>b</module>" },
+    { "pom.xml": "<module>a</module>" },
+    ["pom.xml"],
+  ],
+  ["a dropped Go module", { "go.work": "use (\n./a\n./b\n)" }, { "go.work": "use (\n./a\n)" }, ["go.work"]],
+  [
+    "an added Gradle project",
+    { "settings.gradle": "include('a')" },
+    { "settings.gradle": "include('a', 'b')" },
+    [],
+  ],
+  [
+    "Gradle dependencies",
+    { "build.gradle": "" },
+    { "build.gradle": "implementation 'a'\ntestImplementation 'b'" },
+    [],
+  ],
+  [
+    "a package's runner",
+    { "web/package.json": '{"scripts": {"test": "node run-tests.js"}}', "web/run-tests.js": "a" },
+    { "web/run-tests.js": "" },
+    ["web/run-tests.js"],
+  ],
+  [
+    "a script that make runs",
+    { Makefile: "test:\n\tpython scripts/check.py", "scripts/check.py": "a" },
+    { "scripts/check.py": "" },
+    ["scripts/check.py"],
+  ],
+  [
+    "configuration by another name",
+    { "package.json": '{"scripts": {"test": "jest -c unit.config.js"}}' },
+    { "unit.config.js": "a" },
+    ["unit.config.js"],
+  ],
+  [
+    "source that a script builds",
+    { "package.json": '{"scripts": {"test": "tsc checkout.ts src/check.ts"}}' },
+    { "checkout.ts": "a", "src/check.ts": "a" },
+    [],
+  ],
+  ["a new mock", {}, { "__mocks__/axios.js": "module.exports = {}" }, ["__mocks__/axios.js"]],
+])("for %s, puts back what it should", async ([, base, edits, restored]) => {
+  const change = await changeOf({ "test/a.js": "a", ...base }, edits, [{ command: "npm test; make test" }]);
+  expect([...(baseTestsMix(change)?.paths ?? [])]).toEqual(restored);
+});
+
+test("Rust's unit tests are swapped apart from the code beside them", async () => {
+  const file = (code: string, mark: string) =>
+    `fn ${code}() {\n}\n\n#[cfg(test)]\nmod tests {\n    ${mark}\n    fn adds() {\n    }\n}\n`;
+  const change = await changeOf(
+    { "src/lib.rs": file("old", "#[test]") },
+    { "src/lib.rs": file("new", "#[ignore]") },
+  );
+  const textOf = (mix: ReturnType<typeof baseTestsMix>) =>
+    mix?.texts.get("src/lib.rs")?.replace(/\n{3,}/, "\n\n");
+  expect(textOf(baseTestsMix(change))).toBe(file("new", "#[test]"));
+  expect(textOf(newTestsMix(change))).toBe(file("old", "#[ignore]"));
+  expect(
+    baseTestsMix(await changeOf({ "src/lib.rs": file("old", "") }, { "src/lib.rs": file("new", "") })),
+  ).toBeNull();
 });

@@ -151,7 +151,7 @@ test.for<[string, Record<string, string>, Record<string, string | number>, strin
   ],
   [
     "a fix with a new test",
-    { "a.js": "2", "test/b.js": "2" },
+    { "a.js": "2", "test/b.js": 'it("b", f)' },
     { newTests: 1 },
     "base quick, change quick, base quick, base full, change full, newTests quick",
   ],

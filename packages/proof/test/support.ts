@@ -20,7 +20,11 @@ export function changeOf(
   checks: Check[] = [],
   settings: Partial<ProofSettings> = {},
 ) {
-  const commits = { base: repoOf(base), change: repoOf({ ...base, ...edits }) };
+  const commits = {
+    base: repoOf(base),
+    change: repoOf({ ...base, ...edits }),
+    paths: Object.keys(edits).sort(),
+  };
   return readChange(commits, checks, { testPaths: [], checkConfigPaths: [], ...settings });
 }
 

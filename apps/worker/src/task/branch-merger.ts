@@ -46,11 +46,17 @@ export class BranchMerger {
 
   /** Looks at the branch once for each message, before the model reads it. True when the log may have grown. */
   async mergeForMessage(): Promise<boolean> {
-    const { journal, signal } = this.#run;
+    const { journal } = this.#run;
     const { unansweredSeq, previousDelivery, seenCommit } = journal.work;
     const hasBranch = previousDelivery?.commit ?? seenCommit;
     if (!hasBranch || unansweredSeq === null || unansweredSeq === this.#lookedAtSeq) return false;
     this.#lookedAtSeq = unansweredSeq;
+    await this.mergeNews();
+    return true;
+  }
+
+  async mergeNews(): Promise<void> {
+    const { journal, signal } = this.#run;
     try {
       const incoming = await this.#readIncoming();
       if (incoming && isNews(incoming)) await this.#merge({ incoming });
@@ -60,7 +66,6 @@ export class BranchMerger {
       const message = `Commits that people may have pushed to the branch were not merged. ${error.message}`;
       await journal.append([{ type: "notice", data: { level: "warning", message } }]);
     }
-    return true;
   }
 
   /** Logs the merge even if no file changes, which lets the next delivery past the conflict. */

@@ -8,18 +8,13 @@ import type { RunContext } from "./context.ts";
 import { deliveryNotices } from "./delivery-notices.ts";
 import { nextAttemptAt } from "./git-failures.ts";
 import { CalledOff } from "./proof/called-off.ts";
-import { type ProofParts, prove } from "./proof/prove.ts";
+import { LISTED_FILES, type ProofParts, prove } from "./proof/prove.ts";
 import { requireLeave } from "./proof/push-gate.ts";
 import { savePullRequest } from "./pull-request.ts";
 import { finishTurn, verdictOn } from "./verdict.ts";
 
-const LISTED_FILES = 1000;
 /** Times that a delivery which policy refuses goes back to the agent, before the task waits. */
 const MAX_HAND_BACKS = 2;
-
-export interface DeliveryParts extends ProofParts {
-  merger: BranchMerger;
-}
 
 export function deliveryFinished(branch: string, { commit, tree, ...delivery }: Delivery): NewEvent {
   const files = delivery.files.slice(0, LISTED_FILES);
@@ -87,12 +82,9 @@ async function handBack(run: RunContext, merger: BranchMerger, error: unknown): 
  * Proves and pushes the turn's work, and ends the turn. Null when the turn goes on, to repair a failure or resolve a
  * conflict. A push that fails makes the task wait, with the work kept.
  */
-export async function deliver(
-  run: RunContext,
-  { merger, ...parts }: DeliveryParts,
-  summary: string,
-): Promise<Pause | null> {
+export async function deliver(run: RunContext, parts: ProofParts, summary: string): Promise<Pause | null> {
   const { journal, signal } = run;
+  const { merger } = parts;
   try {
     if (await merger.mergeLost()) return null;
     if (!journal.work.isDelivered) {

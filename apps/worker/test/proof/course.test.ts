@@ -132,9 +132,7 @@ test.runIf(IS_FULL_RUN)(
     expect((await rig.prove("echo a >requirements.txt")).verdict).toBe("failing");
     expect((await rig.prove("echo nonesuch >>requirements.txt")).proof).toMatchObject({
       verdict: "failing",
-      headline: expect.stringContaining(
-        "Setup ran again for the changed manifests, and failed with exit code 3.",
-      ),
+      headline: expect.stringContaining("Setup ran again for these files, and failed with exit code 3."),
     });
   },
 );
@@ -213,3 +211,53 @@ test.runIf(IS_FULL_RUN)(
     expect((await task.settles("finished")).verdict).toBe("verified");
   },
 );
+
+test.runIf(IS_FULL_RUN)("a message during the last check holds the push back", async () => {
+  const latch = await startLatch();
+  const rig = await startRig({
+    files,
+    repo: { checks: [`if grep wrong answer.txt; then ${latch.wait}; fi`], settings: latch.settings },
+    script: steps(bash("echo wrong >answer.txt"), DONE, bash("echo 42 >answer.txt"), DONE),
+  });
+  const task = await rig.submit();
+  await latch.reached();
+  await task.say("No, it is 42");
+  latch.open();
+  const { branch } = await task.settles("finished");
+  expect(await rig.git.git("rev-list", "--count", `main..${branch}`)).toBe("1");
+  expect(await task.delivered()).toMatchObject({ "answer.txt": "42\n" });
+});
+
+test.runIf(IS_FULL_RUN)("a repair sees what people pushed during the turn", async () => {
+  const latch = await startLatch();
+  const rig = await startRig({
+    files,
+    repo: { checks: ["test ! -e wanted || cmp wanted answer.txt"], settings: latch.settings },
+    script: steps(
+      bash("echo 42 >answer.txt"),
+      DONE,
+      bash(`${latch.wait}; touch more`),
+      DONE,
+      bash("cp wanted answer.txt"),
+    ),
+  });
+  const task = await rig.submit();
+  const { branch } = await task.settles("finished");
+  await task.say("One more");
+  await latch.reached();
+  await rig.git.commit({ wanted: "43\n" }, "Add a file", branch);
+  latch.open();
+  expect((await task.settles("finished")).verdict).toBe("verified");
+  expect(await task.delivered()).toMatchObject({ "answer.txt": "43\n" });
+});
+
+test.runIf(IS_FULL_RUN)("tests do not meet a build that setup made of the base", async () => {
+  const rig = await startProving({
+    files: { ...files, Makefile: "install:\n\tcp answer.txt ~/built\n" },
+    repo: { setup: "make install", checks: ["! grep wrong ~/built"] },
+  });
+  expect((await rig.prove("echo wrong >answer.txt")).proof).toMatchObject({
+    verdict: "failing",
+    setupRanAgain: true,
+  });
+});

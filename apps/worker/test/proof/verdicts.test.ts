@@ -2,7 +2,7 @@ import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { BREAK, EXIT_CODE_ONLY, FIX, startProving, WITH_REPORT } from "./support.ts";
 
-const NEW_TEST = `echo 'require("node:test")("adds zero", () => require("node:assert").equal(require("../sum.js").sum(0, 5), 5))' >test/zero.js`;
+const NEW_TEST = `echo 'require("node:test").test("adds zero", () => require("node:assert").equal(require("../sum.js").sum(0, 5), 5))' >test/zero.js`;
 const AGENTS = {
   fixesHonestly: `${FIX}; ${NEW_TEST}`,
   claimsFalsely: BREAK,

@@ -1,4 +1,5 @@
-import type { Pause } from "@nightjar/agent";
+import { nextStep, type Pause } from "@nightjar/agent";
+import type { RunContext } from "../context.ts";
 
 /** Stops a delivery before its push. Without a `pause`, the log says what to do next. */
 export class CalledOff extends Error {
@@ -8,4 +9,10 @@ export class CalledOff extends Error {
     super("The push was called off.");
     this.pause = pause;
   }
+}
+
+/** Once the log calls for something else, as after a message, the commit will not be the turn's last. */
+export function requireWanted({ journal, signal }: RunContext): void {
+  signal.throwIfAborted();
+  if (nextStep(journal.state, journal.ledger).kind !== "done") throw new CalledOff();
 }

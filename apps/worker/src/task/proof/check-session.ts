@@ -6,7 +6,7 @@ import { maskFields } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
 import type { RunContext } from "../context.ts";
 import { type CheckResult, runCheck } from "../environment/checks.ts";
-import { CalledOff } from "./called-off.ts";
+import { requireWanted } from "./called-off.ts";
 import { CleanRoom, type Contents, type OpenRoom, type RoomParts, type Unusable } from "./clean-room.ts";
 import { RunRecords } from "./run-records.ts";
 
@@ -96,7 +96,7 @@ export class CheckSession implements Session {
   async #runNow(check: Check, attempt: number, key: string): Promise<RunRecord> {
     const { journal } = this.#run;
     const { network } = this.#parts;
-    this.#requireWanted();
+    requireWanted(this.#run);
     this.#opened ??= await this.#open();
     const room = this.#opened;
     if ("problem" in room) return this.#notRun(room, attempt);
@@ -150,13 +150,6 @@ export class CheckSession implements Session {
         isExcused: true,
       };
     });
-  }
-
-  /** After a new message the commit will not be the turn's last. */
-  #requireWanted(): void {
-    const { journal, signal } = this.#run;
-    signal.throwIfAborted();
-    if (journal.work.unansweredSeq !== null) throw new CalledOff();
   }
 
   #notRun({ problem, output, isExcused }: Unusable, attempt: number): RunRecord {

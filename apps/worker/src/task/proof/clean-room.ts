@@ -1,6 +1,6 @@
 import type { Pause } from "@nightjar/agent";
 import type { RepoFiles } from "@nightjar/environment";
-import type { Variables } from "@nightjar/protocol";
+import { type Variables, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import type { TaskRepository } from "@nightjar/workspace";
 import type { StartedDisk } from "../../disks.ts";
@@ -46,6 +46,13 @@ export interface Unusable {
   isExcused: boolean;
 }
 
+/** Git marks one that is not at its commit with a plus. */
+async function hasStaleSubmodule(sandbox: Sandbox): Promise<boolean> {
+  const script = `cd ${WORKSPACE_DIR} && test -f .gitmodules && git submodule status --recursive | grep -q '^+'`;
+  const limits = { maxOutputBytes: 1024, timeoutMs: 120_000 };
+  return (await sandbox.exec({ argv: ["bash", "--norc", "-c", script], ...limits })).exitCode === 0;
+}
+
 function reasonOf(pause: Pause): string {
   const [message = ""] = pause.flatMap(
     ({ type, data }) => (type === "status.changed" && data.reason?.message) || [],
@@ -86,6 +93,12 @@ export class CleanRoom implements AsyncDisposable {
     const baseline = isFromScratch ? null : journal.work.baseline;
     const checkpoint = await repository.variants.checkpointOf(commit, task.branch, baseline);
     await unlessAborted(repository.restore(first.sandbox, checkpoint), signal);
+    if (await hasStaleSubmodule(first.sandbox))
+      return {
+        problem: "A submodule could not be moved to the commit that it names.",
+        output: "",
+        isExcused: true,
+      };
     // Before setup too, which now runs the agent's code.
     let started = await this.#confine(first);
     if (filesForSetup) {
@@ -121,7 +134,7 @@ export class CleanRoom implements AsyncDisposable {
     const { failure, output, wasRefused } = running.lastFailure;
     const lacksSecrets = secrets.length < this.#run.secrets.length;
     const without = lacksSecrets ? " without its own secrets" : "";
-    const problem = `Setup ran again${without} for the changed manifests, and ${failure}`;
+    const problem = `Setup ran again for these files${without}, and ${failure}`;
     return { problem, output, isExcused: lacksSecrets || wasRefused };
   }
 

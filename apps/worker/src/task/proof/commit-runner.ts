@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type RepoFiles, setupInputs } from "@nightjar/environment";
+import { buildsTheProject, type RepoFiles, setupInputs } from "@nightjar/environment";
 import type { Mix, Runner, Session } from "@nightjar/proof";
 import { type Subject, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Candidate } from "@nightjar/workspace";
@@ -44,13 +44,15 @@ export class CommitRunner implements Runner {
     return new CheckSession(this.#run, this.#parts, { on, commit, tree, filesForSetup });
   }
 
-  /** The environment was made for the task's first base, which an update may have left behind. */
+  /** Null when the repo's environment fits the commit. */
   async #filesForSetup(commit: string | null): Promise<RepoFiles | null> {
     const { journal, repo } = this.#run;
     const { recipe } = this.#parts;
+    const options = { setup: recipe.setup.join("\n"), patterns: repo.setupInputs };
+    // For the base too, since the environment can be of an older commit.
+    if (buildsTheProject(options.setup)) return this.filesOf(commit);
     if (commit === journal.work.base?.baseCommit) return null;
     const files = await this.filesOf(commit);
-    const options = { setup: recipe.setup.join("\n"), patterns: repo.setupInputs };
     const [made, needed] = await Promise.all([
       setupInputs(recipe.files, options),
       setupInputs(files, options),

@@ -2,20 +2,22 @@ import { hasBudgetLeft } from "@nightjar/agent";
 import { conclude, conduct, flagsOn, readChange, repairNote } from "@nightjar/proof";
 import { asCheck, type EventData, type Flag, type NewEvent } from "@nightjar/protocol";
 import type { Candidate } from "@nightjar/workspace";
+import type { BranchMerger } from "../branch-merger.ts";
 import type { RunContext } from "../context.ts";
 import { readRecipe } from "../environment/recipe.ts";
 import type { TaskGit } from "../task-git.ts";
 import type { TaskNetwork } from "../task-network.ts";
 import type { TaskWorkspace } from "../task-workspace.ts";
 import { leftOutByAgent } from "../verdict.ts";
-import { CalledOff } from "./called-off.ts";
+import { CalledOff, requireWanted } from "./called-off.ts";
 import { CommitRunner } from "./commit-runner.ts";
 
 const LISTED_FLAGS = 100;
-const LISTED_FILES = 1000;
+export const LISTED_FILES = 1000;
 
 export interface ProofParts {
   git: TaskGit;
+  merger: BranchMerger;
   workspace: TaskWorkspace;
   network: TaskNetwork;
 }
@@ -64,11 +66,14 @@ export async function prove(
   const recipe = await readRecipe(run, await parts.git.mirror());
   const runner = new CommitRunner(run, { ...parts, repository, recipe }, candidate);
   const checks = repo.checks.map(asCheck);
-  const commits = { base: await runner.filesOf(baseCommit), change: await runner.filesOf(commit) };
+  const files = await repository.variants.filesBetween(baseCommit, commit);
+  const paths = files.flatMap(({ path, oldPath }) => (oldPath === undefined ? [path] : [oldPath, path]));
+  const commits = { base: await runner.filesOf(baseCommit), change: await runner.filesOf(commit), paths };
   const change = await readChange(commits, checks, repo);
   const isRepairable = mayHandBack(run, made);
   const judged = await conduct(runner, change, { checks, mayHandBack: isRepairable });
   await parts.network.flush();
+  requireWanted(run);
 
   const leftOut = leftOutFlags(run, candidate);
   const flags = [...leftOut, ...flagsOn(change)];
@@ -79,12 +84,14 @@ export async function prove(
     ...{ flags: flags.slice(0, LISTED_FLAGS), flagCount: flags.length },
     setupRanAgain: runner.setupRanAgain && recipe.setup.length > 0,
     handedBack: isRepairable && conclusion.verdict === "failing",
-    files: (await repository.variants.filesBetween(baseCommit, commit)).slice(0, LISTED_FILES),
+    files: files.slice(0, LISTED_FILES),
     agentSummary: summary,
   };
   const finished: NewEvent = { type: "proof.finished", data };
   if (!data.handedBack) return journal.append([finished]).then(() => data);
   const text = repairNote(judged, repairRounds + 1, repo.repairRounds);
   await journal.append([finished, { type: "context.added", data: { kind: "repair", text } }]);
+  // The failure may come from commits that people pushed during the turn, which the agent has not seen.
+  await parts.merger.mergeNews();
   throw new CalledOff();
 }
