@@ -124,17 +124,20 @@ export function CheckRow({ check }: { check: ProvedCheck }): ReactNode {
     <>
       <LookIcon {...RESULT_LOOKS[result]} />
       <span className="min-w-0 flex-1">
-        <span className="flex flex-wrap items-baseline gap-x-2">
-          <Label className={clsx("max-w-full truncate font-medium", !name && "text-code")}>
-            <Exact text={checkLabel(check)} />
-          </Label>
-          <span className="wrap-anywhere text-muted text-xs">{traits.filter(Boolean).join(" · ")}</span>
+        <span className="flex gap-2">
+          {" "}
+          <span className="flex min-w-0 flex-1 flex-wrap items-baseline gap-x-2">
+            <Label className={clsx("max-w-full truncate font-medium", !name && "text-code")}>
+              <Exact text={checkLabel(check)} />
+            </Label>
+            <span className="wrap-anywhere text-muted text-xs">{traits.filter(Boolean).join(" · ")}</span>
+          </span>
+          <Badge tone={RESULT_LOOKS[result].tone}>{RESULT_WORDS[result]}</Badge>
         </span>
         <span className="wrap-anywhere block text-muted text-xs">
           <Sentence text={detail} />
         </span>
       </span>
-      <Badge tone={RESULT_LOOKS[result].tone}>{RESULT_WORDS[result]}</Badge>
     </>
   );
   return (
