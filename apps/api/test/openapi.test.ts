@@ -1,8 +1,9 @@
 import { createHmac, hash } from "node:crypto";
-import { INPUT_LIMITS } from "@nightjar/protocol";
+import { INPUT_LIMITS, type NewEvent } from "@nightjar/protocol";
 import { NightjarClient } from "@nightjar/sdk";
 import { createRepo } from "@nightjar/testing/git-fixtures";
 import { startModelServer } from "@nightjar/testing/model-server";
+import { PROVED_COMMIT, proofFinished } from "@nightjar/testing/proof-fixtures";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { afterAll, expect, test, vi } from "vitest";
@@ -147,7 +148,10 @@ test("the SDK has a method for each operation, and every request and reply fits 
   await client.updatePolicy({ allowBypass: true });
   await client.getPolicy();
   await client.testPolicy({ subject: "git reset --hard", repoId: repo.id });
-  await client.updateRepo(repo.id, { url: "git@git.example.test:team/a.git", credential: { type: "deployKey" } });
+  await client.updateRepo(repo.id, {
+    url: "git@git.example.test:team/a.git",
+    credential: { type: "deployKey" },
+  });
   await client.testForgeAccess(repo.id);
   await client.updateForge(repo.id, {
     type: "gitea",
@@ -204,6 +208,38 @@ test("the SDK has a method for each operation, and every request and reply fits 
   await client.getTask(task.id);
   await client.getProof(task.id);
   await client.listTasks();
+
+  const bestOf = await client.createBestOf({ repoId: repo.id, prompt: "Fix it", attempts: 2 });
+  const attemptId = bestOf.attempts[0]?.task.id ?? "";
+  const endTurn = async (...events: NewEvent[]) =>
+    (await api.store.acquireLease(attemptId, 600_000))?.append([...events, FINISHED]);
+  await endTurn(
+    proofFinished(),
+    { type: "delivery.held", data: { commit: PROVED_COMMIT, hold: "attempt" } },
+    { type: "turn.finished", data: { summary: "Done.", verdict: "verified" } },
+  );
+  await client.getBestOf(bestOf.id);
+  await client.deliverTask(attemptId);
+  const tree = "a".repeat(40);
+  const noChanges = {
+    head: null,
+    headBranch: null,
+    leftOut: [],
+    packBlobId: null,
+    patchBlobId: null,
+    files: [],
+  };
+  await endTurn(
+    { type: "checkpoint.saved", data: { ...noChanges, tree, cause: "tool" } },
+    { type: "delivery.finished", data: { branch: "b", commit: PROVED_COMMIT, tree, files: [] } },
+    {
+      type: "pullRequest.saved",
+      data: { number: 1, url: "https://git.example.test/pulls/1", state: "open", draft: false },
+    },
+  );
+  await client.getProof(attemptId);
+  await client.updateFromBase(attemptId);
+  await client.sendReview(attemptId, { text: "Nearly there.", comments: [] });
 
   await expect(client.decideApproval(parked.approvalId, { decision: "deny" })).rejects.toMatchObject({
     status: 409,
