@@ -307,3 +307,15 @@ test("work after a proof, and a proof that was handed back, leave the last verdi
     ),
   ).toEqual([false, true, true]);
 });
+
+test("a new base is told of once, whoever merged it", () => {
+  const moved = (isOnBranch: boolean): NewEvent => ({
+    type: "base.updated",
+    data: { baseCommit: PROVED_COMMIT, baselineTree: PROVED_COMMIT, isOnBranch },
+  });
+  const merged: NewEvent = { type: "update.merged", data: { summary: "Merged main.", conflicts: [] } };
+  expect(fold(logOf(moved(false), merged, moved(true))).entries).toMatchObject([
+    { event: { type: "update.merged" } },
+    { event: { type: "base.updated" } },
+  ]);
+});

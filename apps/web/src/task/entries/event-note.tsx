@@ -56,6 +56,20 @@ function ServiceNote({ name, ready, output, durationMs }: EventData<"service.sta
   );
 }
 
+function MergeNote({ summary, conflicts }: EventData<"update.merged">): ReactNode {
+  if (conflicts.length === 0) return <Note icon={GitMerge}>{summary}</Note>;
+  const paths = conflicts.map((path) => (
+    <li key={path} className="verbatim">
+      <Exact text={path} />
+    </li>
+  ));
+  return (
+    <Note icon={GitMerge} tone="warn" more={<ul>{paths}</ul>}>
+      {summary} Conflicts go to the agent
+    </Note>
+  );
+}
+
 export function EventNote({ event: { type, data } }: { event: NoteEvent }): ReactNode {
   switch (type) {
     case "notice":
@@ -113,7 +127,7 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
       return (
         <Note icon={FileDiff} more={<Patches checkpoints={[data]} />}>
           {plural(data.files.length, "file")} changed{" "}
-          {data.cause === "merge" ? "by merging people's commits on the branch" : "outside a tool call"}
+          {data.cause === "merge" ? "by a merge" : "outside a tool call"}
         </Note>
       );
     case "classifier.decided":
@@ -190,6 +204,15 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
       return (
         <Note icon={GitMerge} tone="accent">
           {data.by.name} asked for an update from the base branch.
+        </Note>
+      );
+    case "update.merged":
+      return <MergeNote {...data} />;
+    case "base.updated":
+      return (
+        <Note icon={GitMerge}>
+          Someone merged the base into the branch, so the task now stands on{" "}
+          <code className="text-code">{shortCommit(data.baseCommit)}</code>.
         </Note>
       );
     case "turn.finished":

@@ -48,6 +48,8 @@ export type NoteEvent = EventOf<
   | "pullRequest.saved"
   | "branch.moved"
   | "update.requested"
+  | "update.merged"
+  | "base.updated"
   | "turn.finished"
 >;
 
@@ -55,7 +57,7 @@ export type NoteEvent = EventOf<
 export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> = {
   loss: "Told the agent that its sandbox was started afresh",
   nudge: "Nudged the agent",
-  merge: "Told the agent of the new commits on its branch",
+  merge: "Told the agent what was merged in",
   markers: "Sent the agent back to resolve conflict markers",
   mode: "Told the agent of its mode",
   hidden: "Told the agent what is out of its reach",

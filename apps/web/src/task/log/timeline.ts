@@ -147,6 +147,10 @@ export class Timeline {
         this.#cut();
         this.#push(event, { kind: "note", event });
         break;
+      case "base.updated":
+        // Otherwise an update did it, which tells of itself.
+        if (data.isOnBranch) this.#push(event, { kind: "note", event });
+        break;
       case "context.added":
         if (data.kind in TOLD) this.#push(event, { kind: "note", event });
         break;
@@ -159,6 +163,7 @@ export class Timeline {
       case "pullRequest.saved":
       case "branch.moved":
       case "update.requested":
+      case "update.merged":
       case "retry.requested":
       case "compaction.requested":
       case "context.compacted":
