@@ -21,8 +21,9 @@ const CLOSING_WORD =
 const EMBEDDING = /<(?=[a-z/!?])|[![](?=\[)/gi;
 /** GitLab's quick actions and its fenced quotes. */
 const LINE_COMMAND = /^[ \t]*(?=\/|>>>)/gm;
-const COMMIT_COMMAND =
-  /\[(?=(?:skip|no)[ _-](?:ci|actions)\]|(?:ci|actions)[ _-]skip\])|^[a-z-]+(?=-by *:|-checks *:)/gim;
+/** In every form, since a squash commit carries a pull request's title and body to the base. */
+const SKIP_CI = /\[(?=(?:skip|no)[ _-](?:ci|actions)\]|(?:ci|actions)[ _-]skip\])/gi;
+const TRAILER = /^[\w-]+(?=-by *:|-checks *:)/gim;
 
 const NEVER_PARSED = [
   "htmlFlow",
@@ -45,7 +46,7 @@ function split(text: string, ...patterns: RegExp[]): string {
 }
 
 function withoutReferences(text: string): string {
-  return split(text, CLOSING_WORD, ISSUE_NUMBER, MENTION);
+  return split(text, CLOSING_WORD, ISSUE_NUMBER, MENTION, SKIP_CI);
 }
 
 function clean(text: string): string {
@@ -103,7 +104,7 @@ function prose(text: string): string {
 }
 
 function commitMessage(text: string): string {
-  return split(withoutReferences(clean(text)), COMMIT_COMMAND);
+  return split(withoutReferences(clean(text)), TRAILER);
 }
 
 /** Makes text from a model or a command safe to post. Each form takes raw text. */
@@ -119,6 +120,6 @@ export const defuse = {
    * One line gives one line, which fits in a table's cell. Put blank lines around anything longer.
    */
   prose,
-  /** It also cannot skip CI or forge a trailer. Add trailers afterwards. */
+  /** It also cannot forge a trailer. Add trailers afterwards. */
   commitMessage,
 };

@@ -131,6 +131,10 @@ test("a commit message cannot skip CI or sign for someone, and reads the same", 
   expect(visible(defuse.commitMessage(message))).toBe(message);
 });
 
+test.each(Object.entries(defuse))("%s cannot skip CI on the base, by way of a squash commit", (_, form) => {
+  expect(form("Fix [skip ci] and `[CI SKIP]`")).not.toMatch(/\[(skip ci|ci skip)/i);
+});
+
 test("harmless text is left as it is", () => {
   const summary =
     "Fixed **two** bugs in `sum.js`:\n\n- pinned zod@4\n- see https://example.test/docs\n\n```text\nnpm test\n```";
