@@ -45,6 +45,9 @@ const SAMPLES: Record<string, [route: string, body: Record<string, unknown>]> = 
   ],
   updateTask: [`PATCH tasks/${task.id}`, { model: model.name, mode: "default", baseBranch: "main" }],
   sendMessage: [`POST tasks/${task.id}/messages`, TEXT],
+  sendReview: [`POST tasks/${task.id}/reviews`, { ...TEXT, comments: [{ path: "a", line: 1, ...TEXT }] }],
+  createBestOf: ["POST best-of", { repoId: task.repoId, prompt: "Fix it", attempts: 2 }],
+  updateForge: [`PATCH repos/${task.repoId}/forge`, { type: "gitea", label: "agent" }],
   rewindTask: [`POST tasks/${task.id}/rewind`, { ...TEXT, seq: 1 }],
   forkTask: [`POST tasks/${task.id}/fork`, { ...TEXT, seq: 1 }],
   decideApproval: [`POST approvals/${approvalId}/decision`, { decision: "deny", note: "No" }],
@@ -99,7 +102,8 @@ test("every route refuses an unknown parameter, a malformed id, and fields where
   for (const { route, requestBody } of operations.filter(({ route }) => route.includes("/api/"))) {
     const withId = (id: string) => route.replace("{id}", id).replace(/\{\w+\}/, "a".repeat(64));
     if (!requestBody) expect(await refused(`${withId(task.id)}?colour=1`), route).toEqual([400, "colour"]);
-    if (!requestBody && route.startsWith("POST")) {
+    // A webhook's body is the forge's, and has no schema of ours.
+    if (!requestBody && route.startsWith("POST") && !route.endsWith("/webhook")) {
       expect(await refused(withId(task.id), { colour: 1 }), route).toEqual([400, "colour"]);
     }
     if (!route.includes("{id}")) continue;

@@ -4,6 +4,7 @@ import { LogWriter } from "./log/log-writer.ts";
 import { Models } from "./models.ts";
 import type { TaskQueue } from "./queue.ts";
 import { Repos } from "./repos.ts";
+import { Reviews } from "./reviews.ts";
 import type { Secrets } from "./secrets.ts";
 import { TaskCommands } from "./task-commands.ts";
 import { Tasks } from "./tasks.ts";
@@ -27,6 +28,8 @@ export interface Makers {
   models: Models;
   repos: Repos;
   commands: TaskCommands;
+  reviews: Reviews;
+  tasks: Tasks;
 }
 
 export class Idempotency {
@@ -74,10 +77,13 @@ export class Idempotency {
 
   #makersOn(db: Database, offers: Offer[]): Makers {
     const writer = new LogWriter(db, { offer: async (...offer) => void offers.push(offer) });
+    const tasks = new Tasks(db);
     return {
       models: new Models(db, this.#secrets),
       repos: new Repos(db, this.#secrets),
-      commands: new TaskCommands(db, writer, new Tasks(db)),
+      tasks,
+      commands: new TaskCommands(db, writer, tasks),
+      reviews: new Reviews(writer),
     };
   }
 }

@@ -59,12 +59,10 @@ export function reviewRoutes(app: App, { store }: Services): void {
     ({ params, caller }, reply) =>
       createOnce(store, reply, {
         status: 202,
-        // Outside the key's transaction. A repeat that overtakes the first finds the task queued, and is refused.
-        async check(): Promise<Task> {
-          await store.reviews.requestUpdate(params.id, actorOf(caller));
-          return store.tasks.get(params.id);
+        async make({ reviews, tasks }): Promise<Task> {
+          await reviews.requestUpdate(params.id, actorOf(caller));
+          return tasks.get(params.id);
         },
-        make: async (_, task) => task,
       }),
   );
 }

@@ -17,8 +17,8 @@ export class ProofState {
   isChosen = false;
   /** Of the last commit that this turn pushed. */
   pushedVerdict: Verdict | null = null;
-  /** Outlasts a message, which can come between a push and the log's word of it. */
-  #proved: Pick<EventData<"proof.finished">, "commit" | "verdict"> | null = null;
+  /** As `findings`, but it outlasts a message, which can come between a push and the log's word of it. */
+  latest: EventData<"proof.finished"> | null = null;
   #pushApprovalId: string | null = null;
   #isPushed = false;
 
@@ -46,7 +46,7 @@ export class ProofState {
         break;
       case "proof.finished":
         if (data.handedBack) this.handedBack.push(this.started?.tree ?? "");
-        else this.#proved = data;
+        else this.latest = data;
         this.findings = data.handedBack ? null : data;
         this.pushDecision = null;
         break;
@@ -66,7 +66,7 @@ export class ProofState {
       case "delivery.finished":
         this.#isPushed = true;
         if (data.commit)
-          this.pushedVerdict = data.commit === this.#proved?.commit ? this.#proved.verdict : null;
+          this.pushedVerdict = data.commit === this.latest?.commit ? this.latest.verdict : null;
         break;
     }
   }
