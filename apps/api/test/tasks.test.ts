@@ -154,11 +154,15 @@ describe("Idempotency-Key", () => {
       ["repos", repo, () => db.repo.count()],
       ["repos/{id}/rehearsals", undefined, () => db.task.count()],
       ["tasks", { repoId, prompt: "Once" }, () => db.task.count()],
+      ["best-of", { repoId, prompt: "Once", attempts: 2 }, async () => (await db.task.count()) / 2],
       ["tasks/{id}/fork", { seq: 5 }, () => db.task.count()],
       ["tasks/{id}/rewind", { seq: 5 }, logged("task.rewound")],
       ["tasks/{id}/messages", { text: "Once" }, logged("message.sent")],
       ["tasks/{id}/compact", undefined, logged("compaction.requested")],
       ["tasks/{id}/retry", undefined, logged("retry.requested")],
+      ["tasks/{id}/deliver", undefined, logged("delivery.requested")],
+      ["tasks/{id}/update-from-base", undefined, logged("update.requested")],
+      ["tasks/{id}/reviews", { text: "Once more", comments: [] }, logged("message.sent")],
       ["tasks/{id}/cancel", undefined, logged("cancel.requested")],
     ];
     const documented = (await readOperations(api)).filter(({ parameters }) =>
@@ -173,6 +177,21 @@ describe("Idempotency-Key", () => {
       if (path.endsWith("retry")) {
         const lease = await api.store.acquireLease(id, 600_000);
         await lease?.release([{ type: "status.changed", data: { status: "failed", reason: null } }], 99);
+      }
+      if (path.endsWith("update-from-base")) {
+        const lease = await api.store.acquireLease(id, 600_000);
+        const data = { branch: "nightjar/a", commit: "a".repeat(40), tree: "b".repeat(40), files: [] };
+        const checkpoint = { tree: data.tree, head: null, headBranch: null, leftOut: [], files: [] };
+        const saved = { ...checkpoint, cause: "turn", packBlobId: null, patchBlobId: null } as const;
+        await lease?.release(
+          [{ type: "checkpoint.saved", data: saved }, { type: "delivery.finished", data }, FINISHED],
+          99,
+        );
+      }
+      if (path.endsWith("deliver")) {
+        const lease = await api.store.acquireLease(id, 600_000);
+        const data = { commit: "a".repeat(40), hold: "denied" } as const;
+        await lease?.release([{ type: "delivery.held", data }, FINISHED], 99);
       }
       const route = `POST ${path.replace("{id}", path.startsWith("repos") ? repoId : id)}`;
       const send = (node: ApiNode) => node.call(route, body, headers);

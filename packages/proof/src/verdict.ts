@@ -20,7 +20,7 @@ function onPassing(checks: ProvedCheck[]): string {
   return [
     inherited > 0
       ? `Nothing fails that passed before, but ${inherited === 1 ? "1 test still fails" : `${inherited} tests still fail`}, as on the base.`
-      : `${ran.length === 1 ? "The check passes" : `All ${ran.length} checks pass`} in a fresh sandbox.`,
+      : `${["The check passes", "Both checks pass"][ran.length - 1] ?? `All ${ran.length} checks pass`} in a fresh sandbox.`,
     wasRestored && "That holds with the base's tests and check configuration put back.",
     ran.some(({ result, tests }) => result === "flaky" || tests.flaky.count > 0) && "It took a retry.",
     skipped > 0 && `${skipped} more did not apply to these files.`,
@@ -37,7 +37,7 @@ function headlineOf(verdict: Verdict, judged: Judged[]): string {
   if (!first)
     return checks.length > 0 ? "No check covers the files that changed." : "The repo has no checks.";
   const exitCodeOnly = verdict === "failing" && first.exitCodeOnly ? " (exit code only)" : "";
-  const more = others.length > 0 ? ` See ${others.length} more below.` : "";
+  const more = others.length > 0 ? ` ${others.length + 1} checks are affected.` : "";
   return `${titleOf(first, checks)}${exitCodeOnly}: ${first.detail}${more}`;
 }
 
