@@ -6,8 +6,8 @@ import { type SecretSpellings, withoutValues } from "@nightjar/workspace";
 import type { RunContext } from "./context.ts";
 
 const BODY_CHARS = 4000;
-/** The agent could otherwise credit, or sign for, anyone. */
-const LIKE_A_TRAILER = /^(?=[\w-]+-by:|Nightjar-)/gim;
+/** The agent could otherwise write the trailers by which we know our commits. */
+const LIKE_OUR_TRAILER = /^(?=Nightjar-)/gim;
 
 function plain(text: string): string {
   return text.replace(/[\p{Cc}<>]/gu, " ").trim();
@@ -27,7 +27,7 @@ export async function commitMessage(
   // People read commit messages in terminals, where a control character is a command.
   const body = clipMiddle(summary, BODY_CHARS)
     .replace(/[^\P{Cc}\n\t]/gu, "")
-    .replace(LIKE_A_TRAILER, "> ");
+    .replace(LIKE_OUR_TRAILER, "> ");
   // A person wrote the title, so the agent could not take a secret out of it.
   const title = titleFor(withoutValues(journal.work.request ?? task.title, secrets));
   const requesters = [task.createdBy, ...journal.proof.requesters].filter(
