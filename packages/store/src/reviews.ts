@@ -1,4 +1,5 @@
 import { type Actor, hasEnded, type TaskEvent, withoutRewound } from "@nightjar/protocol";
+import type { Transaction } from "./database.ts";
 import { ConflictError } from "./errors.ts";
 import { type LogWriter, QUEUED } from "./log/log-writer.ts";
 import { readEvents } from "./log/read.ts";
@@ -16,6 +17,10 @@ function hasUndeliveredWork(events: TaskEvent[]): boolean {
     if (type === "delivery.finished") deliveredTree = data.tree;
   }
   return wasSteered && tree !== deliveredTree;
+}
+
+async function wasProved(tx: Transaction, taskId: string, commit: string): Promise<boolean> {
+  return (await tx.event.count({ where: { taskId, type: "proof.started", data: { contains: commit } } })) > 0;
 }
 
 /** What happens to a task's branch once it has been delivered. */
@@ -47,13 +52,15 @@ export class Reviews {
 
   /**
    * Notes the branch's tip, which was read while `delivered` was the task's last commit. True when that is news.
-   * A task that has not ended may have pushed it itself.
+   * A running task may have pushed it itself.
    */
   async noteTip(taskId: string, delivered: string, tip: string): Promise<boolean> {
-    const { appended } = await this.#writer.change(taskId, (log) => {
+    const { appended } = await this.#writer.change(taskId, async (log) => {
       const { status, commit, movedTo } = log.progress;
-      if (hasEnded(status) && commit === delivered && tip !== (movedTo ?? commit))
-        log.append({ type: "branch.moved", data: { commit: tip } });
+      if (status === "running" || commit !== delivered || tip === (movedTo ?? commit)) return;
+      // A turn that broke off may have pushed its commit without logging that.
+      if (!hasEnded(status) && tip !== commit && (await wasProved(log.tx, taskId, tip))) return;
+      log.append({ type: "branch.moved", data: { commit: tip } });
     });
     return appended.length > 0;
   }

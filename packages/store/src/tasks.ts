@@ -99,12 +99,12 @@ export class Tasks {
     return event ? JSON.parse(event.data) : null;
   }
 
-  /** Those of the ended tasks that changed after `since`, unless their pull request is closed or merged. */
+  /** Those of the tasks that changed after `since` and are not running, unless their pull request is closed or merged. */
   openBranches(since: Date): Promise<OpenBranch[]> {
     return this.#db.$queryRaw`
       SELECT id AS "taskId", "repoId", branch, progress->>'commit' AS commit, progress->>'movedTo' AS "movedTo"
       FROM tasks
-      WHERE status = ANY(${ENDED.in}::text[]) AND "updatedAt" > ${since} AND progress->>'commit' IS NOT NULL
+      WHERE status <> 'running' AND "updatedAt" > ${since} AND progress->>'commit' IS NOT NULL
         AND coalesce(progress->'pullRequest'->>'state', 'open') = 'open'`;
   }
 
