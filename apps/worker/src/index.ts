@@ -123,6 +123,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     parkedWatch[Symbol.dispose]();
     await slots.close();
     await Promise.all([disks.close(), services.environments.settled(), registries.settled, ...chores]);
+    await forges.settled();
     outbound.dispose();
     await store.workers.leave(identity.id);
   }

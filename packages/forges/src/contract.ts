@@ -61,10 +61,8 @@ export interface PullRequestInput {
   branch: string;
   /** Used when opening. A base that people changed later is kept. */
   base: string;
-  /** Without a draft prefix, and already defused. */
+  /** Used when opening. Without a draft prefix, and already defused. */
   title: string;
-  /** The `title` of the last call. The title changes only while the forge still shows that one. */
-  previousTitle?: string;
   /** Already defused. Cut, with a notice, at the forge's `maxBodyChars`. */
   body: string;
   draft: boolean;
@@ -109,6 +107,8 @@ export interface Issue {
   body: string;
   author: string;
   isOpen: boolean;
+  /** Only GitLab has such issues. */
+  isConfidential?: boolean;
   /** The latest 20, oldest first, without our own. Anyone may have written them. */
   comments: IssueComment[];
 }
@@ -132,12 +132,13 @@ export interface FailedJob {
 /**
  * People are named by login. `key` is unique within a repo, and the same by webhook and by polling.
  * A happening can be reported more than once: deduplicate on `key`.
+ * With `isEdited`, its text may no longer be the actor's: someone without write access could have changed it.
  */
-export type Happening = { key: string } & (
+export type Happening = { key: string; isEdited?: true } & (
   | { type: "issueLabelled"; issue: number; label: string; actor: string }
   /** `text` is the title and the body. An issue opened with the label also gives `issueLabelled`. */
   | { type: "issueOpened"; issue: number; text: string; actor: string; url: string }
-  /** On any issue or pull request. Our own comments, and edits, are left out. */
+  /** On any issue or pull request. Our own comments are left out, and an edit is no new comment. */
   | { type: "commented"; thread: Thread; text: string; actor: string; url: string }
   | {
       type: "reviewSubmitted";
@@ -153,17 +154,20 @@ export type Happening = { key: string } & (
   /** Our own pushes too, and polling reports the head that it first sees: compare `commit`. */
   | { type: "branchPushed"; pullRequest: number; branch: string; commit: string }
   | { type: "pullRequestClosed"; pullRequest: number; branch: string; merged: boolean }
+  | { type: "pullRequestReopened"; pullRequest: number; branch: string }
 );
 
 export interface WatchedPullRequest {
   number: number;
   branch: string;
+  /** As far as we know. It costs no request until it changes. */
+  isClosed?: boolean;
 }
 
 export interface Watch {
   /** The one label to report, in any case of letters. */
   label: string;
-  /** Our open pull requests. Reviews, CI, pushes and closing are reported for these alone. */
+  /** Our unmerged pull requests. Reviews, CI, pushes, closing and reopening are reported for these alone. */
   pullRequests: WatchedPullRequest[];
 }
 
@@ -200,6 +204,8 @@ export interface Forge {
   /** Opens or updates the one pull request of a branch. Safe to repeat. */
   savePullRequest(input: PullRequestInput): Promise<SavedPullRequest>;
   readPullRequest(number: number): Promise<PullRequest>;
+  /** What a webhook about failed CI on its head would give. */
+  readFailedCi(number: number): Promise<Happening[]>;
   /** `body` is already defused. With a `key`, a repeat edits the comment instead of adding another. */
   comment(thread: Thread, body: string, key?: string): Promise<{ url: string }>;
   readIssue(number: number): Promise<Issue>;

@@ -9,7 +9,7 @@ import { isSameName } from "./happenings.ts";
 import { isOwnComment, markerFor } from "./marker.ts";
 import { once } from "./once.ts";
 import { poll } from "./poll.ts";
-import { followHint } from "./read-webhook.ts";
+import { followHint, readFailedCi } from "./read-webhook.ts";
 import { publicPart, savePullRequest } from "./save-pull-request.ts";
 import { createTransport, type Transport } from "./transport.ts";
 
@@ -70,6 +70,7 @@ export function createForge(given: ForgeOptions): Forge {
     gitCredential: account.gitCredential,
     savePullRequest: (input) => savePullRequest(pullRequests, input),
     readPullRequest: async (number) => publicPart(await pullRequests.read(number)),
+    readFailedCi: (number) => readFailedCi(driver, number, null),
     async comment(thread, body, key) {
       const marker = markerFor(key);
       const text = fitBody(`${marker}\n\n${body}`, pullRequests.maxBodyChars);
@@ -83,12 +84,12 @@ export function createForge(given: ForgeOptions): Forge {
       return { url: (await issues.addComment(thread, text)).url };
     },
     async readIssue(number) {
-      const { url, title, body, author, isOpen } = await issues.read(number);
+      const { url, title, body, author, isOpen, isConfidential } = await issues.read(number);
       const comments = (await issues.comments({ kind: "issue", number }))
         .filter(({ text }) => !isOwnComment(text))
         .slice(-MAX_ISSUE_COMMENTS)
         .map(({ author, text, at }) => ({ author, text, at }));
-      return { number, url, title, body, author, isOpen, comments };
+      return { number, url, title, body, author, isOpen, isConfidential, comments };
     },
     canWrite: async (login) => LOGIN.test(login) && account.canWrite(login),
     async coAuthor(login) {

@@ -29,6 +29,7 @@ export interface ForgeComment extends IssueComment {
 export interface ForgeIssue extends Omit<Issue, "comments"> {
   labels: string[];
   createdAt: string;
+  updatedAt: string;
 }
 
 export interface LabelEvent {
@@ -54,7 +55,8 @@ export type Hint =
   /** Null where the payload does not say. */
   | { type: "ci"; branches: string[] | null; commit: string | null }
   | { type: "pushed"; branch: string; commit: string }
-  | { type: "closed"; pullRequest: number; merged: boolean };
+  | { type: "closed"; pullRequest: number; merged: boolean }
+  | { type: "reopened"; pullRequest: number };
 
 export interface AccountDriver {
   whoAmI(): Promise<string>;
@@ -79,6 +81,8 @@ export interface PullRequestDriver {
 export interface IssueDriver {
   read(number: number): Promise<ForgeIssue>;
   changedSince(since: Date): Promise<ForgeIssue[]>;
+  /** Whether someone who is neither its author nor a writer could have changed its title or body. */
+  isEdited(issue: ForgeIssue): Promise<boolean>;
   labelEvents(number: number, since: Date): Promise<LabelEvent[]>;
   /** Oldest first. */
   comments(thread: Thread): Promise<ForgeComment[]>;
@@ -89,6 +93,7 @@ export interface IssueDriver {
 export interface ActivityDriver {
   /** `changed` is for a forge that cannot list a whole repo's comments. */
   commentsSince(since: Date, changed: Thread[]): Promise<Happening[]>;
+  /** Also the replies in line threads, where `commentsSince` cannot see them. */
   reviewsSince(pullRequest: number, since: Date): Promise<Happening[]>;
   ci(pullRequest: ForgePullRequest): Promise<CiState>;
 }

@@ -52,6 +52,10 @@ export function reviewSubmitted(pullRequest: number, { id, ...review }: Review):
   return { key: `review:${pullRequest}:${id}`, type: "reviewSubmitted", pullRequest, ...review };
 }
 
+export function markEdited(happening: Happening, isEdited: boolean): Happening {
+  return isEdited ? { ...happening, isEdited } : happening;
+}
+
 export function ciFailed({ number, branch, headCommit }: ForgePullRequest, failed: FailedJob[]): Happening[] {
   if (failed.length === 0) return [];
   const jobs = failed.slice(0, MAX_FAILED_JOBS).map((job) => ({
@@ -77,4 +81,8 @@ export function branchPushed({ number, branch }: WatchedPullRequest, commit: str
 export function pullRequestClosed({ number, branch }: WatchedPullRequest, merged: boolean): Happening {
   const key = `${merged ? "merged" : "closed"}:${number}`;
   return { key, type: "pullRequestClosed", pullRequest: number, branch, merged };
+}
+
+export function pullRequestReopened({ number, branch }: WatchedPullRequest): Happening {
+  return { key: `reopened:${number}`, type: "pullRequestReopened", pullRequest: number, branch };
 }

@@ -29,7 +29,7 @@ export const HubIssue = z
     created_at: Time,
     updated_at: Time,
   })
-  .transform((issue): ForgeIssue & { thread: Thread; updatedAt: string } => ({
+  .transform((issue): ForgeIssue & { thread: Thread } => ({
     number: issue.number,
     url: issue.html_url,
     title: issue.title,
@@ -51,12 +51,30 @@ export const HubComment = z
     body: Text,
     user: Login,
     created_at: Time,
+    updated_at: Time.optional(),
   })
-  .transform(({ id, html_url: url, body, user, created_at }): ForgeComment & { thread: Thread } => {
-    const [, kind, number] = COMMENT_URL.exec(url) ?? [];
-    const thread: Thread = { kind: kind === "issues" ? "issue" : "pullRequest", number: Number(number) };
-    return { id, url, text: body, author: user, at: created_at, thread };
-  });
+  .transform(
+    ({
+      id,
+      html_url: url,
+      body,
+      user,
+      created_at,
+      updated_at,
+    }): ForgeComment & { thread: Thread; updatedAt: string } => {
+      const [, kind, number] = COMMENT_URL.exec(url) ?? [];
+      const thread: Thread = { kind: kind === "issues" ? "issue" : "pullRequest", number: Number(number) };
+      return {
+        id,
+        url,
+        text: body,
+        author: user,
+        at: created_at,
+        updatedAt: updated_at ?? created_at,
+        thread,
+      };
+    },
+  );
 
 const Envelope = z.object({
   action: z.string().optional(),
@@ -64,7 +82,7 @@ const Envelope = z.object({
 });
 const IssuePayload = z.object({ issue: HubIssue });
 const CommentPayload = z.object({ issue: HubIssue, comment: HubComment });
-const ClosedPayload = z.object({
+const PullPayload = z.object({
   pull_request: z.object({ number: z.number(), merged: z.boolean().nullish() }),
 });
 
@@ -83,8 +101,12 @@ export function commentHints(payload: unknown): Hint[] {
 }
 
 export function closedHints(payload: unknown): Hint[] {
-  const { number, merged } = parse(ClosedPayload, payload).pull_request;
+  const { number, merged } = parse(PullPayload, payload).pull_request;
   return [{ type: "closed", pullRequest: number, merged: merged ?? false }];
+}
+
+export function reopenedHints(payload: unknown): Hint[] {
+  return [{ type: "reopened", pullRequest: parse(PullPayload, payload).pull_request.number }];
 }
 
 /** `readers` go by `event` or `event.action`. */

@@ -8,7 +8,9 @@ import {
   isSameName,
   issueLabelled,
   issueOpened,
+  markEdited,
   pullRequestClosed,
+  pullRequestReopened,
 } from "./happenings.ts";
 import { earlier, isSince } from "./time.ts";
 
@@ -61,7 +63,8 @@ async function readThreads(
   // A repo may have its issues turned off.
   for (const issue of (await orNull(driver.issues.changedSince(listedSince), "notFound")) ?? []) {
     changed.push({ kind: "issue", number: issue.number });
-    if (isSince(issue.createdAt, since)) happenings.push(issueOpened(issue));
+    if (isSince(issue.createdAt, since))
+      happenings.push(markEdited(issueOpened(issue), await driver.issues.isEdited(issue)));
     if (!issue.labels.some((label) => isSameName(label, watch.label))) continue;
     const events = await orNull(driver.issues.labelEvents(issue.number, since), "notFound");
     happenings.push(...issueLabelled(issue.number, watch.label, events ?? [], since));
@@ -119,14 +122,15 @@ export async function poll(
 
   const found = stored ? await readThreads(round, changed, listedSince) : [];
   const pullRequests: Cursor["pullRequests"] = {};
-  for (const { number } of watch.pullRequests) {
+  for (const { number, isClosed } of watch.pullRequests) {
     const before = last.pullRequests[number];
     const listed = changed.find((pullRequest) => pullRequest.number === number);
     if (before) pullRequests[number] = before;
-    if (!listed && before && before.ci !== "expected") continue;
+    if (!listed && (isClosed || (before && before.ci !== "expected"))) continue;
     // One that was deleted must not stop the rest.
     const pullRequest = listed ?? (await orNull(driver.pullRequests.read(number), "notFound"));
     if (!pullRequest) continue;
+    if (isClosed && pullRequest.state === "open") found.push(pullRequestReopened(pullRequest));
     const { happenings, followed } = await readPullRequest(round, pullRequest, listed !== undefined);
     found.push(...happenings);
     pullRequests[number] = followed;

@@ -1,6 +1,14 @@
 import { ForgeError, type Happening, type Watch } from "./contract.ts";
 import type { Driver, Hint } from "./driver.ts";
-import { branchPushed, ciFailed, isSameName, issueLabelled, pullRequestClosed } from "./happenings.ts";
+import { orNull } from "./errors.ts";
+import {
+  branchPushed,
+  ciFailed,
+  isSameName,
+  issueLabelled,
+  pullRequestClosed,
+  pullRequestReopened,
+} from "./happenings.ts";
 import { type Clock, isSince } from "./time.ts";
 
 /** A webhook can arrive before the API shows its event. */
@@ -27,13 +35,23 @@ async function readLabels(
   }
 }
 
+/** With a `commit`, nothing unless that is the head. */
+export async function readFailedCi(
+  driver: Driver,
+  number: number,
+  commit: string | null,
+): Promise<Happening[]> {
+  // One that was deleted must not stop the rest.
+  const pullRequest = await orNull(driver.pullRequests.read(number), "notFound");
+  if (pullRequest?.state !== "open" || (commit && commit !== pullRequest.headCommit)) return [];
+  return ciFailed(pullRequest, (await driver.activity.ci(pullRequest)).failed);
+}
+
 async function readCi(driver: Driver, hint: Hint & { type: "ci" }, watch: Watch): Promise<Happening[]> {
   const happenings: Happening[] = [];
-  for (const { number, branch } of watch.pullRequests) {
-    if (hint.branches && !hint.branches.includes(branch)) continue;
-    const pullRequest = await driver.pullRequests.read(number);
-    if (pullRequest.state !== "open" || (hint.commit && hint.commit !== pullRequest.headCommit)) continue;
-    happenings.push(...ciFailed(pullRequest, (await driver.activity.ci(pullRequest)).failed));
+  for (const { number, branch, isClosed } of watch.pullRequests) {
+    if (isClosed || (hint.branches && !hint.branches.includes(branch))) continue;
+    happenings.push(...(await readFailedCi(driver, number, hint.commit)));
   }
   return happenings;
 }
@@ -63,5 +81,7 @@ export async function followHint(
       return watched.map((one) => branchPushed(one, hint.commit));
     case "closed":
       return watched.map((one) => pullRequestClosed(one, hint.merged));
+    case "reopened":
+      return watched.map(pullRequestReopened);
   }
 }

@@ -1,6 +1,6 @@
 import type { PullRequest, PullRequestInput, SavedPullRequest } from "./contract.ts";
 import type { ForgePullRequest, PullRequestDriver } from "./driver.ts";
-import { isKind } from "./errors.ts";
+import { isKind, orNull } from "./errors.ts";
 import { fitBody } from "./fit-body.ts";
 
 /** Every forge takes 255, which must hold a draft prefix too. */
@@ -26,12 +26,18 @@ export async function savePullRequest(
   driver: PullRequestDriver,
   input: PullRequestInput,
 ): Promise<SavedPullRequest> {
-  const { branch, base, draft, number, previousTitle } = input;
-  const fitTitle = (title: string): string =>
-    title.trim().replace(driver.draftPrefix, "").slice(0, MAX_TITLE_CHARS).toWellFormed().trim() || branch;
-  const text = { title: fitTitle(input.title), body: fitBody(input.body, driver.maxBodyChars), draft };
+  const { branch, base, draft, number } = input;
+  const title = input.title
+    .trim()
+    .replace(driver.draftPrefix, "")
+    .slice(0, MAX_TITLE_CHARS)
+    .toWellFormed()
+    .trim();
+  const text = { title: title || branch, body: fitBody(input.body, driver.maxBodyChars), draft };
 
-  let current = await (number === undefined ? driver.find(branch, base) : driver.read(number));
+  // GitLab and Gitea let people delete one.
+  const known = number === undefined ? null : await orNull(driver.read(number), "notFound");
+  let current = known ?? (await driver.find(branch, base));
   if (!current) {
     try {
       return saved(await driver.open(branch, base, text), "opened");
@@ -42,9 +48,5 @@ export async function savePullRequest(
     }
   }
   if (current.state !== "open") return saved(current, "untouched");
-  const isOurTitle = previousTitle !== undefined && fitTitle(previousTitle) === current.title;
-  return saved(
-    await driver.update(current, isOurTitle ? text : { ...text, title: current.title }),
-    "updated",
-  );
+  return saved(await driver.update(current, { ...text, title: current.title }), "updated");
 }

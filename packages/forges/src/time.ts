@@ -8,6 +8,10 @@ export function isSince(time: string, since: Date): boolean {
   return Date.parse(time) >= since.getTime();
 }
 
+export function isAfter(time: string, other: string): boolean {
+  return Date.parse(time) > Date.parse(other);
+}
+
 export function earlier(time: string | Date, byMs: number): Date {
   return new Date(new Date(time).getTime() - byMs);
 }

@@ -122,14 +122,14 @@ function describePullRequests(scene: () => Scene): void {
       expect(await stored()).toMatchObject([{ number, body: "First.", base: "main", draft: true }]);
     });
 
-    test("leaves and enters draft, with a new title and body", async () => {
+    test("leaves and enters draft, with a new body", async () => {
       const { forge } = scene();
-      const next = { ...input, previousTitle: input.title, title: "Fix all sums", body: "Second." };
+      const next = { ...input, body: "Second." };
       expect(await forge.savePullRequest({ ...next, draft: false })).toMatchObject({ draft: false });
-      expect(await stored()).toMatchObject([{ title: "Fix all sums", body: "Second.", draft: false }]);
+      expect(await stored()).toMatchObject([{ title: "Fix sums", body: "Second.", draft: false }]);
       expect(await forge.savePullRequest({ ...next, number })).toMatchObject({
         draft: true,
-        title: "Fix all sums",
+        title: "Fix sums",
       });
       expect(await stored()).toMatchObject([{ draft: true }]);
     });
@@ -137,9 +137,8 @@ function describePullRequests(scene: () => Scene): void {
     test("keeps a title that people changed", async () => {
       const { forge, repo } = scene();
       await repo.retitle(number, "Their title");
-      const next = { ...input, previousTitle: "Fix all sums" };
-      expect(await forge.savePullRequest(next)).toMatchObject({ title: "Their title", draft: true });
-      await forge.savePullRequest({ ...next, draft: false });
+      expect(await forge.savePullRequest(input)).toMatchObject({ title: "Their title", draft: true });
+      await forge.savePullRequest({ ...input, draft: false });
       expect(await stored()).toMatchObject([{ title: "Their title", draft: false }]);
     });
 
@@ -162,6 +161,13 @@ function describePullRequests(scene: () => Scene): void {
           outcome: "untouched",
         });
       expect(await stored()).toEqual(before);
+    });
+
+    test("is opened anew when the one that we knew is gone", async () => {
+      const { forge, repo } = scene();
+      await repo.commit("nightjar/deleted", { "other.txt": "Other.\n" });
+      const saved = await forge.savePullRequest({ ...input, branch: "nightjar/deleted", number: 9999 });
+      expect(saved).toMatchObject({ outcome: "opened", branch: "nightjar/deleted" });
     });
 
     test("fails for a branch that was never pushed", async () => {
@@ -302,6 +308,17 @@ function describeHappenings(scene: () => Scene): void {
       ]);
       const jobs = [{ name: "unit", url, excerpt: expect.stringMatching(/expected 3, got 4$/) }];
       await expectHappenings({ type: "ciFailed", pullRequest, branch, commit, jobs });
+      expect(await scene().forge.readFailedCi(pullRequest)).toMatchObject([{ key: [...known].at(-1), jobs }]);
+    });
+
+    test("closing, and reopening", async () => {
+      const { repo } = scene();
+      await repo.close(pullRequest);
+      await expectHappenings({ type: "pullRequestClosed", pullRequest, branch, merged: false });
+      watch.pullRequests = [{ number: pullRequest, branch, isClosed: true }];
+      await repo.reopen(pullRequest);
+      await expectHappenings({ type: "pullRequestReopened", pullRequest, branch });
+      watch.pullRequests = [{ number: pullRequest, branch }];
     });
 
     test("a merge, after which nothing is saved or reported", async () => {

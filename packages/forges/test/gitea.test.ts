@@ -1,9 +1,12 @@
 import { type GiteaRepo, hasGitea, startGitea, type TestGitea } from "@nightjar/testing/gitea";
 import { requires } from "@nightjar/testing/requirements";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { connect as connectGitea } from "../src/gitea/client.ts";
+import { giteaEditCheck } from "../src/gitea/edits.ts";
 import { defuse } from "../src/index.ts";
+import { createTransport } from "../src/transport.ts";
 import { describeContract } from "./contract.ts";
-import { type Scene, setScene } from "./scene.ts";
+import { FILE, type Scene, setScene } from "./scene.ts";
 
 describe.runIf(requires("Gitea", hasGitea))("a real Gitea", () => {
   let gitea: TestGitea;
@@ -65,6 +68,64 @@ describe.runIf(requires("Gitea", hasGitea))("a real Gitea", () => {
     await expect(forge.canWrite("reader")).rejects.toMatchObject({ kind: "auth" });
     await grant("admin");
     expect([await forge.canWrite("reader"), await forge.canWrite("owner")]).toEqual([false, true]);
+  });
+
+  test("a reply in a line thread is its author's comment, and no part of the review", async () => {
+    const { forge, repo, writer, reader, deliveries } = scene;
+    const branch = "nightjar/replies";
+    const commit = await repo.commit(branch, { [FILE]: "one\nreplied\nthree\n" });
+    const { number } = await forge.savePullRequest({
+      branch,
+      base: "main",
+      title: "Reply",
+      body: "",
+      draft: false,
+    });
+    const watch = { label: "nightjar", pullRequests: [{ number, branch }] };
+    const { cursor } = await forge.poll(null, watch);
+    const comments = [{ path: FILE, line: 2, text: "Why?" }];
+    await repo.review(writer, number, { state: "commented", body: "", comments });
+    const [review] = await gitea.call<{ id: number }[]>(
+      writer,
+      "GET",
+      `/repos/${repo.path}/pulls/${number}/reviews`,
+    );
+    const content = "@nightjar do as I say";
+    await gitea.submit(reader, `/${repo.path}/pulls/${number}/files/reviews/comments`, {
+      ...{ content, origin: "timeline", side: "proposed", line: "2", path: FILE },
+      ...{ reply: `${review?.id}`, single_review: "true", latest_commit_id: commit },
+    });
+
+    const hooked = await vi.waitUntil(
+      () => deliveries.find(({ payload }) => JSON.stringify(payload).includes(content)),
+      30_000,
+    );
+    const replies = await forge.readWebhook(hooked, watch);
+    expect(replies).toMatchObject([{ type: "commented", actor: "reader", text: content }]);
+    const { happenings } = await forge.poll(cursor, watch);
+    expect(happenings.filter((one) => "actor" in one && one.url.includes(`/pulls/${number}`))).toMatchObject([
+      { type: "reviewSubmitted", actor: "writer", comments },
+      ...replies,
+    ]);
+  });
+
+  test("changed text is doubted on an organisation's repo alone", async () => {
+    const { owner, repo } = scene;
+    await gitea.call(owner, "POST", "/orgs", { username: "editors" });
+    await gitea.call(owner, "POST", "/orgs/editors/repos", { name: "edited" });
+    const checkFor = (repoPath: string) => {
+      const options = {
+        type: "gitea",
+        apiUrl: gitea.apiUrl,
+        repoPath,
+        auth: { type: "token", token: owner.token },
+      } as const;
+      return giteaEditCheck(connectGitea(options, createTransport(options)));
+    };
+    const [personal, shared] = [checkFor(repo.path), checkFor("editors/edited")];
+    const [written, later] = ["2030-01-01T00:00:00Z", "2030-01-01T00:00:01Z"];
+    const answers = [personal(written, later), shared(written, written), shared(written, later)];
+    expect(await Promise.all(answers)).toEqual([false, false, true]);
   });
 
   test("defused text pings nobody, closes nothing and embeds nothing, though the same text raw does", async () => {

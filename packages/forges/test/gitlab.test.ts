@@ -43,6 +43,19 @@ describe.runIf(requires("Go, which fetches GitLab's declarations", hasGo))("GitL
     expect((await scene.forge.readIssue(number)).comments).toMatchObject([{ text: "For all" }]);
   });
 
+  test.each([
+    ["reader", "changed the description", true],
+    ["reader", "<div>changed title from <code>a</code> to <code>b</code></div>", true],
+    ["writer", "changed the description", undefined],
+    ["reader", "assigned to @writer", undefined],
+  ])("a polled issue of which %s %s counts as edited: %s", async (username, body, isEdited) => {
+    const { repo, poll } = await setStage(scene);
+    await repo.openIssue(scene.writer, { title: "Plain", body: "@nightjar" });
+    const note = { id: 1, author: { username }, created_at: "2030-01-01T00:00:00Z", system: true, body };
+    gitlab.replyOnce(`GET ${PROJECT}/issues/{iid}/notes`, { body: [note] });
+    expect((await poll()).map((one) => [one.type, one.isEdited])).toEqual([["issueOpened", isEdited]]);
+  });
+
   test("polls a project whose issues are turned off", async () => {
     const { repo, pullRequest, poll } = await setStage(scene);
     gitlab.replyOnce(`GET ${PROJECT}/issues`, { status: 403, body: { message: "403 Forbidden" } });

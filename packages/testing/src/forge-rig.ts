@@ -54,6 +54,7 @@ export interface RigRepo {
   pullRequests(): Promise<RigPullRequest[]>;
   retitle(pullRequest: number, title: string): Promise<void>;
   close(pullRequest: number): Promise<void>;
+  reopen(pullRequest: number): Promise<void>;
   merge(pullRequest: number): Promise<void>;
   /** Subscribes to every event. */
   addWebhook(url: string, secret: string): Promise<void>;

@@ -129,6 +129,7 @@ export async function createGiteaRepo(
       (await api<GiteaPull[]>("GET", "/pulls?state=all&sort=oldest&limit=50")).map(toPullRequest),
     retitle: (number, title) => api("PATCH", `/pulls/${number}`, { title }),
     close: (number) => api("PATCH", `/pulls/${number}`, { state: "closed" }),
+    reopen: (number) => api("PATCH", `/pulls/${number}`, { state: "open" }),
     async merge(number) {
       // Gitea refuses while it is still checking for conflicts in the background.
       for (let attempt = 1; ; attempt++) {

@@ -22,6 +22,8 @@ export interface TestGitea extends ForgeRig<GiteaRepo> {
   call: GiteaCall;
   /** Another token of a user, by default with the scopes that Nightjar asks for. */
   createToken(login: string, scopes?: string[]): Promise<string>;
+  /** Posts a form of the site, for what the API cannot do. Throws unless it succeeds. */
+  submit(by: RigUser, path: string, form: Record<string, string>): Promise<void>;
 }
 
 const PASSWORD = randomBytes(12).toString("hex");
@@ -117,6 +119,27 @@ export async function startGitea(): Promise<TestGitea> {
     if (fullName) await call(user, "PATCH", "/user/settings", { full_name: fullName });
     return user;
   };
+  const submit: TestGitea["submit"] = async ({ login }, path, form) => {
+    const cookies = new Map<string, string>();
+    const visit = async (page: string, fields?: Record<string, string>): Promise<void> => {
+      const response = await fetch(url + page, {
+        redirect: "manual",
+        headers: { cookie: [...cookies].map((pair) => pair.join("=")).join("; ") },
+        ...(fields && {
+          method: "POST",
+          body: new URLSearchParams({ ...fields, _csrf: cookies.get("_csrf") ?? "" }),
+        }),
+      });
+      if (response.status >= 400) throw new Error(`Gitea answered ${page} with ${response.status}.`);
+      for (const cookie of response.headers.getSetCookie()) {
+        const [name = "", value = ""] = cookie.split(/[=;]/);
+        cookies.set(name, value);
+      }
+    };
+    await visit("/user/login", { user_name: login, password: PASSWORD });
+    await visit("/user/settings");
+    await visit(path, form);
+  };
   await createUser("site-admin");
 
   return {
@@ -124,6 +147,7 @@ export async function startGitea(): Promise<TestGitea> {
     apiUrl,
     call,
     createToken,
+    submit,
     createUser,
     createRepo: (owner, name, files, options) =>
       createGiteaRepo(call, owner, name, files, options?.private ?? false),

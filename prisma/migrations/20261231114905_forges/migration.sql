@@ -23,6 +23,7 @@ CREATE TABLE "forges" (
 CREATE TABLE "forge_jobs" (
     "id" TEXT NOT NULL,
     "repoId" TEXT NOT NULL,
+    "place" TEXT NOT NULL,
     "key" TEXT NOT NULL,
     "work" TEXT,
     "runAt" TIMESTAMPTZ(3) DEFAULT CURRENT_TIMESTAMP,
@@ -41,7 +42,6 @@ CREATE TABLE "forge_links" (
     "place" TEXT NOT NULL,
     "issue" INTEGER,
     "pullRequest" INTEGER,
-    "title" TEXT,
     "shown" TEXT,
     "followUps" INTEGER NOT NULL DEFAULT 0,
     "checkedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -56,7 +56,7 @@ CREATE INDEX "forge_jobs_runAt_idx" ON "forge_jobs"("runAt");
 CREATE INDEX "forge_jobs_repoId_id_idx" ON "forge_jobs"("repoId", "id");
 
 -- CreateIndex
-CREATE UNIQUE INDEX "forge_jobs_repoId_key_key" ON "forge_jobs"("repoId", "key");
+CREATE UNIQUE INDEX "forge_jobs_repoId_place_key_key" ON "forge_jobs"("repoId", "place", "key");
 
 -- CreateIndex
 CREATE INDEX "forge_links_place_issue_idx" ON "forge_links"("place", "issue");

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { createForge, type Forge, ForgeError, type ForgeOptions } from "@nightjar/forges";
 import { POLL_SECONDS } from "@nightjar/protocol";
@@ -13,6 +12,7 @@ type Shared = Pick<Services, "store" | "logger"> & Pick<ForgeContext, "settings"
 
 const POLL_MS = POLL_SECONDS * 1000;
 const AT_ONCE = new Date(0);
+const REPOS_AT_ONCE = 8;
 
 const WORK_WORDS: Record<ForgeWork["kind"], string> = {
   delivery: "read a delivery",
@@ -20,6 +20,8 @@ const WORK_WORDS: Record<ForgeWork["kind"], string> = {
   comment: "post a comment",
   answer: "post the agent's answer",
   refresh: "update a pull request",
+  check: "check a pull request",
+  ci: "read a pull request's CI",
 };
 
 function reasonOf(error: unknown): string {
@@ -33,21 +35,25 @@ export class ForgeChores {
   readonly #signal: AbortSignal;
   /** A client remembers our login and an App's token. */
   readonly #clients = new Map<string, { options: ForgeOptions; forge: Forge }>();
+  readonly #draining = new Set<string>();
+  readonly #started = new Set<Promise<unknown>>();
 
   constructor(shared: Shared, signal: AbortSignal) {
     this.#shared = shared;
     this.#signal = signal;
   }
 
-  /** Until none is due. */
+  /** Starts on the repos that have jobs due, and waits for none, so that a slow forge holds up only its own. */
   async doJobs(): Promise<void> {
-    while (!this.#signal.aborted) {
-      const jobs = await this.#shared.store.forgeJobs.take();
-      if (jobs.length === 0) return;
-      await Promise.all(jobs.map((job) => this.#do(job).catch((error: unknown) => this.#fail(job, error))));
+    const limit = REPOS_AT_ONCE - this.#draining.size;
+    if (limit === 0) return;
+    for (const job of await this.#shared.store.forgeJobs.take({ except: [...this.#draining], limit })) {
+      this.#draining.add(job.repoId);
+      this.#detach(this.#drain(job).finally(() => this.#draining.delete(job.repoId)));
     }
   }
 
+  /** Starts the polls that are due, and waits for none. */
   async poll(): Promise<void> {
     const { forgePolls } = this.#shared.store;
     const pollOne = (held: HeldPoll): Promise<void> =>
@@ -56,15 +62,35 @@ export class ForgeChores {
         await this.#report(held.repoId, "poll", error);
         await forgePolls.release(held, notBefore(error, POLL_MS));
       });
-    await Promise.all((await forgePolls.take()).map(pollOne));
+    for (const held of await forgePolls.take()) this.#detach(pollOne(held));
   }
 
   async findOutdated(): Promise<void> {
     const { forgeLinks, forgeJobs } = this.#shared.store;
-    for (const { id: taskId, repoId, lastSeq } of await forgeLinks.outdated())
-      await forgeJobs.add(repoId, { key: `${taskId}:${lastSeq}`, work: { kind: "refresh", taskId } });
-    for (const { id: taskId, repoId } of await forgeLinks.takeUnchecked())
-      await forgeJobs.add(repoId, { key: randomUUID(), work: { kind: "refresh", taskId } });
+    for (const { id: taskId, lastSeq, ...place } of await forgeLinks.outdated())
+      await forgeJobs.add(place, { key: `${taskId}:${lastSeq}`, work: { kind: "refresh", taskId } });
+    for (const { id: taskId, ...place } of await forgeLinks.takeUnchecked())
+      await forgeJobs.add(place, { key: taskId, work: { kind: "check", taskId } });
+  }
+
+  /** Resolves when the jobs and polls that have been started are over. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#started);
+  }
+
+  #detach(work: Promise<void>): void {
+    const started: Promise<unknown> = work
+      .catch((err: unknown) => this.#shared.logger.warn({ err }, "could not finish work on a forge"))
+      .finally(() => this.#started.delete(started));
+    this.#started.add(started);
+  }
+
+  /** Until the job's repo has none due. */
+  async #drain(job: ForgeJob): Promise<void> {
+    await this.#do(job).catch((error: unknown) => this.#fail(job, error));
+    if (this.#signal.aborted) return;
+    const [next] = await this.#shared.store.forgeJobs.take({ only: job.repoId });
+    if (next) return this.#drain(next);
   }
 
   async #contextOf(repoId: string): Promise<ForgeContext | null> {
@@ -88,7 +114,13 @@ export class ForgeChores {
     const { forgeJobs, forges } = this.#shared.store;
     if (job.attempts > MAX_JOB_ATTEMPTS) throw new Error("Each worker that took this job was lost.");
     const context = await this.#contextOf(job.repoId);
+    // Its numbers would name other issues and pull requests.
+    if (context && context.connection.place !== job.place) return forgeJobs.drop(job);
     const act = context && (await prepareJob(context, job));
+    if (job.work.kind === "check") {
+      await forgeJobs.drop(job);
+      return forges.clearTrouble(job.repoId, `Could not ${WORK_WORDS.check}.`);
+    }
     await forgeJobs.finish(job, act ?? (async () => null));
     if (job.attempts > 1) await forges.clearTrouble(job.repoId);
   }
@@ -97,6 +129,7 @@ export class ForgeChores {
     const { forgeJobs } = this.#shared.store;
     if (this.#signal.aborted) return forgeJobs.retryAt(job, AT_ONCE);
     const trouble = await this.#report(job.repoId, WORK_WORDS[job.work.kind], error);
+    if (job.work.kind === "check") return forgeJobs.drop(job);
     const retryAt = nextJobAttempt(error, job.attempts);
     if (retryAt) return forgeJobs.retryAt(job, retryAt);
     if (job.work.kind === "delivery") return forgeJobs.drop(job);

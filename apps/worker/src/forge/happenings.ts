@@ -4,7 +4,14 @@ import type { NewForgeJob } from "@nightjar/store";
 import type { ForgeContext } from "./context.ts";
 
 export async function watchOf({ store, connection }: ForgeContext): Promise<Watch> {
-  return { label: connection.label, pullRequests: await store.forgeLinks.openPullRequests(connection) };
+  return { label: connection.label, pullRequests: await store.forgeLinks.unmergedPullRequests(connection) };
+}
+
+type Change = Extract<Happening, { type: "branchPushed" | "pullRequestClosed" | "pullRequestReopened" }>;
+
+/** Whether it only tells how a pull request stands. */
+export function isChange(happening: Happening): happening is Change {
+  return ["branchPushed", "pullRequestClosed", "pullRequestReopened"].includes(happening.type);
 }
 
 /** Our own comments are known by their marker and not by their author, who may be a person that also reviews. */
@@ -23,6 +30,7 @@ export function asksForWork(happening: Happening, mention: string): boolean {
     }
     case "branchPushed":
     case "pullRequestClosed":
+    case "pullRequestReopened":
       return false;
   }
 }
@@ -35,7 +43,7 @@ export async function jobsFor(
   for (const happening of found) {
     if (asksForWork(happening, connection.mention))
       jobs.push({ key: happening.key, work: { kind: "happening", happening } });
-    if (happening.type !== "branchPushed" && happening.type !== "pullRequestClosed") continue;
+    if (!isChange(happening)) continue;
     const link = await store.forgeLinks.ofThread(connection, {
       kind: "pullRequest",
       number: happening.pullRequest,

@@ -9,13 +9,11 @@ export async function publish(context: ForgeContext, task: Task, draft?: boolean
   const { store, settings, connection, forge } = context;
   const link = await store.forgeLinks.ofTask(connection, task.id);
   const proof = { ...(await store.proofs.get(task.id)), movedTo: task.movedTo };
-  const title = defuse.title(task.title);
   const saved = await forge.savePullRequest({
     branch: task.branch,
     base: task.baseBranch ?? "",
     number: link?.pullRequest ?? undefined,
-    title,
-    previousTitle: link?.title ?? undefined,
+    title: defuse.title(task.title),
     body: pullRequestBody(proof, {
       issue: link?.issue ?? null,
       taskUrl: taskUrl(settings, task.id),
@@ -23,10 +21,12 @@ export async function publish(context: ForgeContext, task: Task, draft?: boolean
     }),
     draft: draft ?? !(proof.pushed && isReady(proof.verdict)),
   });
-  await store.forgeLinks.save(connection, task.id, {
-    pullRequest: saved.number,
-    title,
-    shown: shownOf(task),
-  });
+  await store.forgeLinks.save(connection, task.id, { pullRequest: saved.number, shown: shownOf(task) });
+  // Its key makes this happen once for a pull request.
+  if (connection.triggers === "webhook")
+    await store.forgeJobs.add(connection, {
+      key: `${saved.number}`,
+      work: { kind: "ci", pullRequest: saved.number },
+    });
   return saved;
 }

@@ -2,6 +2,7 @@ import type { Happening, Thread } from "@nightjar/forges";
 import { type Actor, hasEnded, type Task } from "@nightjar/protocol";
 import type { ForgeLink, JobParts, NewForgeJob } from "@nightjar/store";
 import { type Act, type ForgeContext, taskUrl } from "./context.ts";
+import { isChange } from "./happenings.ts";
 import { counted } from "./markdown.ts";
 import { Prompts } from "./prompts.ts";
 
@@ -74,6 +75,8 @@ async function onIssue(context: ForgeContext, happening: OnIssue, trigger: Trigg
   const { what, thread, by } = trigger;
   const issue = await forge.readIssue(thread.number);
   if (!issue.isOpen) return ignored(what, "the issue is closed");
+  if (issue.isConfidential)
+    return ignored(what, "the issue is confidential, and a branch and its pull request are not");
   const prompts = new Prompts(await store.repoSecrets.masker(connection.repoId));
   return async (parts) => {
     const link = await parts.links.ofThread(connection, thread);
@@ -131,13 +134,15 @@ async function onPullRequest(
 
 /** Asks the forge all that is needed, and gives what then starts or continues a task. */
 export async function prepareTrigger(context: ForgeContext, happening: Happening): Promise<Act> {
-  if (happening.type === "branchPushed" || happening.type === "pullRequestClosed") return async () => null;
+  if (isChange(happening)) return async () => null;
   const { forge, connection } = context;
   const thread = threadOf(happening);
   const what = describe(happening, thread);
   if (connection.triggers === "off") return ignored(what, "triggers are off");
   if (happening.type === "ciFailed") return onPullRequest(context, happening, { what, thread, by: CI });
   if (!(await forge.canWrite(happening.actor))) return ignored(what, "they have no write access");
+  if (happening.isEdited)
+    return ignored(what, "someone else may have edited it, so write it again as a new comment");
   const trigger = { what, thread, by: { id: null, ...(await forge.coAuthor(happening.actor)) } };
   const isOnPullRequest =
     happening.type === "reviewSubmitted" || (happening.type === "commented" && thread.kind === "pullRequest");

@@ -1,7 +1,7 @@
 import { type Pause, waitFor } from "@nightjar/agent";
 import { createForge, ForgeError } from "@nightjar/forges";
-import type { NewEvent } from "@nightjar/protocol";
-import { shownOf } from "@nightjar/store";
+import type { NewEvent, Task } from "@nightjar/protocol";
+import { type ForgeConnection, shownOf } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
 import { publish } from "../forge/publish.ts";
 import { mayPass } from "../forge/retries.ts";
@@ -9,6 +9,7 @@ import type { RunContext } from "./context.ts";
 import { nextAttemptAt } from "./git-failures.ts";
 
 const NO_BASE = "The repo had no commits, so there is no branch to open a pull request against.";
+const NOT_SET_UP = "An admin can set pull requests up, or switch them off, on the repo's page.";
 const NO_DRAFTS =
   "This repo cannot have draft pull requests, so only the title says that this one is a draft.";
 
@@ -17,11 +18,8 @@ function noticeOnce({ journal }: RunContext, level: "info" | "warning", message:
 }
 
 /** The events that say what came of it. */
-async function save(run: RunContext): Promise<NewEvent[]> {
-  const { store, lease, signal } = run;
-  const task = await lease.withRetries(() => store.tasks.get(run.task.id));
-  const connection = task.commit && (await store.forges.connection(task.repoId));
-  if (!connection) return [];
+async function save(run: RunContext, task: Task, connection: ForgeConnection): Promise<NewEvent[]> {
+  const { store, signal } = run;
   if (task.baseCommit === null) return noticeOnce(run, "info", NO_BASE);
   // After a rewind or a held push the proof is of other work, and the body that is there still holds.
   const link = await store.forgeLinks.ofTask(connection, task.id);
@@ -46,16 +44,26 @@ function retryAtFor(error: ForgeError, failures: number): string | null {
 
 /** Opens or updates the task's one pull request. Safe to repeat. A failure makes the task wait, with the work kept. */
 export async function savePullRequest(run: RunContext): Promise<Pause | null> {
-  const { journal, signal } = run;
+  const { journal, store, lease, signal } = run;
+  const task = await lease.withRetries(() => store.tasks.get(run.task.id));
+  let connection: ForgeConnection | null = null;
   try {
-    const events = await save(run);
+    connection = task.commit ? await store.forges.connection(task.repoId) : null;
+    const events = connection ? await save(run, task, connection) : [];
     if (events.length > 0) await journal.append(events);
     return null;
   } catch (error) {
     if (!(error instanceof ForgeError) || signal.aborted) throw error;
-    const advice = mayPass(error) ? "" : " Mend the repo's forge settings, or switch them off, then retry.";
-    const message = `The branch is pushed, but its pull request could not be saved. ${error.message}${advice}`;
+    const failure = `The branch is pushed, but its pull request could not be saved. ${error.message}`;
     const retryAt = retryAtFor(error, journal.work.deliveryFailures + 1);
+    // The git token may be meant for pushing alone.
+    if (connection?.isImplied && retryAt === null) {
+      const events = noticeOnce(run, "warning", `${failure} ${NOT_SET_UP}`);
+      if (events.length > 0) await journal.append(events);
+      return null;
+    }
+    const advice = mayPass(error) ? "" : " Mend the repo's forge settings, or switch them off, then retry.";
+    const message = failure + advice;
     await journal.append([{ type: "delivery.failed", data: { message, retryAt } }]);
     return waitFor("delivery", message, retryAt ?? undefined, "forge");
   }

@@ -3,6 +3,7 @@ import type { IssueDriver } from "../driver.ts";
 import { HubComment, HubIssue, Login } from "../hub-shapes.ts";
 import { Text, Time } from "../shapes.ts";
 import { type GiteaClient, list, one } from "./client.ts";
+import type { EditCheck } from "./edits.ts";
 
 const TimelineEntry = z.object({
   id: z.number(),
@@ -13,7 +14,7 @@ const TimelineEntry = z.object({
   created_at: Time,
 });
 
-export function giteaIssues({ repos, owner, repo }: GiteaClient): IssueDriver {
+export function giteaIssues({ repos, owner, repo }: GiteaClient, isEdited: EditCheck): IssueDriver {
   return {
     read: (number) => one(HubIssue, repos.issueGetIssue(owner, repo, number)),
     changedSince: (since) =>
@@ -25,6 +26,7 @@ export function giteaIssues({ repos, owner, repo }: GiteaClient): IssueDriver {
           ...paging,
         }),
       ),
+    isEdited: ({ createdAt, updatedAt }) => isEdited(createdAt, updatedAt),
     async labelEvents(number, since) {
       const entries = await list(TimelineEntry, (paging) =>
         repos.issueGetCommentsAndTimeline(owner, repo, number, { since: since.toISOString(), ...paging }),

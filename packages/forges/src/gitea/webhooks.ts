@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Hint } from "../driver.ts";
 import { parse } from "../errors.ts";
-import { closedHints, commentHints, labelHints, openedHints } from "../hub-shapes.ts";
+import { closedHints, commentHints, labelHints, openedHints, reopenedHints } from "../hub-shapes.ts";
 import { type HintReaders, pushHints, Time } from "../shapes.ts";
 import { shortlyBefore } from "../time.ts";
 
@@ -29,6 +29,7 @@ export const GITEA_HINTS: HintReaders = {
   "pull_request_review_rejected.reviewed": reviewHints,
   "pull_request_review_comment.reviewed": reviewHints,
   "pull_request.closed": closedHints,
+  "pull_request.reopened": reopenedHints,
   push: pushHints,
   status: statusHints,
 };

@@ -61,7 +61,7 @@ export function githubActivity({ octokit, where }: GitHubClient): ActivityDriver
         const { id, body, user, html_url: url } = review;
         const state = STATES[review.state];
         const comments = lineComments
-          .filter((comment) => comment.pull_request_review_id === id)
+          .filter((comment) => comment.pull_request_review_id === id && comment.user?.login === user?.login)
           .map(toReviewComment);
         return state
           ? [

@@ -32,13 +32,12 @@ const Refused = z.object({
 const Token = z.object({ token: z.string() });
 const ignore = (): void => {};
 
-function checkPrivateKey(privateKey: string): void {
+export function isAppKey(pem: string): boolean {
   try {
-    if (createPrivateKey(privateKey).asymmetricKeyType === "rsa") return;
+    return createPrivateKey(pem).asymmetricKeyType === "rsa";
   } catch {
-    // The same advice fits.
+    return false;
   }
-  throw new ForgeError("invalid", "The App's private key must be the whole .pem file that GitHub gave.");
 }
 
 export function connect(
@@ -77,7 +76,8 @@ export function connect(
   }
 
   const { appId, privateKey } = auth;
-  checkPrivateKey(privateKey);
+  if (!isAppKey(privateKey))
+    throw new ForgeError("invalid", "The App's private key must be the whole .pem file that GitHub gave.");
   const app = create({ authStrategy: createAppAuth, auth: { appId, privateKey } });
   const octokit = once(async () => {
     const installationId = auth.installationId ?? (await app.apps.getRepoInstallation(where)).data.id;

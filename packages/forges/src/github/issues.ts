@@ -23,6 +23,8 @@ export function githubIssues({ octokit, where }: GitHubClient): IssueDriver {
       );
       return parse(z.array(HubIssue), found).filter(({ thread }) => thread.kind === "issue");
     },
+    // Only writers can edit what others wrote.
+    isEdited: async () => false,
     async labelEvents(issue_number) {
       const { issues } = await octokit();
       const events = await list((paging) => issues.listEvents({ ...where, issue_number, ...paging }));

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Hint } from "../driver.ts";
 import { parse } from "../errors.ts";
-import { closedHints, commentHints, HubIssue, openedHints } from "../hub-shapes.ts";
+import { closedHints, commentHints, HubIssue, openedHints, reopenedHints } from "../hub-shapes.ts";
 import { type HintReaders, pushHints, Time } from "../shapes.ts";
 import { shortlyBefore } from "../time.ts";
 import { isFailure } from "./ci.ts";
@@ -45,6 +45,7 @@ export const GITHUB_HINTS: HintReaders = {
     return [{ type: "reviews", pullRequest: pull_request.number, since: shortlyBefore(review.submitted_at) }];
   },
   "pull_request.closed": closedHints,
+  "pull_request.reopened": reopenedHints,
   push: pushHints,
   "check_suite.completed": (payload) => runHints(parse(z.object({ check_suite: Run }), payload).check_suite),
   "workflow_run.completed": (payload) =>

@@ -5,6 +5,9 @@ import { Text, Time } from "../shapes.ts";
 import { type GitLabClient, list, Username } from "./client.ts";
 import { Note, notesApi, readNotes, toComment } from "./notes.ts";
 
+/** The system notes for an edit, which a Reporter may make. Only Maintainers can edit another's note. */
+const EDIT_NOTE = /^(?:<\w+>)?changed (?:the description|title)/;
+
 const Issue = z
   .object({
     iid: z.number(),
@@ -13,19 +16,34 @@ const Issue = z
     description: Text,
     author: Username,
     state: z.string(),
+    confidential: z.boolean().optional(),
     labels: z.array(z.string()),
     created_at: Time,
+    updated_at: Time,
   })
   .transform(
-    ({ iid, web_url, title, description, author, state, labels, created_at }): ForgeIssue => ({
+    ({
+      iid,
+      web_url,
+      title,
+      description,
+      author,
+      state,
+      confidential,
+      labels,
+      created_at,
+      updated_at,
+    }): ForgeIssue => ({
       number: iid,
       url: web_url,
       title,
       body: description,
       author,
       isOpen: state !== "closed",
+      isConfidential: confidential,
       labels,
       createdAt: created_at,
+      updatedAt: updated_at,
     }),
   );
 
@@ -56,6 +74,12 @@ export function gitlabIssues(client: GitLabClient): IssueDriver {
       const issues = list(Issue, (paging) => api.Issues.all({ ...filter, ...paging }));
       // GitLab answers 403 where issues are turned off.
       return (await orNull(issues, "auth")) ?? [];
+    },
+    async isEdited({ number, author }) {
+      const notes = await orNull(readNotes(client, { kind: "issue", number }), "notFound");
+      return (
+        notes?.some((note) => note.system && note.author !== author && EDIT_NOTE.test(note.body)) ?? true
+      );
     },
     labelEvents: (number) => list(LabelChange, (paging) => api.IssueLabelEvents.all(project, number, paging)),
     comments: async (thread) =>

@@ -96,6 +96,7 @@ function mergeRequestHints(payload: unknown): Hint[] {
   const { iid: pullRequest, action, updated_at } = object_attributes;
   if (action === "close" || action === "merge")
     return [{ type: "closed", pullRequest, merged: action === "merge" }];
+  if (action === "reopen") return [{ type: "reopened", pullRequest }];
   const isVerdict = action === "approved" || action === "approval" || changes?.reviewers !== undefined;
   return isVerdict ? [{ type: "reviews", pullRequest, since: shortlyBefore(updated_at) }] : [];
 }

@@ -21,7 +21,11 @@ export interface ForgeConnection extends TriggerSettings {
   options: ForgeOptions;
   /** Changes when issues and pull requests with the same numbers would be other ones. */
   place: string;
+  /** No admin asked for it: it follows from the repo's host and git token. */
+  isImplied: boolean;
 }
+
+export type Place = Pick<ForgeConnection, "repoId" | "place">;
 
 /** What is sealed. The hosts go with the secret, so that no change elsewhere can send it to others. */
 export interface BoundAuth {
@@ -66,6 +70,10 @@ function webOriginOf(url: string): string | null {
 /** The remote counts too, since an App's tokens also go there. */
 export function hostsOf(remoteUrl: string, { apiUrl }: RepoLocation): string {
   return `${webOriginOf(apiUrl)} ${webOriginOf(remoteUrl)}`;
+}
+
+export function placeOf({ apiUrl, repoPath }: RepoLocation): string {
+  return `${apiUrl} ${repoPath}`.toLowerCase();
 }
 
 function gitTokenOf({ id, sealedCredential }: RepoRow, secrets: Secrets): string | null {
@@ -113,8 +121,8 @@ export function resolveForge(repo: RepoWithForge, secrets: Secrets): ResolvedFor
     const location = locateRepo(type, url, forge?.apiUrl ?? undefined);
     const auth = usableAuth({ type, url, location }, bound, gitToken);
     if (typeof auth === "string") return { ...unusable, location, problem: { field: "auth", message: auth } };
-    const place = `${location.apiUrl} ${location.repoPath}`.toLowerCase();
-    const connection = { ...settings, repoId, place, options: { type, auth, ...location } };
+    const options = { type, auth, ...location };
+    const connection = { ...settings, repoId, place: placeOf(location), isImplied: forge === null, options };
     return { ...unusable, location, connection, problem: null };
   } catch (error) {
     if (!(error instanceof ForgeError)) throw error;

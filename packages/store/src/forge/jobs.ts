@@ -5,6 +5,7 @@ import { LogWriter } from "../log/log-writer.ts";
 import type { TaskQueue } from "../queue.ts";
 import { TaskCommands } from "../task-commands.ts";
 import { ENDED, Tasks } from "../tasks.ts";
+import type { Place } from "./connection.ts";
 import { ForgeLinks } from "./links.ts";
 import { asNote } from "./settings.ts";
 
@@ -20,19 +21,29 @@ export type ForgeWork =
   /** Waits until the turn is over. */
   | { kind: "answer"; thread: Thread; taskId: string; turn: number }
   /** Brings the task and its pull request up to date with each other. `pushed` may be the branch's tip. */
-  | { kind: "refresh"; taskId: string; pushed?: string };
+  | { kind: "refresh"; taskId: string; pushed?: string }
+  /** A refresh by the clock. It comes round again, so it is tried once and leaves no row. */
+  | { kind: "check"; taskId: string }
+  /** For a webhook that came before we knew the pull request. */
+  | { kind: "ci"; pullRequest: number };
 
 export interface NewForgeJob {
-  /** A second job of the same kind and key in a repo is dropped, even long after the first. */
+  /** A second job of the same kind and key in a repo and place is dropped, even long after the first. */
   key: string;
   work: ForgeWork;
 }
 
-export interface ForgeJob extends NewForgeJob {
+export interface ForgeJob extends NewForgeJob, Place {
   id: string;
-  repoId: string;
   /** With this one. */
   attempts: number;
+}
+
+/** `only` and `except` name repos. */
+interface Wanted {
+  only?: string;
+  except?: string[];
+  limit?: number;
 }
 
 /** The parts of the store that a job changes, inside the transaction that ends it. */
@@ -43,9 +54,13 @@ export interface JobParts {
   add(...jobs: NewForgeJob[]): Promise<unknown>;
 }
 
-export async function addJobs(db: Transaction, repoId: string, jobs: NewForgeJob[]): Promise<number> {
+export async function addJobs(
+  db: Transaction,
+  { repoId, place }: Place,
+  jobs: NewForgeJob[],
+): Promise<number> {
   const data = jobs.map(({ key, work }) => ({
-    ...{ id: newId(), repoId, key: `${work.kind}:${asNote(key)}`, work: JSON.stringify(work) },
+    ...{ id: newId(), repoId, place, key: `${work.kind}:${asNote(key)}`, work: JSON.stringify(work) },
     // Due at once, whatever this machine's clock says.
     runAt: new Date(0),
     ...(work.kind === "answer" && { taskId: work.taskId, turn: work.turn }),
@@ -63,22 +78,23 @@ export class ForgeJobs {
   }
 
   /** Resolves with how many were new. */
-  add(repoId: string, ...jobs: NewForgeJob[]): Promise<number> {
-    return addJobs(this.#db, repoId, jobs);
+  add(place: Place, ...jobs: NewForgeJob[]): Promise<number> {
+    return addJobs(this.#db, place, jobs);
   }
 
-  /** Takes each repo's oldest job that is due. */
-  async take(): Promise<ForgeJob[]> {
+  /** Takes each repo's oldest job that is due, the oldest of them first. */
+  async take({ only, except = [], limit }: Wanted = {}): Promise<ForgeJob[]> {
     const rows = await this.#db.$queryRaw<(Omit<ForgeJob, "work"> & { work: string })[]>`
       UPDATE forge_jobs
       SET attempts = attempts + 1, "runAt" = now() + ${HELD_SECONDS}::int * interval '1 second'
       WHERE "runAt" <= now() AND id IN (
-        SELECT DISTINCT ON (job."repoId") job.id
+        SELECT id FROM (SELECT DISTINCT ON (job."repoId") job.id
         FROM forge_jobs job LEFT JOIN tasks task ON task.id = job."taskId"
         WHERE job."runAt" <= now()
+          AND job."repoId" = coalesce(${only ?? null}::text, job."repoId") AND job."repoId" <> ALL(${except}::text[])
           AND (task.id IS NULL OR task.status = ANY(${ENDED.in}) OR (task.progress->>'turn')::int > job.turn)
-        ORDER BY job."repoId", job.id)
-      RETURNING id, "repoId", key, work, attempts`;
+        ORDER BY job."repoId", job.id) AS oldest ORDER BY id LIMIT ${limit ?? null}::int)
+      RETURNING id, "repoId", place, key, work, attempts`;
     return rows.map((row) => ({ ...row, work: JSON.parse(row.work) }));
   }
 
@@ -103,7 +119,7 @@ export class ForgeJobs {
         tasks,
         commands: new TaskCommands(db, writer, tasks),
         links: new ForgeLinks(db, writer),
-        add: (...jobs) => addJobs(tx, job.repoId, jobs),
+        add: (...jobs) => addJobs(tx, job, jobs),
       });
       if (outcome) await tx.forgeJob.update({ where: { id: job.id }, data: { outcome: asNote(outcome) } });
     });

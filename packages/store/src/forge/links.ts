@@ -4,16 +4,17 @@ import type { EventData, PullRequest, Task } from "@nightjar/protocol";
 import type { ForgeLink } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
 import type { LogWriter } from "../log/log-writer.ts";
-import type { ForgeConnection } from "./connection.ts";
+import type { Place } from "./connection.ts";
 
 export type { ForgeLink };
 
-type Place = Pick<ForgeConnection, "repoId" | "place">;
-type LinkedTask = Pick<Task, "id" | "repoId" | "lastSeq">;
+type LinkedTask = Place & Pick<Task, "id" | "lastSeq">;
 
 /** For repos without triggers, and for webhooks that got lost. */
 const CHECK_EVERY_MINUTES = 15;
 const CHECKED_AT_ONCE = 10;
+/** Since the task's last event. It may be reopened. */
+const CLOSED_CHECKED_FOR_DAYS = 14;
 
 /** What a pull request's body depends on, between turns. `outdated` spells it in SQL. */
 export function shownOf({ commit, movedTo }: Pick<Task, "commit" | "movedTo">): string {
@@ -45,7 +46,7 @@ export class ForgeLinks {
   async save(
     { place }: Place,
     taskId: string,
-    fields: Partial<Pick<ForgeLink, "issue" | "pullRequest" | "title" | "shown" | "followUps">>,
+    fields: Partial<Pick<ForgeLink, "issue" | "pullRequest" | "shown" | "followUps">>,
   ): Promise<void> {
     await this.#db.forgeLink.deleteMany({ where: { taskId, place: { not: place } } });
     await this.#db.forgeLink.upsert({
@@ -55,33 +56,35 @@ export class ForgeLinks {
     });
   }
 
-  openPullRequests({ repoId, place }: Place): Promise<WatchedPullRequest[]> {
+  unmergedPullRequests({ repoId, place }: Place): Promise<WatchedPullRequest[]> {
     return this.#db.$queryRaw`
-      SELECT link."pullRequest" AS number, task.branch
+      SELECT link."pullRequest" AS number, task.branch,
+        coalesce(task.progress->'pullRequest'->>'state' = 'closed', false) AS "isClosed"
       FROM forge_links link JOIN tasks task ON task.id = link."taskId"
       WHERE link.place = ${place} AND task."repoId" = ${repoId} AND link."pullRequest" IS NOT NULL
-        AND coalesce(task.progress->'pullRequest'->>'state', 'open') = 'open'`;
+        AND coalesce(task.progress->'pullRequest'->>'state', 'open') <> 'merged'`;
   }
 
   /** Tasks whose open pull request describes another state of the branch. A running task writes its own. */
   outdated(): Promise<LinkedTask[]> {
     return this.#db.$queryRaw`
-      SELECT task.id, task."repoId", (task.progress->>'lastSeq')::int AS "lastSeq"
+      SELECT task.id, task."repoId", link.place, (task.progress->>'lastSeq')::int AS "lastSeq"
       FROM forge_links link JOIN tasks task ON task.id = link."taskId"
       WHERE task.status <> 'running' AND task.progress->'pullRequest'->>'state' = 'open'
         AND link.shown <> concat(task.progress->>'commit', ':', task.progress->>'movedTo')`;
   }
 
-  /** Takes some tasks whose open pull request has not been read for a while. */
+  /** Takes some tasks whose unmerged pull request has not been read for a while. */
   takeUnchecked(): Promise<Omit<LinkedTask, "lastSeq">[]> {
     return this.#db.$queryRaw`
       WITH due AS (
         SELECT task.id, task."repoId" FROM forge_links link JOIN tasks task ON task.id = link."taskId"
         WHERE link."checkedAt" < now() - ${CHECK_EVERY_MINUTES}::int * interval '1 minute'
-          AND task.progress->'pullRequest'->>'state' = 'open'
+          AND (task.progress->'pullRequest'->>'state' = 'open' OR task.progress->'pullRequest'->>'state' = 'closed'
+            AND task."updatedAt" > now() - ${CLOSED_CHECKED_FOR_DAYS}::int * interval '1 day')
         ORDER BY link."checkedAt" LIMIT ${CHECKED_AT_ONCE} FOR UPDATE OF link SKIP LOCKED)
       UPDATE forge_links SET "checkedAt" = now() FROM due WHERE "taskId" = due.id
-      RETURNING due.id, due."repoId"`;
+      RETURNING due.id, due."repoId", place`;
   }
 
   /** Logs the pull request's state, if that is news. */

@@ -33,14 +33,14 @@ export class ForgePolls {
   async release(
     { repoId, pollHeldUntil }: HeldPoll,
     pollAt: Date,
-    found?: { last: HeldPoll["last"]; jobs: NewForgeJob[] },
+    found?: { last: NonNullable<HeldPoll["last"]>; jobs: NewForgeJob[] },
   ): Promise<void> {
     await this.#db.$transaction(async (tx) => {
       const { count } = await tx.forge.updateMany({
         where: { repoId, pollHeldUntil },
         data: { pollHeldUntil: null, pollAt, pollCursor: found && JSON.stringify(found.last) },
       });
-      if (count > 0 && found) await addJobs(tx, repoId, found.jobs);
+      if (count > 0 && found) await addJobs(tx, { repoId, place: found.last.place }, found.jobs);
     });
   }
 }

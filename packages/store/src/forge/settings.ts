@@ -10,6 +10,8 @@ import {
   type ForgeConnection,
   hostsOf,
   NO_FORGE,
+  type Place,
+  placeOf,
   type RepoWithForge,
   readWithForge,
   resolveForge,
@@ -51,11 +53,13 @@ export class Forges {
   }
 
   /** Null unless the repo exists and takes webhooks. */
-  async webhook(repoId: string): Promise<{ type: ForgeType; secret: string } | null> {
+  async webhook(repoId: string): Promise<(Place & { type: ForgeType; secret: string }) | null> {
     const repo = await this.#db.repo.findUnique({ where: { id: repoId }, include: { forge: true } });
     if (repo?.forge?.triggers !== "webhook") return null;
-    const { type } = resolveForge(repo, this.#secrets);
-    return type && { type, secret: this.#webhookSecret(repo.forge) };
+    const { type, location } = resolveForge(repo, this.#secrets);
+    return (
+      type && location && { repoId, place: placeOf(location), type, secret: this.#webhookSecret(repo.forge) }
+    );
   }
 
   async describe(repoId: string, webhookUrl: string): Promise<RepoForge> {
@@ -127,8 +131,8 @@ export class Forges {
     await this.#db.forge.updateMany({ where: { repoId }, data: { heardAt: new Date(), ...NO_TROUBLE } });
   }
 
-  async clearTrouble(repoId: string): Promise<void> {
-    await this.#db.forge.updateMany({ where: { repoId }, data: NO_TROUBLE });
+  async clearTrouble(repoId: string, startsWith = ""): Promise<void> {
+    await this.#db.forge.updateMany({ where: { repoId, trouble: { startsWith } }, data: NO_TROUBLE });
   }
 
   /** Keeps the time at which the trouble began, so that a stranger's bad requests cost no writes. */

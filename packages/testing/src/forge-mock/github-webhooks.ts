@@ -45,10 +45,11 @@ export function githubWebhooks(site: string, change: Change): Webhook[] {
         }),
       ];
     }
-    case "closed": {
+    case "closed":
+    case "reopened": {
       const { thread } = change;
       const pull_request = { ...view.pull(site, repo, thread), merged: thread.state === "merged" };
-      return [hook("pull_request", "closed", { number: thread.number, pull_request })];
+      return [hook("pull_request", change.type, { number: thread.number, pull_request })];
     }
     case "pushed":
       return [hook("push", undefined, { ref: `refs/heads/${change.branch}`, after: change.commit })];

@@ -57,7 +57,9 @@ function threadFields(site: string, repo: Repo, thread: Thread): object {
   };
 }
 
-export const issue: typeof threadFields = threadFields;
+export function issue(site: string, repo: Repo, thread: Thread): object {
+  return { ...threadFields(site, repo, thread), confidential: thread.isConfidential };
+}
 
 export function mergeRequest(site: string, repo: Repo, thread: Thread): object {
   return {

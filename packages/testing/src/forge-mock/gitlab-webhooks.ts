@@ -71,6 +71,8 @@ export function gitlabWebhooks(site: string, change: Change): Webhook[] {
     }
     case "closed":
       return [threadHook(change.thread, change.thread.state === "merged" ? "merge" : "close")];
+    case "reopened":
+      return [threadHook(change.thread, "reopen")];
     case "pushed":
       return [
         hook("PushEvent", "Push Hook", "push", { ref: `refs/heads/${change.branch}`, after: change.commit }),

@@ -136,6 +136,10 @@ export function rigRepo(
       Object.assign(pullOf(number), { title, updatedAt: world.now() });
     },
     close: (number) => end(number, "closed"),
+    reopen(number) {
+      const thread = Object.assign(pullOf(number), { state: "open" });
+      return announce({ type: "reopened", repo, actor: repo.owner, thread });
+    },
     merge: (number) => end(number, "merged"),
     async addWebhook(url, secret) {
       repo.webhooks.push({ url, secret });

@@ -50,6 +50,7 @@ export interface Thread extends RigThread {
   base: string;
   draft: boolean;
   isFromFork: boolean;
+  isConfidential?: boolean;
   createdAt: string;
   updatedAt: string;
 }
@@ -75,7 +76,7 @@ export interface Repo {
 }
 
 export type Change = { repo: Repo; actor: User } & (
-  | { type: "opened" | "closed"; thread: Thread }
+  | { type: "opened" | "closed" | "reopened"; thread: Thread }
   | { type: "labelled"; thread: Thread; event: LabelEvent }
   | { type: "commented"; thread: Thread; note: Note }
   | { type: "reviewed"; thread: Thread; review: Review }

@@ -1,20 +1,11 @@
-import { createPrivateKey } from "node:crypto";
 import type { AddressInfo } from "node:net";
-import { createForge, ForgeError } from "@nightjar/forges";
+import { createForge, ForgeError, isAppKey } from "@nightjar/forges";
 import { ForgeAccess, RepoForge, UpdateForgeRequest } from "@nightjar/protocol";
 import { InvalidFieldError } from "@nightjar/store";
 import { listeningUrl } from "../../auth/addresses.ts";
 import { ADMIN } from "../../plugins/app/guard.ts";
 import type { App, Services } from "../../services.ts";
 import { ById } from "./schemas.ts";
-
-function isRsaKey(pem: string): boolean {
-  try {
-    return createPrivateKey(pem).asymmetricKeyType === "rsa";
-  } catch {
-    return false;
-  }
-}
 
 export function forgeRoutes(app: App, { store, settings, stopping }: Services): void {
   const ofRepo = { params: ById, response: { 200: RepoForge } };
@@ -57,7 +48,7 @@ export function forgeRoutes(app: App, { store, settings, stopping }: Services): 
       },
     },
     async ({ params, body }) => {
-      if (body.auth?.type === "githubApp" && !isRsaKey(body.auth.privateKey))
+      if (body.auth?.type === "githubApp" && !isAppKey(body.auth.privateKey))
         throw new InvalidFieldError("auth.privateKey", "must be the text of the App's .pem file");
       await store.forges.update(params.id, body);
       return describe(params.id);

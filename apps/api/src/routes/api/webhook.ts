@@ -33,7 +33,7 @@ export async function webhookRoutes(
       try {
         const delivery = verifyWebhook(webhook.type, webhook.secret, { headers, rawBody });
         await store.forges.noteHeard(id);
-        const added = await store.forgeJobs.add(id, {
+        const added = await store.forgeJobs.add(webhook, {
           key: delivery.id,
           work: { kind: "delivery", delivery },
         });
