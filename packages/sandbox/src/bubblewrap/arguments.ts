@@ -17,6 +17,9 @@ export const MAPPED_FD = 7;
 /** Neither Node nor bubblewrap closes what the worker itself inherited, which could be any file of the host. */
 const CLOSE_INHERITED = `for path in /proc/self/fd/*; do fd=\${path##*/}; ((fd > ${LINK_FD})) && exec {fd}>&-; done`;
 
+/** Emptying the inheritable set empties the ambient one too. */
+const NO_PRIVILEGES = ["--bounding-set=-all", "--inh-caps=-all", "--no-new-privs"];
+
 export interface Launch {
   disk: string;
   /** The disk's folders are to be mounted over a snapshot's. */
@@ -26,6 +29,8 @@ export interface Launch {
   user: SandboxUser;
   limits: SandboxLimits;
   canSizeTmpfs: boolean;
+  /** Such a bubblewrap lends no capability to an ordinary user. */
+  isSetuid: boolean;
   confinement: Confinement | null;
   filter: Buffer | null;
 }
@@ -33,6 +38,11 @@ export interface Launch {
 /** Disks on one snapshot share a borrowed user. A namespace with unchanged ids gives each its own count of processes. */
 export function sharesUser({ user, isLayered }: Launch): boolean {
   return user.borrowed && isLayered;
+}
+
+/** A bubblewrap built against old kernel headers leaves the newer capabilities in the bounding set. */
+function dropsOwnBounds({ user, isSetuid }: Launch): boolean {
+  return !user.borrowed && !isSetuid;
 }
 
 /** `root` leads to the machine's files as bubblewrap will see them. */
@@ -53,6 +63,7 @@ export function sandboxOptions(launch: Launch, root: string): string[] {
     user.borrowed
       ? ["SETUID", "SETGID", "SETPCAP"].flatMap((name) => ["--cap-add", `CAP_${name}`])
       : ["--unshare-user", "--uid", `${user.uid}`, "--gid", `${user.gid}`],
+    dropsOwnBounds(launch) ? ["--cap-add", "CAP_SETPCAP"] : [],
     sharesUser(launch) ? ["--unshare-user", "--userns-block-fd", `${MAPPED_FD}`] : [],
     fileSystem(launch, root),
     ["--chdir", "/", "--clearenv"],
@@ -60,9 +71,11 @@ export function sandboxOptions(launch: Launch, root: string): string[] {
   ].flat();
 }
 
-export function sandboxCommand({ user, limits }: Launch): string[] {
+export function sandboxCommand(launch: Launch): string[] {
+  const { user, limits } = launch;
   return [
     user.borrowed ? becomeUser(user) : [],
+    dropsOwnBounds(launch) ? ["setpriv", ...NO_PRIVILEGES, "--"] : [],
     // Set inside, where the count of processes is the sandbox's own.
     ["prlimit", `--nproc=${limits.processes}`, "--core=0", "--"],
     ["bash", "--norc", "-c", `${CLOSE_INHERITED}; exec "$@"`, "bash"],
@@ -72,8 +85,7 @@ export function sandboxCommand({ user, limits }: Launch): string[] {
 
 /** Mapping root to another id in a user namespace would leave commands the owners of all of root's files. */
 function becomeUser({ uid, gid }: SandboxUser): string[] {
-  const dropped = ["--clear-groups", "--bounding-set=-all", "--inh-caps=-all", "--no-new-privs"];
-  return ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, ...dropped, "--"];
+  return ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, "--clear-groups", ...NO_PRIVILEGES, "--"];
 }
 
 function fileSystem({ disk, runtime, view, canSizeTmpfs, confinement }: Launch, root: string): string[] {

@@ -55,7 +55,9 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
       env: process.env,
       hiddenFolders: [options.dataDir, ...options.hiddenFolders],
     });
-  const canSizeTmpfs = await acceptsOptions(["--size", "1", "--tmpfs", "/"]);
+  // bubblewrap reads its options in order, and starts nothing once it has printed its version.
+  const canSizeTmpfs = await succeeds("bwrap", ["--size", "1", "--tmpfs", "/", "--version"]);
+  const isSetuid = await succeeds("sh", ["-c", 'test -u "$(command -v bwrap)"']);
   const filter = systemCallFilter(process.arch);
   return {
     name: "bubblewrap",
@@ -74,7 +76,7 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
       await folders.restore(diskId, snapshotIdOf(spec.origin));
       const user = await userOn(disk);
       await prepareDisk(disk, user);
-      const launch = { disk, runtime, view, user, limits, canSizeTmpfs, confinement, filter };
+      const launch = { disk, runtime, view, user, limits, canSizeTmpfs, isSetuid, confinement, filter };
       return linkSandbox(await launchGuest({ ...launch, isLayered: isLayered(disk) }), egress);
     },
     saveSnapshot: (diskId, sandbox, snapshotId) => folders.save(diskId, sandbox, snapshotId),
@@ -85,9 +87,8 @@ export async function createBubblewrapDriver(options: DriverOptions): Promise<Sa
   };
 }
 
-/** bubblewrap reads its options in order, and starts nothing once it has printed its version. */
-function acceptsOptions(options: string[]): Promise<boolean> {
-  return new Promise((done) => execFile("bwrap", [...options, "--version"], (error) => done(error === null)));
+function succeeds(program: string, args: string[]): Promise<boolean> {
+  return new Promise((done) => execFile(program, args, (error) => done(error === null)));
 }
 
 async function launchGuest(launch: Launch): Promise<GuestProcess> {
