@@ -3,8 +3,9 @@ import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { describe, expect, test } from "vitest";
 import { fitBody } from "../src/fit-body.ts";
-import { defuse, isOwnComment, mentions } from "../src/index.ts";
+import { isOwnComment } from "../src/index.ts";
 import { markerFor } from "../src/marker.ts";
+import { defuse, mentions } from "../src/text.ts";
 
 const PIECES = [
   ...[

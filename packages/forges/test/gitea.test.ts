@@ -3,7 +3,7 @@ import { requires } from "@nightjar/testing/requirements";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { connect as connectGitea } from "../src/gitea/client.ts";
 import { giteaEditCheck } from "../src/gitea/edits.ts";
-import { defuse } from "../src/index.ts";
+import { defuse } from "../src/text.ts";
 import { createTransport } from "../src/transport.ts";
 import { describeContract } from "./contract.ts";
 import { FILE, type Scene, setScene } from "./scene.ts";

@@ -1,7 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { type MockGitHub, type MockRepo, startGitHub } from "@nightjar/testing/github";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { createForge, type Forge, type ForgeAuth } from "../src/index.ts";
+import { createForge } from "../src/create-forge.ts";
+import type { Forge, ForgeAuth } from "../src/index.ts";
 import { describeContract } from "./contract.ts";
 import { describeMockContract, setStage } from "./mock-contract.ts";
 import { type Scene, setScene } from "./scene.ts";

@@ -1,7 +1,8 @@
 import { hasGo, type MockForge, type MockRepo, startGitLab } from "@nightjar/testing/gitlab";
 import { requires } from "@nightjar/testing/requirements";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { createForge, locateRepo } from "../src/index.ts";
+import { createForge } from "../src/create-forge.ts";
+import { locateRepo } from "../src/index.ts";
 import { describeContract } from "./contract.ts";
 import { describeMockContract, setStage } from "./mock-contract.ts";
 import { type Scene, setScene } from "./scene.ts";

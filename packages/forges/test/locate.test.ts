@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { createForge, type ForgeOptions, locateRepo } from "../src/index.ts";
+import { createForge } from "../src/create-forge.ts";
+import { type ForgeOptions, locateRepo } from "../src/index.ts";
 
 test.each([
   ["github", "https://github.com/o/r.git", "https://api.github.com", "o/r"],

@@ -3,13 +3,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import type { ForgeRig, RigRepo, RigUser } from "@nightjar/testing/forge-rig";
-import {
-  createForge,
-  type Forge,
-  type ForgeType,
-  verifyWebhook,
-  type WebhookDelivery,
-} from "../src/index.ts";
+import { createForge } from "../src/create-forge.ts";
+import { type Forge, type ForgeType, verifyWebhook, type WebhookDelivery } from "../src/index.ts";
 
 export const FILE = "src/sum.js";
 const WEBHOOK_SECRET = "a secret for webhooks";

@@ -1,7 +1,8 @@
 import { createServer, type RequestListener } from "node:http";
 import { listen } from "@nightjar/testing/forge-mock/server";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { createForge, FORGE_TYPES, type Forge, type ForgeError, type ForgeOptions } from "../src/index.ts";
+import { createForge } from "../src/create-forge.ts";
+import { FORGE_TYPES, type Forge, type ForgeError, type ForgeOptions } from "../src/index.ts";
 
 const TOKEN = "a-token-of-this-test";
 const JSON_TYPE = { "content-type": "application/json" };

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { createForge, type Forge, ForgeError, type ForgeOptions } from "@nightjar/forges";
+import { type Forge, ForgeError, type ForgeOptions, openForge } from "@nightjar/forges";
 import { POLL_SECONDS } from "@nightjar/protocol";
 import { type ForgeJob, type ForgeWork, type HeldPoll, InvalidFieldError } from "@nightjar/store";
 import type { Services } from "../services.ts";
@@ -105,7 +105,7 @@ export class ForgeChores {
     const forge =
       kept && isDeepStrictEqual(kept.options, options)
         ? kept.forge
-        : createForge({ ...options, signal: this.#signal });
+        : await openForge({ ...options, signal: this.#signal });
     this.#clients.set(repoId, { options, forge });
     return { store, settings, connection, forge };
   }

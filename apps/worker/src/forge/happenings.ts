@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { type Happening, isOwnComment, mentions, type Watch } from "@nightjar/forges";
+import { type Happening, isOwnComment, type Watch } from "@nightjar/forges";
+import { mentions } from "@nightjar/forges/text";
 import type { NewForgeJob } from "@nightjar/store";
 import type { ForgeContext } from "./context.ts";
 

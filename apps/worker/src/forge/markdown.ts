@@ -1,5 +1,5 @@
 import { clipMiddle } from "@nightjar/agent";
-import { defuse } from "@nightjar/forges";
+import { defuse } from "@nightjar/forges/text";
 
 const LINE_CHARS = 300;
 

@@ -1,4 +1,5 @@
-import { defuse, type SavedPullRequest } from "@nightjar/forges";
+import type { SavedPullRequest } from "@nightjar/forges";
+import { defuse } from "@nightjar/forges/text";
 import { isReady, type Task } from "@nightjar/protocol";
 import { shownOf } from "@nightjar/store";
 import { pullRequestBody } from "./body.ts";

@@ -1,5 +1,5 @@
 import { clipMiddle } from "@nightjar/agent";
-import { defuse } from "@nightjar/forges";
+import { defuse } from "@nightjar/forges/text";
 import { type Actor, SERVICE_ACTOR } from "@nightjar/protocol";
 import { titleFor } from "@nightjar/store";
 import { type SecretSpellings, withoutValues } from "@nightjar/workspace";

@@ -1,5 +1,5 @@
 import { type Pause, waitFor } from "@nightjar/agent";
-import { createForge, ForgeError } from "@nightjar/forges";
+import { ForgeError, openForge } from "@nightjar/forges";
 import type { NewEvent, Task } from "@nightjar/protocol";
 import { type ForgeConnection, shownOf } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
@@ -25,7 +25,7 @@ async function save(run: RunContext, task: Task, connection: ForgeConnection): P
   const link = await store.forgeLinks.ofTask(connection, task.id);
   if (link?.shown === shownOf(task) && !(await store.proofs.get(task.id)).pushed) return [];
   await run.confirmHeld();
-  const forge = createForge({ ...connection.options, signal });
+  const forge = await openForge({ ...connection.options, signal });
   const { number, url, state, draft, ...saved } = await publish({ ...run, connection, forge }, task);
   const untouched =
     `Pull request ${number} is ${state}, and was left so. ` +

@@ -1,4 +1,4 @@
-import { mentions } from "@nightjar/forges";
+import { mentions } from "@nightjar/forges/text";
 import { NO_USAGE, type Proof } from "@nightjar/protocol";
 import { checkRun, proofFinished, provedCheck, testLists } from "@nightjar/testing/proof-fixtures";
 import { expect, test } from "vitest";

@@ -1,7 +1,7 @@
-import { createPrivateKey } from "node:crypto";
 import { createAppAuth } from "@octokit/auth-app";
 import { Octokit } from "@octokit/rest";
 import { z } from "zod";
+import { isAppKey } from "../app-key.ts";
 import { ForgeError, type ForgeOptions } from "../contract.ts";
 import { parse } from "../errors.ts";
 import { once } from "../once.ts";
@@ -31,14 +31,6 @@ const Refused = z.object({
 });
 const Token = z.object({ token: z.string() });
 const ignore = (): void => {};
-
-export function isAppKey(pem: string): boolean {
-  try {
-    return createPrivateKey(pem).asymmetricKeyType === "rsa";
-  } catch {
-    return false;
-  }
-}
 
 export function connect(
   { apiUrl, repoPath, auth, signal }: ForgeOptions,

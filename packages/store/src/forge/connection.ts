@@ -1,9 +1,9 @@
 import {
-  createForge,
   type ForgeAuth,
   ForgeError,
   type ForgeOptions,
   locateRepo,
+  openForge,
   type RepoLocation,
 } from "@nightjar/forges";
 import type { ForgeType, GitCredential, RepoForge } from "@nightjar/protocol";
@@ -137,7 +137,7 @@ export function gitTokenSource(
 ): (() => Promise<GitCredential>) | undefined {
   if (connection?.options.auth.type !== "githubApp" || webOriginOf(remoteUrl) === null) return undefined;
   return async () => {
-    const { username, password } = await createForge(connection.options).gitCredential();
+    const { username, password } = await (await openForge(connection.options)).gitCredential();
     return { type: "token", username, token: password };
   };
 }

@@ -1,5 +1,5 @@
 import type { AddressInfo } from "node:net";
-import { createForge, ForgeError, isAppKey } from "@nightjar/forges";
+import { ForgeError, isAppKey, openForge } from "@nightjar/forges";
 import { ForgeAccess, RepoForge, UpdateForgeRequest } from "@nightjar/protocol";
 import { InvalidFieldError } from "@nightjar/store";
 import { listeningUrl } from "../../auth/addresses.ts";
@@ -20,7 +20,7 @@ export function forgeRoutes(app: App, { store, settings, stopping }: Services): 
     try {
       const connection = await store.forges.connection(repoId);
       if (!connection) return { ok: false, message: "The repo has no forge." };
-      return await createForge({ ...connection.options, signal: stopping }).testAccess();
+      return await (await openForge({ ...connection.options, signal: stopping })).testAccess();
     } catch (error) {
       if (error instanceof ForgeError) return { ok: false, message: error.message };
       throw error;

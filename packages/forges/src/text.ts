@@ -1,0 +1,2 @@
+export { defuse } from "./defuse.ts";
+export { mentions } from "./mention.ts";
