@@ -224,7 +224,7 @@ describe("delivering", () => {
     const answers = await Promise.all(ids.map((taskId) => api.call(`POST tasks/${taskId}/deliver`)));
     expect(answers.map(({ body }) => [body.status, body.detail])).toEqual([
       [409, "The task has no change to deliver."],
-      [409, "Only a finished task's work can be delivered, and this one is queued."],
+      [409, "The task is queued. Its work can be delivered once it has ended."],
     ]);
     expect(await read(id)).toEqual(before);
   });
@@ -242,6 +242,16 @@ describe("delivering", () => {
         "The task's work has been pushed already.",
       );
     }
+  });
+
+  test("a chosen attempt that is cancelled before its push can be delivered again", async () => {
+    const { ids } = await start(2);
+    for (const taskId of ids) await finish(taskId, held());
+    await api.call(`POST tasks/${ids[0]}/deliver`);
+    expect((await api.call<Task>(`POST tasks/${ids[0]}/cancel`)).body.status).toBe("cancelled");
+    expect(refusal(await api.call(`POST tasks/${ids[1]}/deliver`))).toEqual([409]);
+    const { status, body } = await api.call<Task>(`POST tasks/${ids[0]}/deliver`);
+    expect([status, body.status]).toEqual([202, "queued"]);
   });
 
   test("the choice outlasts the chosen attempt, and the set goes with its last", async () => {

@@ -2,6 +2,7 @@ import {
   type Attempt,
   type BestOf,
   type EventData,
+  hasEnded,
   type NewEvent,
   rankAttempts,
   type Task,
@@ -44,8 +45,8 @@ export async function lockAttempts(tx: Transaction, bestOfId: string): Promise<s
 }
 
 export function requireHeld({ status, held, commit }: TaskProgress): void {
-  if (status !== "finished")
-    throw new ConflictError(`Only a finished task's work can be delivered, and this one is ${status}.`);
+  if (!hasEnded(status))
+    throw new ConflictError(`The task is ${status}. Its work can be delivered once it has ended.`);
   if (held === null)
     throw new ConflictError(
       commit ? "The task's work has been pushed already." : "The task has no change to deliver.",

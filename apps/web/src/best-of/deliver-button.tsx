@@ -57,7 +57,7 @@ export function DeliverButton({ bestOf, attempt }: DeliverProps): ReactNode {
   const [asking, setAsking] = useState(false);
   const { id, status, held } = attempt.task;
   const mayBeChosen =
-    status === "finished" && held === "attempt" && (!bestOf.decided || bestOf.chosenTaskId === id);
+    hasEnded(status) && held === "attempt" && (!bestOf.decided || bestOf.chosenTaskId === id);
   const isFavourite = attempt === bestOf.attempts[0] && isReady(standingVerdict(attempt));
   return (
     <>
