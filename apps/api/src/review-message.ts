@@ -1,4 +1,4 @@
-import type { LineComment, ReviewRequest } from "@nightjar/protocol";
+import { type LineComment, pathInMessage, type ReviewRequest } from "@nightjar/protocol";
 import { InvalidFieldError } from "@nightjar/store";
 import { type PatchedFile, readPatchLines } from "@nightjar/workspace";
 
@@ -28,9 +28,8 @@ function describe({ path, line, side = "new", text }: LineComment, field: string
       `${field}.line`,
       `is not a line that the task's diff shows on its ${side} side`,
     );
-  const name = /[\p{Cc}"]/u.test(path) ? JSON.stringify(path) : path;
   const place = side === "old" ? `line ${line} before your change, which read` : `line ${line}, which reads`;
-  return `On ${name}, ${place} ${quoted(found)}:\n${text.trim()}`;
+  return `On ${pathInMessage(path)}, ${place} ${quoted(found)}:\n${text.trim()}`;
 }
 
 /** One follow-up message. Its first line titles the turn's commit. */

@@ -18,6 +18,11 @@ export const ReviewRequest = z.strictObject({
 });
 export type ReviewRequest = z.infer<typeof ReviewRequest>;
 
+/** A file's name is the repo's or the agent's text, so inside a person's message it must not pass for their words. */
+export function pathInMessage(path: string): string {
+  return /[\p{Cc}"]/u.test(path) ? JSON.stringify(path) : path;
+}
+
 export const DiffQuery = z.strictObject({ since: z.enum(["base", "lastTurn"]).optional() });
 export type DiffQuery = z.infer<typeof DiffQuery>;
 

@@ -1,4 +1,4 @@
-import type { ReviewRequest } from "@nightjar/protocol";
+import { INPUT_LIMITS, pathInMessage, type ReviewRequest } from "@nightjar/protocol";
 import { z } from "zod";
 import type { DiffFile, DiffLine } from "../../text/diff-files.ts";
 
@@ -59,10 +59,15 @@ export function toRequest(
   const { placed = [], loose = [] } = Object.groupBy(written, (one) => (isPlaced(one) ? "placed" : "loose"));
   const inWords = loose.map(
     (one) =>
-      `On ${one.path}, what was line ${one.line} and read ${JSON.stringify(one.quote.trim())}:\n${one.text}`,
+      `On ${pathInMessage(one.path)}, what was line ${one.line} and read ${JSON.stringify(one.quote.trim())}:\n${one.text}`,
   );
   return {
     text: [text.trim(), ...inWords].filter(Boolean).join("\n\n"),
     comments: placed.map(({ quote: _, ...comment }) => comment),
   };
+}
+
+/** The box keeps the overall text within its limit, but not the comments that join it. */
+export function excessChars({ text = "" }: ReviewRequest): number {
+  return Math.max(0, text.length - INPUT_LIMITS.noteChars);
 }

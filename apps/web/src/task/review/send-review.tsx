@@ -10,6 +10,7 @@ import { Button } from "../../ui/button.tsx";
 import { TextArea } from "../../ui/fields.tsx";
 import { submitOnModEnter } from "../../ui/form.tsx";
 import { Notice } from "../../ui/notice.tsx";
+import { excessChars } from "./comments.ts";
 import { useReview } from "./use-review.ts";
 
 /** `request` is the review as it would be sent now. */
@@ -24,6 +25,7 @@ export function SendReview({ taskId, request }: { taskId: string; request(): Rev
     },
   });
   if (comments.length === 0 && text === "") return null;
+  const excess = excessChars(request());
   return (
     <form
       aria-label="Review"
@@ -34,7 +36,7 @@ export function SendReview({ taskId, request }: { taskId: string; request(): Rev
       )}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!send.isPending) send.mutate();
+        if (!send.isPending && excess === 0) send.mutate();
       }}
     >
       {send.error && (
@@ -43,6 +45,12 @@ export function SendReview({ taskId, request }: { taskId: string; request(): Rev
           title={`The review is still here${wasRefused(send.error) ? ", and was not sent" : ": send it again"}`}
         >
           {errorBeyondFields(send.error, [])}
+        </Notice>
+      )}
+      {excess > 0 && (
+        <Notice tone="warn" title={`The review is ${plural(excess, "character")} too long to send`}>
+          Comments on lines that have since changed are sent with the overall comment, and share its limit of{" "}
+          {INPUT_LIMITS.noteChars.toLocaleString("en")} characters. Shorten or remove some.
         </Notice>
       )}
       <div className="flex items-end gap-2 *:first:flex-1">
@@ -59,7 +67,13 @@ export function SendReview({ taskId, request }: { taskId: string; request(): Rev
           onChange={({ target }) => review.setText(target.value)}
           onKeyDown={submitOnModEnter}
         />
-        <Button type="submit" variant="primary" className="mb-0.5" busy={send.isPending}>
+        <Button
+          type="submit"
+          variant="primary"
+          className="mb-0.5"
+          busy={send.isPending}
+          disabled={excess > 0}
+        >
           {comments.length > 0 ? `Send ${plural(comments.length, "comment")}` : "Send review"}
         </Button>
       </div>
