@@ -143,3 +143,16 @@ test("through crashes, steering, cancels, compactions and rewinds, no call runs 
   });
   fc.assert(property, { seed: 1, numRuns: 400 });
 });
+
+test.each<NewEvent>([
+  { type: "task.rewound", data: { toSeq: 4, irreversible: [], by } },
+  { type: "task.forked", data: { taskId: "source", toSeq: 4, by } },
+])("after $type inside an update, a message merges nothing", (cut) => {
+  const night = new Night();
+  night.reply(0, false);
+  night.append({ type: "update.requested", data: { by } });
+  expect(nextStep(night.state(), new Ledger())).toEqual({ kind: "update" });
+  night.append(cut);
+  night.say();
+  expect(nextStep(night.state(), new Ledger())).toEqual({ kind: "model" });
+});

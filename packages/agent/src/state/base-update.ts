@@ -37,6 +37,12 @@ export class BaseUpdate {
         if (data.status === "cancelled") this.isPending = false;
         if (data.status === "failed") this.#hasFailed = true;
         break;
+      case "task.rewound":
+      case "task.forked":
+        // The cut can fall inside an update, which nobody has asked for again.
+        this.isPending = false;
+        this.summary = null;
+        break;
       case "turn.finished":
         this.#hasConflicts = false;
         break;
