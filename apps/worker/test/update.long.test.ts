@@ -268,4 +268,7 @@ test("the merge commit that is pushed is the one that was proved, against the ne
   await rig.git.commit({ "check.sh": "! grep ours a\n" });
   expect(await update()).toMatchObject({ verdict: "failing", summary: DONE.text });
   expect((await proofs()).slice(2).map(({ handedBack }) => handedBack)).toEqual([true, false]);
+  const repairs = (await task.all("context.added")).filter(({ data }) => data.kind === "repair");
+  expect([repairs.length, rig.model.requests.length]).toEqual([1, calls + 1]);
+  expect(textsOf(rig.model.requests.at(-1), "user").join()).toContain(repairs[0]?.data.text);
 });

@@ -198,7 +198,13 @@ export const EVENT_DATA = {
    * People's commits up to `commit` were taken in. They turn the checkpoint tree `from` into `to`, which then counts
    * as delivered. The next checkpoint, whose cause is `merge`, holds them.
    */
-  "branch.merged": z.object({ commit: GitObjectId, from: GitObjectId, to: GitObjectId }),
+  "branch.merged": z.object({
+    commit: GitObjectId,
+    from: GitObjectId,
+    to: GitObjectId,
+    /** What `to` stands on, when people merged less of the base than an undelivered update has. */
+    footing: z.object({ baseCommit: GitObjectId, baselineTree: GitObjectId }).optional(),
+  }),
   "delivery.started": z.object({ branch: z.string() }),
   /** `detail` holds git's own words. `retryAt` is null when it waits for a person. */
   "delivery.failed": z.object({

@@ -15,7 +15,7 @@ export class BaseBranch {
     this.signal = signal;
   }
 
-  /** The base branch's tip, unless the task has it already. */
+  /** The base branch's tip, unless the task stands on it. */
   async newTip(): Promise<string | null> {
     const { task, baseBranch } = this.target;
     const tip = await this.fetchTip();
@@ -23,12 +23,12 @@ export class BaseBranch {
       const message = `The repo no longer has the branch "${baseBranch}", so there is nothing to update from.`;
       throw new GitError("noSuchBranch", message);
     }
-    return tip === null || (await task.holds(task.start.head, tip)) ? null : tip;
+    return tip === task.start.head ? null : tip;
   }
 
   /**
    * The commit of the base branch that people have put the task's branch on, by a merge, a rebase or a reset. Null
-   * when that is still `known`, or falls short of an update that has yet to be delivered.
+   * when that is still `known`.
    */
   async movedUnder(tip: string, known: string | null): Promise<string | null> {
     const { task } = this.target;
@@ -36,8 +36,8 @@ export class BaseBranch {
     const found = baseTip && (await task.objects.tryGit(["merge-base", tip, baseTip]));
     const held = found ? found.stdout.toString().trim() : "";
     if (held === "" || held === known) return null;
-    if (await task.holds(held, task.start.head)) return held;
-    return known === task.start.head && !(await task.holds(tip, known)) ? held : null;
+    const onlyBaseMoved = (await task.holds(known, held)) && (await task.holds(tip, known));
+    return onlyBaseMoved ? null : held;
   }
 
   /** Where the base has changed what setup had changed too, the base's version stands. */

@@ -138,7 +138,7 @@ export interface BranchRequest {
   previous: Delivered | null;
   /** The tip of the last merge, before which no commit is named again. */
   seenCommit?: string;
-  /** With nothing to push, a tip that is not the task's last commit is vetted and counts as delivered. */
+  /** An update, which needs the branch. With nothing to push, a tip that is not the task's last commit is vetted and counts as delivered. */
   provesTip?: boolean;
   signal: AbortSignal;
 }
@@ -147,6 +147,8 @@ export interface BranchRequest {
 export interface BranchChange {
   from: string;
   to: string;
+  /** When `from` has only just been worked out: the trees that a merge has to store, and stored ones to build on. */
+  unstored?: { trees: string[]; madeFrom: string[] };
 }
 
 export interface Incoming extends BranchChange {
@@ -158,6 +160,8 @@ export interface Incoming extends BranchChange {
   unlogged: Delivery | null;
   /** That of `to`, when people have put the branch on another commit of the base branch. */
   footing: NewFooting | null;
+  /** In place of `footing`, when an undelivered update has taken the task past that commit, so that it stays put. */
+  branchFooting?: NewFooting;
 }
 
 export interface WorkspaceMerge extends Capture {
@@ -234,7 +238,7 @@ export interface TaskRepository {
   capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null>;
   /** The task's own result against the base, or against what it was `since`, as `git apply` accepts it. */
   diff(baseline: Pick<Checkpoint, "tree">, checkpoint: Checkpoint, since?: PlacedTree): Promise<Buffer>;
-  /** Fetches the base branch. Null when the task stands on its tip already. */
+  /** Fetches the base branch. Null when the task stands on its tip already. Rejects an update that is not safe. */
   nextFooting(request: BranchRequest): Promise<NewFooting | null>;
   /** What people have changed on the task's branch. Null when there is no such branch. */
   incoming(request: BranchRequest): Promise<Incoming | null>;

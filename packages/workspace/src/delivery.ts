@@ -7,6 +7,7 @@ import { screenCommit } from "./screening.ts";
 import { type BranchTarget, TaskBranch } from "./task-branch.ts";
 import type { TaskStore } from "./task-store.ts";
 import { displayPath, listPaths } from "./trees.ts";
+import { branchDeleted } from "./update-refusals.ts";
 
 /** The base of the time plus the agent's changes, without setup's: now, and at the last logged delivery. */
 interface Results {
@@ -95,6 +96,7 @@ export class DeliveryRun {
   }
 
   private async planFirst({ tree, previousTree }: Results): Promise<Plan> {
+    if (this.request.provesTip) throw branchDeleted(this.target);
     const { start } = this.task;
     if (tree === start.tree || tree === previousTree) return { landed: null };
     const ground = { parents: start.head ? [start.head] : [], tree: start.tree };

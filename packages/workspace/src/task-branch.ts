@@ -12,11 +12,12 @@ import {
 import { readable } from "./git.ts";
 import type { HiddenFiles } from "./hidden-files.ts";
 import type { LfsFiles } from "./lfs-files.ts";
-import { carryChanges } from "./merge.ts";
+import { carryChanges, carryEitherWay } from "./merge.ts";
 import { fetchObjects, listBranches } from "./remote-branches.ts";
 import { rootsOf, type TaskStore } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
 import { filesBetween } from "./trees.ts";
+import { branchDeleted, OUR_COMMITS, refuseUnsafeUpdate } from "./update-refusals.ts";
 
 export interface BranchTarget {
   task: TaskStore;
@@ -36,7 +37,6 @@ interface Pushed {
 }
 
 const LISTED_COMMITS = 20;
-const OUR_COMMITS = "--grep=^Nightjar-Delivery: ";
 
 /** Reads the task's branch on the remote, against what the log knows of it. */
 export class TaskBranch {
@@ -119,11 +119,14 @@ export class TaskBranch {
   }
 
   async nextFooting(): Promise<NewFooting | null> {
+    const tip = await this.readTip();
+    if (tip === null) throw branchDeleted(this.target);
     const base = await this.base.newTip();
     if (base === null) return null;
-    const tip = await this.readTip();
     // Before the workspace takes in a merge that could never be delivered.
-    if (tip !== null) await this.withBase(tip, this.delivered(await this.findUnlogged(tip)), base);
+    const delivered = this.delivered(await this.findUnlogged(tip));
+    await refuseUnsafeUpdate(this.target, { tip, from: delivered.footing.baseCommit, to: base });
+    await this.withBase(tip, delivered, base);
     return this.base.footingAt(base, this.footing.baselineTree);
   }
 
@@ -152,7 +155,32 @@ export class TaskBranch {
       (await carryChanges(task.objects, byBase)).tree,
       carried.tree,
     );
-    return { commit, from, to, unlogged, footing, subjects: await this.subjectsOfPeople(commit, base) };
+    const subjects = await this.subjectsOfPeople(commit, base);
+    const incoming = { commit, from, to, unlogged, footing, subjects };
+    const isUpdateUndelivered = delivered.footing.baseCommit !== this.footing.baseCommit;
+    return footing && isUpdateUndelivered
+      ? { ...incoming, ...(await this.besideUpdate(delivered, footing)) }
+      : incoming;
+  }
+
+  /**
+   * The workspace and the branch have each taken in some of the base. People's change starts from what both hold:
+   * measured from the delivery, it would miss whatever the base did and then undid.
+   */
+  private async besideUpdate(delivered: PlacedTree, theirs: NewFooting): Promise<Partial<Incoming>> {
+    const { task } = this.target;
+    const ours = this.footing;
+    const isBehind =
+      theirs.baseCommit !== ours.baseCommit && (await task.holds(ours.baseCommit, theirs.baseCommit));
+    const onto = (isBehind ? theirs : ours).baselineTree;
+    // With markers, so that neither side's resolution of a conflict passes for no change.
+    const moved = { from: delivered.footing.baselineTree, to: delivered.tree, onto };
+    const { tree: from } = await carryEitherWay(task.objects, moved, "mark");
+    const unstored = {
+      trees: [from, theirs.baselineTree],
+      madeFrom: [delivered.tree, ours.baselineTree, await task.treeOf(theirs.baseCommit)],
+    };
+    return { from, unstored, ...(isBehind && { footing: null, branchFooting: theirs }) };
   }
 
   private async subjectsOfPeople(tip: string, newBase: string | null): Promise<string[]> {

@@ -41,8 +41,10 @@ export async function mergeIntoCheckpoint(
   const { head, headBranch } = baselineTree ? { head: task.start.head, headBranch: branch } : previous;
   const checkpoint = { tree, head, headBranch, leftOut: previous.leftOut };
   // The branch may be rewritten later, so nothing that was only fetched counts as stored.
-  const stored = [previous.tree, task.start.tree, ...changes.map(({ from }) => from)];
-  const pack = await packOf(task, [tree, baselineTree ?? tree, ...changes.map(({ to }) => to)], stored);
+  const starts = changes.flatMap(({ from, unstored }) => unstored?.madeFrom ?? from);
+  const made = changes.flatMap(({ to, unstored }) => [to, ...(unstored?.trees ?? [])]);
+  const stored = [previous.tree, task.start.tree, ...starts];
+  const pack = await packOf(task, [tree, baselineTree ?? tree, ...made], stored);
   await task.receive(pack, checkpoint, previous);
   // A merge that is made again after a rewind can predate a deny.
   const readable = await hidden.undoChanges(previous.tree, tree);

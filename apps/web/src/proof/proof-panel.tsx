@@ -27,7 +27,8 @@ function caveatOf(task: Task, log: TaskLog, { turn, movedTo }: Proof): Caveat | 
       label: "Stale",
       text: `The branch has since moved to ${shortCommit(movedTo)}, which has not been proved.`,
     };
-  const hasGoneOn = log.hasWorkedSinceProof || turn !== task.turn;
+  // A turn that failed before it did anything, like a refused update, leaves the proof as true as it was.
+  const hasGoneOn = log.hasWorkedSinceProof || (turn !== task.turn && task.status !== "failed");
   if (!hasGoneOn || (task.status === "finished" && task.verdict)) return null;
   return {
     label: "Earlier commit",
@@ -128,7 +129,7 @@ function Band({ task, proof, commit, verdict, caveat }: BandProps): ReactNode {
         <div className="col-span-full space-y-1.5 sm:col-start-2">
           {!isOpen && !caveat && <Causes proof={proof} />}
           <Whereabouts proof={proof} commit={commit} held={task.held} isBrief={isBrief} />
-          {task.status === "finished" && task.held === "denied" && <PushAnyway />}
+          {hasEnded(task.status) && task.held === "denied" && <PushAnyway />}
         </div>
       </div>
       {isOpen && <Evidence proof={proof} />}

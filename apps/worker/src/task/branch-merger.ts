@@ -18,15 +18,15 @@ interface Merging {
   closing?(conflicts: string[]): NewEvent[];
 }
 
-function isNews({ from, to, footing }: Incoming): boolean {
-  return from !== to || footing !== null;
+function isNews({ from, to, footing, branchFooting }: Incoming): boolean {
+  return from !== to || footing !== null || branchFooting !== undefined;
 }
 
 function factsOf(branch: string, { incoming, footing }: Merging): NewEvent[] {
   if (!incoming) return footing ? [{ type: "base.updated", data: { ...footing, isOnBranch: false } }] : [];
-  const { commit, from, to, unlogged } = incoming;
+  const { commit, from, to, unlogged, branchFooting } = incoming;
   const facts: NewEvent[] = unlogged ? [deliveryFinished(branch, unlogged)] : [];
-  facts.push({ type: "branch.merged", data: { commit, from, to } });
+  facts.push({ type: "branch.merged", data: { commit, from, to, footing: branchFooting } });
   if (incoming.footing) facts.push({ type: "base.updated", data: { ...incoming.footing, isOnBranch: true } });
   return facts;
 }

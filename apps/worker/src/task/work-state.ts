@@ -18,7 +18,7 @@ export class WorkState {
   /** The checkpoint that the present turn began with. Null in the first. */
   turnStart: SavedCheckpoint | null = null;
   #turn = 0;
-  /** The present turn began as an update from the base. */
+  /** The present turn began as an update from the base, and no message has come since. */
   isUpdating = false;
   diskId: string | null = null;
   /** What was kept out of the workspace when it was last filled. */
@@ -72,6 +72,7 @@ export class WorkState {
       case "message.sent":
         if (this.#isHeld || this.isUpdating) this.request = null;
         this.#isHeld = false;
+        this.isUpdating = false;
         this.request ??= data.text;
         this.unansweredSeq = seq;
         this.wasToldOfMarkers = false;
@@ -102,7 +103,7 @@ export class WorkState {
           tree: data.to,
           commit: this.previousDelivery?.commit ?? null,
           mergedCommit: data.commit,
-          footing: this.previousDelivery?.footing ?? this.footing,
+          footing: data.footing ?? this.previousDelivery?.footing ?? this.footing,
         };
         this.seenCommit = data.commit;
         this.lostMerges.push(data);

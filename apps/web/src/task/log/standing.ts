@@ -14,7 +14,7 @@ export interface Standing {
   statusSeq: number;
   /** Someone has cancelled, and the worker has not stopped yet. */
   isCancelling: boolean;
-  /** The agent has replied, or a newer proof has begun, since the last one that stands. */
+  /** The agent has replied, the base has moved, or a newer proof has begun, since the last one that stands. */
   hasWorkedSinceProof: boolean;
   /** What a running task is doing, when no entry shows it. */
   activity: string | null;
@@ -65,7 +65,8 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     if (type === "files.hidden") standing.hidden = data.count > 0 ? data : null;
     if (type === "rehearsal.finished") standing.report = data;
     if (type === "cancel.requested") standing.isCancelling = true;
-    if (type === "model.replied" || type === "proof.started") standing.hasWorkedSinceProof = true;
+    if (type === "model.replied" || type === "base.updated" || type === "proof.started")
+      standing.hasWorkedSinceProof = true;
     if (type === "proof.finished") standing.hasWorkedSinceProof = data.handedBack;
     const activity = activityAfter(event);
     if (activity !== undefined) standing.activity = activity;
