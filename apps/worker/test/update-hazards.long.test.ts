@@ -1,7 +1,6 @@
-import { inflateSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { ADMIN } from "./harness.ts";
-import { changesIn, LINES, startDelivered } from "./update-support.ts";
+import { changesIn, deflatedIn, LINES, startDelivered } from "./update-support.ts";
 
 const ONE_EDIT = { files: { a: LINES }, first: "sed -i s/9/ours/ a" };
 const OURS = ["a -9", "a +ours"];
@@ -20,17 +19,6 @@ async function refusal({ rig, task, requestUpdate }: Scene) {
   const { reason } = await task.settles("failed", "repo");
   expect(await standing()).toEqual(before);
   return reason?.message;
-}
-
-/** The objects of a pack, each of which is a zlib stream. */
-function deflatedIn(bytes: Uint8Array): string[] {
-  return [...bytes.keys()].flatMap((at) => {
-    try {
-      return bytes[at] === 0x78 ? String(inflateSync(bytes.subarray(at))) : [];
-    } catch {
-      return [];
-    }
-  });
 }
 
 async function updateUndelivered({ rig, task, requestUpdate }: Scene) {

@@ -1,3 +1,4 @@
+import { inflateSync } from "node:zlib";
 import type { ModelScript } from "@nightjar/testing/model-server";
 import { ADMIN, bash, DONE, type RigOptions, startRig, textsOf } from "./harness.ts";
 
@@ -62,4 +63,15 @@ export async function startDelivered({ first, resolve, ...options }: Options) {
       rig.worker = await rig.addWorker(`elsewhere-${moves}`);
     },
   };
+}
+
+/** The objects of a pack, each of which is a zlib stream. */
+export function deflatedIn(bytes: Uint8Array): string[] {
+  return [...bytes.keys()].flatMap((at) => {
+    try {
+      return bytes[at] === 0x78 ? String(inflateSync(bytes.subarray(at))) : [];
+    } catch {
+      return [];
+    }
+  });
 }

@@ -2,7 +2,7 @@ import { serveLfs } from "@nightjar/testing/git-lfs-server";
 import { startGitHttpServer } from "@nightjar/testing/git-server";
 import { expect, onTestFinished, test } from "vitest";
 import { ADMIN, bash, DONE, startRig, steps, textsOf } from "./harness.ts";
-import { changesIn, LINES, startDelivered } from "./update-support.ts";
+import { changesIn, deflatedIn, LINES, startDelivered } from "./update-support.ts";
 
 const ONE_EDIT = { files: { a: LINES }, first: "sed -i s/9/ours/ a" };
 const OURS = ["a -9", "a +ours"];
@@ -64,7 +64,8 @@ test("the base's secrets, hidden files and denied paths are not the agent's, and
     "0\n.git\na\nfixture\nx.lock",
   );
   const blobs = await rig.store.db.blob.findMany();
-  expect(blobs.filter(({ bytes }) => Buffer.from(bytes).includes("CANARY=")).length).toBe(0);
+  const stored = blobs.flatMap(({ bytes }) => [Buffer.from(bytes).toString(), ...deflatedIn(bytes)]);
+  expect(stored.join()).not.toContain("CANARY=");
 
   await rig.git.commit({ a: LINES.replace("9", "theirs") });
   await requestUpdate();

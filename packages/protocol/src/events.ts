@@ -225,6 +225,8 @@ export const EVENT_DATA = {
   "delivery.held": z.object({ commit: GitObjectId, hold: Hold }),
   /** A person wants the held work pushed. An attempt is not held again. */
   "delivery.requested": z.object({ by: Actor }),
+  /** Another attempt was chosen. Each of the others gets this, so that the choice outlasts that one's deletion. */
+  "attempt.passedOver": z.object({ by: Actor }),
   "turn.finished": z.object({ summary: z.string(), verdict: Verdict }),
   ...REVIEW_EVENTS,
   ...FORGE_EVENTS,

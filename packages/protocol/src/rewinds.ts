@@ -14,6 +14,7 @@ const SURVIVORS: ReadonlySet<EventType> = new Set<EventType>([
   "branch.moved",
   "delivery.finished",
   "pullRequest.saved",
+  "attempt.passedOver",
 ]);
 
 export function survivesRewind(event: TaskEvent): boolean {

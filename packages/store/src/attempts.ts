@@ -1,9 +1,7 @@
 import {
   type Attempt,
   type BestOf,
-  type EventData,
   hasEnded,
-  type NewEvent,
   rankAttempts,
   type Task,
   type TaskProgress,
@@ -14,22 +12,13 @@ import { toEvent } from "./log/read.ts";
 import { Proofs } from "./proofs.ts";
 import type { Tasks } from "./tasks.ts";
 
-/** Looked for in the log, so its words must never change. */
-const NOT_CHOSEN: EventData<"notice"> = {
-  level: "info",
-  message: "Another attempt was chosen, so this one will not be pushed. To keep its work, fork it.",
-};
-
-/** Each of the others gets this, so that the choice outlasts the deletion of the one that was chosen. */
-export const PASSED_OVER: NewEvent = { type: "notice", data: NOT_CHOSEN };
-
 type Choice = Pick<BestOf, "decided" | "chosenTaskId">;
 
 export async function choiceIn(db: Transaction, bestOfId: string): Promise<Choice> {
   const marks = await db.event.findMany({
     where: {
       task: { bestOfId },
-      OR: [{ type: "delivery.requested" }, { type: "notice", data: JSON.stringify(NOT_CHOSEN) }],
+      type: { in: ["delivery.requested", "attempt.passedOver"] },
     },
     select: { taskId: true, type: true },
   });

@@ -21,7 +21,7 @@ import {
   type UpdateTaskRequest,
 } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
-import { choiceIn, lockAttempts, PASSED_OVER, readBestOf, requireHeld } from "./attempts.ts";
+import { choiceIn, lockAttempts, readBestOf, requireHeld } from "./attempts.ts";
 import type { Database, Transaction } from "./database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "./errors.ts";
 import { copyLog } from "./log/copy.ts";
@@ -101,7 +101,7 @@ async function passOverOthers(
     throw new ConflictError("Another attempt has been chosen. To push this one's work too, fork it.");
   for (const otherId of attemptIds.filter((each) => each !== id)) {
     await LockedLog.change(tx, otherId, (log) => {
-      log.append(PASSED_OVER);
+      log.append({ type: "attempt.passedOver", data: { by } });
       return cancelIn(log, by);
     });
   }

@@ -181,6 +181,12 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
             : ", since its push was not approved."}
         </Note>
       );
+    case "attempt.passedOver":
+      return (
+        <Note icon={Info}>
+          {data.by.name} chose another attempt, so this one will not be pushed. To keep its work, fork it.
+        </Note>
+      );
     case "delivery.requested":
       return (
         <Note icon={Upload} tone="accent">

@@ -45,6 +45,7 @@ export type NoteEvent = EventOf<
   | "push.tried"
   | "delivery.held"
   | "delivery.requested"
+  | "attempt.passedOver"
   | "pullRequest.saved"
   | "branch.moved"
   | "update.requested"

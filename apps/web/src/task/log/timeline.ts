@@ -160,6 +160,7 @@ export class Timeline {
       case "push.tried":
       case "delivery.held":
       case "delivery.requested":
+      case "attempt.passedOver":
       case "pullRequest.saved":
       case "branch.moved":
       case "update.requested":
