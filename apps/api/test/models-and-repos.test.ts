@@ -90,6 +90,44 @@ describe("saving a model", () => {
   });
 });
 
+describe("a cloud's model", () => {
+  const accessKey = { region: "eu-west-1", accessKeyId: "MADEUPACCESSKEYID", secretAccessKey: SECRET };
+  const bedrock = { name: "bedrock/anthropic.claude-opus-5", key: undefined, ...accessKey };
+  const vertex = { name: "vertex/gemini", key: undefined, project: "shop", location: "global" };
+
+  test("is tried and sealed, and its credentials do not follow it to another region", async () => {
+    const known = { ...accessKey, sessionToken: `token-${SECRET}` as string | undefined };
+    const server = closing(await startModelServer(() => READY, { accessKey: known }));
+    const saved = await saveModel({ ...bedrock, ...known, url: new URL(server.url).origin });
+    expect(saved).toMatchObject({ status: 201, body: { region: "eu-west-1", hasKey: true, prices: null } });
+    const path = `PATCH models/${saved.body.id}`;
+    expect((await api.call(path, { contextTokens: 200_000 })).status).toBe(200);
+    expect(await api.store.models.get(saved.body.id)).toMatchObject(known);
+    expect(refusal(await api.call(path, { region: "us-east-1" }))).toEqual([422, "accessKeyId"]);
+    expect(server.visits).toHaveLength(1);
+
+    Object.assign(known, { region: "us-east-1", sessionToken: undefined });
+    const moved = await api.call(path, known);
+    expect(await api.store.models.get(saved.body.id)).toMatchObject({ ...known, sessionToken: null });
+    await expectHidden(SECRET, saved, moved);
+  });
+
+  test.each<[object, number, string]>([
+    [{ ...bedrock, region: undefined }, 422, "region"],
+    [{ ...bedrock, region: "example.test/" }, 400, "region"],
+    [{ ...bedrock, secretAccessKey: undefined }, 422, "secretAccessKey"],
+    [{ ...bedrock, key: "both" }, 422, "key"],
+    [{ region: "eu-west-1" }, 422, "region"],
+    [vertex, 422, "serviceAccountKey"],
+    [{ ...vertex, serviceAccountKey: SECRET }, 400, "serviceAccountKey"],
+    [{ ...vertex, serviceAccountKey: '{"type":"external_account"}' }, 400, "serviceAccountKey"],
+  ])("%j is refused by its field", async (fields, ...expected) => {
+    const answer = await saveModel(fields);
+    expect(refusal(answer)).toEqual(expected);
+    expect(answer.text).not.toContain(SECRET);
+  });
+});
+
 describe("changing a model", () => {
   test("a saved key never goes to a new URL, and a new key is tried before it replaces the old", async () => {
     const other = await startModelServer(() => READY, { answerProbe: false });

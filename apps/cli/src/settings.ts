@@ -1,11 +1,6 @@
 import { availableParallelism, homedir, totalmem } from "node:os";
 import { resolve } from "node:path";
-import {
-  ENVIRONMENT_NAMES,
-  Environment,
-  type ModelConnection,
-  type ServiceSettings,
-} from "@nightjar/protocol";
+import { ENVIRONMENT_NAMES, Environment, modelOfEnvironment, type ServiceSettings } from "@nightjar/protocol";
 import envPaths from "env-paths";
 import manifest from "../package.json" with { type: "json" };
 
@@ -51,17 +46,6 @@ function capacityOf(given: Environment): Pick<Settings, "workerCpus" | "workerMe
   return { workerCpus, workerMemoryMb, concurrency: given.NIGHTJAR_CONCURRENCY ?? Math.max(1, slots) };
 }
 
-function modelOf(given: Environment): ModelConnection | null {
-  if (given.NIGHTJAR_MODEL === undefined) return null;
-  return {
-    name: given.NIGHTJAR_MODEL,
-    url: given.NIGHTJAR_MODEL_URL ?? null,
-    key: given.NIGHTJAR_MODEL_KEY ?? null,
-    contextTokens: given.NIGHTJAR_MODEL_CONTEXT ?? null,
-    prices: null,
-  };
-}
-
 function upstreamOf(given: Environment): Settings["upstreamProxy"] {
   const except = given.NIGHTJAR_UPSTREAM_NO_PROXY?.split(/[\s,]+/).filter(Boolean) ?? [];
   return given.NIGHTJAR_UPSTREAM_PROXY ? { url: given.NIGHTJAR_UPSTREAM_PROXY, except } : null;
@@ -96,7 +80,7 @@ export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings 
     caFile: given.NIGHTJAR_CA_FILE ? absolutePath(given.NIGHTJAR_CA_FILE) : null,
     search: searchOf(given),
     ...capacityOf(given),
-    model: modelOf(given),
+    model: modelOfEnvironment(given),
     localRepoFolders: localRepos.filter(Boolean).map(absolutePath),
     leaseSeconds: given.NIGHTJAR_LEASE_SECONDS,
     parkSeconds: given.NIGHTJAR_PARK_SECONDS,

@@ -57,6 +57,16 @@ test.each([
   [{ NIGHTJAR_MODEL: "anthropic/some-model" }, "NIGHTJAR_MODEL_KEY"],
   [{ NIGHTJAR_MODEL: "openai-compatible/some-model" }, "NIGHTJAR_MODEL_URL"],
   [{ NIGHTJAR_MODEL_KEY: "key" }, "NIGHTJAR_MODEL"],
+  [{ NIGHTJAR_MODEL: "bedrock/some-model", NIGHTJAR_MODEL_KEY: "key" }, "NIGHTJAR_MODEL_REGION"],
+  [{ NIGHTJAR_MODEL: "azure/some-model", NIGHTJAR_MODEL_KEY: "key" }, "NIGHTJAR_MODEL_URL"],
+  [
+    {
+      NIGHTJAR_MODEL: "vertex/some-model",
+      NIGHTJAR_MODEL_PROJECT: "shop",
+      NIGHTJAR_MODEL_LOCATION: "global",
+    },
+    "NIGHTJAR_MODEL_SERVICE_ACCOUNT_KEY",
+  ],
 ])("%o needs %s", (env, name) => {
   expect(() => read(env)).toThrow(`${name} is needed`);
 });
@@ -89,4 +99,24 @@ test.each([
 test("the manual's table has exactly the settings that exist", async () => {
   const manual = await readFile(join(import.meta.dirname, "../../../docs/running.md"), "utf8");
   expect(manual.match(/(?<=^\| `)NIGHTJAR_\w+/gm)?.sort()).toEqual(ENVIRONMENT_NAMES.toSorted());
+});
+
+test("a cloud's model is set by variables alone", () => {
+  const env = {
+    NIGHTJAR_MODEL: "bedrock/some-model",
+    NIGHTJAR_MODEL_REGION: "eu-west-1",
+    NIGHTJAR_MODEL_ACCESS_KEY_ID: "MADEUPACCESSKEYID",
+    NIGHTJAR_MODEL_SECRET_ACCESS_KEY: "secret",
+    AWS_SESSION_TOKEN: "decoy",
+  };
+  expect(readSettings(env, "up").model).toEqual({
+    name: "bedrock/some-model",
+    url: null,
+    key: null,
+    region: "eu-west-1",
+    accessKeyId: "MADEUPACCESSKEYID",
+    secretAccessKey: "secret",
+    contextTokens: null,
+    prices: null,
+  });
 });

@@ -1,6 +1,6 @@
-import type { ModelConnection, ReplyBlock, StopReason } from "@nightjar/protocol";
+import { type ModelConnection, type ReplyBlock, type StopReason, splitModelName } from "@nightjar/protocol";
 import { isPrintedCall, withUniqueCallIds } from "./calls.ts";
-import { splitName } from "./describe.ts";
+import { isOwnServer } from "./describe.ts";
 import type { Draft } from "./draft.ts";
 import { DiagnosedError, excerptOf } from "./errors.ts";
 import { estimateTokens, wasTruncated } from "./estimate.ts";
@@ -9,6 +9,12 @@ import type { ModelReply, ModelRequest } from "./model.ts";
 import { totalInput } from "./usage.ts";
 
 function stopReasonOf({ finishReason }: Draft, blocks: ReplyBlock[]): StopReason {
+  if (finishReason?.raw?.toUpperCase().startsWith("MALFORMED_")) {
+    throw new DiagnosedError(
+      "unusableReply",
+      "The model wrote a reply or a tool call that its server could not read.",
+    );
+  }
   if (!finishReason || finishReason.unified === "error" || finishReason.raw === "error") {
     throw new DiagnosedError("unavailable", "The model's reply broke off before its end.");
   }
@@ -48,18 +54,18 @@ export function conclude(
   const ending = wasLeftLooping ? "toolCalls" : stopReasonOf(draft, draft.blocks);
   const beforeLoop = ending === "refusal" ? undefined : cutAtLoop(draft.blocks);
   const stopReason = beforeLoop ? "toolCalls" : ending;
-  if (splitName(connection.name).provider === "openai-compatible") requireWholePrompt(draft, request);
+  if (splitModelName(connection.name).provider === "openai-compatible") requireWholePrompt(draft, request);
   // A refusal can stop in the middle of a call.
   const blocks = (beforeLoop ?? draft.blocks).filter(
     (block) => stopReason !== "refusal" || block.type !== "toolCall",
   );
   if (blocks.every((block) => block.type === "reasoning")) throw emptyReplyError(stopReason);
   const text = blocks.map((block) => (block.type === "text" ? block.text : "")).join("");
-  if (stopReason === "end" && connection.url !== null && isPrintedCall(text, request)) {
+  if (stopReason === "end" && isOwnServer(connection) && isPrintedCall(text, request)) {
     throw new DiagnosedError(
       "unusableReply",
       "The model printed a tool call as text instead of making it. If this goes on, its server lacks a tool-calling template or parser for it. " +
-        `(It wrote: ${excerptOf(text, connection.key)})`,
+        `(It wrote: ${excerptOf(text, connection)})`,
     );
   }
   return { blocks: withUniqueCallIds(blocks, request.messages), stopReason };

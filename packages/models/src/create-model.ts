@@ -1,13 +1,22 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4StreamPart } from "@ai-sdk/provider";
-import { type ModelConnection, NO_USAGE, type Usage } from "@nightjar/protocol";
+import {
+  CREDENTIAL_FIELDS,
+  connectionFault,
+  type ModelConnection,
+  NO_USAGE,
+  splitModelName,
+  type Usage,
+} from "@nightjar/protocol";
 import { conclude } from "./conclude.ts";
-import { describeModel, outputRoom, splitName } from "./describe.ts";
+import { describeModel, isOwnServer, outputRoom } from "./describe.ts";
 import { Draft } from "./draft.ts";
 import { DiagnosedError, diagnose } from "./errors.ts";
 import { cutAtLoop } from "./looping.ts";
 import type { CallOptions, Model, ModelFailure, ModelReply, ModelRequest } from "./model.ts";
 import { toPrompt } from "./prompt.ts";
-import { adapterOf, baseUrlOf } from "./providers.ts";
+import type { ConnectedModel } from "./providers/adapter.ts";
+import { ADAPTERS } from "./providers/adapters.ts";
+import { baseUrlOf } from "./providers/base-url.ts";
 import { settleUsage } from "./usage.ts";
 
 export interface ModelOptions {
@@ -30,24 +39,32 @@ const OWN_SERVER_TIMERS = { firstTokenMs: 30 * MINUTE_MS, betweenEventsMs: 15 * 
 /** Far above any output limit, for a server that ignores it. */
 const MAX_REPLY_CHARS = 1_000_000;
 
+async function connect(connection: ModelConnection): Promise<ConnectedModel> {
+  const { name } = connection;
+  const fault = connectionFault(connection);
+  if (fault)
+    throw new DiagnosedError("invalidRequest", `${name} cannot be called: ${fault.field} ${fault.message}.`);
+  const url = baseUrlOf(connection);
+  if (url === null)
+    throw new DiagnosedError("invalidRequest", `${name} needs its server's URL, ending in /v1.`);
+  if (connection.url === null && !CREDENTIAL_FIELDS.some((field) => connection[field]))
+    throw new DiagnosedError("auth", `${name} needs a key.`);
+  const { provider, modelId } = splitModelName(name);
+  return (await ADAPTERS[provider]()).connect({ connection, modelId, baseURL: url });
+}
+
 async function openStream(
+  { model, options }: ConnectedModel,
   request: ModelRequest,
   { connection, maxOutputTokens }: Settings,
   abortSignal: AbortSignal,
 ): Promise<ReadableStream<LanguageModelV4StreamPart>> {
-  const url = baseUrlOf(connection);
-  if (url === null)
-    throw new DiagnosedError("invalidRequest", `${connection.name} needs its server's URL, ending in /v1.`);
-  if (connection.url === null && connection.key === null)
-    throw new DiagnosedError("auth", `${connection.name} needs a key.`);
-  const { modelId } = splitName(connection.name);
-  const adapter = adapterOf(connection.name);
   const tools: LanguageModelV4CallOptions["tools"] = request.tools.map((tool) => ({
     type: "function",
     ...tool,
   }));
-  const { stream } = await adapter.connect(modelId, url, connection.key).doStream({
-    ...adapter.options(modelId, request.cacheKey),
+  const { stream } = await model.doStream({
+    ...options(request),
     prompt: toPrompt(request, connection.name),
     tools,
     maxOutputTokens,
@@ -73,10 +90,12 @@ async function attempt(
   const usage = (): Usage => settleUsage(settings.connection, request, draft.blocks, draft.counts);
 
   let wasAccepted = false;
-  let timer = giveUpAfter(settings.firstTokenMs, "did not start its reply");
+  let timer: NodeJS.Timeout | undefined;
   signal.addEventListener("abort", cancel);
   try {
-    const stream = await openStream(request, settings, hangUp.signal);
+    const connected = await connect(settings.connection);
+    timer = giveUpAfter(settings.firstTokenMs, "did not start its reply");
+    const stream = await openStream(connected, request, settings, hangUp.signal);
     wasAccepted = true;
     let wasLeftLooping = false;
     for await (const part of stream.values({ preventCancel: true })) {
@@ -112,7 +131,7 @@ async function attempt(
 
 export function createModel(connection: ModelConnection, options: ModelOptions = {}): Model {
   const { contextTokens } = describeModel(connection);
-  const timers = connection.url === null ? HOSTED_TIMERS : OWN_SERVER_TIMERS;
+  const timers = isOwnServer(connection) ? OWN_SERVER_TIMERS : HOSTED_TIMERS;
   const settings: Settings = {
     connection,
     firstTokenMs: options.firstTokenMs ?? timers.firstTokenMs,

@@ -1,4 +1,4 @@
-import type { ModelConnection, Prices, Provider } from "@nightjar/protocol";
+import { type ModelConnection, type Prices, type Provider, splitModelName } from "@nightjar/protocol";
 import { findKnownModel } from "./model-table.ts";
 
 export interface ModelDescription {
@@ -6,26 +6,46 @@ export interface ModelDescription {
   prices: Prices | null;
 }
 
+interface Limits {
+  contextTokens: number;
+  outputTokens: number;
+}
+
 /** Cautious, for a model that the table lacks: a server refuses a request that asks for more than it has. */
-const UNKNOWN_MODEL: Record<Provider, { contextTokens: number; outputTokens: number }> = {
+const UNKNOWN_MODEL: Record<Provider, Limits> = {
   anthropic: { contextTokens: 128_000, outputTokens: 16_000 },
   openai: { contextTokens: 128_000, outputTokens: 16_000 },
   "openai-compatible": { contextTokens: 32_000, outputTokens: 8000 },
+  bedrock: { contextTokens: 128_000, outputTokens: 8000 },
+  vertex: { contextTokens: 128_000, outputTokens: 16_000 },
+  google: { contextTokens: 128_000, outputTokens: 16_000 },
+  azure: { contextTokens: 128_000, outputTokens: 16_000 },
 };
 const KNOWN_MODEL_OUTPUT_TOKENS = 32_000;
 const MAX_OUTPUT_SHARE = 0.25;
 
-/** `name` has passed the `ModelName` schema. The id may hold slashes of its own. */
-export function splitName(name: string): { provider: Provider; modelId: string } {
-  const slash = name.indexOf("/");
-  return { provider: name.slice(0, slash) as Provider, modelId: name.slice(slash + 1) };
+/** Anthropic's own id for a Claude model, whoever serves it. */
+export function claudeIdOf(name: string): string | undefined {
+  const { provider, modelId } = splitModelName(name);
+  if (provider === "anthropic") return modelId;
+  if (provider === "bedrock") return /\banthropic\.(claude-.+?)(-v\d+(:\w+)*)?$/.exec(modelId)?.[1];
+  return provider === "vertex" ? /^claude-[^@]+/.exec(modelId)?.[0] : undefined;
+}
+
+/** Azure's URL is the provider's own, though it has to be saved. */
+export function isOwnServer({ name, url }: ModelConnection): boolean {
+  return url !== null && splitModelName(name).provider !== "azure";
+}
+
+function cautiousLimits(name: string): Limits {
+  return UNKNOWN_MODEL[claudeIdOf(name) ? "anthropic" : splitModelName(name).provider];
 }
 
 export function describeModel(
   connection: Pick<ModelConnection, "name" | "contextTokens" | "prices">,
 ): ModelDescription {
   const known = findKnownModel(connection.name);
-  const defaults = known ?? UNKNOWN_MODEL[splitName(connection.name).provider];
+  const defaults = known ?? cautiousLimits(connection.name);
   return {
     contextTokens: connection.contextTokens ?? defaults.contextTokens,
     prices: connection.prices ?? known?.prices ?? null,
@@ -33,8 +53,6 @@ export function describeModel(
 }
 
 export function outputRoom(name: string, contextTokens: number): number {
-  const ceiling = findKnownModel(name)
-    ? KNOWN_MODEL_OUTPUT_TOKENS
-    : UNKNOWN_MODEL[splitName(name).provider].outputTokens;
+  const ceiling = findKnownModel(name) ? KNOWN_MODEL_OUTPUT_TOKENS : cautiousLimits(name).outputTokens;
   return Math.min(ceiling, Math.floor(contextTokens * MAX_OUTPUT_SHARE));
 }

@@ -1,11 +1,15 @@
 /** Turns whatever a call threw into a kind that the loop acts on and a sentence that a person can act on. */
 import { APICallError } from "@ai-sdk/provider";
-import type { ModelConnection, ModelFailureKind } from "@nightjar/protocol";
+import {
+  CREDENTIAL_FIELDS,
+  type ModelConnection,
+  type ModelFailureKind,
+  splitModelName,
+} from "@nightjar/protocol";
 import { z } from "zod";
-import { splitName } from "./describe.ts";
 import { NotAStreamError } from "./http.ts";
 import type { ModelFailure, ModelRequest } from "./model.ts";
-import { baseUrlOf } from "./providers.ts";
+import { baseUrlOf } from "./providers/base-url.ts";
 
 export type Diagnosis = Pick<ModelFailure, "kind" | "message"> & { retryAfterMs?: number | null };
 
@@ -38,8 +42,19 @@ const MIN_KEY_CHARS = 4;
 
 const QUOTA =
   /insufficient_quota|spend_limit|billing_(error|hard_limit)|credit balance is too low|specified API usage limits/i;
+/** Google says "exceeded your current quota" of a minute's limit too, and suggests a short wait for a day's. */
+const CLOUD_QUOTA =
+  /BILLING_DISABLED|credits are depleted|"quotaId": ?"\w+PerDay|Too many tokens per day|ServiceQuotaExceeded/;
+const BAD_KEY = /authentication_error|invalid_api_key|API_KEY_INVALID/;
+const RATE_LIMIT = /rate_limit|too_many_requests|throttlingException/;
+const WAIT = /(?:try again in |retry (?:in|after) |"retryDelay": ?")([\d.]+) ?(ms|s)/i;
+/** A timeout, a conflict, Bedrock's model failing, and Google cancelling. */
+const PASSING_STATUSES = [408, 409, 424, 499];
+/** AWS answers a bad signature with the request's headers, the session token among them. */
+const ECHOED_REQUEST = /The Canonical String for this request.*/s;
+const GOOGLE_TOKEN = /\bya29\.[\w.-]+/g;
 const OVERFLOW =
-  /context[_ ](length|size|window|limit)|(prompt|input) is too long|maximum (prompt|model) length|request[_ ](entity )?too[_ ]large|input token count.{0,40}exceeds|reduce the length of the messages/i;
+  /context[_ ](length|size|window|limit)|(prompt|input) is too long|maximum (prompt|model) length|request[_ ](entity )?too[_ ]large|input token count.{0,40}(exceeds|only supports)|reduce the length of the messages/i;
 const REASONING =
   /signature|thinking.{0,20} block|encrypted.content|reasoning_(content|details)|type 'reasoning'/i;
 const IMAGE = /image|\bvision\b|multi-?modal/i;
@@ -47,7 +62,7 @@ const NO_TOOLS =
   /not support (tool|function)|support tool use|--jinja|enable-auto-tool-choice|tools? .{0,30}not supported/i;
 const UNPARSED_CALL = /(failed to parse|error parsing) (tool call|input at pos)/i;
 const UNKNOWN_MODEL =
-  /model_not_found|\bmodel:|\bmodel\b.{0,200}(not found|not exist)|(invalid|unknown|not a valid) model/i;
+  /model_not_found|\bmodel:|\bmodel(\b|s\/).{0,200}(not found|not exist)|model identifier is invalid|DeploymentNotFound|(invalid|unknown|not a valid) model/i;
 const NO_CONNECTION = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|bad port/;
 
 const ErrorFields = z.object({
@@ -73,17 +88,18 @@ function gather(error: unknown): Evidence {
   // When the SDK cannot read the body, its message is only the status line.
   const words = responseBody && APICallError.isInstance(error) && !error.data ? responseBody : message;
   const labels = causes.map(({ type, code }) => `${type} ${code}`).join(" ");
+  const awsType = responseHeaders["x-amzn-errortype"] ?? "";
   return {
     status,
     headers: responseHeaders,
     words,
-    text: `${labels} ${message} ${responseBody}`.slice(0, MAX_SEARCHED_CHARS),
+    text: `${labels} ${awsType} ${message} ${responseBody}`.slice(0, MAX_SEARCHED_CHARS),
   };
 }
 
 function retryAfterMs({ headers, text }: Evidence): number | null {
   const header = headers["retry-after"];
-  const [, amount, unit] = /try again in ([\d.]+) ?(ms|s)/i.exec(text) ?? [];
+  const [, amount, unit] = WAIT.exec(text) ?? [];
   const waitMs = [
     Number(headers["retry-after-ms"]),
     Number(header) * 1000,
@@ -93,8 +109,8 @@ function retryAfterMs({ headers, text }: Evidence): number | null {
   return waitMs === undefined ? null : Math.min(Math.max(0, Math.ceil(waitMs)), MAX_RETRY_AFTER_MS);
 }
 
-function urlAdvice(url: string): string {
-  if (/\/v1$/.test(url))
+function urlAdvice(url: string, { name }: ModelConnection): string {
+  if (/\/v1$/.test(url) || /^(bedrock|vertex|google|azure)\//.test(name))
     return "Check the address, and that the name's prefix matches the API that the server speaks.";
   return `The URL should end in /v1, as in ${url.replace(/\/(v1\/.*|api)$/, "")}/v1.`;
 }
@@ -126,13 +142,13 @@ function judgeRefusal(
   if (UNKNOWN_MODEL.test(text)) {
     return [
       "invalidRequest",
-      `${url} has no model "${splitName(connection.name).modelId}". Check the name, and that the key may use it.`,
+      `${url} has no model "${splitModelName(connection.name).modelId}". Check the name, and that the key may use it.`,
     ];
   }
   if (headers.location)
     return ["invalidRequest", `${url} redirects elsewhere. Give the address that it leads to.`];
   if (status === 404 || status === 405)
-    return ["invalidRequest", `There is no model API at ${url}. ${urlAdvice(url)}`];
+    return ["invalidRequest", `There is no model API at ${url}. ${urlAdvice(url, connection)}`];
   return ["invalidRequest", "The model's server refused the request."];
 }
 
@@ -151,21 +167,23 @@ function judgeOutage({ status, text }: Evidence, url: string): Verdict {
 
 function judge(evidence: Evidence, connection: ModelConnection, request: ModelRequest, url: string): Verdict {
   const { status = 0, text } = evidence;
-  if (status === 402 || QUOTA.test(text))
+  if (status === 402 || QUOTA.test(text) || CLOUD_QUOTA.test(text))
     return ["quota", "The account has run out of credit or reached its spending limit."];
-  if (status === 401 || status === 403 || /authentication_error|invalid_api_key/.test(text)) {
+  if (status === 401 || status === 403 || BAD_KEY.test(text)) {
     return [
       "auth",
-      connection.key
+      CREDENTIAL_FIELDS.some((field) => connection[field])
         ? `${url} refused the key. Check that it is right, and may use this model.`
         : `${url} needs a key.`,
     ];
   }
-  const isRateLimit = status === 429 || /rate_limit/.test(text);
+  const isRateLimit = status === 429 || RATE_LIMIT.test(text);
   // A request that is larger than a whole minute's allowance never passes, however long it waits.
   if (isRateLimit && !/request too large/i.test(text))
     return ["rateLimit", "The provider's rate limit was reached."];
-  const isRefusal = status ? status < 500 && status !== 408 && status !== 409 : /invalid_request/.test(text);
+  const isRefusal = status
+    ? status < 500 && !PASSING_STATUSES.includes(status)
+    : /invalid_request|validationException/.test(text);
   return (
     judgeWording(evidence, request) ??
     (isRefusal ? judgeRefusal(evidence, connection, url) : judgeOutage(evidence, url))
@@ -173,8 +191,12 @@ function judge(evidence: Evidence, connection: ModelConnection, request: ModelRe
 }
 
 /** A server's or model's words as one short line, to go in brackets at the end of a message. */
-export function excerptOf(words: string, key: string | null): string {
-  const hidden = key && key.length >= MIN_KEY_CHARS ? words.replaceAll(key, "[key]") : words;
+export function excerptOf(words: string, connection: ModelConnection): string {
+  let hidden = words.replace(ECHOED_REQUEST, "").replace(GOOGLE_TOKEN, "[key]");
+  for (const field of CREDENTIAL_FIELDS) {
+    const secret = connection[field];
+    if (secret && secret.length >= MIN_KEY_CHARS) hidden = hidden.replaceAll(secret, "[key]");
+  }
   return hidden
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim()
@@ -182,8 +204,10 @@ export function excerptOf(words: string, key: string | null): string {
     .toWellFormed();
 }
 
-function quote({ status, words }: Evidence, key: string | null): string {
-  return [status && `HTTP ${status}`, excerptOf(words, key)].filter(Boolean).join(": ") || "no reason given";
+function quote({ status, words }: Evidence, connection: ModelConnection): string {
+  return (
+    [status && `HTTP ${status}`, excerptOf(words, connection)].filter(Boolean).join(": ") || "no reason given"
+  );
 }
 
 export function diagnose(error: unknown, connection: ModelConnection, request: ModelRequest): Diagnosis {
@@ -193,14 +217,14 @@ export function diagnose(error: unknown, connection: ModelConnection, request: M
   if (error instanceof NotAStreamError) {
     return {
       kind: "unavailable",
-      message: `${url} did not answer with a model's stream. ${urlAdvice(url)} ${error.message}`,
+      message: `${url} did not answer with a model's stream. ${urlAdvice(url, connection)} ${error.message}`,
     };
   }
   const evidence = gather(error);
   const [kind, explanation] = judge(evidence, connection, request, url);
   return {
     kind,
-    message: `${explanation} (${quote(evidence, connection.key)})`,
+    message: `${explanation} (${quote(evidence, connection)})`,
     retryAfterMs: retryAfterMs(evidence),
   };
 }

@@ -7,7 +7,7 @@ const withoutTimeouts: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (
 /** The server answered 200 with a page or a document. */
 export class NotAStreamError extends Error {}
 
-export const fetchStream: typeof fetch = async (url, init) => {
+export const fetchConfigured: typeof fetch = async (url, init) => {
   // A followed redirect would carry Anthropic's key header to another host.
   const response = await undiciFetch(String(url), {
     ...(init as RequestInit),
@@ -15,10 +15,15 @@ export const fetchStream: typeof fetch = async (url, init) => {
     dispatcher: getGlobalDispatcher().compose(withoutTimeouts),
     redirect: "manual",
   });
+  return response as unknown as Response;
+};
+
+export const fetchStream: typeof fetch = async (url, init) => {
+  const response = await fetchConfigured(url, init);
   const contentType = response.headers.get("content-type") ?? "";
   if (response.ok && /html|json/.test(contentType)) {
     await response.body?.cancel();
     throw new NotAStreamError(`It sent ${contentType}.`);
   }
-  return response as unknown as Response;
+  return response;
 };

@@ -5,10 +5,10 @@ import type {
   LanguageModelV4ToolResultOutput,
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
-import type { ReplyBlock, ToolCall } from "@nightjar/protocol";
+import { type ReplyBlock, splitModelName, type ToolCall } from "@nightjar/protocol";
 import { portableToolName, replayableArguments } from "./calls.ts";
 import { chatReasoningFields } from "./chat-reasoning.ts";
-import { splitName } from "./describe.ts";
+import { claudeIdOf } from "./describe.ts";
 import type { Message, ModelRequest, ToolResultMessage } from "./model.ts";
 
 type AssistantPart = Extract<LanguageModelV4Message, { role: "assistant" }>["content"][number];
@@ -107,7 +107,10 @@ function markCachePoints(prompt: LanguageModelV4Prompt): void {
 }
 
 export function toPrompt({ system, messages }: ModelRequest, modelName: string): LanguageModelV4Prompt {
-  const { provider } = splitName(modelName);
+  const { provider } = splitModelName(modelName);
+  const isClaude = claudeIdOf(modelName) !== undefined;
+  // Few of Bedrock's other models take an image inside a result.
+  const holdsImages = isClaude || (provider !== "openai-compatible" && provider !== "bedrock");
   const results = new Map(
     messages.filter((message) => message.role === "tool").map((result) => [result.callId, result]),
   );
@@ -118,12 +121,9 @@ export function toPrompt({ system, messages }: ModelRequest, modelName: string):
       prompt.push({ role: "user", content: [{ type: "text", text: message.text.toWellFormed() }] });
     } else if (message.role === "assistant") {
       const calls = message.blocks.filter((block) => block.type === "toolCall");
-      prompt.push(
-        ...assistantMessages(message, modelName),
-        ...resultMessages(calls, results, provider !== "openai-compatible"),
-      );
+      prompt.push(...assistantMessages(message, modelName), ...resultMessages(calls, results, holdsImages));
     }
   }
-  if (provider === "anthropic") markCachePoints(prompt);
+  if (isClaude) markCachePoints(prompt);
   return prompt;
 }

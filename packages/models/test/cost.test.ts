@@ -1,13 +1,12 @@
-import { PROVIDERS } from "@nightjar/protocol";
 import { describe, expect, test } from "vitest";
 import { createModel, describeModel, estimateTokens } from "../src/index.ts";
-import { ASK, IMAGE, requestOf, resultOf, startRig, toolCall } from "./support.ts";
+import { ASK, DIRECT_PROVIDERS, IMAGE, requestOf, resultOf, startRig, toolCall } from "./support.ts";
 
 const prices = { input: 10, output: 50, cacheRead: 1, cacheWrite: 20 };
 const usage = { inputTokens: 100, cacheReadTokens: 400, cacheWriteTokens: 50, outputTokens: 20 };
 const UNSAVED = { url: null, key: null, contextTokens: null, prices: null };
 
-describe.each(PROVIDERS)("%s", (provider) => {
+describe.each(DIRECT_PROVIDERS)("%s", (provider) => {
   test("cached tokens are counted and charged once", async () => {
     const rig = await startRig(provider, [{ text: "Done", usage }], { connection: { prices } });
     expect((await rig.reply()).usage).toEqual({ ...usage, usd: 0.0034, estimated: false });

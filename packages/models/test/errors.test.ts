@@ -1,6 +1,6 @@
-import { type ModelFailureKind, NO_USAGE, PROVIDERS } from "@nightjar/protocol";
+import { type ModelFailureKind, NO_USAGE } from "@nightjar/protocol";
 import { describe, expect, test } from "vitest";
-import { ASK, IMAGE, KEY, resultOf, startRig, toolCall } from "./support.ts";
+import { ASK, DIRECT_PROVIDERS, IMAGE, KEY, resultOf, startRig, toolCall } from "./support.ts";
 
 const ERRORS: [ModelFailureKind, number, { message: string; [field: string]: unknown }][] = [
   ["unavailable", 529, { type: "overloaded_error", message: "Overloaded" }],
@@ -33,7 +33,7 @@ const ERRORS: [ModelFailureKind, number, { message: string; [field: string]: unk
   ["invalidRequest", 400, { message: "Unsupported parameter" }],
 ];
 
-describe.each(PROVIDERS)("%s", (provider) => {
+describe.each(DIRECT_PROVIDERS)("%s", (provider) => {
   test.each(ERRORS)("%s: HTTP %i %j", async (kind, status, error) => {
     const rig = await startRig(provider, [{ status, body: { error } }]);
     expect(await rig.failure()).toEqual({

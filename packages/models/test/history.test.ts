@@ -1,8 +1,18 @@
-import { PROVIDERS, type ReplyBlock } from "@nightjar/protocol";
+import type { ReplyBlock } from "@nightjar/protocol";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Message } from "../src/index.ts";
-import { ASK, after, IMAGE, KEY, rawStream, resultOf, startRig, toolCall } from "./support.ts";
+import {
+  ASK,
+  after,
+  DIRECT_PROVIDERS,
+  IMAGE,
+  KEY,
+  rawStream,
+  resultOf,
+  startRig,
+  toolCall,
+} from "./support.ts";
 
 const DONE = { text: "Done" };
 const THOUGHTFUL = {
@@ -12,7 +22,7 @@ const THOUGHTFUL = {
 };
 const [FIRST, SECOND, THIRD] = [toolCall("first"), toolCall("second"), toolCall("third")];
 
-describe.each(PROVIDERS)("%s", (provider) => {
+describe.each(DIRECT_PROVIDERS)("%s", (provider) => {
   test("sends the conversation, with its reasoning, back to the model that wrote it", async () => {
     const rig = await startRig(provider, [THOUGHTFUL, DONE]);
     await rig.reply(after(rig, await rig.reply()));
@@ -32,13 +42,16 @@ describe.each(PROVIDERS)("%s", (provider) => {
     );
   });
 
-  test.each(PROVIDERS)("reasoning and provider fields do not go to another %s model", async (other) => {
-    const writer = await startRig(provider, [THOUGHTFUL]);
-    const reader = await startRig(other, [DONE], { connection: { name: `${other}/another` } });
-    await reader.reply(after(writer, await writer.reply()));
-    expect(reader.sent()).toContain("Reading");
-    expect(reader.sent()).not.toMatch(/Private thought|signature|encrypted_content"|msg_|fc_/);
-  });
+  test.each(DIRECT_PROVIDERS)(
+    "reasoning and provider fields do not go to another %s model",
+    async (other) => {
+      const writer = await startRig(provider, [THOUGHTFUL]);
+      const reader = await startRig(other, [DONE], { connection: { name: `${other}/another` } });
+      await reader.reply(after(writer, await writer.reply()));
+      expect(reader.sent()).toContain("Reading");
+      expect(reader.sent()).not.toMatch(/Private thought|signature|encrypted_content"|msg_|fc_/);
+    },
+  );
 
   test("each request extends the one before", async () => {
     const rig = await startRig(provider, [THOUGHTFUL]);

@@ -1,8 +1,8 @@
-import { type ModelConnection, PROVIDERS } from "@nightjar/protocol";
+import type { ModelConnection } from "@nightjar/protocol";
 import type { ScriptedReply } from "@nightjar/testing/model-server";
 import { describe, expect, test } from "vitest";
 import { probeModel } from "../src/index.ts";
-import { KEY, startRig } from "./support.ts";
+import { DIRECT_PROVIDERS, KEY, startRig } from "./support.ts";
 
 async function explanation(connection: ModelConnection, signal?: AbortSignal): Promise<string> {
   const result = await probeModel(connection, signal);
@@ -32,7 +32,7 @@ const FAULTS: [string, ScriptedReply][] = [
   ["unusable arguments", { calls: [{ name: "ReportReady", input: "{word" }] }],
 ];
 
-describe.each(PROVIDERS)("%s", (provider) => {
+describe.each(DIRECT_PROVIDERS)("%s", (provider) => {
   test("a model that makes the call passes, and the scripted server keeps no record of it", async () => {
     const { connection, server } = await startRig(provider, [{ status: 500 }], { key: KEY });
     expect(await probeModel({ ...connection, url: `${server.url}/` })).toEqual({ ok: true });

@@ -1,14 +1,13 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
-import { PROVIDERS } from "@nightjar/protocol";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { after, callsIn, rawStream, startRig } from "./support.ts";
+import { after, callsIn, DIRECT_PROVIDERS, rawStream, startRig } from "./support.ts";
 
 const WRITE = { name: "Write", input: '{"b": 1,  "a": "two"}' };
 const undiciClock: { tick(ms: number): void } = createRequire(import.meta.url)("undici/lib/util/timers.js");
 
-describe.each(PROVIDERS)("%s", (provider) => {
+describe.each(DIRECT_PROVIDERS)("%s", (provider) => {
   test("streams reasoning and text, and keeps a call's arguments as they were written", async () => {
     const rig = await startRig(provider, [
       { reasoning: "Hmm", text: "On it 🌙", calls: [WRITE], deltaChars: 2 },

@@ -17,6 +17,7 @@ import {
   type ModelRequest,
 } from "../src/index.ts";
 
+export const DIRECT_PROVIDERS = ["anthropic", "openai", "openai-compatible"] as const;
 export const KEY = "test-key-0123456789";
 export const ASK: Message = { role: "user", text: "Fix the test." };
 export const IMAGE = { mediaType: "image/png", bytes: new Uint8Array([137, 80, 78, 71]) };

@@ -1,5 +1,14 @@
 import { z } from "zod";
-import { ContextTokens, ModelKey, ModelName, ModelUrl } from "./models.ts";
+import {
+  CloudFields,
+  type ConnectionField,
+  ContextTokens,
+  connectionFault,
+  type ModelConnection,
+  ModelKey,
+  ModelName,
+  ModelUrl,
+} from "./models.ts";
 
 const DAY_SECONDS = 86_400;
 const MAX_DAYS = 36_500;
@@ -86,6 +95,13 @@ const Variables = z.object({
   NIGHTJAR_MODEL: ModelName.optional(),
   NIGHTJAR_MODEL_URL: ModelUrl.optional(),
   NIGHTJAR_MODEL_KEY: ModelKey.optional(),
+  NIGHTJAR_MODEL_REGION: CloudFields.shape.region,
+  NIGHTJAR_MODEL_ACCESS_KEY_ID: CloudFields.shape.accessKeyId,
+  NIGHTJAR_MODEL_SECRET_ACCESS_KEY: CloudFields.shape.secretAccessKey,
+  NIGHTJAR_MODEL_SESSION_TOKEN: CloudFields.shape.sessionToken,
+  NIGHTJAR_MODEL_PROJECT: CloudFields.shape.project,
+  NIGHTJAR_MODEL_LOCATION: CloudFields.shape.location,
+  NIGHTJAR_MODEL_SERVICE_ACCOUNT_KEY: CloudFields.shape.serviceAccountKey,
   NIGHTJAR_MODEL_CONTEXT: whole(ContextTokens.minValue, ContextTokens.maxValue).optional(),
   NIGHTJAR_LOCAL_REPOS: z.string().optional(),
   NIGHTJAR_LEASE_SECONDS: whole(1, 3600).default(15),
@@ -104,6 +120,31 @@ const Variables = z.object({
 
 export const ENVIRONMENT_NAMES: string[] = Object.keys(Variables.shape);
 
+const MODEL_VARIABLES = {
+  url: "NIGHTJAR_MODEL_URL",
+  key: "NIGHTJAR_MODEL_KEY",
+  region: "NIGHTJAR_MODEL_REGION",
+  accessKeyId: "NIGHTJAR_MODEL_ACCESS_KEY_ID",
+  secretAccessKey: "NIGHTJAR_MODEL_SECRET_ACCESS_KEY",
+  sessionToken: "NIGHTJAR_MODEL_SESSION_TOKEN",
+  project: "NIGHTJAR_MODEL_PROJECT",
+  location: "NIGHTJAR_MODEL_LOCATION",
+  serviceAccountKey: "NIGHTJAR_MODEL_SERVICE_ACCOUNT_KEY",
+} as const satisfies Record<ConnectionField, string>;
+
+export function modelOfEnvironment(given: z.infer<typeof Variables>): ModelConnection | null {
+  if (given.NIGHTJAR_MODEL === undefined) return null;
+  const fields = Object.entries(MODEL_VARIABLES).map(([field, name]) => [field, given[name]]);
+  return {
+    name: given.NIGHTJAR_MODEL,
+    url: null,
+    key: null,
+    ...Object.fromEntries(fields.filter(([, value]) => value)),
+    contextTokens: given.NIGHTJAR_MODEL_CONTEXT ?? null,
+    prices: null,
+  };
+}
+
 /** The `NIGHTJAR_*` variables. No message repeats a value, since many are secrets. */
 export const Environment = Variables.superRefine((given, context) => {
   const need = (name: keyof typeof given, reason: string): void => {
@@ -114,13 +155,20 @@ export const Environment = Variables.superRefine((given, context) => {
   if (given.NIGHTJAR_SEARCH_URL ?? given.NIGHTJAR_SEARCH_KEY) need("NIGHTJAR_SEARCH", "to name the provider");
   if (given.NIGHTJAR_SEARCH === "searxng") need("NIGHTJAR_SEARCH_URL", "for SearXNG");
   if (given.NIGHTJAR_SEARCH === "brave") need("NIGHTJAR_SEARCH_KEY", "for Brave");
-  if (given.NIGHTJAR_MODEL === undefined) {
-    const details = ["NIGHTJAR_MODEL_URL", "NIGHTJAR_MODEL_KEY", "NIGHTJAR_MODEL_CONTEXT"] as const;
+  const model = modelOfEnvironment(given);
+  if (!model) {
+    const details = [...Object.values(MODEL_VARIABLES), "NIGHTJAR_MODEL_CONTEXT"] as const;
     const stray = details.find((name) => given[name] !== undefined);
     if (stray) need("NIGHTJAR_MODEL", `with ${stray}`);
-  } else if (given.NIGHTJAR_MODEL.startsWith("openai-compatible/")) {
+    return;
+  }
+  if (!ModelName.safeParse(model.name).success) return;
+  const fault = connectionFault(model);
+  if (fault) {
+    context.addIssue({ code: "custom", path: [MODEL_VARIABLES[fault.field]], message: fault.message });
+  } else if (model.name.startsWith("openai-compatible/")) {
     need("NIGHTJAR_MODEL_URL", "for an openai-compatible model");
-  } else if (given.NIGHTJAR_MODEL_URL === undefined && ModelName.safeParse(given.NIGHTJAR_MODEL).success) {
+  } else if (model.url === null && !model.accessKeyId && !model.serviceAccountKey) {
     need("NIGHTJAR_MODEL_KEY", "for this model: a provider's own variable is never read");
   }
 });

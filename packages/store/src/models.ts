@@ -1,7 +1,9 @@
 import {
+  CloudFields,
   type CreateModelRequest,
   type ModelConnection,
   Prices,
+  splitModelName,
   type UpdateModelRequest,
 } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
@@ -18,6 +20,15 @@ export interface StoredModel extends ModelConnection {
   isFallback: boolean;
   fromEnvironment: boolean;
   createdAt: string;
+}
+
+type Sealed = Pick<ModelConnection, "key"> & CloudFields;
+
+const SEALED_FIELDS = ["key", ...CloudFields.keyof().options] as const;
+
+/** These seal a JSON document of their fields. The others seal the bare key. */
+function sealsDocument(name: string): boolean {
+  return ["bedrock", "vertex"].includes(splitModelName(name).provider);
 }
 
 export class Models {
@@ -76,7 +87,7 @@ export class Models {
     await this.#change(async (tx) => {
       await tx.model.deleteMany({ where: { fromEnvironment: true, name: { not: connection?.name ?? "" } } });
       if (!connection) return;
-      const { name, url, key, contextTokens, prices } = connection;
+      const { name, url, contextTokens, prices } = connection;
       const { id } = await tx.model.upsert({
         where: { name },
         create: { id: newId(), name, fromEnvironment: true },
@@ -84,7 +95,7 @@ export class Models {
       });
       await this.#apply(tx, id, {
         url,
-        key,
+        ...Object.fromEntries(SEALED_FIELDS.map((field) => [field, connection[field] ?? null])),
         isDefault: true,
         contextTokens: contextTokens ?? undefined,
         prices: prices ?? undefined,
@@ -103,23 +114,44 @@ export class Models {
     });
   }
 
-  async #apply(tx: Transaction, id: string, { key, prices, ...plain }: UpdateModelRequest): Promise<void> {
-    if (plain.isDefault) await tx.model.updateMany({ data: { isDefault: false } });
-    if (plain.isFallback) await tx.model.updateMany({ data: { isFallback: false } });
+  async #apply(tx: Transaction, id: string, fields: UpdateModelRequest): Promise<void> {
+    const { url, contextTokens, prices, isDefault, isFallback } = fields;
+    if (isDefault) await tx.model.updateMany({ data: { isDefault: false } });
+    if (isFallback) await tx.model.updateMany({ data: { isFallback: false } });
     await tx.model.update({
       where: { id },
       data: {
-        ...plain,
-        sealedKey: key && this.#secrets.seal(key, id),
+        url,
+        contextTokens,
+        isDefault,
+        isFallback,
+        sealedKey: this.#seal(await tx.model.findUniqueOrThrow({ where: { id } }), fields),
         prices: prices === null ? Prisma.DbNull : prices,
       },
     });
   }
 
-  #toModel({ sealedKey, prices, createdAt, ...plain }: ModelRow): StoredModel {
+  /** Undefined leaves the column as it is. */
+  #seal(row: ModelRow, fields: UpdateModelRequest): string | null | undefined {
+    if (!sealsDocument(row.name)) return fields.key && this.#secrets.seal(fields.key, row.id);
+    const saved = this.#open(row);
+    const merged = SEALED_FIELDS.map((field) => [
+      field,
+      fields[field] === undefined ? saved[field] : fields[field],
+    ]);
+    return this.#secrets.seal(JSON.stringify(Object.fromEntries(merged)), row.id);
+  }
+
+  #open({ id, name, sealedKey }: ModelRow): Sealed {
+    const text = sealedKey && this.#secrets.open(sealedKey, id);
+    return text && sealsDocument(name) ? { key: null, ...JSON.parse(text) } : { key: text };
+  }
+
+  #toModel(row: ModelRow): StoredModel {
+    const { sealedKey: _, prices, createdAt, ...plain } = row;
     return {
       ...plain,
-      key: sealedKey && this.#secrets.open(sealedKey, plain.id),
+      ...this.#open(row),
       prices: Prices.nullable().parse(prices),
       createdAt: createdAt.toISOString(),
     };

@@ -1,13 +1,12 @@
-/** A scripted model behind the three wire protocols: Anthropic Messages, Responses and Chat Completions. */
+/** A scripted model behind each provider's wire protocol. */
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
-import { anthropicWire } from "./model-server/anthropic.ts";
-import { chatWire } from "./model-server/chat.ts";
+import { text } from "node:stream/consumers";
+import { exchangeToken } from "./model-server/google-auth.ts";
 import { checkHistory } from "./model-server/history.ts";
-import { responsesWire } from "./model-server/responses.ts";
+import { ROUTES } from "./model-server/routes.ts";
 import { errorFor, sendDocument, sendStream } from "./model-server/send.ts";
 import type {
   ModelScript,
@@ -17,15 +16,10 @@ import type {
   ScriptedReply,
   SeenRequest,
 } from "./model-server/types.ts";
-import type { Reply, Wire } from "./model-server/wire.ts";
+import type { Arrival, Reply, Route } from "./model-server/wire.ts";
 
 export type * from "./model-server/types.ts";
 
-const WIRES = new Map<string | undefined, Wire>([
-  ["/v1/messages", anthropicWire],
-  ["/v1/responses", responsesWire],
-  ["/v1/chat/completions", chatWire],
-]);
 const PROBE_TOOL = "ReportReady";
 const PROBE_REPLY: ScriptedReply = { calls: [{ name: PROBE_TOOL, input: { word: "nightjar" } }] };
 const CHARS_PER_TOKEN = 4;
@@ -73,31 +67,36 @@ function withDefaults(scripted: ScriptedReply, seen: SeenRequest): Reply {
   return { ...scripted, id, model: seen.model, calls, stop, usage: reportsUsage ? usage : null };
 }
 
-async function readRequest(request: IncomingMessage, wire: Wire, signal: AbortSignal): Promise<SeenRequest> {
-  const body = (await json(request)) as Record<string, unknown>;
-  const conversation = wire.read(body);
+async function readRequest(
+  { request, body: sent }: Arrival,
+  { path, wire }: Route,
+  signal: AbortSignal,
+): Promise<SeenRequest> {
+  const body = JSON.parse(sent) as Record<string, unknown>;
+  const inPath = path.exec(request.url ?? "")?.[1];
+  const model = inPath ? decodeURIComponent(inPath) : String(body.model);
+  const conversation = wire.read({ ...body, model });
   checkHistory(conversation.messages);
-  const { headers } = request;
-  return { protocol: wire.protocol, model: String(body.model), ...conversation, headers, body, signal };
+  return { protocol: wire.protocol, model, ...conversation, headers: request.headers, body, signal };
 }
 
 async function answer(
   request: IncomingMessage,
   response: ServerResponse,
-  wire: Wire,
+  route: Route,
   setup: Setup,
 ): Promise<void> {
+  const { wire } = route;
   const refuse = (error: ScriptedError): void => {
     if (!response.destroyed) setup.refusals.push(error.message);
     sendDocument(response, 400, wire.errorBody(error));
   };
-  const key = request.headers["x-api-key"] ?? request.headers.authorization?.replace("Bearer ", "");
-  if (setup.key !== undefined && key !== setup.key) {
-    return sendDocument(response, 401, wire.errorBody(errorFor(401, `Incorrect API key provided: ${key}`)));
-  }
   const hangUp = new AbortController();
   response.on("close", () => response.writableEnded || hangUp.abort());
-  const seen = await readRequest(request, wire, hangUp.signal).catch((error: Error) => error);
+  const arrival = { request, body: await text(request) };
+  const denial = route.turnAway(arrival, setup);
+  if (denial) return sendDocument(response, denial.status, denial.body, denial.headers);
+  const seen = await readRequest(arrival, route, hangUp.signal).catch((error: Error) => error);
   if (seen instanceof Error) return refuse(errorFor(400, seen.message));
   if (setup.contextTokens !== undefined && countInput(seen) > setup.contextTokens) {
     return refuse(wire.overflow(countInput(seen), setup.contextTokens));
@@ -120,13 +119,16 @@ export async function startModelServer(
   options: ModelServerOptions = {},
 ): Promise<ModelServer> {
   const setup: Setup = { ...options, script, requests: [], refusals: [] };
+  const visits: string[] = [];
   const server = createServer((request, response) => {
-    const wire = WIRES.get(request.url);
-    if (!wire) return sendDocument(response, 404, "404 page not found", { "content-type": "text/plain" });
-    answer(request, response, wire, setup).catch((error: unknown) => {
+    if (setup.record !== false) visits.push(`${request.headers.host}${request.url}`);
+    if (request.url === "/token") return void exchangeToken(request, response, setup);
+    const route = ROUTES.find(({ path }) => path.test(request.url ?? ""));
+    if (!route) return sendDocument(response, 404, "404 page not found", { "content-type": "text/plain" });
+    answer(request, response, route, setup).catch((error: unknown) => {
       // A 400 is not retried, so a broken script ends its task at once and says why.
       if (response.headersSent) response.destroy();
-      else sendDocument(response, 400, wire.errorBody(errorFor(400, `The script threw: ${error}`)));
+      else sendDocument(response, 400, route.wire.errorBody(errorFor(400, `The script threw: ${error}`)));
     });
   });
   // On a busy machine, closing an idle connection races with the client's next request.
@@ -135,6 +137,7 @@ export async function startModelServer(
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
     requests: setup.requests,
+    visits,
     refusals: setup.refusals,
     async close(): Promise<void> {
       const closed = new Promise((resolve) => server.close(resolve));

@@ -5,20 +5,12 @@ import { api, hasStatus } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
 import { Button } from "../ui/button.tsx";
-import { Choice, Input, Radios } from "../ui/fields.tsx";
+import { Input, Radios } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { ConnectionFields } from "./connection-fields.tsx";
 import { modelChanges, PRICE_LABELS } from "./model-request.ts";
-
-const PROVIDERS: Record<Provider, { label: string; hint: string; example: string }> = {
-  anthropic: { label: "Anthropic", hint: "Claude models", example: "claude-sonnet-4-6" },
-  openai: { label: "OpenAI", hint: "GPT models", example: "gpt-5.4" },
-  "openai-compatible": {
-    label: "OpenAI-compatible",
-    hint: "Ollama, llama.cpp, vLLM",
-    example: "qwen3-coder",
-  },
-};
+import { PROVIDERS } from "./providers.ts";
 
 function WindowAndPrices({ model }: { model?: SavedModel }): ReactNode {
   return (
@@ -67,18 +59,8 @@ export function ModelForm({ model, onSaved }: { model?: SavedModel; onSaved?(): 
     },
     onSuccess: onSaved,
   });
-  const ownServer = provider === "openai-compatible";
-  const url = (
-    <Input
-      code
-      name="url"
-      label="Server URL"
-      hint={ownServer ? "It ends in /v1." : "Only for a gateway or proxy. It ends in /v1."}
-      placeholder={ownServer ? "http://localhost:11434/v1" : undefined}
-      required={ownServer}
-      defaultValue={model?.url ?? ""}
-    />
-  );
+  const { example, needsUrl, url: urlField } = PROVIDERS[provider];
+  const url = <Input code name="url" {...urlField} required={needsUrl} defaultValue={model?.url ?? ""} />;
   return (
     <Form
       request={save}
@@ -99,7 +81,7 @@ export function ModelForm({ model, onSaved }: { model?: SavedModel; onSaved?(): 
     >
       {model?.fromEnvironment && (
         <Notice tone="neutral">
-          NIGHTJAR_MODEL sets this model. Its URL and key are rewritten at each start.
+          NIGHTJAR_MODEL sets this model. Its address and credentials are rewritten at each start.
         </Notice>
       )}
       {!model && (
@@ -111,39 +93,27 @@ export function ModelForm({ model, onSaved }: { model?: SavedModel; onSaved?(): 
           onChange={setProvider}
         />
       )}
-      <FieldRow>
+      {/* The key empties the fields, so that what was typed for one provider is not sent to another. */}
+      <ConnectionFields key={provider} provider={provider} model={model}>
         {!model && (
           <Input
             code
             name="name"
-            label="Model ID"
-            hint="As the provider spells it."
-            placeholder={PROVIDERS[provider].example}
+            label={provider === "azure" ? "Deployment" : "Model ID"}
+            hint={provider === "azure" ? "Its name in your resource." : "As the provider spells it."}
+            placeholder={example}
             required
           />
         )}
-        <Input
-          code
-          name="key"
-          label="API key"
-          type="password"
-          autoComplete="new-password"
-          hint={
-            model?.hasKey
-              ? "Leave it blank to keep the saved key."
-              : `${ownServer ? "If the server wants one. " : ""}Stored encrypted.`
-          }
-        />
-      </FieldRow>
-      {model?.hasKey && <Choice name="removeKey" label="Remove the saved key" />}
-      {ownServer && url}
+      </ConnectionFields>
+      {needsUrl && url}
       <MoreFields
-        title={ownServer ? "Context window and prices" : "Context window, prices and gateway"}
+        title={needsUrl ? "Context window and prices" : "Context window, prices and gateway"}
         fields={["contextTokens", "prices", "url"]}
         wantsOpen={model !== undefined}
       >
         <WindowAndPrices model={model} />
-        {!ownServer && url}
+        {!needsUrl && url}
       </MoreFields>
     </Form>
   );

@@ -75,6 +75,8 @@ function ModelRow({ model }: { model: SavedModel }): ReactNode {
     prices
       ? `${formatUsd(prices.input)} in, ${formatUsd(prices.output)} out per million tokens`
       : "Price unknown",
+    model.project,
+    model.region ?? model.location,
     model.url,
   ];
   return (
@@ -111,7 +113,7 @@ export function ModelList(): ReactNode {
         {(models) =>
           models.length === 0 ? (
             <Empty icon={Cpu} title="No model yet">
-              An admin can add one from Anthropic or OpenAI, or a server of your own.
+              An admin can add one from Anthropic, OpenAI, Google, your cloud account or a server of your own.
             </Empty>
           ) : (
             <ul className="card divide-y">

@@ -8,6 +8,9 @@ export const PRICE_LABELS: Record<keyof Prices, string> = {
   cacheWrite: "Cache write",
 };
 
+const DESTINATIONS = ["url", "region", "project", "location"] as const;
+const CLOUD_CREDENTIALS = ["accessKeyId", "secretAccessKey", "sessionToken", "serviceAccountKey"] as const;
+
 function readPrices(values: FormValues): Prices | null {
   const [input, output, cacheRead, cacheWrite] = Object.keys(PRICE_LABELS).map((name) =>
     values.number(`prices.${name}`),
@@ -25,12 +28,15 @@ function samePrices(a: Prices | null, b: Prices | null): boolean {
 
 /** Only what differs from `saved`: sending back a value from the model table would pin it for good. */
 export function modelChanges(values: FormValues, saved?: SavedModel): UpdateModelRequest {
-  const url = values.text("url") ?? null;
+  const moved = DESTINATIONS.map((field) => [field, values.text(field) ?? null] as const).filter(
+    ([field, value]) => value !== (saved?.[field] ?? null),
+  );
   const contextTokens = values.number("contextTokens") ?? null;
   const prices = readPrices(values);
   return {
     key: values.text("key") ?? (values.checked("removeKey") ? null : undefined),
-    ...(url !== (saved?.url ?? null) && { url }),
+    ...Object.fromEntries(CLOUD_CREDENTIALS.map((field) => [field, values.text(field)])),
+    ...Object.fromEntries(moved),
     ...(contextTokens !== (saved?.contextTokens ?? null) && { contextTokens }),
     ...(!samePrices(prices, saved?.prices ?? null) && { prices }),
   };

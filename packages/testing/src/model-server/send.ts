@@ -35,7 +35,7 @@ export async function sendStream(response: ServerResponse, wire: Wire, reply: Re
   const send = async (frames: Frame[]): Promise<void> => {
     for (const frame of frames) {
       if (frame === MIDWAY || response.destroyed) continue;
-      response.write(frame);
+      response.write(frame, wire.binaryType ? "latin1" : "utf8");
       if (reply.eventDelayMs) await sleep(reply.eventDelayMs);
     }
   };
@@ -45,7 +45,7 @@ export async function sendStream(response: ServerResponse, wire: Wire, reply: Re
     await Promise.race([release, once(response, "close")]).finally(() => clearInterval(timer));
   };
 
-  response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
+  response.writeHead(200, { "content-type": wire.binaryType ?? "text/event-stream", ...reply.headers });
   await send(wire.opening(reply));
   if (reply.pingsOnly) return keepAliveUntil(new Promise(() => {}));
 

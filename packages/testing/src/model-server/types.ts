@@ -1,6 +1,7 @@
+import type { KeyObject } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 
-export type Protocol = "anthropic" | "responses" | "chat";
+export type Protocol = "anthropic" | "responses" | "chat" | "gemini" | "converse";
 
 export interface SeenCall {
   id: string;
@@ -89,9 +90,13 @@ export interface ModelServerOptions {
   contextTokens?: number;
   /** Answers 401 to any other key. */
   key?: string;
+  /** Bedrock verifies signatures against this. */
+  accessKey?: { region: string; accessKeyId: string; secretAccessKey: string; sessionToken?: string };
+  /** The account that `/token` knows. Vertex takes only the token issued there. */
+  serviceAccount?: { email: string; publicKey: KeyObject };
   /** False passes the probe of a model that is being saved to the script, like any request. */
   answerProbe?: boolean;
-  /** False leaves `requests` empty, for long runs. */
+  /** False leaves `requests` and `visits` empty, for long runs. */
   record?: boolean;
 }
 
@@ -99,6 +104,8 @@ export interface ModelServer {
   /** Ends in /v1. */
   url: string;
   requests: SeenRequest[];
+  /** The host and path of everything that arrived, refused or not. */
+  visits: string[];
   /** Why each request that was answered 400 without reaching the script was refused. */
   refusals: string[];
   close(): Promise<void>;

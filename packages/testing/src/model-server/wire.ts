@@ -1,4 +1,6 @@
+import type { IncomingMessage } from "node:http";
 import type {
+  ModelServerOptions,
   Protocol,
   ScriptedCall,
   ScriptedError,
@@ -35,9 +37,31 @@ export interface Wire {
   content(reply: Reply): Frame[];
   closing(reply: Reply): Frame[];
   keepAlive: string;
+  /** For a stream that is not server-sent events. Its frames hold one byte a character. */
+  binaryType?: string;
   errorBody(error: ScriptedError): object;
   errorEvent(error: ScriptedError): string;
   overflow(tokens: number, contextTokens: number): ScriptedError;
+}
+
+export interface Arrival {
+  request: IncomingMessage;
+  body: string;
+}
+
+/** A reply that is a document, not a stream. */
+export interface Answer {
+  status: number;
+  body: object;
+  headers?: Record<string, string>;
+}
+
+export interface Route {
+  /** Its first group, if any, is the model. */
+  path: RegExp;
+  wire: Wire;
+  /** Answers a request whose credentials are wrong. */
+  turnAway(arrival: Arrival, options: ModelServerOptions): Answer | undefined;
 }
 
 export function dataFrame(data: object): string {

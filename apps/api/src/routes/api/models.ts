@@ -1,6 +1,9 @@
 import { describeModel, probeModel } from "@nightjar/models";
 import {
+  CREDENTIAL_FIELDS,
   CreateModelRequest,
+  connectionFault,
+  DESTINATION_FIELDS,
   type ModelConnection,
   PageQuery,
   pageOf,
@@ -14,16 +17,20 @@ import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 import { ById, NoContent } from "./schemas.ts";
 
+const CONNECTION_FIELDS = [...DESTINATION_FIELDS, ...CREDENTIAL_FIELDS];
 const UNSET = { url: null, key: null, contextTokens: null, prices: null };
 
 function toSavedModel(model: StoredModel): SavedModel {
-  const { id, name, url, key, isDefault, isFallback, fromEnvironment, createdAt } = model;
+  const { id, name, url, isDefault, isFallback, fromEnvironment, createdAt } = model;
   const { contextTokens, prices } = describeModel(model);
   return {
     id,
     name,
     url,
-    hasKey: key !== null,
+    region: model.region ?? null,
+    project: model.project ?? null,
+    location: model.location ?? null,
+    hasKey: CREDENTIAL_FIELDS.some((field) => model[field]),
     contextTokens,
     prices,
     isDefault,
@@ -37,24 +44,36 @@ async function tryModel(connection: ModelConnection, stopping: AbortSignal): Pro
   if (connection.url === null && connection.name.startsWith("openai-compatible/")) {
     throw new InvalidFieldError("url", "is required for an openai-compatible model. It ends in /v1");
   }
+  const fault = connectionFault(connection);
+  if (fault) throw new InvalidFieldError(fault.field, fault.message);
   const result = await probeModel(connection, stopping);
   if (stopping.aborted) throw new ProblemError(503, "The service is stopping, and the model was not saved.");
   if (!result.ok) throw new ProblemError(422, result.message);
 }
 
-/** The URL and key are written as the pair that was tried, so that two changes at once cannot mix theirs. */
+/** The destination and credentials are written as the set that was tried, so that two changes at once cannot mix theirs. */
 async function triedChanges(
   saved: StoredModel,
   request: UpdateModelRequest,
   stopping: AbortSignal,
 ): Promise<UpdateModelRequest> {
-  const { url = saved.url, key = saved.key, ...others } = request;
-  if (url === saved.url && key === saved.key) return others;
-  if (url !== saved.url && key !== null && request.key === undefined) {
-    throw new InvalidFieldError("key", "must be given again, or removed, when the URL changes");
+  // Credentials are replaced together: an old session token is of no use with a new access key.
+  const hasNewCredentials = CREDENTIAL_FIELDS.some((field) => request[field] !== undefined);
+  const tried: UpdateModelRequest = {};
+  for (const field of DESTINATION_FIELDS)
+    tried[field] = request[field] === undefined ? (saved[field] ?? null) : request[field];
+  for (const field of CREDENTIAL_FIELDS) tried[field] = (hasNewCredentials ? request : saved)[field] ?? null;
+
+  const changed = CONNECTION_FIELDS.find((field) => tried[field] !== (saved[field] ?? null));
+  const { contextTokens, prices, isDefault, isFallback } = request;
+  if (!changed) return { contextTokens, prices, isDefault, isFallback };
+  const kept = hasNewCredentials ? undefined : CREDENTIAL_FIELDS.find((field) => saved[field]);
+  if (kept) {
+    const what = changed === "url" ? "URL" : changed;
+    throw new InvalidFieldError(kept, `must be given again, or removed, when the ${what} changes`);
   }
-  await tryModel({ ...saved, ...others, url, key }, stopping);
-  return { ...others, url, key };
+  await tryModel({ ...saved, ...request, ...tried }, stopping);
+  return { ...request, ...tried };
 }
 
 export function modelRoutes(app: App, { store, stopping }: Services): void {
@@ -105,7 +124,7 @@ export function modelRoutes(app: App, { store, stopping }: Services): void {
       config: ADMIN,
       schema: {
         operationId: "updateModel",
-        summary: "Change a model. A new URL or key is tried first",
+        summary: "Change a model. A new destination or new credentials are tried first",
         params: ById,
         body: UpdateModelRequest,
         response: { 200: SavedModel },

@@ -1,0 +1,9 @@
+import { createOpenAI } from "@ai-sdk/openai";
+import { fetchStream } from "../http.ts";
+import { type ConnectedModel, NO_KEY, type Target } from "./adapter.ts";
+import { responsesOptions } from "./options.ts";
+
+export function connect({ connection, modelId, baseURL }: Target): ConnectedModel {
+  const provider = createOpenAI({ baseURL, apiKey: connection.key ?? NO_KEY, fetch: fetchStream });
+  return { model: provider.responses(modelId), options: responsesOptions };
+}
