@@ -112,6 +112,13 @@ describe("a cloud's model", () => {
     await expectHidden(SECRET, saved, moved);
   });
 
+  test("from the environment, it keeps no credential that is no longer set", async () => {
+    const model = { ...bedrock, url: null, key: null, contextTokens: null, prices: null };
+    await api.store.models.saveFromEnvironment({ ...model, sessionToken: "old" });
+    await api.store.models.saveFromEnvironment(model);
+    expect(await api.store.models.list()).toMatchObject([{ ...model, sessionToken: null }]);
+  });
+
   test.each<[object, number, string]>([
     [{ ...bedrock, region: undefined }, 422, "region"],
     [{ ...bedrock, region: "example.test/" }, 400, "region"],

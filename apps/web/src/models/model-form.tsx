@@ -18,15 +18,15 @@ function WindowAndPrices({ model }: { model?: SavedModel }): ReactNode {
       <Input
         name="contextTokens"
         label="Context window, in tokens"
-        hint="Leave it blank for a well-known model. For your own server, give the window that it was started with."
+        hint="Leave it blank for a well-known model straight from Anthropic or OpenAI. For your own server, give the window that it was started with."
         type="number"
         defaultValue={model?.contextTokens}
       />
       <fieldset className="min-w-0">
         <legend className="font-medium text-[0.8125rem]">Prices, in US dollars per million tokens</legend>
         <p className="mt-1 mb-3 text-muted text-xs">
-          Well-known models have theirs already. Without prices, cost shows as unknown. A blank cache price is
-          the input price.
+          Well-known models straight from Anthropic or OpenAI have theirs already. Without prices, cost shows
+          as unknown. A blank cache price is the input price.
         </p>
         <FieldRow columns={4}>
           {Object.entries(PRICE_LABELS).map(([name, label]) => (

@@ -70,7 +70,11 @@ async function triedChanges(
   const kept = hasNewCredentials ? undefined : CREDENTIAL_FIELDS.find((field) => saved[field]);
   if (kept) {
     const what = changed === "url" ? "URL" : changed;
-    throw new InvalidFieldError(kept, `must be given again, or removed, when the ${what} changes`);
+    const isOptional = !connectionFault({ name: saved.name, url: tried.url });
+    throw new InvalidFieldError(
+      kept,
+      `must be given again${isOptional ? ", or removed," : ""} when the ${what} changes`,
+    );
   }
   await tryModel({ ...saved, ...request, ...tried }, stopping);
   return { ...request, ...tried };
