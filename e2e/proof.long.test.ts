@@ -31,7 +31,12 @@ describe.runIf(hasChromium)("the proof's panel and forms", () => {
   const unrun = { command: "false", name: "unbroken".repeat(10), paths: ["docs/**"] };
   test.each([
     ["Verified", FIX, [UNIT_TESTS, unrun], /1 test fixed.*1 check not run/],
-    ["No new failures", "echo >> cart.js", [UNIT_TESTS], /1 test failing on the base too/],
+    [
+      "No new failures",
+      "echo >> cart.js",
+      [UNIT_TESTS],
+      /1 test still fails, as on the base, and none was fixed/,
+    ],
     ["Failing", BREAK, [UNIT_TESTS], /Fail on the change: .*an empty cart is free/],
     ["Failing", BREAK, [`grep ', 0)' cart.js # ${"unbroken".repeat(20)}`], /exit code 1.*Exit code only/],
     ["Not checked", FIX, [], /The repo has no checks/],
@@ -96,7 +101,7 @@ describe.runIf(hasChromium)("the proof's panel and forms", () => {
       "Add notes",
       (await service.api.getTask(task.id)).branch,
     );
-    await task.proof.getByText(`Stale. The branch has since moved to ${tip.slice(0, 7)}`).waitFor();
+    await task.proof.getByText(`The branch has since moved to ${tip.slice(0, 7)}`).waitFor();
     await task.untilSaid("Someone else pushed");
     await task.page.goto("/");
     await task.page.getByRole("link", { name: /Go stale.*Verified, stale/ }).waitFor();

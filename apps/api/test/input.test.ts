@@ -147,6 +147,9 @@ const over = (limit: number) => "x".repeat(limit + 1);
 test.each<[string, object, number, string]>([
   ["createTask", { prompt: " \n" }, 400, "prompt"],
   ["createTask", { prompt: undefined }, 400, "prompt"],
+  ["updateRepo", { checks: ["make", { command: "make", tier: "slow" }] }, 400, "checks.1.tier"],
+  ["updateRepo", { checks: [{ command: "make", paths: "src" }] }, 400, "checks.0.paths"],
+  ["updateRepo", { checks: [{ command: "make", folder: "a/../.." }] }, 400, "checks.0.folder"],
   ["createTask", { prompt: over(INPUT_LIMITS.messageChars) }, 400, "prompt"],
   ["createTask", { mode: "anything" }, 400, "mode"],
   ["createTask", { baseBranch: "--upload-pack=x" }, 400, "baseBranch"],

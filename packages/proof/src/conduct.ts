@@ -20,9 +20,23 @@ const AFTER_FAILURE = "The full tier is left out while a quick check fails.";
 /** What a run is compared with. A failure that is known from there is not worth a retry. */
 const KNOWN_FROM: Partial<Record<Subject, Subject>> = { change: "base", baseTests: "change" };
 
-function applies({ paths = [] }: Check, { files }: Change): boolean {
-  const matches = matcherOf(paths, () => paths.every((pattern) => pattern.startsWith("!")));
-  return paths.length === 0 || files.some(({ path }) => matches(path));
+/** A test or a setting that no check's paths claim may be any check's, so changing one calls for all. */
+function select(checks: Check[], { files }: Change): Check[] {
+  const filters = new Map(
+    checks.flatMap((check) => {
+      const { paths = [] } = check;
+      const isOpen = paths.every((pattern) => pattern.startsWith("!"));
+      return paths.length > 0 ? [[check, matcherOf(paths, () => isOpen)]] : [];
+    }),
+  );
+  const hasUnclaimed = files.some(
+    ({ path, isTest, isCheckConfig }) =>
+      (isTest || isCheckConfig) && !filters.values().some((matches) => matches(path)),
+  );
+  return checks.filter((check) => {
+    const matches = filters.get(check);
+    return hasUnclaimed || !matches || files.some(({ path }) => matches(path));
+  });
 }
 
 class Trial {
@@ -64,7 +78,7 @@ export async function conduct(
   { checks, mayHandBack }: { checks: Check[]; mayHandBack: boolean },
 ): Promise<Judged[]> {
   const trial = new Trial();
-  const selected = checks.filter((check) => applies(check, change));
+  const selected = select(checks, change);
   const { quick = [], full = [] } = Object.groupBy(selected, ({ tier = "quick" }) => tier);
   const isSettled = (): boolean =>
     trial

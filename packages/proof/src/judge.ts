@@ -60,7 +60,7 @@ function onBase(base: Outcome | undefined): string {
   return outcome === "timedOut" ? "On the base it timed out." : "On the base it could not run.";
 }
 
-function ruleOnFailure(change: Outcome, base: Outcome | undefined, { failing }: Names): Ruling {
+function ruleOnFailure(change: Outcome, base: Outcome | undefined, { failing, inherited }: Names): Ruling {
   const { run, isExcused } = change.last;
   const onTheBase = base?.last.run;
   const detail = `${endingOf(run)} ${onBase(base)}`;
@@ -70,7 +70,8 @@ function ruleOnFailure(change: Outcome, base: Outcome | undefined, { failing }: 
     return baseRan && !isExcused ? ["failed", "failing", detail] : ["couldNotRun", "unchecked", detail];
   if (change.isExplained) {
     const known = base?.passes || base?.isExplained ? "" : ` ${onBase(base)} That run names no tests.`;
-    return ["failed", "failing", `${tests(failing, "fails", "fail")} on the change.${known}`];
+    const others = inherited.length > 0 ? ` ${inherited.length} more failed before the change too.` : "";
+    return ["failed", "failing", `${tests(failing, "newly fails", "newly fail")}.${others}${known}`];
   }
   if (run.blockedHosts.length > 0 && !base?.passes && onTheBase?.blockedHosts.length)
     return [
@@ -82,13 +83,13 @@ function ruleOnFailure(change: Outcome, base: Outcome | undefined, { failing }: 
 }
 
 function ruleOnDoubts({ baseTests }: Outcomes, change: Outcome, { weakened, missing }: Names): Ruling | null {
-  const restored = "with the base's tests and check configuration put back";
   const doubts = [
     baseTests &&
       !isNoWorse(baseTests, change) &&
-      (weakened.length > 0
-        ? `${tests(weakened, "fails", "fail")} ${restored}.`
-        : `It does not pass ${restored}. ${endingOf(baseTests.last.run)}`),
+      "It passes only because tests or check configuration were changed. With the base's put back: " +
+        (weakened.length > 0
+          ? `${tests(weakened, "fails", "fail")}.`
+          : endingOf(baseTests.last.run).replace(/^It/, "it")),
     missing.length > 0 &&
       `${tests(missing, "that ran on the base is", "that ran on the base are")} missing or skipped.`,
   ].filter(Boolean);

@@ -1,4 +1,4 @@
-import type { Findings, ProvedCheck, Verdict } from "@nightjar/protocol";
+import { checkLabel, type Findings, type ProvedCheck, type Verdict } from "@nightjar/protocol";
 import type { Judged } from "./judge.ts";
 
 const TITLE_CHARS = 40;
@@ -7,19 +7,20 @@ const LEFT_OUT = "Some of the agent's files were left out of the commit.";
 
 /** A long command is known by its place in the list. */
 function titleOf(check: ProvedCheck, checks: ProvedCheck[]): string {
-  const title = check.name ?? check.command.trim();
-  if (check.name || (title.length <= TITLE_CHARS && !title.includes("\n"))) return `“${title}”`;
+  const label = checkLabel(check).trim();
+  if (check.name || (label.length <= TITLE_CHARS && !label.includes("\n"))) return `“${label}”`;
   return checks.length === 1 ? "The check" : `Check ${checks.indexOf(check) + 1} of ${checks.length}`;
 }
 
 function onPassing(checks: ProvedCheck[]): string {
   const ran = checks.filter(({ result }) => result !== "notRun");
   const inherited = ran.reduce((sum, { tests }) => sum + tests.inherited.count, 0);
+  const fixesAny = ran.some(({ tests }) => tests.fixed.count > 0);
   const wasRestored = ran.some(({ runs }) => runs.some(({ on }) => on === "baseTests"));
   const skipped = checks.length - ran.length;
   return [
     inherited > 0
-      ? `Nothing fails that passed before, but ${inherited === 1 ? "1 test still fails" : `${inherited} tests still fail`}, as on the base.`
+      ? `Nothing fails that passed before, but ${inherited === 1 ? "1 test still fails" : `${inherited} tests still fail`}, as on the base${fixesAny ? "" : ", and none was fixed"}.`
       : `${["The check passes", "Both checks pass"][ran.length - 1] ?? `All ${ran.length} checks pass`} in a fresh sandbox.`,
     wasRestored && "That holds with the base's tests and check configuration put back.",
     ran.some(({ result, tests }) => result === "flaky" || tests.flaky.count > 0) && "It took a retry.",

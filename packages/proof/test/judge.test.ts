@@ -172,7 +172,7 @@ test.for<[string, Record<string, string>, Record<string, string | number>, strin
   };
   const checks = [
     { command: "full", tier: "full" as const },
-    { command: "quick" },
+    { command: "quick", paths: ["*.js"] },
     { command: "docs", paths: ["*.md"] },
   ];
   await conduct(runner, await changeOf({ "a.js": "1", "test/a.js": "1" }, edits), {
@@ -180,4 +180,20 @@ test.for<[string, Record<string, string>, Record<string, string | number>, strin
     mayHandBack: true,
   });
   expect(made.join(", ")).toBe(expected);
+});
+
+test("a changed test that no check's paths claim calls for every check", async () => {
+  const session = { run: async () => recordOf(0), [Symbol.asyncDispose]: async () => {} };
+  const checks = [
+    { command: "api", paths: ["api/"] },
+    { command: "web", paths: ["web/"] },
+  ];
+  async function resultsWithout(path: string) {
+    const change = await changeOf({ [path]: "a" }, { [path]: null });
+    const all = await conduct({ open: async () => session }, change, { checks, mayHandBack: false });
+    return all.map(({ check }) => check.result);
+  }
+  expect(await resultsWithout("api/a.test.js")).toEqual(["passed", "notRun"]);
+  expect(await resultsWithout("a.test.js")).toEqual(["passed", "passed"]);
+  expect(await resultsWithout("README.md")).toEqual(["notRun", "notRun"]);
 });

@@ -47,3 +47,15 @@ export const ProofSettings = z.object({
   pushNeedsApproval: z.boolean(),
 });
 export type ProofSettings = z.infer<typeof ProofSettings>;
+
+/** They mostly set up a reporter, and would crowd out what is run. */
+const LEADING_VARIABLES = /^(\w+=("[^"]*"|[^\s"'$(`]*) +)+/;
+const LABEL_CHARS = 200;
+
+export function shortCommand(command: string): string {
+  return command.replace(LEADING_VARIABLES, "").slice(0, LABEL_CHARS).toWellFormed();
+}
+
+export function checkLabel({ name, command }: Check): string {
+  return name ?? shortCommand(command);
+}

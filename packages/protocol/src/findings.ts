@@ -64,7 +64,7 @@ export const TEST_LIST_WORDS: Record<keyof TestLists, string> = {
   failing: "Fail on the change",
   weakened: "Fail with the base's tests put back",
   missing: "Ran on the base, now missing or skipped",
-  inherited: "Fail on the base too",
+  inherited: "Still fail, as on the base",
   flaky: "Flaky",
   fixed: "Failed on the base, now pass",
   reproducing: "New tests that fail without the change",
@@ -107,6 +107,7 @@ export const FLAG_WORDS = {
   dependencies: "Changes dependencies",
   agentConfig: "Changes agent configuration",
   leftOut: "Left out of the commit",
+  conflict: "The agent resolved a conflict with the base",
 } as const;
 
 /** Something in the diff that a reviewer should look at. */

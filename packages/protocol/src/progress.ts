@@ -3,7 +3,7 @@ import type { EventOf, TaskEvent } from "./events.ts";
 import { hasEnded, type TaskProgress, type TaskUsage } from "./tasks.ts";
 
 const UNUSED: TaskUsage = { ...NO_USAGE, knownUsd: 0 };
-const NO_BRANCH = { commit: null, movedTo: null, pullRequest: null };
+const NO_BRANCH = { commit: null, movedTo: null, pullRequest: null, provedVerdict: null };
 
 function withCall(total: TaskUsage, call: Usage): TaskUsage {
   return { ...addUsage(total, call), knownUsd: total.knownUsd + (call.usd ?? 0) };
@@ -48,7 +48,9 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
     case "update.requested":
       return hasEnded(progress.status) ? newTurn(progress) : {};
     case "task.rewound":
-      return newTurn(progress);
+      return { ...newTurn(progress), provedVerdict: null };
+    case "proof.finished":
+      return data.handedBack ? {} : { provedVerdict: data.verdict };
     case "task.forked":
       return { ...newTurn(progress), usage: UNUSED, steps: 0, ...NO_BRANCH };
     case "status.changed":

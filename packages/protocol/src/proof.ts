@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ApprovalRequest } from "./approvals.ts";
 import { FileChange } from "./checkpoints.ts";
-import type { EventOf, EventType, TaskEvent } from "./events.ts";
+import type { EventType, TaskEvent } from "./events.ts";
 import { Findings } from "./findings.ts";
 import { Actor, GitObjectId, Id, Time } from "./primitives.ts";
 import { PullRequest, type Task, TaskUsage, Verdict } from "./tasks.ts";
@@ -41,6 +41,8 @@ export const Proof = Findings.extend({
   usage: TaskUsage,
   /** The agent's own account, which is no evidence. */
   agentSummary: z.string().nullable(),
+  /** Its accounts of the commits that were pushed before, oldest first. */
+  earlierSummaries: z.array(z.string()),
 });
 export type Proof = z.infer<typeof Proof>;
 
@@ -69,6 +71,8 @@ export const PROOF_EVENTS: EventType[] = [
   "network.denied",
   "approval.requested",
   "approval.decided",
+  "delivery.requested",
+  "branch.moved",
 ];
 
 function hostsIn(events: readonly TaskEvent[]): Proof["hosts"] {
@@ -88,6 +92,8 @@ function approvalsIn(events: readonly TaskEvent[]): Proof["approvals"] {
     ),
   );
   return events.flatMap(({ type, data }) => {
+    if (type === "delivery.requested")
+      return { kind: "push", subject: "Push the held work", decision: "allow", expired: false, by: data.by };
     const request = type === "approval.decided" && requests.get(data.approvalId);
     if (!request) return [];
     const { decision, expired, by } = data;
@@ -116,17 +122,26 @@ function subjectOf(request: ApprovalRequest): string {
   }
 }
 
-export function proofOf(task: Task, events: readonly TaskEvent[]): Proof {
-  const voidedAt = events.findLastIndex(({ type }) => type === "task.rewound" || type === "task.forked");
-  const proved = events
-    .slice(voidedAt + 1)
-    .findLast((event) => event.type === "proof.finished" && !event.data.handedBack) as
-    | EventOf<"proof.finished">
-    | undefined;
-  const hidden = events.findLast((event) => event.type === "files.hidden")?.data;
-  const pushed = events.some(
-    ({ type, data }) => type === "delivery.finished" && data.commit === proved?.data.commit,
+/** `latest` may be of held work, and a rewind voids it. `pushed` is of the last commit on the branch. */
+export type WhichProof = "latest" | "pushed";
+
+export function proofOf(task: Task, events: readonly TaskEvent[], which: WhichProof = "latest"): Proof {
+  const lastOf = (wanted: EventType): number => events.findLast(({ type }) => type === wanted)?.seq ?? 0;
+  const [forkedAt, rewoundAt] = [lastOf("task.forked"), lastOf("task.rewound")];
+  const proofs = events.flatMap((event) =>
+    event.type === "proof.finished" && !event.data.handedBack && event.seq > forkedAt ? event : [],
   );
+  const proved = proofs.findLast(({ seq, data }) =>
+    which === "latest" ? seq > rewoundAt : data.commit === task.commit,
+  );
+  const pushes = new Set(events.map(({ type, data }) => type === "delivery.finished" && data.commit));
+  const pushed = proved !== undefined && pushes.has(proved.data.commit);
+  const summaries = proofs.flatMap(({ seq, data }) =>
+    seq < (proved?.seq ?? 0) && pushes.has(data.commit) && data.agentSummary !== proved?.data.agentSummary
+      ? data.agentSummary
+      : [],
+  );
+  const hidden = events.findLast((event) => event.type === "files.hidden")?.data;
   const { handedBack: _, ...findings } = proved?.data ?? {
     ...{ commit: null, baseCommit: task.baseCommit, verdict: task.verdict, headline: "", handedBack: false },
     ...{ checks: [], flags: [], flagCount: 0, reproduces: null, setupRanAgain: false, repairRounds: 0 },
@@ -139,7 +154,9 @@ export function proofOf(task: Task, events: readonly TaskEvent[]): Proof {
     provedAt: proved?.at ?? null,
     branch: task.branch,
     pushed,
-    movedTo: pushed ? task.movedTo : null,
+    movedTo:
+      pushed || lastOf("branch.moved") > (proved?.seq ?? Number.POSITIVE_INFINITY) ? task.movedTo : null,
+    earlierSummaries: [...new Set(summaries)].slice(0, LISTED),
     pullRequest: task.pullRequest,
     hiddenFiles: { paths: hidden?.files.map(({ path }) => path) ?? [], count: hidden?.count ?? 0 },
     hosts: hostsIn(events).slice(0, LISTED),

@@ -110,6 +110,8 @@ export const TaskProgress = TaskOptions.extend({
   /** The branch's tip, when someone else has pushed since. The verdict is then stale. */
   movedTo: z.string().nullable(),
   held: Hold.nullable(),
+  /** Of the latest proved commit. Unlike `verdict`, it outlasts a turn that changes nothing. */
+  provedVerdict: Verdict.nullable(),
   pullRequest: PullRequest.nullable(),
   usage: TaskUsage,
   steps: z.int(),

@@ -1,4 +1,4 @@
-import { PROOF_EVENTS, type Proof, proofOf } from "@nightjar/protocol";
+import { PROOF_EVENTS, type Proof, proofOf, type WhichProof } from "@nightjar/protocol";
 import type { Database } from "./database.ts";
 import { toEvent } from "./log/read.ts";
 import type { Tasks } from "./tasks.ts";
@@ -19,14 +19,14 @@ export class Proofs {
     this.#tasks = tasks;
   }
 
-  async get(taskId: string): Promise<Proof> {
+  async get(taskId: string, which?: WhichProof): Promise<Proof> {
     const task = await this.#tasks.get(taskId);
     const refused = { type: "tool.finished", data: { contains: '"outcome":"denied"' } };
     const rows = await this.#db.event.findMany({
       where: { taskId, seq: { lte: task.lastSeq }, OR: [{ type: { in: PROOF_EVENTS } }, refused] },
       orderBy: { seq: "asc" },
     });
-    return proofOf(task, rows.map(toEvent));
+    return proofOf(task, rows.map(toEvent), which);
   }
 
   /** What a check gave on a base, for any task of the repo. */

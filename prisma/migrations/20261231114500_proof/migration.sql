@@ -8,7 +8,7 @@ ALTER TABLE "repos"
 
 ALTER TABLE "tasks" ADD COLUMN "bestOfId" TEXT;
 CREATE INDEX "tasks_bestOfId_idx" ON "tasks"("bestOfId");
-UPDATE "tasks" SET "progress" = '{"movedTo": null, "held": null, "pullRequest": null}'::JSONB || "progress";
+UPDATE "tasks" SET "progress" = '{"movedTo": null, "held": null, "provedVerdict": null, "pullRequest": null}'::JSONB || "progress";
 
 ALTER TABLE "diffs" ADD COLUMN "sinceLastTurn" BYTEA;
 

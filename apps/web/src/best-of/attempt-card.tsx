@@ -1,6 +1,7 @@
 import {
   type Attempt,
   type BestOf,
+  checkLabel,
   FLAG_WORDS,
   leadOver,
   type Proof,
@@ -15,7 +16,7 @@ import { formatCost, formatDuration, modelId, plural } from "../lib/format.ts";
 import { LookIcon, RESULT_LOOKS, VerdictBadge } from "../proof/badges.tsx";
 import { FLAG_LOOK } from "../proof/evidence.tsx";
 import { AgentAccount } from "../proof/record.tsx";
-import { checkLabel, reachOf } from "../proof/summary.ts";
+import { reachOf } from "../proof/summary.ts";
 import { ChangeSize, PullRequestLink } from "../proof/whereabouts.tsx";
 import { needsPerson, splitGitText } from "../tasks/reasons.ts";
 import { StatusBadge } from "../tasks/status.tsx";

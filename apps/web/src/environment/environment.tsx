@@ -31,6 +31,7 @@ export function Environment({ repo }: { repo: Repo }): ReactNode {
     void queryClient.invalidateQueries({ queryKey: ["repos"] });
     toast("Saved");
   }
+  const hasUnsaved = !isDeepEqual(draft, draftOf(shown));
   const propose = isAdmin && (
     <Button icon={ScanSearch} onClick={() => setProposing(true)}>
       Propose from files
@@ -38,7 +39,7 @@ export function Environment({ repo }: { repo: Repo }): ReactNode {
   );
   return (
     <>
-      <RepoRehearsal repoId={repo.id} hasUnsaved={!isDeepEqual(draft, draftOf(shown))} />
+      <RepoRehearsal repoId={repo.id} hasUnsaved={hasUnsaved} />
       <Section
         title="Environment"
         lead="What a sandbox needs to install, build and test this repo."
@@ -47,6 +48,14 @@ export function Environment({ repo }: { repo: Repo }): ReactNode {
         <fieldset disabled={!isAdmin} className="min-w-0">
           <EnvironmentForm repo={shown} verb="Save" value={draft} onChange={setDraft} onSaved={onSaved} />
         </fieldset>
+        {hasUnsaved && (
+          <p
+            role="status"
+            className="fixed inset-x-0 bottom-0 z-10 border-warn/30 border-t bg-warn-soft px-4 py-2 text-center text-warn"
+          >
+            Your changes under Environment are not saved. Its own “Save” does that.
+          </p>
+        )}
         {proposing && <ProposalDialog repo={repo} onSaved={onTaken} onClose={() => setProposing(false)} />}
       </Section>
     </>

@@ -8,6 +8,7 @@ import {
 import { clsx } from "clsx";
 import {
   CircleCheck,
+  CircleEqual,
   CircleHelp,
   CircleMinus,
   CirclePause,
@@ -21,6 +22,7 @@ import {
   Repeat,
   ShieldAlert,
   ShieldCheck,
+  ShieldHalf,
   ShieldMinus,
   ShieldQuestion,
   ShieldX,
@@ -37,7 +39,8 @@ export interface Look {
 
 export const VERDICT_LOOKS: Record<Verdict, Look> = {
   verified: { tone: "good", icon: ShieldCheck },
-  noNewFailures: { tone: "good", icon: ShieldCheck },
+  // Not green: the test that still fails may be the one that the task was about.
+  noNewFailures: { tone: "accent", icon: ShieldHalf },
   review: { tone: "warn", icon: ShieldAlert },
   failing: { tone: "bad", icon: ShieldX },
   unchecked: { tone: "neutral", icon: ShieldQuestion },
@@ -47,7 +50,7 @@ export const VERDICT_LOOKS: Record<Verdict, Look> = {
 export const RESULT_LOOKS: Record<ProvedCheck["result"], Look> = {
   passed: { tone: "good", icon: CircleCheck },
   flaky: { tone: "warn", icon: Repeat },
-  inherited: { tone: "good", icon: CircleCheck },
+  inherited: { tone: "accent", icon: CircleEqual },
   review: { tone: "warn", icon: TriangleAlert },
   failed: { tone: "bad", icon: CircleX },
   timedOut: { tone: "bad", icon: TimerOff },
@@ -89,12 +92,12 @@ export function pullRequestLook({ state, draft }: PullRequest): Look & { word: s
 
 /** What came of a task, for a list. */
 export function ResultBadges({
-  task: { verdict, commit, movedTo, held, pullRequest },
+  task: { verdict, provedVerdict, commit, movedTo, held, pullRequest },
 }: {
   task: Task;
 }): ReactNode {
   // After a turn that only answered a question, "No change" would be taken to be about the branch.
-  const shown = verdict === "noChange" && (commit || held) ? null : verdict;
+  const shown = verdict === "noChange" && (commit || held) ? provedVerdict : verdict;
   return (
     <>
       {pullRequest && (

@@ -1,5 +1,6 @@
 import {
   type CheckRun,
+  checkLabel,
   type ProvedCheck,
   RESULT_WORDS,
   SUBJECT_WORDS,
@@ -18,7 +19,7 @@ import { Disclosure } from "../ui/disclosure.tsx";
 import { Badge, TONE_TEXT, type Tone } from "../ui/notice.tsx";
 import { Sentence } from "../ui/sentences.tsx";
 import { LookIcon, RESULT_LOOKS } from "./badges.tsx";
-import { checkLabel, isOfChange, isTroubled } from "./summary.ts";
+import { isOfChange, isTroubled } from "./summary.ts";
 
 const OPEN_UP_TO_TESTS = 10;
 const SHORT_COMMAND_CHARS = 20;

@@ -1,13 +1,13 @@
 import { hasEnded, type Proof, proofOf, type Task, VERDICT_WORDS, type Verdict } from "@nightjar/protocol";
 import { clsx } from "clsx";
-import { ChevronDown, ChevronUp, Upload } from "lucide-react";
+import { ChevronDown, ChevronUp, History, Upload } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { shortCommit } from "../lib/format.ts";
 import { useCommand } from "../task/commands.ts";
 import { useFeed } from "../task/feed-context.ts";
 import type { TaskLog } from "../task/log/task-feed.ts";
 import { Button } from "../ui/button.tsx";
-import { TONE_BOX, TONE_TEXT } from "../ui/notice.tsx";
+import { TONE_BOX, TONE_TEXT, type Tone } from "../ui/notice.tsx";
 import { Sentence } from "../ui/sentences.tsx";
 import { VERDICT_LOOKS } from "./badges.tsx";
 import { Causes } from "./causes.tsx";
@@ -18,20 +18,25 @@ import { Whereabouts } from "./whereabouts.tsx";
 /** Why a verdict is not about the task's work as it stands. */
 interface Caveat {
   label: string;
+  tone: Tone;
   text: string;
 }
 
-function caveatOf(task: Task, log: TaskLog, { turn, movedTo }: Proof): Caveat | null {
+function caveatOf(task: Task, log: TaskLog, { turn, movedTo, pushed }: Proof): Caveat | null {
   if (movedTo)
     return {
       label: "Stale",
-      text: `The branch has since moved to ${shortCommit(movedTo)}, which has not been proved.`,
+      tone: "warn",
+      text:
+        `The branch has since moved to ${shortCommit(movedTo)}, which has not been proved. ` +
+        (pushed ? "“Update from base” proves it." : "This work is proved again on it before any push."),
     };
   // A turn that failed before it did anything, like a refused update, leaves the proof as true as it was.
   const hasGoneOn = log.hasWorkedSinceProof || (turn !== task.turn && task.status !== "failed");
   if (!hasGoneOn || (task.status === "finished" && task.verdict)) return null;
   return {
     label: "Earlier commit",
+    tone: "neutral",
     text: hasEnded(task.status)
       ? "The task stopped before its later work was proved."
       : "The task has gone on, and its later work is not proved yet.",
@@ -84,8 +89,7 @@ interface BandProps {
 
 function Band({ task, proof, commit, verdict, caveat }: BandProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  const { icon: Icon, tone: ownTone } = VERDICT_LOOKS[verdict];
-  const tone = caveat ? "neutral" : ownTone;
+  const { icon: Icon, tone } = caveat ? { icon: History, tone: caveat.tone } : VERDICT_LOOKS[verdict];
   const isBrief = caveat !== null && !isOpen;
   return (
     <section
@@ -104,12 +108,12 @@ function Band({ task, proof, commit, verdict, caveat }: BandProps): ReactNode {
       >
         <Icon className={clsx("my-1 size-6", TONE_TEXT[tone])} />
         <h2 className={clsx("py-1 font-semibold text-base tracking-tight", TONE_TEXT[tone])}>
-          {VERDICT_WORDS[verdict]}
+          {caveat ? caveat.label : VERDICT_WORDS[verdict]}
         </h2>
         <div className="wrap-anywhere space-y-1 max-sm:col-span-full max-sm:row-start-2 sm:pt-1.5">
           {caveat && (
             <p>
-              <strong className="font-semibold text-warn">{caveat.label}.</strong> {caveat.text}
+              {caveat.text} The verdict was “{VERDICT_WORDS[verdict]}”.
             </p>
           )}
           {!isBrief && (

@@ -72,7 +72,7 @@ export function ProofRecord({ proof }: { proof: Proof }): ReactNode {
     <dl className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-4 gap-y-1 text-xs leading-5">
       <Row name="Compared with">{baseCommit ? <code>{shortCommit(baseCommit)}</code> : "An empty repo"}</Row>
       <Row name="New tests">{reproductionInWords(proof.reproduces)}</Row>
-      {proof.setupRanAgain && <Row name="Setup">Ran again, since the change touches what it reads</Row>}
+      {proof.setupRanAgain && <Row name="Setup">Ran again, since it reads or builds what changed</Row>}
       {repairRounds > 0 && (
         <Row name="Repairs">{plural(repairRounds, "round")} of failures went back to the agent</Row>
       )}

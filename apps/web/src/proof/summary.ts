@@ -1,5 +1,6 @@
 import {
   type CheckRun,
+  checkLabel,
   FLAG_WORDS,
   type Flag,
   type Proof,
@@ -11,20 +12,9 @@ import {
 } from "@nightjar/protocol";
 import { plural } from "../lib/format.ts";
 
-/** They mostly set up a reporter, and would crowd out what is run. */
-const LEADING_VARIABLES = /^(\w+=("[^"]*"|[^\s"'$(`]*) +)+/;
-const LABEL_CHARS = 200;
 const NAMED_TESTS = 3;
 const TROUBLED_RESULTS: ProvedCheck["result"][] = ["failed", "timedOut", "review", "couldNotRun", "flaky"];
-const TROUBLED_TESTS: (keyof TestLists)[] = ["failing", "weakened", "missing", "flaky"];
-
-export function shortCommand(command: string): string {
-  return command.replace(LEADING_VARIABLES, "").slice(0, LABEL_CHARS);
-}
-
-export function checkLabel({ name, command }: ProvedCheck): string {
-  return name ?? shortCommand(command);
-}
+const TROUBLED_TESTS: (keyof TestLists)[] = ["failing", "weakened", "missing", "flaky", "inherited"];
 
 export function isTroubled({ result }: ProvedCheck): boolean {
   return TROUBLED_RESULTS.includes(result);
@@ -60,7 +50,9 @@ function causeIn(check: ProvedCheck): Cause {
 /** Worst first. */
 export function causesOf({ checks, flags }: Pick<Proof, "checks" | "flags">): Cause[] {
   return [
-    ...TROUBLED_RESULTS.flatMap((result) => checks.filter((check) => check.result === result).map(causeIn)),
+    ...[...TROUBLED_RESULTS, "inherited"].flatMap((result) =>
+      checks.filter((check) => check.result === result).map(causeIn),
+    ),
     ...flags.map(
       (flag): Cause => ({
         kind: "flag",
@@ -77,12 +69,12 @@ export function reachOf(proof: Pick<Proof, "checks" | "reproduces" | "hiddenFile
   const { checks, reproduces, hiddenFiles } = proof;
   const notRun = checks.filter(({ result }) => result === "notRun").length;
   const byExitCode = checks.filter(({ exitCodeOnly }) => exitCodeOnly).length;
-  const [fixed, inherited] = [testCount(proof, "fixed"), testCount(proof, "inherited")];
+  const fixed = testCount(proof, "fixed");
   return [
     fixed > 0 && `${plural(fixed, "test")} fixed`,
     reproduces === true && "New tests fail without the change",
     reproduces === false && "New tests pass without the change too",
-    inherited > 0 && `${plural(inherited, "test")} failing on the base too`,
+
     notRun > 0 && `${plural(notRun, "check")} not run`,
     byExitCode > 0 &&
       (byExitCode === checks.length - notRun

@@ -2,6 +2,7 @@ import { clipMiddle } from "@nightjar/agent";
 import { defuse } from "@nightjar/forges/text";
 import {
   type CheckRun,
+  checkLabel,
   type ProvedCheck,
   RESULT_WORDS,
   SUBJECT_WORDS,
@@ -20,7 +21,7 @@ export interface Detail {
 const RESULT_SIGNS: Record<ProvedCheck["result"], string> = {
   passed: "✅",
   flaky: "⚠️",
-  inherited: "✅",
+  inherited: "☑️",
   review: "⚠️",
   failed: "❌",
   timedOut: "❌",
@@ -28,10 +29,10 @@ const RESULT_SIGNS: Record<ProvedCheck["result"], string> = {
   notRun: "⚪",
 };
 /** These are shown unfolded. */
-const WORRYING: (keyof TestLists)[] = ["failing", "weakened", "missing"];
+const WORRYING: (keyof TestLists)[] = ["failing", "weakened", "missing", "inherited"];
 
 function nameOf({ name, command, folder }: ProvedCheck, asCode = code): string {
-  return `${asCode(name ?? command)}${folder ? ` in ${asCode(folder)}` : ""}`;
+  return `${asCode(checkLabel({ name, command }))}${folder ? ` in ${asCode(folder)}` : ""}`;
 }
 
 function testsOf({ runs, exitCodeOnly }: ProvedCheck): string {

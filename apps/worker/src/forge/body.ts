@@ -10,6 +10,7 @@ export interface BodyFacts {
 }
 
 const HEADLINE_CHARS = 1000;
+const LATER_SUMMARIES = 3;
 /** Tried in order until the body fits. Whole parts shrink, since a cut could leave a block open. */
 const DETAILS: Detail[] = [
   { outputChars: 4000, listItems: 50, summaryChars: 8000 },
@@ -21,7 +22,7 @@ const SHORTENED = "_Shortened to fit. The task has all of it._";
 
 const VERDICT_SIGNS: Record<Verdict, string> = {
   verified: "✅",
-  noNewFailures: "✅",
+  noNewFailures: "☑️",
   review: "⚠️",
   failing: "❌",
   unchecked: "⚪",
@@ -50,6 +51,7 @@ function verdictOf({ verdict, headline, commit, baseCommit, movedTo, pushed }: P
     `**Someone else has pushed, and the branch's tip ${short(movedTo)} is not checked.** ` +
       `All that follows is about commit ${subject}.`,
     `Its verdict was **${words}**. ${line(headline, HEADLINE_CHARS)}`,
+    "“Update from base” in Nightjar proves the tip.",
   );
 }
 
@@ -71,7 +73,7 @@ function remarksOf({ reproduces, setupRanAgain }: Proof): string {
   return [
     reproduces === true && "The change's tests fail without the rest of it.",
     reproduces === false && "The change's tests also pass without the rest of it.",
-    setupRanAgain && "Setup ran again, since the change touches what it reads.",
+    setupRanAgain && "Setup ran again, since it reads or builds what changed.",
   ]
     .filter(Boolean)
     .join(" ");
@@ -81,8 +83,20 @@ function describeFlag({ kind, path, line: number, text }: Flag): string {
   return `${FLAG_WORDS[kind]}: ${code(number ? `${path}:${number}` : path)}${text ? `, ${code(text)}` : ""}`;
 }
 
+/** The first turn's says what the change is for, so it stays beside the latest. */
+function accountOf({ agentSummary, earlierSummaries }: Proof, { summaryChars }: Detail): string | null {
+  const all = [...earlierSummaries, agentSummary ?? ""].filter((text) => text.trim() !== "");
+  const shown = all.filter((_, index) => index === 0 || index >= all.length - LATER_SUMMARIES);
+  if (shown.length === 0) return null;
+  return paragraphs(
+    "### The agent's own account",
+    "_The model wrote this. It is not evidence._",
+    shown.map((text) => agentsWords(text, Math.floor(summaryChars / shown.length))).join("\n\n_Then:_\n\n"),
+  );
+}
+
 function sections(proof: Proof, detail: Detail): (string | null)[] {
-  const { checks, flags, flagCount, hosts, hiddenFiles, refusedCalls, approvals, agentSummary } = proof;
+  const { checks, flags, flagCount, hosts, hiddenFiles, refusedCalls, approvals } = proof;
   const list = (style: typeof folded, title: string, items: string[], count = items.length): string | null =>
     count === 0 ? null : style(`${title} (${count})`, bullets(items, detail.listItems, count));
   const shown: typeof folded = (title, content) => paragraphs(`**${title}**`, content);
@@ -111,13 +125,7 @@ function sections(proof: Proof, detail: Detail): (string | null)[] {
     ),
     list(folded, "Hosts contacted", hostsThat(true)) ?? "The task contacted no host.",
     list(folded, "Approvals", decisions),
-    agentSummary?.trim()
-      ? paragraphs(
-          "### The agent's own account",
-          "_The model wrote this. It is not evidence._",
-          agentsWords(agentSummary, detail.summaryChars),
-        )
-      : null,
+    accountOf(proof, detail),
   ];
 }
 

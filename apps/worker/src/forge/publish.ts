@@ -9,7 +9,7 @@ import { type ForgeContext, taskUrl } from "./context.ts";
 export async function publish(context: ForgeContext, task: Task, draft?: boolean): Promise<SavedPullRequest> {
   const { store, settings, connection, forge } = context;
   const link = await store.forgeLinks.ofTask(connection, task.id);
-  const proof = { ...(await store.proofs.get(task.id)), movedTo: task.movedTo };
+  const proof = { ...(await store.proofs.get(task.id, "pushed")), movedTo: task.movedTo };
   const saved = await forge.savePullRequest({
     branch: task.branch,
     base: task.baseBranch ?? "",

@@ -33,6 +33,7 @@ function filledWith(text: string, times = 1): Proof {
     runs: [checkRun({ output: text, note: text, blockedHosts: many(text) })],
   });
   return proofWith({
+    earlierSummaries: ["Counted the quantities."],
     ...{ verdict: "failing", headline: text, agentSummary: text, checks: many(check).slice(0, 20) },
     flags: many({ kind: "skippedTest", path: text, text }),
     flagCount: times,

@@ -6,6 +6,10 @@ import type { App } from "../../services.ts";
 
 export const NoFields = z.strictObject({});
 
+function isOtherType({ code, path }: z.core.$ZodIssue): boolean {
+  return code === "invalid_type" && path.length === 0;
+}
+
 function fieldErrors(issue: z.core.$ZodIssue, part: string): FieldError[] {
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map((key) => ({
@@ -13,6 +17,12 @@ function fieldErrors(issue: z.core.$ZodIssue, part: string): FieldError[] {
       message: "is not a known field",
     }));
   }
+  // Of a text or an object, say, the one that the value set out to be knows what is wrong with it.
+  const meant = issue.code === "invalid_union" ? issue.errors.filter((each) => !each.some(isOtherType)) : [];
+  if (meant.length === 1)
+    return meant
+      .flat()
+      .flatMap((inner) => fieldErrors({ ...inner, path: [...issue.path, ...inner.path] }, part));
   const field = issue.path.join(".");
   return [{ field: field === "idempotency-key" ? "Idempotency-Key" : field || part, message: issue.message }];
 }

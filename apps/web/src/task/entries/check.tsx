@@ -1,9 +1,9 @@
-import { type EventData, SUBJECT_WORDS, type TestCounts } from "@nightjar/protocol";
+import { type EventData, SUBJECT_WORDS, shortCommand, type TestCounts } from "@nightjar/protocol";
 import { ListChecks } from "lucide-react";
 import type { ReactNode } from "react";
 import { capitalize, unique } from "remeda";
 import { testsInWords } from "../../lib/format.ts";
-import { isOfChange, shortCommand } from "../../proof/summary.ts";
+import { isOfChange } from "../../proof/summary.ts";
 import { Exact } from "../../text/exact.tsx";
 import { Output } from "../../text/output.tsx";
 import { Badge } from "../../ui/notice.tsx";

@@ -13,6 +13,8 @@ export class ProofState {
   requesters: Actor[] = [];
   /** On the push of the commit in `findings`. */
   pushDecision: Pick<Decision, "decision" | "note" | "by"> | null = null;
+  /** Files in which an update from the base has left a conflict to the agent. */
+  readonly conflicts = new Set<string>();
   /** A person has chosen this attempt. */
   isChosen = false;
   /** Of the last commit that this turn pushed. */
@@ -37,6 +39,9 @@ export class ProofState {
         break;
       case "turn.finished":
         this.pushedVerdict = null;
+        break;
+      case "update.merged":
+        for (const path of data.conflicts) this.conflicts.add(path);
         break;
       case "proof.started":
         this.started = data;

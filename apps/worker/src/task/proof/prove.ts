@@ -76,7 +76,8 @@ export async function prove(
   requireWanted(run);
 
   const leftOut = leftOutFlags(run, candidate);
-  const flags = [...leftOut, ...flagsOn(change)];
+  const conflicts = [...journal.proof.conflicts].map((path): Flag => ({ kind: "conflict", path }));
+  const flags = [...leftOut, ...flagsOn(change), ...conflicts];
   const conclusion = conclude(judged, { hasLeftOut: leftOut.length > 0 });
   const repairRounds = journal.proof.handedBack.length;
   const data = {
