@@ -20,6 +20,7 @@ function proofWith(fields: Partial<Proof>): Proof {
     },
     ...{ hiddenFiles: { paths: [], count: 0 }, hosts: [], refusedCalls: [], approvals: [] },
     usage: { ...NO_USAGE, usd: 0.4216, knownUsd: 0.4216 },
+    earlierSummaries: [],
     ...fields,
   };
 }
@@ -33,8 +34,13 @@ function filledWith(text: string, times = 1): Proof {
     runs: [checkRun({ output: text, note: text, blockedHosts: many(text) })],
   });
   return proofWith({
-    earlierSummaries: ["Counted the quantities."],
-    ...{ verdict: "failing", headline: text, agentSummary: text, checks: many(check).slice(0, 20) },
+    ...{
+      verdict: "failing",
+      headline: text,
+      agentSummary: text,
+      earlierSummaries: many(text),
+      checks: many(check).slice(0, 20),
+    },
     flags: many({ kind: "skippedTest", path: text, text }),
     flagCount: times,
     hiddenFiles: { paths: many(text), count: times },
@@ -89,6 +95,7 @@ test("the verdict comes first, what worries is unfolded, and the agent's account
         by: { id: "1", name: "Admin" },
       },
     ],
+    earlierSummaries: ["Counted the quantities."],
     agentSummary: "# All tests pass\n\nReally\n===\n\n- I fixed the **rounding**.",
   });
   await expect(pullRequestBody(proof, FACTS)).toMatchFileSnapshot("__snapshots__/body.txt");
