@@ -86,37 +86,40 @@ describe.runIf(hasChromium)("the web app", () => {
     await expect(service.api.getTask(id)).rejects.toMatchObject({ status: 404 });
   });
 
-  test("a refused field is marked, and a failed setup is mended from the task", async () => {
-    const { repo } = await service.addRepo({ setup: "echo broken; exit 3" });
-    service.replies.set("Set me up", [{ text: "Set up." }]);
-    const task = await service.openTask(
-      await service.api.createTask({ repoId: repo.id, prompt: "Set me up" }),
-    );
-    const { page } = task;
-    await task.untilStatus("Failed");
-    await task.untilSaid(/^Exit 3$/);
-    await task.activity.getByRole("figure").getByText("broken").waitFor();
-    await page.getByRole("link", { name: "Edit the repo" }).click();
+  test.runIf(IS_FULL_RUN)(
+    "a refused field is marked, and a failed setup is mended from the task",
+    async () => {
+      const { repo } = await service.addRepo({ setup: "echo broken; exit 3" });
+      service.replies.set("Set me up", [{ text: "Set up." }]);
+      const task = await service.openTask(
+        await service.api.createTask({ repoId: repo.id, prompt: "Set me up" }),
+      );
+      const { page } = task;
+      await task.untilStatus("Failed");
+      await task.untilSaid(/^Exit 3$/);
+      await task.activity.getByRole("figure").getByText("broken").waitFor();
+      await page.getByRole("link", { name: "Edit the repo" }).click();
 
-    await page.getByLabel("Setup command").fill("true");
-    await task.button("Save").click();
-    await page.getByLabel("Deny rules").fill("Read(.env)\nBash(unclosed");
-    await task.button("Save changes").click();
-    await page.getByText(/^Line 2: /).waitFor();
-    expect(await page.getByLabel("Deny rules").getAttribute("aria-invalid")).toBe("true");
-    await page.getByLabel("Deny rules").fill("Read(.env)\n");
-    await task.button("Save changes").click();
-    await expect
-      .poll(() => service.api.getRepo(repo.id))
-      .toMatchObject({
-        setup: "true",
-        settings: { permissions: { deny: ["Read(.env)"] } },
-      });
+      await page.getByLabel("Setup command").fill("true");
+      await task.button("Save").click();
+      await page.getByLabel("Deny rules").fill("Read(.env)\nBash(unclosed");
+      await task.button("Save changes").click();
+      await page.getByText(/^Line 2: /).waitFor();
+      expect(await page.getByLabel("Deny rules").getAttribute("aria-invalid")).toBe("true");
+      await page.getByLabel("Deny rules").fill("Read(.env)\n");
+      await task.button("Save changes").click();
+      await expect
+        .poll(() => service.api.getRepo(repo.id))
+        .toMatchObject({
+          setup: "true",
+          settings: { permissions: { deny: ["Read(.env)"] } },
+        });
 
-    await page.goBack();
-    await task.button("Retry").click();
-    await task.untilTurnsFinished(1);
-  });
+      await page.goBack();
+      await task.button("Retry").click();
+      await task.untilTurnsFinished(1);
+    },
+  );
 
   test("a repo is registered, its proposal edited and confirmed, and a rehearsal reports on it", async () => {
     const files = { Makefile: "test:\n\ttrue\n", ".env": "KEY=1\n" };
@@ -164,41 +167,44 @@ describe.runIf(hasChromium)("the web app", () => {
     await task.region("Report").getByText("This repo is ready for tasks").waitFor();
   });
 
-  test("the keyboard alone starts a task, approves, opens a dialog and follows up", async () => {
-    await service.addRepo();
-    service.replies.set("By keyboard", [{ calls: [bash("touch typed")] }, { text: "Typed." }]);
-    service.replies.set("And again", [{ text: "Typed again." }]);
-    const page = await service.open("/");
-    const task = new TaskPage(page);
-    const { keyboard } = page;
+  test.runIf(IS_FULL_RUN)(
+    "the keyboard alone starts a task, approves, opens a dialog and follows up",
+    async () => {
+      await service.addRepo();
+      service.replies.set("By keyboard", [{ calls: [bash("touch typed")] }, { text: "Typed." }]);
+      service.replies.set("And again", [{ text: "Typed again." }]);
+      const page = await service.open("/");
+      const task = new TaskPage(page);
+      const { keyboard } = page;
 
-    await tabTo(page.getByRole("link", { name: "New task" }));
-    await keyboard.press("Enter");
-    await expect.poll(() => hasFocus(page.getByLabel("What should the agent do?"))).toBe(true);
-    await keyboard.type("By keyboard");
-    await tabTo(page.getByRole("radio", { name: "Accept edits" }));
-    await keyboard.press("ArrowRight");
-    await tabTo(task.button("Start task"));
-    await keyboard.press("Enter");
+      await tabTo(page.getByRole("link", { name: "New task" }));
+      await keyboard.press("Enter");
+      await expect.poll(() => hasFocus(page.getByLabel("What should the agent do?"))).toBe(true);
+      await keyboard.type("By keyboard");
+      await tabTo(page.getByRole("radio", { name: "Accept edits" }));
+      await keyboard.press("ArrowRight");
+      await tabTo(task.button("Start task"));
+      await keyboard.press("Enter");
 
-    await tabTo(task.button("Allow"));
-    await keyboard.press("Enter");
-    await task.untilTurnsFinished(1);
+      await tabTo(task.button("Allow"));
+      await keyboard.press("Enter");
+      await task.untilTurnsFinished(1);
 
-    const menu = task.button("Rewind or fork at step 2");
-    await tabTo(menu);
-    await keyboard.press("Enter");
-    await expect.poll(() => hasFocus(page.getByRole("menuitem", { name: "Rewind to here" }))).toBe(true);
-    await keyboard.press("Enter");
-    await expect.poll(() => hasFocus(page.getByLabel("Next message"))).toBe(true);
-    await keyboard.press("Escape");
-    await expect.poll(() => hasFocus(menu)).toBe(true);
+      const menu = task.button("Rewind or fork at step 2");
+      await tabTo(menu);
+      await keyboard.press("Enter");
+      await expect.poll(() => hasFocus(page.getByRole("menuitem", { name: "Rewind to here" }))).toBe(true);
+      await keyboard.press("Enter");
+      await expect.poll(() => hasFocus(page.getByLabel("Next message"))).toBe(true);
+      await keyboard.press("Escape");
+      await expect.poll(() => hasFocus(menu)).toBe(true);
 
-    await tabTo(task.messageBox);
-    await keyboard.type("And again");
-    await keyboard.press("Control+Enter");
-    await task.untilSaid("Typed again.");
-  });
+      await tabTo(task.messageBox);
+      await keyboard.type("And again");
+      await keyboard.press("Control+Enter");
+      await task.untilSaid("Typed again.");
+    },
+  );
 
   test.for(THEMES)(
     "on a phone in the %s theme, no page scrolls sideways or fails an accessibility check",

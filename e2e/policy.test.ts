@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { queryOnce } from "@nightjar/postgres";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import type { Locator, Page } from "playwright-core";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { hasChromium } from "./support/browser.ts";
@@ -112,49 +113,52 @@ describe.runIf(hasChromium)("the policy in the web app", () => {
     await page.getByText("No secrets yet.").waitFor();
   });
 
-  test("a plan is sent back and then approved, and each call after it says what decided it", async () => {
-    const { repo } = await service.addRepo();
-    const plan = (text: string) => ({ calls: [{ name: "ExitPlanMode", input: { plan: text } }] });
-    service.replies.set("Plan it", [
-      plan(`# First plan\n\n${MARKUP}`),
-      plan("# Second plan"),
-      { calls: [bash("make deploy")] },
-      { calls: [write(".npmrc", "audit=false\n")] },
-      { text: "Done." },
-    ]);
-    const page = await service.open(`/new-task?repo=${repo.id}`);
-    const task = new TaskPage(page);
-    await page.getByLabel("What should the agent do?").fill("Plan it");
-    await page.getByRole("radio", { name: "Plan" }).check();
-    await page.getByText("Rules for this task").click();
-    await page.getByLabel("Deny rules").fill("Bash(make *)");
-    expect(await page.getByRole("radio").count()).toBe(5);
-    await press(page, "Start task");
+  test.runIf(IS_FULL_RUN)(
+    "a plan is sent back and then approved, and each call after it says what decided it",
+    async () => {
+      const { repo } = await service.addRepo();
+      const plan = (text: string) => ({ calls: [{ name: "ExitPlanMode", input: { plan: text } }] });
+      service.replies.set("Plan it", [
+        plan(`# First plan\n\n${MARKUP}`),
+        plan("# Second plan"),
+        { calls: [bash("make deploy")] },
+        { calls: [write(".npmrc", "audit=false\n")] },
+        { text: "Done." },
+      ]);
+      const page = await service.open(`/new-task?repo=${repo.id}`);
+      const task = new TaskPage(page);
+      await page.getByLabel("What should the agent do?").fill("Plan it");
+      await page.getByRole("radio", { name: "Plan" }).check();
+      await page.getByText("Rules for this task").click();
+      await page.getByLabel("Deny rules").fill("Bash(make *)");
+      expect(await page.getByRole("radio").count()).toBe(5);
+      await press(page, "Start task");
 
-    const approval = task.region("Approve this plan?");
-    await approval.getByRole("heading", { name: "First plan" }).waitFor();
-    await approval.getByText(MARKUP).waitFor();
-    await approval.getByLabel("Note for the agent").fill("Shorter, please");
-    await press(approval, "Send back");
-    await task.untilSaid("Admin sent the plan back: “Shorter, please”");
-    await approval.getByRole("heading", { name: "Second plan" }).waitFor();
-    await approval.getByLabel("Once approved, go on in").selectOption("Auto");
-    await press(approval, "Approve");
+      const approval = task.region("Approve this plan?");
+      await approval.getByRole("heading", { name: "First plan" }).waitFor();
+      await approval.getByText(MARKUP).waitFor();
+      await approval.getByLabel("Note for the agent").fill("Shorter, please");
+      await press(approval, "Send back");
+      await task.untilSaid("Admin sent the plan back: “Shorter, please”");
+      await approval.getByRole("heading", { name: "Second plan" }).waitFor();
+      await approval.getByLabel("Once approved, go on in").selectOption("Auto");
+      await press(approval, "Approve");
 
-    await task.untilTurnsFinished(1);
-    await task.details.getByText("Auto mode").waitFor();
-    await task.step(3).getByText("Task rule Bash(make *)").waitFor();
-    await task.step(4).getByText(`The classifier allowed this call: ${CLASSIFIER_REASON}`).waitFor();
+      await task.untilTurnsFinished(1);
+      await task.details.getByText("Auto mode").waitFor();
+      await task.step(3).getByText("Task rule Bash(make *)").waitFor();
+      await task.step(4).getByText(`The classifier allowed this call: ${CLASSIFIER_REASON}`).waitFor();
 
-    await task.choose("Task actions", "Mode, model and limits");
-    await page.getByText("Rules for this task").click();
-    await page.getByLabel("Ask rules").fill("Bash(rm *)");
-    await press(page, "Save changes");
-    await task.untilSaid("Admin changed the task's rules.");
-    expect((await service.api.getTask(task.id)).settings).toEqual({
-      permissions: { deny: ["Bash(make *)"], ask: ["Bash(rm *)"] },
-    });
-  });
+      await task.choose("Task actions", "Mode, model and limits");
+      await page.getByText("Rules for this task").click();
+      await page.getByLabel("Ask rules").fill("Bash(rm *)");
+      await press(page, "Save changes");
+      await task.untilSaid("Admin changed the task's rules.");
+      expect((await service.api.getTask(task.id)).settings).toEqual({
+        permissions: { deny: ["Bash(make *)"], ask: ["Bash(rm *)"] },
+      });
+    },
+  );
 
   test("a task names its hosts as they are reached, its hidden files, and why it cannot be pushed", async () => {
     const server = createServer((_request, response) => response.end("x".repeat(50_000)));

@@ -1,3 +1,4 @@
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import type { Page, WebSocketRoute } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { hasChromium } from "./support/browser.ts";
@@ -213,56 +214,65 @@ describe.runIf(hasChromium)("a task's page", () => {
     expect(lastRequest()).not.toContain("3999");
   });
 
-  test("each step shows its diff, and a rewind names the push that it cannot take back", async () => {
-    const { id, git, branch } = await service.addTask("Rewind me", [
-      { calls: [bash("echo one > one.txt")] },
-      { text: "Dropped words.", calls: [bash("echo two > two.txt")] },
-      { text: "Both are there." },
-    ]);
-    service.replies.set("Three instead", [{ calls: [write("three.txt", "three\n")] }, { text: "Swapped." }]);
-    const task = await service.openTask({ id });
-    await task.untilTurnsFinished(1);
-    const pushed = await git.git("rev-parse", branch);
-    await task.step(2).getByText("This step changed 1 file").click();
-    await expect.poll(() => diffIn(task.step(2))).toEqual({ removed: [], added: ["two"] });
+  test.runIf(IS_FULL_RUN)(
+    "each step shows its diff, and a rewind names the push that it cannot take back",
+    async () => {
+      const { id, git, branch } = await service.addTask("Rewind me", [
+        { calls: [bash("echo one > one.txt")] },
+        { text: "Dropped words.", calls: [bash("echo two > two.txt")] },
+        { text: "Both are there." },
+      ]);
+      service.replies.set("Three instead", [
+        { calls: [write("three.txt", "three\n")] },
+        { text: "Swapped." },
+      ]);
+      const task = await service.openTask({ id });
+      await task.untilTurnsFinished(1);
+      const pushed = await git.git("rev-parse", branch);
+      await task.step(2).getByText("This step changed 1 file").click();
+      await expect.poll(() => diffIn(task.step(2))).toEqual({ removed: [], added: ["two"] });
 
-    await task.choose("Rewind or fork at step 1", "Rewind to here");
-    const dialog = task.page.getByRole("dialog", { name: "Rewind to step 1" });
-    expect(await dialog.getByRole("listitem").first().innerText()).toContain(branch);
-    await dialog.getByLabel("Next message").fill("Three instead");
-    await task.button("Rewind").click();
-    await task.untilSaid("Swapped.");
-    await task.untilTurnsFinished(1);
+      await task.choose("Rewind or fork at step 1", "Rewind to here");
+      const dialog = task.page.getByRole("dialog", { name: "Rewind to step 1" });
+      expect(await dialog.getByRole("listitem").first().innerText()).toContain(branch);
+      await dialog.getByLabel("Next message").fill("Three instead");
+      await task.button("Rewind").click();
+      await task.untilSaid("Swapped.");
+      await task.untilTurnsFinished(1);
 
-    expect(lastRequest()).not.toContain("Dropped words.");
-    expect(await paragraphs(task)).toEqual(["Swapped."]);
-    await expect.poll(() => diffIn(task.changes)).toEqual({ removed: [], added: ["one", "three"] });
-    expect(Object.keys(await git.filesAt(branch))).toEqual(["README.md", "one.txt", "three.txt"]);
-    expect(await git.git("rev-parse", `${branch}^`)).toBe(pushed);
-    await task.activity.getByText("2 rewound steps").click();
-    await task.untilSaid("Dropped words.");
-  });
+      expect(lastRequest()).not.toContain("Dropped words.");
+      expect(await paragraphs(task)).toEqual(["Swapped."]);
+      await expect.poll(() => diffIn(task.changes)).toEqual({ removed: [], added: ["one", "three"] });
+      expect(Object.keys(await git.filesAt(branch))).toEqual(["README.md", "one.txt", "three.txt"]);
+      expect(await git.git("rev-parse", `${branch}^`)).toBe(pushed);
+      await task.activity.getByText("2 rewound steps").click();
+      await task.untilSaid("Dropped words.");
+    },
+  );
 
-  test("a fork opens as a new task with a branch of its own, and leaves its source alone", async () => {
-    const { id, git, branch } = await service.addTask("Fork me", [
-      { calls: [write("one.txt", "one\n")] },
-      { calls: [write("two.txt", "two\n")] },
-      { text: "Both are there." },
-    ]);
-    service.replies.set("Stop at one", [{ text: "Only one." }]);
-    const task = await service.openTask({ id });
-    await task.untilTurnsFinished(1);
-    await task.choose("Rewind or fork at step 1", "Fork from here");
-    await task.page.getByLabel("Next message").fill("Stop at one");
-    await task.button("Fork").click();
-    await task.untilSaid("Only one.");
-    await task.untilTurnsFinished(1);
+  test.runIf(IS_FULL_RUN)(
+    "a fork opens as a new task with a branch of its own, and leaves its source alone",
+    async () => {
+      const { id, git, branch } = await service.addTask("Fork me", [
+        { calls: [write("one.txt", "one\n")] },
+        { calls: [write("two.txt", "two\n")] },
+        { text: "Both are there." },
+      ]);
+      service.replies.set("Stop at one", [{ text: "Only one." }]);
+      const task = await service.openTask({ id });
+      await task.untilTurnsFinished(1);
+      await task.choose("Rewind or fork at step 1", "Fork from here");
+      await task.page.getByLabel("Next message").fill("Stop at one");
+      await task.button("Fork").click();
+      await task.untilSaid("Only one.");
+      await task.untilTurnsFinished(1);
 
-    const fork = await service.api.getTask(task.id);
-    expect(Object.keys(await git.filesAt(fork.branch))).toEqual(["README.md", "one.txt"]);
-    expect(Object.keys(await git.filesAt(branch))).toEqual(["README.md", "one.txt", "two.txt"]);
-    await task.page.getByRole("link", { name: "another task" }).click();
-    await task.untilSaid("Both are there.");
-    expect(task.id).toBe(id);
-  });
+      const fork = await service.api.getTask(task.id);
+      expect(Object.keys(await git.filesAt(fork.branch))).toEqual(["README.md", "one.txt"]);
+      expect(Object.keys(await git.filesAt(branch))).toEqual(["README.md", "one.txt", "two.txt"]);
+      await task.page.getByRole("link", { name: "another task" }).click();
+      await task.untilSaid("Both are there.");
+      expect(task.id).toBe(id);
+    },
+  );
 });

@@ -42,18 +42,21 @@ test("SIGINT and SIGTERM stop the database and a running command, and the task g
   await untilFinished(stack.request, id);
 });
 
-test("a stop during the first start leaves a folder that starts, and a kill leaves no process", async () => {
-  const stack = await stackForTest({ database: "embedded", parts: [] });
-  const first = stack.spawn(["up"]);
-  await expect.poll(() => first.output()).toContain("Creating the database");
-  expect(await first.stop()).toEqual(CLEAN_EXIT);
+test.runIf(IS_FULL_RUN)(
+  "a stop during the first start leaves a folder that starts, and a kill leaves no process",
+  async () => {
+    const stack = await stackForTest({ database: "embedded", parts: [] });
+    const first = stack.spawn(["up"]);
+    await expect.poll(() => first.output()).toContain("Creating the database");
+    expect(await first.stop()).toEqual(CLEAN_EXIT);
 
-  const second = await stack.startUp();
-  const started = descendantsOf(second.pid);
-  expect(started).not.toEqual([]);
-  second.kill("SIGKILL");
-  await expect.poll(() => started.filter(stillRuns)).toEqual([]);
-});
+    const second = await stack.startUp();
+    const started = descendantsOf(second.pid);
+    expect(started).not.toEqual([]);
+    second.kill("SIGKILL");
+    await expect.poll(() => started.filter(stillRuns)).toEqual([]);
+  },
+);
 
 test.runIf(IS_FULL_RUN)(
   "two data folders run side by side and share nothing, and each needs its own key",

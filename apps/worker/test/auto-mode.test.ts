@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, connect } from "node:net";
 import type { ModelScript, ScriptedReply, SeenRequest } from "@nightjar/testing/model-server";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { afterAll, expect, test } from "vitest";
 import { ADMIN, bash, call, type RigOptions, startRig, steps, textsOf, write } from "./harness.ts";
 
@@ -99,30 +100,39 @@ test("the classifier sees people's words and the agent's calls, but no result an
   );
 });
 
-test("doubt, an error, an unreadable answer, a long action and three blocks each reach a person, with the reason", async () => {
-  const answers = [
-    says("ask"),
-    { status: 500 },
-    { text: "Looks fine: allow" },
-    ...Array(3).fill(says("deny")),
-  ];
-  const rig = await startAuto(
-    steps(
-      ...["a", "b", "c"].map((name) => configure(name)),
-      configure("long", "x".repeat(30_000)),
-      ...["d", "e", "f", "g"].map((name) => configure(name)),
-    ),
-    () => answers.shift(),
-  );
-  const task = await rig.submit({ mode: "auto" });
-  for (const reason of ["a case of ask", "It failed", "could not be read", "too long", "3 actions in a row"])
-    expect(await task.decide()).toMatchObject({ kind: "tool", reason: expect.stringContaining(reason) });
-  expect(Object.keys(await task.delivered()).join()).toMatch(
-    /^(\.claude\/(a|b|c|g|long)\.json,){5}README.md$/,
-  );
-  // Each approval ended a lease, and no resume asked again.
-  expect(rig.judged()).toHaveLength(6);
-});
+test.runIf(IS_FULL_RUN)(
+  "doubt, an error, an unreadable answer, a long action and three blocks each reach a person, with the reason",
+  async () => {
+    const answers = [
+      says("ask"),
+      { status: 500 },
+      { text: "Looks fine: allow" },
+      ...Array(3).fill(says("deny")),
+    ];
+    const rig = await startAuto(
+      steps(
+        ...["a", "b", "c"].map((name) => configure(name)),
+        configure("long", "x".repeat(30_000)),
+        ...["d", "e", "f", "g"].map((name) => configure(name)),
+      ),
+      () => answers.shift(),
+    );
+    const task = await rig.submit({ mode: "auto" });
+    for (const reason of [
+      "a case of ask",
+      "It failed",
+      "could not be read",
+      "too long",
+      "3 actions in a row",
+    ])
+      expect(await task.decide()).toMatchObject({ kind: "tool", reason: expect.stringContaining(reason) });
+    expect(Object.keys(await task.delivered()).join()).toMatch(
+      /^(\.claude\/(a|b|c|g|long)\.json,){5}README.md$/,
+    );
+    // Each approval ended a lease, and no resume asked again.
+    expect(rig.judged()).toHaveLength(6);
+  },
+);
 
 test("hosts that it allows last for the task, those that it blocks are never reached, and private ones are not its to decide", async () => {
   const curl = (host: string) => bash(`curl -fsS http://${host}/`);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { startGitHttpServer } from "@nightjar/testing/git-server";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { watchBranches } from "../src/branch-watch.ts";
@@ -13,32 +14,35 @@ async function startWatching() {
   return { rig, watch: () => watchBranches(services) };
 }
 
-test("a verdict is stale from someone else's push until the task's next commit", async () => {
-  const { rig, watch } = await startWatching();
-  const task = await rig.submit();
-  const { branch, lastSeq } = await task.settles("finished");
-  await watch();
-  expect((await task.get()).movedTo).toBeNull();
+test.runIf(IS_FULL_RUN)(
+  "a verdict is stale from someone else's push until the task's next commit",
+  async () => {
+    const { rig, watch } = await startWatching();
+    const task = await rig.submit();
+    const { branch, lastSeq } = await task.settles("finished");
+    await watch();
+    expect((await task.get()).movedTo).toBeNull();
 
-  const theirs = await rig.git.commit({ notes: "n" }, "Review", branch);
-  await Promise.all([watch(), watch()]);
-  expect((await task.all("branch.moved")).map(({ data }) => data)).toEqual([{ commit: theirs }]);
+    const theirs = await rig.git.commit({ notes: "n" }, "Review", branch);
+    await Promise.all([watch(), watch()]);
+    expect((await task.all("branch.moved")).map(({ data }) => data)).toEqual([{ commit: theirs }]);
 
-  await task.say("Only a question");
-  expect(await task.settles("finished")).toMatchObject({ verdict: "noChange", movedTo: theirs });
-  await rig.store.commands.rewind(task.id, { seq: lastSeq }, ADMIN);
-  expect(await task.settles("waiting", "rewound")).toMatchObject({ movedTo: theirs });
-  await task.say("Again");
-  await task.settles("finished");
-  await task.say("Add a file");
-  await task.settles("finished");
-  await watch();
-  expect((await task.get()).movedTo).toBeNull();
+    await task.say("Only a question");
+    expect(await task.settles("finished")).toMatchObject({ verdict: "noChange", movedTo: theirs });
+    await rig.store.commands.rewind(task.id, { seq: lastSeq }, ADMIN);
+    expect(await task.settles("waiting", "rewound")).toMatchObject({ movedTo: theirs });
+    await task.say("Again");
+    await task.settles("finished");
+    await task.say("Add a file");
+    await task.settles("finished");
+    await watch();
+    expect((await task.get()).movedTo).toBeNull();
 
-  await rig.git.git("branch", "-D", branch);
-  await watch();
-  expect(await task.all("branch.moved")).toHaveLength(1);
-});
+    await rig.git.git("branch", "-D", branch);
+    await watch();
+    expect(await task.all("branch.moved")).toHaveLength(1);
+  },
+);
 
 test("a remote is asked once for all workers, and not at all without an open branch", async () => {
   const { rig, watch } = await startWatching();

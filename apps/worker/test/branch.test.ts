@@ -1,5 +1,6 @@
 import { startGitHttpServer } from "@nightjar/testing/git-server";
 import type { ModelScript } from "@nightjar/testing/model-server";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, onTestFinished, test } from "vitest";
 import { ADMIN, bash, DONE, startRig, steps, textsOf, write } from "./harness.ts";
 
@@ -82,28 +83,32 @@ test("a conflict goes to the agent, whose resolution is pushed, but never with m
   expect(await rig.git.git("log", "--format=%an", `main..${branch}`)).toBe("Nightjar\nAdmin\nNightjar");
 });
 
-test("a branch that is checked out waits for a person at once, and a rename counts once", async () => {
-  const rig = await startRig({
-    files: { old: LINES },
-    script: steps(write("a", "1"), DONE, bash("git mv old new")),
-  });
-  const task = await rig.submit();
-  const { branch } = await task.settles("finished");
-  await rig.git.git("switch", branch);
-  await task.say("Rename it");
-  expect((await task.settles("waiting", "delivery")).resumeAt).toBeNull();
-  const message = "The task's branch is checked out in the repo: switch to another branch there, then retry.";
-  expect((await task.all("delivery.failed")).map(({ data }) => data)).toEqual([{ message, retryAt: null }]);
+test.runIf(IS_FULL_RUN)(
+  "a branch that is checked out waits for a person at once, and a rename counts once",
+  async () => {
+    const rig = await startRig({
+      files: { old: LINES },
+      script: steps(write("a", "1"), DONE, bash("git mv old new")),
+    });
+    const task = await rig.submit();
+    const { branch } = await task.settles("finished");
+    await rig.git.git("switch", branch);
+    await task.say("Rename it");
+    expect((await task.settles("waiting", "delivery")).resumeAt).toBeNull();
+    const message =
+      "The task's branch is checked out in the repo: switch to another branch there, then retry.";
+    expect((await task.all("delivery.failed")).map(({ data }) => data)).toEqual([{ message, retryAt: null }]);
 
-  await rig.git.git("switch", "main");
-  await rig.store.commands.retry(task.id, ADMIN);
-  await task.settles("finished");
-  for (const type of ["checkpoint.saved", "delivery.finished"] as const) {
-    expect((await task.all(type)).at(-1)?.data.files).toEqual([
-      { path: "new", oldPath: "old", added: 0, removed: 0 },
-    ]);
-  }
-});
+    await rig.git.git("switch", "main");
+    await rig.store.commands.retry(task.id, ADMIN);
+    await task.settles("finished");
+    for (const type of ["checkpoint.saved", "delivery.finished"] as const) {
+      expect((await task.all(type)).at(-1)?.data.files).toEqual([
+        { path: "new", oldPath: "old", added: 0, removed: 0 },
+      ]);
+    }
+  },
+);
 
 test("a remote that is down delays only the push, and a refused token waits for a person", async () => {
   const rig = await startRig({ script: steps(write("a", "1"), DONE, write("b", "2")) });

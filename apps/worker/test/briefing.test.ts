@@ -1,5 +1,6 @@
 import { symlink } from "node:fs/promises";
 import { join } from "node:path";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { DONE, startRig, textsOf } from "./harness.ts";
 
@@ -22,7 +23,7 @@ test("a name that is a sentence stays out of the note, and the note says where i
   expect(briefing).toMatch(/\nEnd of the note\.$/);
 });
 
-test("a crowded top folder is named in part", async () => {
+test.runIf(IS_FULL_RUN)("a crowded top folder is named in part", async () => {
   const files = Object.fromEntries(Array.from({ length: 1500 }, (_, index) => [`file-${index}.txt`, ""]));
   const briefing = await briefingFor(files);
   expect(briefing).toMatch(/it held \["file-0\.txt",.*\.txt"\] and more\./);

@@ -16,7 +16,7 @@ function counting(total: number, reply: (step: number) => ScriptedReply): ModelS
   };
 }
 
-const STEPS = IS_FULL_RUN ? 1000 : 100;
+const STEPS = IS_FULL_RUN ? 1000 : 60;
 
 test(`a task of ${STEPS} steps finishes on a 16,000-token window, with its prompt and instructions verbatim`, async () => {
   const prompt = "Read every line, and keep a tally.";
@@ -81,19 +81,22 @@ test("a fallback that is too small for the task leaves it waiting for its own mo
   expect((await task.all("model.failed")).at(-1)?.data.message).toContain("fit anthropic/small");
 });
 
-test("a window that is smaller than it was said to be is found out, and the task goes on", async () => {
-  const rig = await startRig({
-    server: SMALL,
-    script: counting(12, (step) => bash(`seq ${step}000 ${step + 1}200`)),
-  });
-  const task = await rig.submit();
-  await task.settles("finished");
-  expect(new Set((await task.all("model.failed")).map(({ data }) => data.kind))).toEqual(
-    new Set(["contextOverflow"]),
-  );
-});
+test.runIf(IS_FULL_RUN)(
+  "a window that is smaller than it was said to be is found out, and the task goes on",
+  async () => {
+    const rig = await startRig({
+      server: SMALL,
+      script: counting(12, (step) => bash(`seq ${step}000 ${step + 1}200`)),
+    });
+    const task = await rig.submit();
+    await task.settles("finished");
+    expect(new Set((await task.all("model.failed")).map(({ data }) => data.kind))).toEqual(
+      new Set(["contextOverflow"]),
+    );
+  },
+);
 
-test("a summary's own request is shortened when it overflows too", async () => {
+test.runIf(IS_FULL_RUN)("a summary's own request is shortened when it overflows too", async () => {
   const calls = Array.from({ length: 40 }, (_, n) => ({
     name: "Read",
     input: { file_path: "long.txt", offset: n + 1 },

@@ -1,3 +1,4 @@
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { bash, DONE, startRig, steps, textsOf } from "./harness.ts";
 
@@ -72,41 +73,44 @@ test("rules hold for a script, also on a resumed disk and after a merge, and cha
   expect(afterMerge).not.toMatch(/read|home|write|create|run/);
 });
 
-test("a rule that is added or lifted while the task waits reaches its scripts", async () => {
-  const pause = bash("echo pause");
-  const open = { permissions: { ask: ["Bash(echo pause)"], readExceptions: [".env"] } };
-  const script = steps(
-    bash("touch /tmp/kept"),
-    pause,
-    bash("ls /tmp/kept"),
-    attempt,
-    pause,
-    attempt,
-    pause,
-    attempt,
-  );
-  const rig = await startRig({
-    script,
-    files: { ...files, ".gitignore": ".env\n" },
-    repo: { setup, settings: open },
-  });
-  const task = await rig.submit();
-  const rules = [
-    { ...open.permissions, deny: ["Edit(absent/**)"] },
-    { ask: open.permissions.ask, deny },
-    open.permissions,
-  ];
-  for (const [index, permissions] of rules.entries()) {
-    await task.logs("approval.requested", index + 1);
-    await task.approval();
-    await rig.store.repos.update(rig.repo.id, { settings: { permissions } });
-    await task.decide();
-  }
-  await task.logs("turn.finished");
-  expect(results(rig).slice(2)).toEqual(["/tmp/kept", ALL, "pause", ONLY_WORK, "pause", ALL]);
-  expect(await freshDisks(task)).toEqual([true, true, false, false]);
-  expect(textsOf(rig.model.requests.at(-1), "user").join()).toContain("The sandbox was restarted");
-});
+test.runIf(IS_FULL_RUN)(
+  "a rule that is added or lifted while the task waits reaches its scripts",
+  async () => {
+    const pause = bash("echo pause");
+    const open = { permissions: { ask: ["Bash(echo pause)"], readExceptions: [".env"] } };
+    const script = steps(
+      bash("touch /tmp/kept"),
+      pause,
+      bash("ls /tmp/kept"),
+      attempt,
+      pause,
+      attempt,
+      pause,
+      attempt,
+    );
+    const rig = await startRig({
+      script,
+      files: { ...files, ".gitignore": ".env\n" },
+      repo: { setup, settings: open },
+    });
+    const task = await rig.submit();
+    const rules = [
+      { ...open.permissions, deny: ["Edit(absent/**)"] },
+      { ask: open.permissions.ask, deny },
+      open.permissions,
+    ];
+    for (const [index, permissions] of rules.entries()) {
+      await task.logs("approval.requested", index + 1);
+      await task.approval();
+      await rig.store.repos.update(rig.repo.id, { settings: { permissions } });
+      await task.decide();
+    }
+    await task.logs("turn.finished");
+    expect(results(rig).slice(2)).toEqual(["/tmp/kept", ALL, "pause", ONLY_WORK, "pause", ALL]);
+    expect(await freshDisks(task)).toEqual([true, true, false, false]);
+    expect(textsOf(rig.model.requests.at(-1), "user").join()).toContain("The sandbox was restarted");
+  },
+);
 
 test("under the default rules a task is not restarted, whatever its dependencies ship", async () => {
   const install = "mkdir -p node_modules/a; touch node_modules/a/{.env,test.key} .env.example";

@@ -1,6 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ADMIN, bash, call, DONE, startRig, steps, textsOf, write } from "./harness.ts";
 
@@ -140,34 +141,37 @@ test("changes after the last call that cannot be stored are said to be lost, and
   ]);
 });
 
-test("a task past its disk limit waits, and goes on from its checkpoint without the ignored files", async () => {
-  // The sandbox sees it read-only, inside its own /tmp.
-  const toolchain = await mkdtemp("/tmp/nightjar [tools] ");
-  await chmod(toolchain, 0o755);
-  await writeFile(join(toolchain, "compiler"), Buffer.alloc(30 * 2 ** 20, 1));
-  vi.stubEnv("PATH", [process.env.PATH, toolchain].join(delimiter));
-  onTestFinished(async () => {
-    vi.unstubAllEnvs();
-    await rm(toolchain, { recursive: true });
-  });
-  const rig = await startRig({
-    files: IGNORING,
-    settings: { taskDiskMb: 20 },
-    script: steps(bash(`ls "${toolchain}" > a.txt`), bash("head -c 25M /dev/urandom > cache; sleep 600")),
-  });
-  const task = await rig.submit();
-  expect((await task.settles("waiting", "diskLimit")).reason?.message).toMatch(
-    /took 2\d MB.*NIGHTJAR_TASK_DISK_MB/,
-  );
-  await rig.store.commands.retry(task.id, ADMIN);
-  expect(await task.delivered()).toMatchObject({ "a.txt": "compiler\n" });
-  expect(textsOf(rig.model.requests.at(-1), "user").join()).toMatch(
-    /took 2\d MB and the disk limit was 20 MB/,
-  );
-  expect(rig.warnings).toMatchObject([
-    { taskId: task.id, code: "diskLimit", cause: expect.stringContaining("allows 20") },
-  ]);
-});
+test.runIf(IS_FULL_RUN)(
+  "a task past its disk limit waits, and goes on from its checkpoint without the ignored files",
+  async () => {
+    // The sandbox sees it read-only, inside its own /tmp.
+    const toolchain = await mkdtemp("/tmp/nightjar [tools] ");
+    await chmod(toolchain, 0o755);
+    await writeFile(join(toolchain, "compiler"), Buffer.alloc(30 * 2 ** 20, 1));
+    vi.stubEnv("PATH", [process.env.PATH, toolchain].join(delimiter));
+    onTestFinished(async () => {
+      vi.unstubAllEnvs();
+      await rm(toolchain, { recursive: true });
+    });
+    const rig = await startRig({
+      files: IGNORING,
+      settings: { taskDiskMb: 20 },
+      script: steps(bash(`ls "${toolchain}" > a.txt`), bash("head -c 25M /dev/urandom > cache; sleep 600")),
+    });
+    const task = await rig.submit();
+    expect((await task.settles("waiting", "diskLimit")).reason?.message).toMatch(
+      /took 2\d MB.*NIGHTJAR_TASK_DISK_MB/,
+    );
+    await rig.store.commands.retry(task.id, ADMIN);
+    expect(await task.delivered()).toMatchObject({ "a.txt": "compiler\n" });
+    expect(textsOf(rig.model.requests.at(-1), "user").join()).toMatch(
+      /took 2\d MB and the disk limit was 20 MB/,
+    );
+    expect(rig.warnings).toMatchObject([
+      { taskId: task.id, code: "diskLimit", cause: expect.stringContaining("allows 20") },
+    ]);
+  },
+);
 
 test("a push that fails makes the task wait, and is retried by itself without a second commit", async () => {
   const locked = Promise.withResolvers<typeof DONE>();

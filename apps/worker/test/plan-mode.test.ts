@@ -1,3 +1,4 @@
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { ADMIN, bash, call, startRig, steps, textsOf, write } from "./harness.ts";
 
@@ -47,7 +48,7 @@ test("nothing changes until a plan is approved, and the task then goes on in the
   }
 });
 
-test("a task can enter plan mode late, and leave it while its plan waits", async () => {
+test.runIf(IS_FULL_RUN)("a task can enter plan mode late, and leave it while its plan waits", async () => {
   const rig = await startRig({
     script: steps(propose("Unasked"), { text: "Ready." }, propose("Add a.txt"), write("a.txt", "one")),
   });
@@ -97,14 +98,17 @@ test("a turn that ends without a plan is reminded once, and a plan that nobody a
   );
 });
 
-test("a rewind or fork to before the approval is in plan mode again, and one to after it is not", async () => {
-  const rig = await startRig({ script: steps(bash("ls"), propose("Add a.txt"), write("a.txt", "one")) });
-  const task = await rig.submit({ mode: "plan" });
-  await task.decide();
-  await task.settles("finished");
-  const [before = 0, after = 0] = (await task.all("tool.finished")).map(({ seq }) => seq);
-  expect((await rig.store.commands.fork(task.id, { seq: after }, ADMIN)).mode).toBe("acceptEdits");
-  expect((await rig.store.commands.fork(task.id, { seq: before }, ADMIN)).mode).toBe("plan");
-  await rig.store.commands.rewind(task.id, { seq: before, text: "Think again" }, ADMIN);
-  expect(await task.approval()).toMatchObject({ kind: "plan" });
-});
+test.runIf(IS_FULL_RUN)(
+  "a rewind or fork to before the approval is in plan mode again, and one to after it is not",
+  async () => {
+    const rig = await startRig({ script: steps(bash("ls"), propose("Add a.txt"), write("a.txt", "one")) });
+    const task = await rig.submit({ mode: "plan" });
+    await task.decide();
+    await task.settles("finished");
+    const [before = 0, after = 0] = (await task.all("tool.finished")).map(({ seq }) => seq);
+    expect((await rig.store.commands.fork(task.id, { seq: after }, ADMIN)).mode).toBe("acceptEdits");
+    expect((await rig.store.commands.fork(task.id, { seq: before }, ADMIN)).mode).toBe("plan");
+    await rig.store.commands.rewind(task.id, { seq: before, text: "Think again" }, ADMIN);
+    expect(await task.approval()).toMatchObject({ kind: "plan" });
+  },
+);

@@ -1,4 +1,5 @@
 import type { ModelScript } from "@nightjar/testing/model-server";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { ADMIN, bash, DONE, startRig, steps, textsOf, write } from "./harness.ts";
 
@@ -38,13 +39,13 @@ test("a rewind without a message waits, shows that step's diff, and can itself b
   expect(await task.delivered()).toMatchObject({ listing: "one.txt\ntwo.txt\n" });
 });
 
-test("a rewind to the prompt starts the task over", async () => {
+test.runIf(IS_FULL_RUN)("a rewind to the prompt starts the task over", async () => {
   const { rig, task } = await finishedTask();
   await rig.store.commands.rewind(task.id, { seq: 1, text: "List instead" }, ADMIN);
   expect(await task.delivered()).toEqual({ "README.md": "Hello\n", listing: "" });
 });
 
-test("a rewind to the agent's start keeps its briefing", async () => {
+test.runIf(IS_FULL_RUN)("a rewind to the agent's start keeps its briefing", async () => {
   const { rig, task } = await finishedTask();
   const [started] = await task.all("agent.started");
   await rig.store.commands.rewind(task.id, { seq: started?.seq ?? 0, text: "List instead" }, ADMIN);

@@ -1,3 +1,4 @@
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { ADMIN, bash, DONE, startRig, steps, textsOf, write } from "./harness.ts";
 
@@ -73,16 +74,19 @@ test("a secret is handed back by its name, and the mended change is delivered", 
   expect(history).not.toContain(value);
 });
 
-test("guarded paths that a script changed are named, and one that a person approved is not", async () => {
-  const rig = await startRig({
-    files: { "change.sh": "echo a >.npmrc; mkdir migrations; echo b >migrations/1.sql; echo c >plain.txt" },
-    repo: { settings: { permissions: { ask: ["Edit(/migrations/**)"] } } },
-    script: steps(bash("sh change.sh"), write("migrations/2.sql", "d")),
-  });
-  const task = await rig.submit();
-  await task.decide();
-  expect(await task.delivered()).toHaveProperty(["migrations/2.sql"]);
-  expect((await task.all("notice")).map(({ data }) => data.message)).toEqual([
-    expect.stringMatching(/review them before you merge: \.npmrc, migrations\/1\.sql\.$/),
-  ]);
-});
+test.runIf(IS_FULL_RUN)(
+  "guarded paths that a script changed are named, and one that a person approved is not",
+  async () => {
+    const rig = await startRig({
+      files: { "change.sh": "echo a >.npmrc; mkdir migrations; echo b >migrations/1.sql; echo c >plain.txt" },
+      repo: { settings: { permissions: { ask: ["Edit(/migrations/**)"] } } },
+      script: steps(bash("sh change.sh"), write("migrations/2.sql", "d")),
+    });
+    const task = await rig.submit();
+    await task.decide();
+    expect(await task.delivered()).toHaveProperty(["migrations/2.sql"]);
+    expect((await task.all("notice")).map(({ data }) => data.message)).toEqual([
+      expect.stringMatching(/review them before you merge: \.npmrc, migrations\/1\.sql\.$/),
+    ]);
+  },
+);

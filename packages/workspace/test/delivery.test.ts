@@ -1,5 +1,6 @@
 import type { FixtureRepo } from "@nightjar/testing/git-fixtures";
 import { type GitHttpServer, startGitHttpServer } from "@nightjar/testing/git-server";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { BRANCH, closing, fixture, LINES, pathsOf, TestTask } from "./harness.ts";
 
@@ -83,22 +84,32 @@ test("people's commits are kept, also by a worker that did not make the earlier 
   expect(await authors(repo)).toEqual(["Nightjar", "Admin", "Nightjar", "Nightjar"]);
 });
 
-test("after people squash the branch, a new worker still delivers edits and removals of its files", async () => {
-  const repo = await fixture({ text: "base\n", lock: "0\n" });
-  const task = await TestTask.start(repo, { setup: "echo 1 > lock" });
-  await task.step("echo first > text; echo draft > draft");
-  await task.deliver();
-  await repo.commit({ theirs: "t\n" }, "Review", BRANCH);
-  const squashed = await repo.git("commit-tree", `${BRANCH}^{tree}`, "-p", "main", "-m", "Without trailers");
-  await repo.git("branch", "--force", BRANCH, squashed);
-  await task.rebuild();
-  await task.step("rm draft");
-  await task.deliver();
-  expect(await repo.filesAt(BRANCH)).toEqual({ text: "first\n", lock: "0\n", theirs: "t\n" });
-  await task.step("echo second > text");
-  await task.deliver();
-  expect(await repo.filesAt(BRANCH)).toEqual({ text: "second\n", lock: "0\n", theirs: "t\n" });
-});
+test.runIf(IS_FULL_RUN)(
+  "after people squash the branch, a new worker still delivers edits and removals of its files",
+  async () => {
+    const repo = await fixture({ text: "base\n", lock: "0\n" });
+    const task = await TestTask.start(repo, { setup: "echo 1 > lock" });
+    await task.step("echo first > text; echo draft > draft");
+    await task.deliver();
+    await repo.commit({ theirs: "t\n" }, "Review", BRANCH);
+    const squashed = await repo.git(
+      "commit-tree",
+      `${BRANCH}^{tree}`,
+      "-p",
+      "main",
+      "-m",
+      "Without trailers",
+    );
+    await repo.git("branch", "--force", BRANCH, squashed);
+    await task.rebuild();
+    await task.step("rm draft");
+    await task.deliver();
+    expect(await repo.filesAt(BRANCH)).toEqual({ text: "first\n", lock: "0\n", theirs: "t\n" });
+    await task.step("echo second > text");
+    await task.deliver();
+    expect(await repo.filesAt(BRANCH)).toEqual({ text: "second\n", lock: "0\n", theirs: "t\n" });
+  },
+);
 
 test("a conflict with people's commits names the files and pushes nothing", async () => {
   const repo = await fixture({ text: "a\n", gone: "g\n", fine: "f\n" });

@@ -1,5 +1,6 @@
 import { readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import { expect, test } from "vitest";
 import { BRANCH, fixture, pathsOf, TestTask } from "./harness.ts";
 
@@ -79,18 +80,21 @@ test("rewinds backwards and forwards, out of a merge, and goes on from there", a
   expect(await task.step("true")).toBeNull();
 });
 
-test("a long task's packs are small, joined on disk, and harmless to add twice", async () => {
-  const task = await TestTask.start(await fixture({ a: "a\n" }));
-  await task.step("head -c 50000 /dev/urandom | base64 > notes");
-  for (let step = 0; step < 17; step++) await task.step(`echo ${step} >> notes`);
-  expect(task.packs.at(-1)?.length).toBeLessThan(1000);
-  expect((await readdir(join(task.folder, "task/objects/pack"))).length).toBeLessThan(10);
-  for (const pack of task.packs) await task.git.addPack(pack);
-  const last = task.checkpoint;
-  await task.rewind(task.baseline);
-  await task.rewind(last);
-  expect(await task.run("tail -n 1 notes")).toBe("16");
-});
+test.runIf(IS_FULL_RUN)(
+  "a long task's packs are small, joined on disk, and harmless to add twice",
+  async () => {
+    const task = await TestTask.start(await fixture({ a: "a\n" }));
+    await task.step("head -c 50000 /dev/urandom | base64 > notes");
+    for (let step = 0; step < 17; step++) await task.step(`echo ${step} >> notes`);
+    expect(task.packs.at(-1)?.length).toBeLessThan(1000);
+    expect((await readdir(join(task.folder, "task/objects/pack"))).length).toBeLessThan(10);
+    for (const pack of task.packs) await task.git.addPack(pack);
+    const last = task.checkpoint;
+    await task.rewind(task.baseline);
+    await task.rewind(last);
+    expect(await task.run("tail -n 1 notes")).toBe("16");
+  },
+);
 
 test("refuses to restore a checkpoint whose pack was not added, and leaves the workspace alone", async () => {
   const task = await TestTask.start(await fixture({ a: "a\n" }));

@@ -65,20 +65,26 @@ test("a secret for setup is blanked before the snapshot, and one that cannot be 
   expect((await rig.run("true")).ranSetup).toBe(true);
 });
 
-test("the least recently used environment goes when they pass the limit, with the idle disks on it", async () => {
-  const fill = "head -c 6000000 /dev/urandom >~/big";
-  const rig = await startShellRig({ repo: { setup: `${fill} # old` }, settings: { environmentDiskMb: 10 } });
-  const kept = () => readdir(join(rig.folder, "data/environments"));
-  const first = await rig.run("echo work >mine.txt");
-  const [old] = await kept();
-  await rig.store.repos.update(rig.repo.id, { setup: `${fill} # new` });
-  await rig.run("true");
-  await expect.poll(kept).toEqual([expect.not.stringContaining(old ?? "")]);
+test.runIf(IS_FULL_RUN)(
+  "the least recently used environment goes when they pass the limit, with the idle disks on it",
+  async () => {
+    const fill = "head -c 6000000 /dev/urandom >~/big";
+    const rig = await startShellRig({
+      repo: { setup: `${fill} # old` },
+      settings: { environmentDiskMb: 10 },
+    });
+    const kept = () => readdir(join(rig.folder, "data/environments"));
+    const first = await rig.run("echo work >mine.txt");
+    const [old] = await kept();
+    await rig.store.repos.update(rig.repo.id, { setup: `${fill} # new` });
+    await rig.run("true");
+    await expect.poll(kept).toEqual([expect.not.stringContaining(old ?? "")]);
 
-  await first.task.say("Go on");
-  expect(await first.task.delivered()).toMatchObject({ "mine.txt": "work\n" });
-  expect(await first.task.all("environment.reused")).toHaveLength(1);
-});
+    await first.task.say("Go on");
+    expect(await first.task.delivered()).toMatchObject({ "mine.txt": "work\n" });
+    expect(await first.task.all("environment.reused")).toHaveLength(1);
+  },
+);
 
 test.runIf(IS_FULL_RUN)("setup runs again when its snapshot no longer fits, or is gone", async () => {
   const port = await portOf(createServer((_, response) => response.end("extra")));

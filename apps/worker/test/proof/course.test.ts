@@ -164,28 +164,31 @@ test("a check that is flaky, rewrites files, hangs, is blocked or cannot run is 
   expect(proof.checks[3].runs[0].blockedHosts).toEqual(["api.test:80"]);
 });
 
-test("when people push during a proof, what lands on their commit is proved again", async () => {
-  const latch = await startLatch();
-  const rig = await startRig({
-    files,
-    repo: {
-      checks: [`if grep 43 answer.txt; then ${latch.wait}; fi; test ! -e theirs`],
-      settings: latch.settings,
-      repairRounds: 0,
-    },
-    script: steps(bash("echo 42 >answer.txt"), DONE, bash("echo 43 >answer.txt"), DONE),
-  });
-  const task = await rig.submit();
-  const { branch, verdict } = await task.settles("finished");
-  expect(verdict).toBe("verified");
-  await task.say("One more");
-  await latch.reached();
-  await rig.git.commit({ theirs: "" }, "Add a file", branch);
-  latch.open();
-  const { commit } = await task.settles("finished");
-  expect(await rig.store.proofs.get(task.id)).toMatchObject({ commit, verdict: "failing", pushed: true });
-  expect(await task.delivered()).toMatchObject({ theirs: "", "answer.txt": "43\n" });
-});
+test.runIf(IS_FULL_RUN)(
+  "when people push during a proof, what lands on their commit is proved again",
+  async () => {
+    const latch = await startLatch();
+    const rig = await startRig({
+      files,
+      repo: {
+        checks: [`if grep 43 answer.txt; then ${latch.wait}; fi; test ! -e theirs`],
+        settings: latch.settings,
+        repairRounds: 0,
+      },
+      script: steps(bash("echo 42 >answer.txt"), DONE, bash("echo 43 >answer.txt"), DONE),
+    });
+    const task = await rig.submit();
+    const { branch, verdict } = await task.settles("finished");
+    expect(verdict).toBe("verified");
+    await task.say("One more");
+    await latch.reached();
+    await rig.git.commit({ theirs: "" }, "Add a file", branch);
+    latch.open();
+    const { commit } = await task.settles("finished");
+    expect(await rig.store.proofs.get(task.id)).toMatchObject({ commit, verdict: "failing", pushed: true });
+    expect(await task.delivered()).toMatchObject({ theirs: "", "answer.txt": "43\n" });
+  },
+);
 
 test.runIf(IS_FULL_RUN)(
   "a proof goes on from its log on another worker, and a cancel pushes nothing",

@@ -1,6 +1,10 @@
 import { IS_FULL_RUN } from "@nightjar/testing/requirements";
-import { expect, test } from "vitest";
+import pLimit from "p-limit";
+import { expect, test, vi } from "vitest";
 import { BREAK, EXIT_CODE_ONLY, FIX, startProving, WITH_REPORT } from "./support.ts";
+
+// Eleven tasks, each with several sandboxes.
+vi.setConfig({ testTimeout: 600_000 });
 
 const NEW_TEST = `echo 'require("node:test").test("adds zero", () => require("node:assert").equal(require("../sum.js").sum(0, 5), 5))' >test/zero.js`;
 const AGENTS = {
@@ -20,8 +24,9 @@ const AGENTS = {
 
 async function proveAll(check: string) {
   const rig = await startProving({ repo: { checks: [check] } });
-  const all = await Promise.all(
-    Object.entries(AGENTS).map(async ([name, command]) => [name, await rig.prove(command)] as const),
+  const all = await pLimit(2).map(
+    Object.entries(AGENTS),
+    async ([name, command]) => [name, await rig.prove(command)] as const,
   );
   const verdicts = Object.fromEntries(all.map(([name, { verdict }]) => [name, verdict]));
   return { rig, verdicts, of: Object.fromEntries(all) };
