@@ -16,7 +16,7 @@ function counting(total: number, reply: (step: number) => ScriptedReply): ModelS
   };
 }
 
-const STEPS = IS_FULL_RUN ? 1000 : 60;
+const STEPS = IS_FULL_RUN ? 1000 : 100;
 
 test(`a task of ${STEPS} steps finishes on a 16,000-token window, with its prompt and instructions verbatim`, async () => {
   const prompt = "Read every line, and keep a tally.";
