@@ -8,12 +8,19 @@ import { cutAtLoop } from "./looping.ts";
 import type { ModelReply, ModelRequest } from "./model.ts";
 import { totalInput } from "./usage.ts";
 
+/** Gemini's endings that the SDK calls "other", as it does any word of a compatible server's that it does not know. */
+const GEMINI_MISHAP = /^(OTHER|LANGUAGE|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS|MISSING_THOUGHT_SIGNATURE)$/;
+
 function stopReasonOf({ finishReason }: Draft, blocks: ReplyBlock[]): StopReason {
   if (finishReason?.raw?.toUpperCase().startsWith("MALFORMED_")) {
     throw new DiagnosedError(
       "unusableReply",
       "The model wrote a reply or a tool call that its server could not read.",
     );
+  }
+  if (GEMINI_MISHAP.test(finishReason?.raw ?? "")) {
+    const kind = finishReason?.raw === "MISSING_THOUGHT_SIGNATURE" ? "reasoningRejected" : "unusableReply";
+    throw new DiagnosedError(kind, `The model's server ended its reply with ${finishReason?.raw}.`);
   }
   if (!finishReason || finishReason.unified === "error" || finishReason.raw === "error") {
     throw new DiagnosedError("unavailable", "The model's reply broke off before its end.");

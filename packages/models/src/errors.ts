@@ -4,6 +4,7 @@ import {
   CREDENTIAL_FIELDS,
   type ModelConnection,
   type ModelFailureKind,
+  type Provider,
   splitModelName,
 } from "@nightjar/protocol";
 import { z } from "zod";
@@ -48,19 +49,22 @@ const CLOUD_QUOTA =
 const BAD_KEY = /authentication_error|invalid_api_key|API_KEY_INVALID/;
 const RATE_LIMIT = /rate_limit|too_many_requests|throttlingException/;
 const WAIT = /(?:try again in |retry (?:in|after) |"retryDelay": ?")([\d.]+) ?(ms|s)/i;
-/** A timeout, a conflict, Bedrock's model failing, and Google cancelling. */
-const PASSING_STATUSES = [408, 409, 424, 499];
+/** A timeout, and a conflict. */
+const PASSING_STATUSES = [408, 409];
+/** Bedrock's model failing, and Google cancelling. */
+const OWN_PASSING_STATUS: Partial<Record<Provider, number>> = { bedrock: 424, google: 499, vertex: 499 };
 /** AWS answers a bad signature with the request's headers, the session token among them. */
 const ECHOED_REQUEST = /The Canonical String for this request.*/s;
 const GOOGLE_TOKEN = /\bya29\.[\w.-]+/g;
 const OVERFLOW =
-  /context[_ ](length|size|window|limit)|(prompt|input) is too long|maximum (prompt|model) length|request[_ ](entity )?too[_ ]large|input token count.{0,40}(exceeds|only supports)|reduce the length of the messages/i;
+  /context[_ ](length|size|window|limit)|(prompt|input) is too long|maximum (prompt|model) length|request[_ ](entity )?too[_ ]large|input token count.{0,40}(exceeds|only supports)|reduce the length of the messages|input tokens exceeded/i;
 const REASONING =
   /signature|thinking.{0,20} block|encrypted.content|reasoning_(content|details)|type 'reasoning'/i;
 const IMAGE = /image|\bvision\b|multi-?modal/i;
 const NO_TOOLS =
   /not support (tool|function)|support tool use|--jinja|enable-auto-tool-choice|tools? .{0,30}not supported/i;
-const UNPARSED_CALL = /(failed to parse|error parsing) (tool call|input at pos)/i;
+const UNPARSED_CALL =
+  /(failed to parse|error parsing) (tool call|input at pos)|invalid sequence as part of ToolUse/i;
 const UNKNOWN_MODEL =
   /model_not_found|\bmodel:|\bmodel(\b|s\/).{0,200}(not found|not exist)|model identifier is invalid|DeploymentNotFound|(invalid|unknown|not a valid) model/i;
 const NO_CONNECTION = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|bad port/;
@@ -181,8 +185,9 @@ function judge(evidence: Evidence, connection: ModelConnection, request: ModelRe
   // A request that is larger than a whole minute's allowance never passes, however long it waits.
   if (isRateLimit && !/request too large/i.test(text))
     return ["rateLimit", "The provider's rate limit was reached."];
+  const passing = [...PASSING_STATUSES, OWN_PASSING_STATUS[splitModelName(connection.name).provider]];
   const isRefusal = status
-    ? status < 500 && !PASSING_STATUSES.includes(status)
+    ? status < 500 && !passing.includes(status)
     : /invalid_request|validationException/.test(text);
   return (
     judgeWording(evidence, request) ??

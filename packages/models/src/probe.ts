@@ -1,6 +1,7 @@
 import type { ModelConnection } from "@nightjar/protocol";
 import { parseArguments } from "./calls.ts";
 import { createModel } from "./create-model.ts";
+import { isOwnServer } from "./describe.ts";
 import type { ModelReply, ModelRequest } from "./model.ts";
 
 export type ProbeResult = { ok: true } | { ok: false; message: string };
@@ -40,7 +41,9 @@ function faultOf({ blocks, stopReason }: ModelReply): string | undefined {
 }
 
 export async function probeModel(connection: ModelConnection, signal?: AbortSignal): Promise<ProbeResult> {
-  const maxOutputTokens = Math.min(MAX_OUTPUT_TOKENS, createModel(connection).maxOutputTokens);
+  // A provider may refuse the length that tasks will ask for. A team's own server could take too long to reach it.
+  const most = isOwnServer(connection) ? MAX_OUTPUT_TOKENS : Number.POSITIVE_INFINITY;
+  const maxOutputTokens = Math.min(most, createModel(connection).maxOutputTokens);
   const deadline = AbortSignal.timeout(DEADLINE_MINUTES * 60_000);
   const outcome = await createModel(connection, { maxOutputTokens }).call(REQUEST, {
     signal: signal ? AbortSignal.any([signal, deadline]) : deadline,

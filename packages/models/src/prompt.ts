@@ -106,6 +106,16 @@ function markCachePoints(prompt: LanguageModelV4Prompt): void {
   }
 }
 
+/** Converse joins results and the words after them into one turn, which Llama and Mistral refuse. */
+function partedFromResults(prompt: LanguageModelV4Prompt): LanguageModelV4Prompt {
+  return prompt.flatMap(
+    (message, index): LanguageModelV4Prompt =>
+      message.role === "user" && prompt[index - 1]?.role === "tool"
+        ? [{ role: "assistant", content: [{ type: "text", text: "I have the results." }] }, message]
+        : [message],
+  );
+}
+
 export function toPrompt({ system, messages }: ModelRequest, modelName: string): LanguageModelV4Prompt {
   const { provider } = splitModelName(modelName);
   const isClaude = claudeIdOf(modelName) !== undefined;
@@ -125,5 +135,5 @@ export function toPrompt({ system, messages }: ModelRequest, modelName: string):
     }
   }
   if (isClaude) markCachePoints(prompt);
-  return prompt;
+  return provider === "bedrock" && !isClaude ? partedFromResults(prompt) : prompt;
 }

@@ -5,6 +5,8 @@ import { googleError } from "@nightjar/testing/model-server/gemini";
 import { createServiceAccount } from "@nightjar/testing/model-server/google-auth";
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import type { Message } from "../src/index.ts";
+import { toPrompt } from "../src/prompt.ts";
 import { after, KEY, type Rig, rawStream, startRig } from "./support.ts";
 
 const DECOY = "decoy";
@@ -223,6 +225,17 @@ describe.each<Cloud>(["Claude on Bedrock", "Bedrock's Converse"])("%s", (cloud) 
     ],
     ["quota", { status: 400, headers: { "x-amzn-errortype": "ServiceQuotaExceededException" } }],
     ["unavailable", { status: 424 }],
+    [
+      "unusableReply",
+      { status: 424, body: { message: "Model produced invalid sequence as part of ToolUse." } },
+    ],
+    [
+      "contextOverflow",
+      {
+        status: 400,
+        body: { message: "Input Tokens Exceeded: Number of input tokens exceeds maximum length." },
+      },
+    ],
     ["rateLimit", { text: "So", errorEvent: { type: "throttlingException", message: "Too many requests" } }],
     ["unavailable", { text: "So", errorEvent: { type: "modelStreamErrorException", message: "Failed" } }],
     ["invalidRequest", { text: "So", errorEvent: { type: "validationException", message: "Malformed" } }],
@@ -255,7 +268,6 @@ describe("Vertex's tokens", () => {
 
   test("one is renewed when it is refused, and before it expires", async () => {
     const rig = await startCloud("Gemini on Vertex", [{ status: 401 }, { text: "Done" }]);
-    await rig.failure();
     await rig.reply();
     vi.setSystemTime(Date.now() + 56 * 60_000);
     onTestFinished(() => void vi.useRealTimers());
@@ -338,9 +350,24 @@ test.each<[Cloud, string, ScriptedReply, object]>([
   expect(await (await startCloud(cloud, [reply])).failure()).toMatchObject(failure);
 });
 
-test("a call that Gemini could not form is an unusable reply, not an outage", async () => {
-  const rig = await startCloud("Gemini", [
-    rawStream([{ candidates: [{ finishReason: "MALFORMED_FUNCTION_CALL" }] }]),
-  ]);
-  expect((await rig.failure()).kind).toBe("unusableReply");
+test.each([
+  ["MALFORMED_FUNCTION_CALL", "unusableReply"],
+  ["UNEXPECTED_TOOL_CALL", "unusableReply"],
+  ["MISSING_THOUGHT_SIGNATURE", "reasoningRejected"],
+])("a reply that Gemini ends with %s is neither an answer nor an outage", async (finishReason, kind) => {
+  const content = { role: "model", parts: [{ text: "Now I will edit it." }] };
+  const rig = await startCloud("Gemini", [rawStream([{ candidates: [{ content, finishReason }] }])]);
+  expect((await rig.failure()).kind).toBe(kind);
+});
+
+test("Converse gets words that follow a result in a turn of their own", () => {
+  const messages: Message[] = [
+    { role: "assistant", model: "m", blocks: [{ type: "toolCall", callId: "a", name: "Read", input: "{}" }] },
+    { role: "tool", callId: "a", name: "Read", text: "", isError: false },
+    { role: "user", text: "Stop" },
+  ];
+  const rolesFor = (model: string) =>
+    toPrompt({ system: "", tools: [], cacheKey: "", messages }, model).map(({ role }) => role);
+  expect(rolesFor("bedrock/meta.llama")).toEqual(["assistant", "tool", "assistant", "user"]);
+  expect(rolesFor("bedrock/anthropic.claude-a")).toEqual(["assistant", "tool", "user"]);
 });

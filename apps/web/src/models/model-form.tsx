@@ -60,7 +60,10 @@ export function ModelForm({ model, onSaved }: { model?: SavedModel; onSaved?(): 
     onSuccess: onSaved,
   });
   const { example, needsUrl, url: urlField } = PROVIDERS[provider];
-  const url = <Input code name="url" {...urlField} required={needsUrl} defaultValue={model?.url ?? ""} />;
+  // Keyed, or a URL that was typed for one provider would get the next one's credentials.
+  const url = (
+    <Input key={provider} code name="url" {...urlField} required={needsUrl} defaultValue={model?.url ?? ""} />
+  );
   return (
     <Form
       request={save}

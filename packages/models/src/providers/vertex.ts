@@ -10,13 +10,20 @@ import { accessToken, forgetToken } from "./google-token.ts";
 import { geminiOptions } from "./options.ts";
 
 function fetchAs(connection: ModelConnection): typeof fetch {
-  return async (url, init) => {
+  const send: typeof fetch = async (url, init) => {
     const headers = new Headers(init?.headers);
     headers.delete("x-goog-api-key");
     headers.set("authorization", `Bearer ${await accessToken(connection, init?.signal)}`);
     const response = await fetchStream(url, { ...init, headers: Object.fromEntries(headers) });
     if (response.status === 401) forgetToken(connection);
     return response;
+  };
+  // A token can be withdrawn before its time, and a refusal of the key fails the task.
+  return async (url, init) => {
+    const first = await send(url, init);
+    if (first.status !== 401) return first;
+    await first.body?.cancel();
+    return send(url, init);
   };
 }
 
