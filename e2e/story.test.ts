@@ -80,7 +80,10 @@ test.runIf(hasChromium)(
     await task.button("Create account").click();
 
     // A model is tried before it is saved.
+    await page.getByRole("radio", { name: "Azure" }).check();
+    await page.locator("[name=url]").fill("https://typed-for-another.test");
     await page.getByRole("radio", { name: "OpenAI-compatible" }).check();
+    expect(await page.getByLabel("Server URL").inputValue()).toBe("");
     await page.getByLabel("Model ID").fill("scripted");
     await page.getByLabel("Server URL").fill(model.url);
     await page.getByLabel("API key").fill("a-mistyped-key");

@@ -62,7 +62,14 @@ export function ModelForm({ model, onSaved }: { model?: SavedModel; onSaved?(): 
   const { example, needsUrl, url: urlField } = PROVIDERS[provider];
   // Keyed, or a URL that was typed for one provider would get the next one's credentials.
   const url = (
-    <Input key={provider} code name="url" {...urlField} required={needsUrl} defaultValue={model?.url ?? ""} />
+    <Input
+      key={`${provider} url`}
+      code
+      name="url"
+      {...urlField}
+      required={needsUrl}
+      defaultValue={model?.url ?? ""}
+    />
   );
   return (
     <Form
