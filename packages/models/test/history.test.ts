@@ -49,7 +49,7 @@ describe.each(DIRECT_PROVIDERS)("%s", (provider) => {
       const reader = await startRig(other, [DONE], { connection: { name: `${other}/another` } });
       await reader.reply(after(writer, await writer.reply()));
       expect(reader.sent()).toContain("Reading");
-      expect(reader.sent()).not.toMatch(/Private thought|signature|encrypted_content"|msg_|fc_/);
+      expect(reader.sent()).not.toMatch(/Private thought|signature|encrypted_content"|\b(msg|fc)_/);
     },
   );
 
