@@ -3,7 +3,6 @@ import { INPUT_LIMITS } from "./limits.ts";
 import { Name, requiredText } from "./primitives.ts";
 
 export const DEFAULT_CHECK_MINUTES = 30;
-export const DEFAULT_REPAIR_ROUNDS = 2;
 
 const Command = requiredText(INPUT_LIMITS.commandChars);
 
