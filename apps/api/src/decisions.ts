@@ -1,7 +1,7 @@
 import { hostEntry, requestRule } from "@nightjar/policy";
 import type { Approval, Decision, DecisionRequest, Question } from "@nightjar/protocol";
 import type { Grants } from "@nightjar/store";
-import { actorOf, type Caller, requireAdmin } from "./auth/authenticator.ts";
+import { actorOf, type Caller, requireAdmin } from "./auth/caller.ts";
 import { type FieldError, invalidFields } from "./problem.ts";
 
 const QUOTED_CHARS = 200;

@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import type { IdempotentRequest, Makers, RecordedReply, Store } from "@nightjar/store";
+import type { IdempotentRequest, Parts, RecordedReply, Store } from "@nightjar/store";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 
@@ -15,7 +15,7 @@ export interface Creation<Checked> {
   /** Slow work that stores nothing, such as trying a model. */
   check?(): Promise<Checked>;
   /** Must write through `makers` alone, and be quick: it runs inside a transaction. */
-  make(makers: Makers, checked: Checked): Promise<object>;
+  make(makers: Parts, checked: Checked): Promise<object>;
 }
 
 /** The hashes are keyed because a body can hold a secret. Parsing has put its fields in a fixed order. */
@@ -25,7 +25,10 @@ function identify(store: Store, request: FastifyRequest): IdempotentRequest | nu
   const digest = (value: unknown): string =>
     createHmac("sha256", store.secrets.deriveKey("idempotency")).update(JSON.stringify(value)).digest("hex");
   const { caller, routeOptions, params, body } = request;
-  return { id: digest([caller.me.id, routeOptions.url, params, key]), requestHash: digest(body ?? {}) };
+  return {
+    id: digest([caller.me.id ?? caller.tokenId, routeOptions.url, params, key]),
+    requestHash: digest(body ?? {}),
+  };
 }
 
 async function replyTo<Checked>(
@@ -36,7 +39,7 @@ async function replyTo<Checked>(
   const earlier = request && (await store.idempotency.find(request));
   if (earlier) return earlier;
   const checked = (await check?.()) as Checked;
-  const run = async (makers: Makers): Promise<RecordedReply> => ({
+  const run = async (makers: Parts): Promise<RecordedReply> => ({
     status,
     body: JSON.stringify(await make(makers, checked)),
   });

@@ -1,5 +1,6 @@
 import { SOCKET_PATH } from "@nightjar/protocol";
 import { afterAll, describe, expect, test } from "vitest";
+import { AREAS } from "./areas/index.ts";
 import {
   ADMIN,
   type ApiNode,
@@ -25,20 +26,14 @@ const operations = await readOperations(api);
 describe("without credentials", () => {
   test("every route of the OpenAPI document but health, signing in and the webhook answers 401", async () => {
     const open: string[] = [];
-    for (const { route } of operations) {
+    for (const { route, operationId } of operations) {
       const answer = await api.call(route.replaceAll(/\{\w+\}/g, "a".repeat(64)), undefined, {});
       if (answer.status === 401) expect(refusal(answer)).toEqual([401]);
-      else open.push(route);
+      else open.push(operationId);
     }
-    expect(open).toEqual([
-      "GET /healthz",
-      "GET /readyz",
-      "GET /api/v1/auth/state",
-      "POST /api/v1/auth/first-admin",
-      "POST /api/v1/auth/sign-in",
-      "POST /api/v1/repos/{id}/webhook",
-    ]);
-    expect(operations.filter(({ security }) => security).map(({ route }) => route)).toEqual(open);
+    const core = ["health", "readiness", "signInState", "createFirstAdmin", "signIn", "receiveWebhook"];
+    expect(open.toSorted()).toEqual([...core, ...AREAS.flatMap((area) => area.open ?? [])].sort());
+    expect(operations.filter(({ security }) => security).map(({ operationId }) => operationId)).toEqual(open);
   });
 
   test.each([
@@ -82,6 +77,7 @@ describe("tokens", () => {
       name: "Admin token",
       email: null,
       role: "admin",
+      teams: [],
     });
     expect(refusal(await api.call("GET nothing"))).toEqual([404]);
     expect(refusal(await api.call("POST /api/auth/sign-up/email", {}))).toEqual([404]);

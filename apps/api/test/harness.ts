@@ -8,6 +8,7 @@ import {
   NO_USAGE,
   type Problem,
   type Repo,
+  type Role,
   type Task,
 } from "@nightjar/protocol";
 import { type Lease, openStore, type Store } from "@nightjar/store";
@@ -120,10 +121,11 @@ export function linkToken({ firstAdminLink }: RunningApi): string {
   return firstAdminLink?.split("#token=")[1] ?? "";
 }
 
-/** No route makes a member yet, so the account is written directly. */
+/** Writes the account directly. Its team is by default the first. */
 export async function signInAs(
   api: ApiNode,
-  role: "admin" | "member",
+  role: Role,
+  teamId?: string,
 ): Promise<{ cookie: string; origin: string }> {
   const id = randomUUID();
   const email = `${id}@example.test`;
@@ -133,7 +135,10 @@ export async function signInAs(
     providerId: "credential",
     password: await hashPassword(ADMIN.password),
   };
-  await api.store.db.user.create({ data: { id, name: role, email, role, accounts: { create: account } } });
+  const { db } = api.store;
+  const team = await db.team.findFirstOrThrow({ where: { id: teamId }, orderBy: { id: "asc" } });
+  const standing = role === "admin" ? { role } : { teams: { create: { teamId: team.id, role } } };
+  await db.user.create({ data: { id, name: role, email, ...standing, accounts: { create: account } } });
   return sessionFrom(api, await api.call("POST auth/sign-in", { email, password: ADMIN.password }, {}));
 }
 

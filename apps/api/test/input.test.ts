@@ -7,7 +7,6 @@ import { startModelServer } from "@nightjar/testing/model-server";
 import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import {
-  ADMIN,
   BEARER,
   createInstallation,
   type Headers,
@@ -16,42 +15,15 @@ import {
   refusal,
   storedRows,
 } from "./harness.ts";
+import { allSamples, TEXT } from "./samples.ts";
 
 const installation = await createInstallation();
 const modelServer = await startModelServer(() => ({}));
 afterAll(() => Promise.all([installation[Symbol.asyncDispose](), modelServer.close()]));
 const api = await installation.addApi();
 const { task, approvalId } = await parkOn(api, { kind: "question", callId: "c", questions: [] });
-const model = await api.store.models.create({ name: "openai-compatible/saved", url: modelServer.url });
+const SAMPLES = await allSamples({ api, task, approvalId }, modelServer.url);
 const operations = await readOperations(api);
-
-const REPO = { url: "https://git.example.test/team/shop.git" };
-const TEXT = { text: "Go on" };
-/** For each route that takes a body: its path, and a body that fits its schema and has every kind of text. */
-const SAMPLES: Record<string, [route: string, body: Record<string, unknown>]> = {
-  createFirstAdmin: ["POST auth/first-admin", { ...ADMIN, token: "token" }],
-  signIn: ["POST auth/sign-in", { email: ADMIN.email, password: ADMIN.password }],
-  changePassword: ["POST auth/password", { currentPassword: "old", newPassword: ADMIN.password }],
-  createModel: ["POST models", { name: "openai-compatible/new", url: modelServer.url, key: "key" }],
-  updateModel: [`PATCH models/${model.id}`, { url: modelServer.url, key: "key" }],
-  createRepo: ["POST repos", { ...REPO, name: "shop", setup: "make", teamId: task.teamId }],
-  updateRepo: [`PATCH repos/${task.repoId}`, { ...REPO, name: "shop", setup: "make" }],
-  saveSecret: [`POST repos/${task.repoId}/secrets`, { name: "TOKEN", value: "a long value", kind: "agent" }],
-  updatePolicy: ["PATCH policy", { classifierModel: model.name }],
-  testPolicy: ["POST policy/test", { subject: "ls", repoId: task.repoId }],
-  createTask: [
-    "POST tasks",
-    { repoId: task.repoId, prompt: "Fix it", baseBranch: "main", model: model.name },
-  ],
-  updateTask: [`PATCH tasks/${task.id}`, { model: model.name, mode: "default", baseBranch: "main" }],
-  sendMessage: [`POST tasks/${task.id}/messages`, TEXT],
-  sendReview: [`POST tasks/${task.id}/reviews`, { ...TEXT, comments: [{ path: "a", line: 1, ...TEXT }] }],
-  createBestOf: ["POST best-of", { repoId: task.repoId, prompt: "Fix it", attempts: 2 }],
-  updateForge: [`PATCH repos/${task.repoId}/forge`, { type: "gitea", label: "agent" }],
-  rewindTask: [`POST tasks/${task.id}/rewind`, { ...TEXT, seq: 1 }],
-  forkTask: [`POST tasks/${task.id}/fork`, { ...TEXT, seq: 1 }],
-  decideApproval: [`POST approvals/${approvalId}/decision`, { decision: "deny", note: "No" }],
-};
 
 /** The refusal's status and fields. Fails if the request changed anything. */
 async function refused(route: string, body?: unknown, headers: Headers = {}): Promise<unknown[]> {
@@ -238,7 +210,11 @@ describe("size", () => {
 describe("what is accepted", () => {
   test("a PATCH that names nothing changes nothing", async () => {
     const before = await storedRows(api);
-    for (const path of [`tasks/${task.id}`, `repos/${task.repoId}`, `models/${model.id}`]) {
+    for (const path of [
+      `tasks/${task.id}`,
+      `repos/${task.repoId}`,
+      `models/${(await api.store.models.list())[0]?.id}`,
+    ]) {
       expect((await api.call(`PATCH ${path}`, {})).status).toBe(200);
     }
     expect(await storedRows(api)).toBe(before);

@@ -7,9 +7,11 @@ import { PROVED_COMMIT, proofFinished } from "@nightjar/testing/proof-fixtures";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { afterAll, expect, test, vi } from "vitest";
+import { AREAS } from "./areas/index.ts";
 import {
   ADMIN,
   BEARER,
+  COMMAND,
   createInstallation,
   FINISHED,
   linkToken,
@@ -247,17 +249,16 @@ test("the SDK has a method for each operation, and every request and reply fits 
   await expect(client.sendMessage(task.id, { text: "" })).rejects.toMatchObject({ status: 400 });
   await client.deleteRepo((await client.createRepo({ url: fixture.path })).id);
   await client.deleteTask(task.id);
+  for (const { tour } of AREAS) await tour({ api, ...(await parkOn(api, COMMAND)) }, client);
   await api.store.db.task.deleteMany();
   await client.deleteModel(model.id);
 
   const ids = operations.map(({ operationId }) => operationId).sort();
   expect(faults).toEqual([]);
   expect([...answered].sort()).toEqual(ids);
-  expect(ids.filter((id) => !(id in client))).toEqual([
-    "health",
-    "metrics",
-    "openApi",
-    "readiness",
-    "receiveWebhook",
-  ]);
+  const holders: object[] = [client, ...Object.values(client)];
+  const outsideSdk = ["health", "metrics", "openApi", "readiness", "receiveWebhook"];
+  expect(ids.filter((id) => !holders.some((holder) => id in holder))).toEqual(
+    [...outsideSdk, ...AREAS.flatMap((area) => area.outsideSdk ?? [])].sort(),
+  );
 });

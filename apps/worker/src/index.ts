@@ -5,7 +5,9 @@ import { openDriver, type RouteOptions } from "@nightjar/sandbox";
 import { type Store, WORKER_REPORT_MS } from "@nightjar/store";
 import type { Logger } from "pino";
 import { v7 as newId } from "uuid";
+import { batchChores } from "./batches/chores.ts";
 import { watchBranches } from "./branch-watch.ts";
+import { budgetChores } from "./budgets/chores.ts";
 import { Disks } from "./disks.ts";
 import { Environments } from "./environments.ts";
 import { Folders } from "./folders.ts";
@@ -15,7 +17,8 @@ import { stopAbandonedSandboxes, watchParked } from "./parked-watch.ts";
 import { reap } from "./reaper.ts";
 import { findRegistries, type Registries } from "./registries/index.ts";
 import { type Machine, thisMachine } from "./registries/machine.ts";
-import { repeat } from "./repeat.ts";
+import { type Every, repeat } from "./repeat.ts";
+import { reportChores } from "./reports/chores.ts";
 import type { Services } from "./services.ts";
 import { Slots } from "./slots.ts";
 import { logTrouble } from "./trouble-log.ts";
@@ -91,7 +94,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const slots = new Slots(services, identity.id);
   const parkedWatch = watchParked(services);
   const stopping = new AbortController();
-  const every = (pauseMs: number, what: string, chore: () => Promise<unknown>): Promise<void> =>
+  const every: Every = (pauseMs, what, chore) =>
     repeat(chore, {
       pauseMs,
       signal: stopping.signal,
@@ -116,6 +119,9 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     every(JOBS_EVERY_MS, "look for outdated pull requests", () => forges.findOutdated()),
     every(FORGET_EVERY_MS, "forget old webhook deliveries", () => store.forgeJobs.forgetOld()),
     every(REAP_EVERY_LEASES * settings.leaseSeconds * 1000, "reap", () => reap(services)),
+    ...budgetChores(services, every, stopping.signal),
+    ...batchChores(services, every, stopping.signal),
+    ...reportChores(services, every, stopping.signal),
   ];
 
   async function stop(): Promise<void> {

@@ -10,3 +10,6 @@ export async function repeat(
     await sleep(pauseMs, undefined, { signal }).catch(() => {});
   }
 }
+
+/** Repeats a chore until the worker stops. `what` completes "could not …" in the log. */
+export type Every = (pauseMs: number, what: string, chore: () => Promise<unknown>) => Promise<void>;

@@ -1,14 +1,20 @@
 import { z } from "zod";
-import { Name, storableText } from "./primitives.ts";
+import { Id, Name, storableText } from "./primitives.ts";
 
-export const Role = z.enum(["admin", "member"]);
+export const Role = z.enum(["admin", "member", "viewer"]);
 export type Role = z.infer<typeof Role>;
+
+/** What a token may do, within its holder's role. A session has them all. */
+export const Scope = z.enum(["read", "tasks", "approvals", "admin"]);
+export type Scope = z.infer<typeof Scope>;
 
 export const Me = z.object({
   id: z.string().nullable(),
   name: z.string(),
   email: z.string().nullable(),
+  /** The highest role in any team. An admin is one in all of them. */
   role: Role,
+  teams: z.array(z.object({ id: Id, name: z.string(), role: Role })),
 });
 export type Me = z.infer<typeof Me>;
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { AGENT_CONFIG_EVENTS } from "./agent-config/events.ts";
 import { ApprovalRequest, Decision, GuardedRequest, RequestedHost } from "./approvals.ts";
 import { Checkpoint, FileChange } from "./checkpoints.ts";
 import {
@@ -9,6 +10,7 @@ import {
   ToolDefinition,
   Usage,
 } from "./conversation.ts";
+import { EXTENSION_EVENTS } from "./extensions/events.ts";
 import { Findings, Subject } from "./findings.ts";
 import { FORGE_EVENTS } from "./forge.ts";
 import { INPUT_LIMITS } from "./limits.ts";
@@ -230,6 +232,8 @@ export const EVENT_DATA = {
   "turn.finished": z.object({ summary: z.string(), verdict: Verdict }),
   ...REVIEW_EVENTS,
   ...FORGE_EVENTS,
+  ...EXTENSION_EVENTS,
+  ...AGENT_CONFIG_EVENTS,
 } as const;
 
 export type EventType = keyof typeof EVENT_DATA;

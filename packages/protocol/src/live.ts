@@ -33,6 +33,6 @@ export interface ServerMessages {
   /** In order and without gaps. */
   events(taskId: string, events: TaskEvent[]): void;
   live(chunk: LiveChunk): void;
-  /** Sent to every signed-in socket when a task is made or its status changes. */
+  /** Sent to the sockets of its team when a task is made or its status changes. */
   task(task: Task): void;
 }

@@ -31,12 +31,20 @@ export const GitCredential = z.discriminatedUnion("type", [
 ]);
 export type GitCredential = z.infer<typeof GitCredential>;
 
+const TeamRules = z.object({
+  /** Whoever asked for a task cannot allow its approvals. */
+  needsOtherApprover: z.boolean(),
+  /** How many of the repo's tasks may run at once. */
+  maxRunning: z.int().min(1).max(1000).nullable(),
+});
+
 export const UpdateRepoRequest = z.strictObject({
   url: requiredText(INPUT_LIMITS.urlChars).trim().optional(),
   name: Name.optional(),
   setup: storableText(INPUT_LIMITS.commandChars).nullable().optional(),
   checks: Checks.optional(),
   ...ProofSettings.partial().shape,
+  ...TeamRules.partial().shape,
   trusted: z.boolean().optional(),
   settings: RepoSettings.optional(),
   credential: CredentialRequest.nullable().optional(),
@@ -60,6 +68,7 @@ export const Repo = z.object({
   setup: z.string().nullable(),
   checks: Checks,
   ...ProofSettings.shape,
+  ...TeamRules.shape,
   trusted: z.boolean(),
   settings: StoredSettings,
   credential: z.object({ type: z.enum(["token", "deployKey"]), publicKey: z.string().nullable() }).nullable(),

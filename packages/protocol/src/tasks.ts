@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Usage } from "./conversation.ts";
 import { ModelName } from "./models.ts";
-import { Actor, BranchName, Id, MessageText, PageQuery, Seq, Time } from "./primitives.ts";
+import { Actor, BranchName, Id, MessageText, Seq, Time } from "./primitives.ts";
 import { RepoSettings, StoredSettings } from "./settings.ts";
 
 export const Mode = z.enum(["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]);
@@ -136,15 +136,8 @@ export const Task = TaskProgress.extend({
   forkedFrom: Id.nullable(),
   /** Shared by the attempts at one prompt. */
   bestOfId: Id.nullable(),
+  batchId: Id.nullable(),
   createdBy: Actor,
   createdAt: Time,
 });
 export type Task = z.infer<typeof Task>;
-
-export const TaskQuery = PageQuery.extend({
-  status: TaskStatus.optional(),
-  repoId: Id.optional(),
-  /** Rehearsals are listed only when asked for. */
-  kind: TaskKind.optional(),
-});
-export type TaskQuery = z.infer<typeof TaskQuery>;

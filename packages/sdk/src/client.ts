@@ -42,17 +42,38 @@ import type {
   UpdateTaskRequest,
 } from "@nightjar/protocol";
 import { followTask, type TaskFollower, type TaskWatcher, watchTasks } from "./follow.ts";
+import { AgentConfigCalls } from "./groups/agent-config.ts";
+import { BatchesCalls } from "./groups/batches.ts";
+import { BudgetsCalls } from "./groups/budgets.ts";
+import { ExtensionsCalls } from "./groups/extensions.ts";
+import { InsightsCalls } from "./groups/insights.ts";
+import { PeopleCalls } from "./groups/people.ts";
+import { ReportsCalls } from "./groups/reports.ts";
 import { type ClientOptions, type CreateOptions, Http, route } from "./http.ts";
 import type { Following } from "./socket.ts";
 
 /** One method for each route. A call rejects with `ApiError` or `UnreachableError`. */
 export class NightjarClient {
+  readonly people: PeopleCalls;
+  readonly budgets: BudgetsCalls;
+  readonly insights: InsightsCalls;
+  readonly batches: BatchesCalls;
+  readonly reports: ReportsCalls;
+  readonly agentConfig: AgentConfigCalls;
+  readonly extensions: ExtensionsCalls;
   readonly #options: ClientOptions;
   readonly #http: Http;
 
   constructor(options: ClientOptions) {
     this.#options = options;
     this.#http = new Http(options);
+    this.people = new PeopleCalls(this.#http);
+    this.budgets = new BudgetsCalls(this.#http);
+    this.insights = new InsightsCalls(this.#http);
+    this.batches = new BatchesCalls(this.#http);
+    this.reports = new ReportsCalls(this.#http);
+    this.agentConfig = new AgentConfigCalls(this.#http);
+    this.extensions = new ExtensionsCalls(this.#http);
   }
 
   signInState(): Promise<SignInState> {

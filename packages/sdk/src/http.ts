@@ -15,7 +15,7 @@ export interface CreateOptions {
   idempotencyKey?: string;
 }
 
-export type Query = Record<string, string | number | undefined>;
+export type Query = Record<string, string | number | boolean | undefined>;
 
 export function newIdempotencyKey(): string {
   // Browsers withhold crypto.randomUUID from pages served over plain HTTP.
@@ -47,7 +47,7 @@ export class Http {
     return this.read(await this.send("GET", this.url(path, query)), "json") as Promise<Reply>;
   }
 
-  async write<Reply>(method: "POST" | "PATCH", path: string, body?: object): Promise<Reply> {
+  async write<Reply>(method: "POST" | "PATCH" | "PUT", path: string, body?: object): Promise<Reply> {
     return this.read(await this.send(method, this.url(path), body), "json") as Promise<Reply>;
   }
 

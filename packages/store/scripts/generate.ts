@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
 const prisma = fileURLToPath(import.meta.resolve("prisma/build/index.js"));
-const schema = fileURLToPath(new URL("../../../prisma/schema.prisma", import.meta.url));
+const schema = fileURLToPath(new URL("../../../prisma", import.meta.url));
 
 execFileSync(process.execPath, [prisma, "generate", "--no-hints", "--schema", schema], {
   stdio: "inherit",

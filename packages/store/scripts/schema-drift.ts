@@ -1,9 +1,9 @@
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { PrismaPg } from "@prisma/adapter-pg";
 import { bindMigrationAwareSqlAdapterFactory, ColumnTypeEnum } from "@prisma/driver-adapter-utils";
 import pg from "pg";
 
-const SCHEMA = new URL("../../../prisma/schema.prisma", import.meta.url);
+const SCHEMA_DIR = new URL("../../../prisma/", import.meta.url);
 const OID = { char: 18, name: 19, text: 25, charArray: 1002, nameArray: 1003, textArray: 1009 };
 const READABLE_AS: Record<number, number> = {
   [OID.char]: OID.text,
@@ -53,19 +53,21 @@ async function loadEngine(): Promise<typeof import("@prisma/schema-engine-wasm/s
 
 let engineLoaded: ReturnType<typeof loadEngine> | undefined;
 
-/** The SQL that takes a database to `schema.prisma`. Empty when they agree. */
+/** The SQL that takes a database to the schema. Empty when they agree. */
 export async function schemaDrift(databaseUrl: string): Promise<string> {
   engineLoaded ??= loadEngine();
   const { SchemaEngine } = await engineLoaded;
-  const content = await readFile(SCHEMA, "utf8");
-  const files = [{ path: "schema.prisma", content }];
+  const paths = (await readdir(SCHEMA_DIR)).filter((path) => path.endsWith(".prisma"));
+  const files = await Promise.all(
+    paths.map(async (path) => ({ path, content: await readFile(new URL(path, SCHEMA_DIR), "utf8") })),
+  );
   const pool = new pg.Pool({ connectionString: databaseUrl });
   try {
     const factory = new PrismaPg(pool);
     const connect = factory.connect.bind(factory);
     factory.connect = async () => readCatalogueTypes(await connect());
     const engine = await SchemaEngine.new(
-      { datamodels: [["schema.prisma", content]] },
+      { datamodels: files.map(({ path, content }) => [path, content]) },
       () => {},
       bindMigrationAwareSqlAdapterFactory(factory),
     );

@@ -1,3 +1,4 @@
+import { type Me, Role } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Database } from "./database.ts";
 import { ConflictError } from "./errors.ts";
@@ -45,6 +46,21 @@ export class Accounts {
       this.#db.session.deleteMany({ where: { user } }),
     ]);
     return count > 0;
+  }
+
+  /** An admin is one in every team. */
+  async teamsOf(userId: string, isAdmin: boolean): Promise<Me["teams"]> {
+    const mine = { userId };
+    const teams = await this.#db.team.findMany({
+      where: isAdmin ? {} : { members: { some: mine } },
+      orderBy: { id: "asc" },
+      select: { id: true, name: true, members: { where: mine, select: { role: true } } },
+    });
+    return teams.map(({ id, name, members }) => ({
+      id,
+      name,
+      role: isAdmin ? "admin" : Role.catch("viewer").parse(members[0]?.role),
+    }));
   }
 
   async emailOf(id: string): Promise<string | undefined> {

@@ -11,6 +11,7 @@ import { type Database, databaseTime, readPage } from "./database.ts";
 import { ConflictError, NotFoundError } from "./errors.ts";
 import { type LogWriter, wake } from "./log/log-writer.ts";
 import { approvePlan } from "./log/plan-mode.ts";
+import { type TeamScope, within } from "./owners.ts";
 import { addGrants, type Grants } from "./repos.ts";
 
 const WITH_TASK = { task: { select: { title: true } } } as const;
@@ -38,11 +39,15 @@ export class Approvals {
     this.#writer = writer;
   }
 
-  list({ status, taskId, ...query }: ApprovalQuery): Promise<Page<Approval>> {
+  list({ status, taskId, ...query }: ApprovalQuery, teams?: TeamScope): Promise<Page<Approval>> {
     return readPage(
       query,
       (page) =>
-        this.#db.approval.findMany({ ...page, where: { ...page.where, status, taskId }, include: WITH_TASK }),
+        this.#db.approval.findMany({
+          ...page,
+          where: { ...page.where, status, taskId, task: { teamId: within(teams) } },
+          include: WITH_TASK,
+        }),
       toApproval,
     );
   }

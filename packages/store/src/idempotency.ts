@@ -1,13 +1,9 @@
 import type { Database } from "./database.ts";
 import { InvalidFieldError } from "./errors.ts";
 import { LogWriter } from "./log/log-writer.ts";
-import { Models } from "./models.ts";
+import { type Parts, partsOn } from "./parts.ts";
 import type { TaskQueue } from "./queue.ts";
-import { Repos } from "./repos.ts";
-import { Reviews } from "./reviews.ts";
 import type { Secrets } from "./secrets.ts";
-import { TaskCommands } from "./task-commands.ts";
-import { Tasks } from "./tasks.ts";
 
 const KEPT_MS = 24 * 3_600_000;
 
@@ -21,15 +17,6 @@ export interface IdempotentRequest {
 export interface RecordedReply {
   status: number;
   body: string;
-}
-
-/** The parts of the store that make things. */
-export interface Makers {
-  models: Models;
-  repos: Repos;
-  commands: TaskCommands;
-  reviews: Reviews;
-  tasks: Tasks;
 }
 
 export class Idempotency {
@@ -54,7 +41,7 @@ export class Idempotency {
    */
   async once(
     request: IdempotentRequest,
-    make: (makers: Makers) => Promise<RecordedReply>,
+    make: (makers: Parts) => Promise<RecordedReply>,
   ): Promise<RecordedReply> {
     await this.#db.idempotencyKey.deleteMany({
       where: { createdAt: { lt: oldestKept() } },
@@ -75,16 +62,9 @@ export class Idempotency {
     return reply;
   }
 
-  #makersOn(db: Database, offers: Offer[]): Makers {
+  #makersOn(db: Database, offers: Offer[]): Parts {
     const writer = new LogWriter(db, { offer: async (...offer) => void offers.push(offer) });
-    const tasks = new Tasks(db);
-    return {
-      models: new Models(db, this.#secrets),
-      repos: new Repos(db, this.#secrets),
-      tasks,
-      commands: new TaskCommands(db, writer, tasks),
-      reviews: new Reviews(writer),
-    };
+    return partsOn(db, this.#secrets, writer);
   }
 }
 

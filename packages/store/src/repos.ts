@@ -14,11 +14,13 @@ import type { Repo as RepoRow } from "../generated/client.ts";
 import { type Database, readPage, type Transaction } from "./database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "./errors.ts";
 import { gitTokenSource, readWithForge, resolveForge } from "./forge/connection.ts";
+import { type TeamScope, within } from "./owners.ts";
 import type { Secrets } from "./secrets.ts";
 import { NOT_ENDED } from "./tasks.ts";
 
 export interface RepoChanges
   extends Partial<Pick<Repo, "name" | "url" | "setup" | "checks" | "trusted" | "settings">>,
+    Partial<Pick<Repo, "needsOtherApprover" | "maxRunning">>,
     Partial<RepoEnvironment & ProofSettings> {
   credential?: GitCredential | null;
   imageLogin?: ImageLogin | null;
@@ -50,10 +52,10 @@ export class Repos {
     this.#secrets = secrets;
   }
 
-  list(query: PageQuery): Promise<Page<Repo>> {
+  list(query: PageQuery, teams?: TeamScope): Promise<Page<Repo>> {
     return readPage(
       query,
-      (page) => this.#db.repo.findMany(page),
+      (page) => this.#db.repo.findMany({ ...page, where: { ...page.where, teamId: within(teams) } }),
       (row) => this.#toRepo(row),
     );
   }

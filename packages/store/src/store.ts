@@ -12,17 +12,14 @@ import { claimInstallation } from "./installation.ts";
 import { Lease } from "./lease.ts";
 import { LogWriter } from "./log/log-writer.ts";
 import { migrate } from "./migrate.ts";
-import { Models } from "./models.ts";
+import { Owners } from "./owners.ts";
+import { type Parts, partsOn } from "./parts.ts";
 import { Proofs } from "./proofs.ts";
 import { TaskQueue } from "./queue.ts";
 import { Reconciler } from "./reconciler.ts";
 import { RepoSecrets } from "./repo-secrets.ts";
-import { Repos } from "./repos.ts";
-import { Reviews } from "./reviews.ts";
 import { Secrets } from "./secrets.ts";
 import { ServerPolicies } from "./server-policy.ts";
-import { TaskCommands } from "./task-commands.ts";
-import { Tasks } from "./tasks.ts";
 import { Workers } from "./workers.ts";
 
 export interface StoreOptions {
@@ -32,26 +29,22 @@ export interface StoreOptions {
   logger: Logger;
 }
 
-export interface Store {
+export interface Store extends Parts {
   installationId: string;
   db: Database;
   secrets: Secrets;
   feed: Feed;
   queue: TaskQueue;
   accounts: Accounts;
+  owners: Owners;
   idempotency: Idempotency;
-  models: Models;
-  repos: Repos;
   repoSecrets: RepoSecrets;
   forges: Forges;
   forgeJobs: ForgeJobs;
   forgeLinks: ForgeLinks;
   forgePolls: ForgePolls;
   policy: ServerPolicies;
-  tasks: Tasks;
-  commands: TaskCommands;
   proofs: Proofs;
-  reviews: Reviews;
   approvals: Approvals;
   workers: Workers;
   reconciler: Reconciler;
@@ -70,24 +63,22 @@ export async function openStore({ databaseUrl, redisUrl, secretKey, logger }: St
   const queue = opened.adopt(await TaskQueue.open(connections), (queue) => queue.close());
   const feed = opened.adopt(await Feed.open(connections), (feed) => feed.close());
   const writer = new LogWriter(db, queue);
-  const tasks = new Tasks(db);
+  const parts = partsOn(db, secrets, writer);
   const approvals = new Approvals(db, writer);
   const kept = opened.move();
   return {
-    ...{ installationId, db, secrets, feed, queue, tasks, approvals },
+    ...{ installationId, db, secrets, feed, queue, approvals },
+    ...parts,
+    owners: new Owners(db),
     accounts: new Accounts(db),
     idempotency: new Idempotency(db, secrets, queue),
-    models: new Models(db, secrets),
-    repos: new Repos(db, secrets),
     repoSecrets: new RepoSecrets(db, secrets),
     forges: new Forges(db, secrets),
     forgeJobs: new ForgeJobs(db, queue),
     forgeLinks: new ForgeLinks(db, writer),
     forgePolls: new ForgePolls(db),
     policy: new ServerPolicies(db),
-    commands: new TaskCommands(db, writer, tasks),
-    proofs: new Proofs(db, tasks),
-    reviews: new Reviews(writer),
+    proofs: new Proofs(db, parts.tasks),
     workers: new Workers(db),
     reconciler: new Reconciler(db, writer, queue, approvals),
     acquireLease: (taskId, ttlMs) => Lease.acquire({ db, writer, taskId, ttlMs }),

@@ -12,6 +12,7 @@ import {
   initialProgress,
   irreversibleAfter,
   type NewEvent,
+  type Reason,
   type RewindRequest,
   stepEnd,
   type Task,
@@ -29,11 +30,13 @@ import { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
 import { restorePlanMode } from "./log/plan-mode.ts";
 import { readEvents } from "./log/read.ts";
+import { allowedModel } from "./people/allowed-model.ts";
 import { branchFor, titleFor } from "./task-names.ts";
 import { ENDED, type Tasks } from "./tasks.ts";
 
 type TaskIdentity = Pick<Task, "id" | "kind" | "teamId" | "repoId" | "title" | "forkedFrom" | "createdBy"> & {
   bestOfId?: string;
+  batchId?: string;
 };
 
 /** A task that is about to be made. */
@@ -68,7 +71,14 @@ function withChanges(current: TaskOptions, changes: UpdateTaskRequest): TaskOpti
 async function insertTask(tx: Transaction, task: TaskIdentity, progress: TaskProgress): Promise<void> {
   const branch = branchFor(task.title, task.id);
   await tx.task.create({
-    data: { ...task, branch, progress, status: progress.status, updatedAt: progress.updatedAt },
+    data: {
+      ...task,
+      branch,
+      createdById: task.createdBy.id,
+      progress,
+      status: progress.status,
+      updatedAt: progress.updatedAt,
+    },
   });
 }
 
@@ -142,12 +152,21 @@ export class TaskCommands {
     return this.#open(await this.#opening(request, by));
   }
 
+  /** The task waits, for this reason, until its batch starts it. */
+  async createInBatch(request: CreateTaskRequest, by: Actor, batchId: string, reason: Reason): Promise<Task> {
+    const opening = await this.#opening(request, by);
+    const waiting: NewEvent = { type: "status.changed", data: { status: "waiting", reason } };
+    return this.#open({ ...opening, task: { ...opening.task, batchId } }, waiting);
+  }
+
   /** All of the attempts are made, or none. */
   async createBestOf({ attempts, models, ...request }: CreateBestOfRequest, by: Actor): Promise<BestOf> {
     if (models && request.model) throw new InvalidFieldError("models", "cannot be given together with model");
     if (models && models.length > attempts)
       throw new InvalidFieldError("models", `must be no more than the ${attempts} attempts`);
-    for (const [index, name] of (models ?? []).entries()) await this.#savedModel(name, `models.${index}`);
+    const { teamId } = await this.#repo(request.repoId);
+    for (const [index, name] of (models ?? []).entries())
+      await allowedModel(this.#db, teamId, name, `models.${index}`);
     const bestOfId = newId();
     const openings: Opening[] = [];
     for (let index = 0; index < attempts; index++) {
@@ -207,7 +226,7 @@ export class TaskCommands {
   }
 
   async update(id: string, changes: UpdateTaskRequest, by: Actor): Promise<Task> {
-    if (changes.model) await this.#savedModel(changes.model);
+    if (changes.model) await allowedModel(this.#db, (await this.#tasks.get(id)).teamId, changes.model);
     return this.#steer(id, async (log) => {
       const { baseBranch } = changes;
       if (baseBranch !== undefined) await requireOpenBase(log);
@@ -303,13 +322,18 @@ export class TaskCommands {
     throw new ConflictError(`The task is ${status}. Cancel it first.`);
   }
 
+  async #repo(id: string): Promise<{ teamId: string }> {
+    const repo = await this.#db.repo.findUnique({ where: { id }, select: { teamId: true } });
+    if (!repo) throw new InvalidFieldError("repoId", "names no repo");
+    return repo;
+  }
+
   async #opening(request: CreateTaskRequest, by: Actor, bestOfId?: string): Promise<Opening> {
     const { repoId, prompt } = request;
-    const repo = await this.#db.repo.findUnique({ where: { id: repoId } });
-    if (!repo) throw new InvalidFieldError("repoId", "names no repo");
+    const repo = await this.#repo(repoId);
     const { teamId = repo.teamId } = request;
     if (teamId !== repo.teamId) throw new InvalidFieldError("teamId", "is not the team that owns the repo");
-    const defaults = { ...DEFAULT_OPTIONS, model: await this.#savedModel(request.model) };
+    const defaults = { ...DEFAULT_OPTIONS, model: await allowedModel(this.#db, teamId, request.model) };
     const title = titleFor(prompt);
     return {
       task: { id: newId(), kind: "task", teamId, repoId, title, forkedFrom: null, bestOfId, createdBy: by },
@@ -318,10 +342,10 @@ export class TaskCommands {
     };
   }
 
-  async #open(opening: Opening): Promise<Task> {
+  async #open(opening: Opening, status = QUEUED): Promise<Task> {
     await this.#writer.change(
       opening.task.id,
-      (log) => log.append(...eventsOf(opening), QUEUED),
+      (log) => log.append(...eventsOf(opening), status),
       (tx) => insertOpening(tx, opening),
     );
     return this.#tasks.get(opening.task.id);
@@ -343,12 +367,5 @@ export class TaskCommands {
   async #change(id: string, change: (log: LockedLog) => void | Promise<void>): Promise<Task> {
     await this.#writer.change(id, change);
     return this.#tasks.get(id);
-  }
-
-  async #savedModel(name: string | undefined, field = "model"): Promise<string> {
-    const model = await this.#db.model.findFirst({ where: name ? { name } : { isDefault: true } });
-    if (model) return model.name;
-    const problem = name ? "is not a saved model" : "has no default, since no model is saved";
-    throw new InvalidFieldError(field, `${problem}. Add one on the Models page, or set NIGHTJAR_MODEL`);
   }
 }

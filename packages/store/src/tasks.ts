@@ -13,6 +13,7 @@ import type { Task as TaskRow } from "../generated/client.ts";
 import { type Database, readPage } from "./database.ts";
 import { NotFoundError } from "./errors.ts";
 import { readEvents } from "./log/read.ts";
+import { type TeamScope, within } from "./owners.ts";
 
 /** Filters on a task's `status`. */
 export const ENDED = { in: ["finished", "failed", "cancelled"] };
@@ -31,9 +32,9 @@ function branchWatchKey(repoId: string): string {
 }
 
 function toTask(row: TaskRow & { repo: { name: string } }): Task {
-  const { id, teamId, repoId, title, branch, forkedFrom, bestOfId } = row;
+  const { id, teamId, repoId, title, branch, forkedFrom, bestOfId, batchId } = row;
   return {
-    ...{ id, teamId, repoId, repoName: row.repo.name, title, branch, forkedFrom, bestOfId },
+    ...{ id, teamId, repoId, repoName: row.repo.name, title, branch, forkedFrom, bestOfId, batchId },
     ...(row.progress as TaskProgress),
     kind: row.kind as Task["kind"],
     createdBy: row.createdBy as Actor,
@@ -60,13 +61,16 @@ export class Tasks {
     return (await this.#db.task.findMany({ where: { id: { in: ids } }, include: WITH_REPO })).map(toTask);
   }
 
-  list({ status, repoId, kind = "task", ...query }: TaskQuery): Promise<Page<Task>> {
+  list(
+    { status, repoId, teamId, batchId, kind = "task", ...query }: TaskQuery,
+    teams?: TeamScope,
+  ): Promise<Page<Task>> {
     return readPage(
       query,
       (page) =>
         this.#db.task.findMany({
           ...page,
-          where: { ...page.where, status, repoId, kind },
+          where: { ...page.where, status, repoId, batchId, kind, teamId: within(teams, teamId) },
           include: WITH_REPO,
         }),
       toTask,

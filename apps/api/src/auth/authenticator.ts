@@ -1,27 +1,17 @@
 import type { IncomingHttpHeaders } from "node:http";
-import {
-  type Actor,
-  type ChangePasswordRequest,
-  type Me,
-  Role,
-  type SignInRequest,
-} from "@nightjar/protocol";
+import { type ChangePasswordRequest, type Me, Scope, type SignInRequest } from "@nightjar/protocol";
 import { type Auth, type BetterAuthOptions, betterAuth } from "better-auth";
 import { prismaAdapter } from "better-auth/adapters/prisma";
 import { isAPIError } from "better-auth/api";
 import { invalidFields, ProblemError } from "../problem.ts";
 import type { ApiOptions } from "../services.ts";
 import { listeningUrl, usesHttps } from "./addresses.ts";
+import type { Caller } from "./caller.ts";
 import { isSameSecret } from "./tokens.ts";
 
 const SESSION_SECONDS = 14 * 86_400;
-const ADMIN_TOKEN: Me = { id: null, name: "Admin token", email: null, role: "admin" };
-
-export interface Caller {
-  me: Me;
-  /** Null for the admin token. */
-  sessionId: string | null;
-}
+/** It needs no database, so that metrics can be read in an outage. */
+const ADMIN_TOKEN: Me = { id: null, name: "Admin token", email: null, role: "admin", teams: [] };
 
 export interface Credentials {
   token: string | undefined;
@@ -32,16 +22,11 @@ export interface Credentials {
   setCookies?(cookies: string[]): void;
 }
 
-export function actorOf({ me }: Caller): Actor {
-  return { id: me.id, name: me.name };
-}
-
-export function requireAdmin({ me }: Caller, action: string): void {
-  if (me.role !== "admin") throw new ProblemError(403, `Only an admin may ${action}.`);
-}
-
-function toMe({ id, name, email, role }: { id: string; name: string; email: string; role?: unknown }): Me {
-  return { id, name, email, role: Role.catch("member").parse(role) };
+interface User {
+  id: string;
+  name: string;
+  email: string;
+  role?: unknown;
 }
 
 function cookieOnly({ cookie = "" }: IncomingHttpHeaders): Headers {
@@ -83,16 +68,18 @@ function authOptions({ settings, store, logger }: ApiOptions): BetterAuthOptions
 export class Authenticator {
   readonly #auth: Auth;
   readonly #adminToken: string | null;
+  readonly #store: ApiOptions["store"];
 
   constructor(options: ApiOptions) {
     this.#auth = betterAuth(authOptions(options));
     this.#adminToken = options.settings.adminToken;
+    this.#store = options.store;
   }
 
   async identify({ token, headers, needsOrigin, setCookies }: Credentials): Promise<Caller> {
     if (token !== undefined) {
       if (this.#adminToken && isSameSecret(token, this.#adminToken))
-        return { me: ADMIN_TOKEN, sessionId: null };
+        return { me: ADMIN_TOKEN, scopes: Scope.options, sessionId: null, tokenId: null };
       throw new ProblemError(401, "The token is not valid.");
     }
     const { response, headers: replyHeaders } = await this.#auth.api.getSession({
@@ -105,13 +92,18 @@ export class Authenticator {
     if (needsOrigin && headers.origin === undefined) {
       throw new ProblemError(403, "With a session cookie, this request needs an Origin header.");
     }
-    return { me: toMe(response.user), sessionId: response.session.id };
+    return {
+      me: await this.#me(response.user),
+      scopes: Scope.options,
+      sessionId: response.session.id,
+      tokenId: null,
+    };
   }
 
   async signIn(body: SignInRequest): Promise<{ me: Me; cookies: string[] }> {
     try {
       const { response, headers } = await this.#auth.api.signInEmail({ body, returnHeaders: true });
-      return { me: toMe(response.user), cookies: headers.getSetCookie() };
+      return { me: await this.#me(response.user), cookies: headers.getSetCookie() };
     } catch (error) {
       if (isAPIError(error) && error.statusCode < 500)
         throw new ProblemError(401, "The email or the password is wrong.");
@@ -139,5 +131,11 @@ export class Authenticator {
       returnHeaders: true,
     });
     return headers.getSetCookie();
+  }
+
+  async #me({ id, name, email, role }: User): Promise<Me> {
+    const teams = await this.#store.accounts.teamsOf(id, role === "admin");
+    const inTeams = teams.some((team) => team.role === "member") ? "member" : "viewer";
+    return { id, name, email, role: role === "admin" ? role : inTeams, teams };
   }
 }

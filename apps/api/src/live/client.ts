@@ -6,7 +6,7 @@ import {
 } from "@nightjar/protocol";
 import type { Store } from "@nightjar/store";
 import type { Socket } from "socket.io";
-import type { Caller } from "../auth/authenticator.ts";
+import { type Caller, sees } from "../auth/caller.ts";
 import type { Hub } from "./hub.ts";
 import { LIVE_LIMITS } from "./limits.ts";
 import type { TaskChannel, Viewer } from "./task-channel.ts";
@@ -88,7 +88,8 @@ export class Client {
     const found = await this.#store.tasks.getMany([taskId]).catch(() => null);
     if (!found) return refusal("The task could not be read. Try again shortly.");
     const [task] = found;
-    if (!task) return refusal(`There is no task with the id ${taskId}.`);
+    if (!task || !sees(this.#socket.data, task.teamId))
+      return refusal(`There is no task with the id ${taskId}.`);
     return after > task.lastSeq
       ? refusal(`The task's last event is ${task.lastSeq}, not ${after}.`)
       : { ok: true };

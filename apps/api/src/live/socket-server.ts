@@ -1,10 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { type ClientMessages, type ServerMessages, SOCKET_PATH } from "@nightjar/protocol";
+import { type ClientMessages, type ServerMessages, SOCKET_PATH, type Task } from "@nightjar/protocol";
 import { Server as Engine } from "engine.io";
 import { Server } from "socket.io";
 import { hostRefusal, originRefusal } from "../auth/addresses.ts";
-import type { Authenticator, Caller } from "../auth/authenticator.ts";
+import type { Authenticator } from "../auth/authenticator.ts";
+import { type Caller, requireRight, sees } from "../auth/caller.ts";
 import { bearerToken } from "../auth/tokens.ts";
 import { ProblemError } from "../problem.ts";
 import type { ApiOptions } from "../services.ts";
@@ -33,7 +34,7 @@ export class SocketServer {
   constructor(options: ApiOptions, authenticator: Authenticator) {
     const { store, logger } = options;
     this.#options = options;
-    this.#hub = new Hub(store, logger, (task) => this.#io.emit("task", task));
+    this.#hub = new Hub(store, logger, (task) => this.#announce(task));
     this.#sessionCheck = new Chore(() => this.#dropEndedSessions(), logger);
     this.#sessionTimer = setInterval(() => this.#sessionCheck.request(), LIVE_LIMITS.sessionCheckMs).unref();
     this.#io.bind(this.#engine);
@@ -88,12 +89,19 @@ export class SocketServer {
     for (const connection of this.#connections) connection.destroy();
   }
 
+  #announce(task: Task): void {
+    for (const socket of this.#io.sockets.sockets.values()) {
+      if (sees(socket.data, task.teamId)) socket.emit("task", task);
+    }
+  }
+
   /** Resolves with the refusal, if any. */
   async #signIn(socket: ClientSocket, authenticator: Authenticator): Promise<Error | undefined> {
     const { headers, auth } = socket.handshake;
     const token = typeof auth.token === "string" ? auth.token : bearerToken(headers.authorization);
     try {
       socket.data = await authenticator.identify({ token, headers, needsOrigin: true });
+      requireRight(socket.data, "read");
       return undefined;
     } catch (err) {
       if (err instanceof ProblemError) return err;

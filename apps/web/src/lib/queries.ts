@@ -13,6 +13,13 @@ export function useIsAdmin(): boolean {
   return useMe().data?.role === "admin";
 }
 
+/** False for a viewer. Without a team, it is whether they are a member of any. */
+export function useCanWrite(teamId?: string): boolean {
+  const me = useMe().data;
+  const role = teamId === undefined ? me?.role : me?.teams.find(({ id }) => id === teamId)?.role;
+  return me?.role === "admin" || role === "member";
+}
+
 export function useSystem(): UseQueryResult<SystemInfo> {
   return useQuery({ queryKey: ["system"], queryFn: () => api.system(), refetchInterval: SYSTEM_POLL_MS });
 }

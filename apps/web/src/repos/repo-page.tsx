@@ -6,7 +6,9 @@ import { Plus, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
+import { RepoAgentConfig } from "../agent-config/repo-agent-config.tsx";
 import { Environment } from "../environment/environment.tsx";
+import { RepoExtensions } from "../extensions/repo-extensions.tsx";
 import { api } from "../lib/api.ts";
 import { usePathId } from "../lib/hooks.ts";
 import { useIsAdmin, useRepo } from "../lib/queries.ts";
@@ -68,6 +70,8 @@ function RepoEditor({ repo }: { repo: Repo }): ReactNode {
       </Section>
       {useIsAdmin() && <Forge repoId={repo.id} />}
       <Registries repo={repo} />
+      <RepoAgentConfig repo={repo} />
+      <RepoExtensions repo={repo} />
       <Secrets repoId={repo.id} />
       {useIsAdmin() && <DeleteRepo repo={repo} />}
     </>

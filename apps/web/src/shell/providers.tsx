@@ -2,12 +2,13 @@
 
 import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { ThemeProvider } from "next-themes";
+import { NuqsAdapter } from "nuqs/adapters/next/app";
 import type { ReactNode } from "react";
 import { Toaster } from "sonner";
 import { hasStatus, wasRefused } from "../lib/api.ts";
 import { signInPath } from "../lib/return-path.ts";
 
-const PUBLIC_PATHS = ["/sign-in", "/welcome"];
+const PUBLIC_PATHS = ["/sign-in", "/welcome", "/join"];
 const READ_RETRIES = 2;
 
 function leaveIfSignedOut(error: Error): void {
@@ -36,7 +37,9 @@ const TOAST = {
 export function Providers({ children }: { children: ReactNode }): ReactNode {
   return (
     <ThemeProvider attribute="class" storageKey="nightjar.theme">
-      <QueryClientProvider client={queryClient}>{children}</QueryClientProvider>
+      <QueryClientProvider client={queryClient}>
+        <NuqsAdapter>{children}</NuqsAdapter>
+      </QueryClientProvider>
       <Toaster position="top-center" toastOptions={TOAST} />
     </ThemeProvider>
   );

@@ -1,60 +1,11 @@
 "use client";
 
-import { clsx } from "clsx";
-import { Plus } from "lucide-react";
-import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { AccountMenu } from "../account/account-menu.tsx";
 import { useMe, useSystem } from "../lib/queries.ts";
-import { ButtonLink } from "../ui/button.tsx";
-import { Logo } from "../ui/logo.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Loaded } from "../ui/states.tsx";
-
-const SECTIONS = [
-  { label: "Tasks", href: "/", holds: /^\/($|tasks\/|best-of\/|new-task)/ },
-  { label: "Repos", href: "/repos", holds: /^\/(repos|new-repo)/ },
-  { label: "Models", href: "/models", holds: /^\/models/ },
-  { label: "Policy", href: "/policy", holds: /^\/policy/ },
-];
-
-function TopBar(): ReactNode {
-  const pathname = usePathname();
-  return (
-    <header className="flex h-13 shrink-0 items-center gap-1.5 border-b bg-surface px-3 sm:gap-4 sm:px-6">
-      <a href="#main" className="card fixed -top-20 z-50 px-3 py-2 focus:top-2">
-        Skip to content
-      </a>
-      <Link
-        href="/"
-        className="flex shrink-0 items-center gap-2 rounded-md font-semibold text-[0.9375rem] tracking-tight"
-      >
-        <Logo size={24} />
-        <span className="max-sm:sr-only">Nightjar</span>
-      </Link>
-      <nav aria-label="Sections" className="mr-auto flex">
-        {SECTIONS.map(({ label, href, holds }) => (
-          <Link
-            key={href}
-            href={href}
-            aria-current={holds.test(pathname) ? "page" : undefined}
-            className={clsx(
-              "rounded-lg px-1.5 py-1.5 font-medium text-[0.8125rem] sm:px-2.5",
-              holds.test(pathname) ? "bg-ink/6" : "text-muted hover:text-ink",
-            )}
-          >
-            {label}
-          </Link>
-        ))}
-      </nav>
-      <ButtonLink href="/new-task" icon={Plus} variant="primary" className="max-sm:px-2">
-        <span className="max-sm:sr-only">New task</span>
-      </ButtonLink>
-      <AccountMenu />
-    </header>
-  );
-}
+import { TopBar } from "./top-bar.tsx";
 
 function SystemBanner(): ReactNode {
   const problems = useSystem().data?.problems ?? [];

@@ -13,6 +13,7 @@ import type { NewEvent } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { cancelledBy, QUEUED } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
+import { heldBack } from "../budgets/gate.ts";
 import { unlessAborted } from "../unless-aborted.ts";
 import { askForHosts } from "./ask-for-hosts.ts";
 import { BranchMerger } from "./branch-merger.ts";
@@ -77,6 +78,7 @@ export class TaskLoop {
         await askForHosts(this.#run, step.request);
         return null;
       case "model":
+        return (await heldBack(this.#run)) ?? this.#work(step);
       case "tool":
         return this.#work(step);
     }

@@ -13,6 +13,7 @@ import type { Transaction } from "../database.ts";
 import { NotFoundError } from "../errors.ts";
 import { LOG_CHANNEL, type LogNotice } from "../feed/notices.ts";
 import { isInput } from "./inputs.ts";
+import { PROJECTIONS } from "./projections.ts";
 import { toEventRow } from "./read.ts";
 
 type LeaseColumns = Pick<TaskRow, "leaseGeneration" | "leaseExpiresAt" | "lastAppendId" | "lostLeases">;
@@ -114,6 +115,7 @@ export class LockedLog {
         WHERE id = ${taskId}
       )
       SELECT pg_notify(${LOG_CHANNEL}, ${JSON.stringify(notice)})`;
+    for (const project of PROJECTIONS) await project(this);
   }
 
   async #mirrorApproval({ type, data }: TaskEvent): Promise<void> {

@@ -7,22 +7,12 @@ import type { App, Services } from "../../services.ts";
 
 const DESCRIPTION = `Ignore the event types and fields that you do not know. Text in a request must be valid Unicode without NUL. Live events come over socket.io, at ${protocol.SOCKET_PATH}.`;
 
+/** Besides each schema whose name ends in `Request`. */
 const COMPONENTS = [
-  ...["Actor", "Approval", "ApprovalRequest", "CreateModelRequest", "CreateRepoRequest", "CreateTaskRequest"],
-  ...["CredentialRequest", "Decision", "DecisionRequest", "FileChange", "FirstAdminRequest", "Me"],
-  ...["MessageRequest", "Mode", "Prices", "Problem", "Reason", "Repo", "RepoAccess", "RepoSettings"],
-  ...["RewindRequest", "SavedModel", "SignInRequest", "SignInState", "SystemInfo", "Task", "TaskEvent"],
-  ...["TaskLimits", "TaskStatus", "UpdateModelRequest", "UpdateRepoRequest", "UpdateTaskRequest", "Usage"],
-  ...["ChangePasswordRequest", "TaskUsage", "Verdict", "WorkerInfo"],
-  ...[
-    "BestOf",
-    "CreateBestOfRequest",
-    "Proof",
-    "PullRequest",
-    "RepoForge",
-    "ReviewRequest",
-    "UpdateForgeRequest",
-  ],
+  ...["Actor", "Approval", "Batch", "BestOf", "Decision", "FileChange", "Me", "Mode", "Prices", "Problem"],
+  ...["Proof", "Reason", "Repo", "RepoAccess", "RepoForge", "RepoSettings", "SavedModel", "Schedule"],
+  ...["SignInState", "SystemInfo", "Task", "TaskEvent", "TaskLimits", "TaskStatus", "TaskUsage", "Team"],
+  ...["Usage", "Verdict", "WorkerInfo"],
 ];
 
 /** The provider writes every component twice, as input and as output. Most are used only one way. */
@@ -50,7 +40,9 @@ function opened<Part>(part: Part): Part {
 export async function openApi(app: App, services: Services): Promise<void> {
   const schemaRegistry = z.registry<{ id?: string }>();
   for (const [id, schema] of Object.entries(protocol)) {
-    if (schema instanceof z.ZodType && COMPONENTS.includes(id)) schemaRegistry.add(schema, { id });
+    const isComponent = COMPONENTS.includes(id) || id.endsWith("Request");
+    if (schema instanceof z.ZodType && isComponent && !schemaRegistry.has(schema))
+      schemaRegistry.add(schema, { id });
   }
   const withComponents = createJsonSchemaTransformObject({ schemaRegistry });
   await app.register(swagger, {

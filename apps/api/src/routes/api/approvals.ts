@@ -1,7 +1,9 @@
 import { Approval, ApprovalQuery, DecisionRequest, pageOf } from "@nightjar/protocol";
 import { maskFields } from "@nightjar/store";
+import { teamsOf } from "../../auth/caller.ts";
 import { toDecision } from "../../decisions.ts";
 import { requireModeAllowed } from "../../modes.ts";
+import { APPROVE } from "../../plugins/app/guard.ts";
 import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 import { ById, problemOf } from "./schemas.ts";
@@ -17,7 +19,7 @@ export function approvalRoutes(app: App, { store }: Services): void {
         response: { 200: pageOf(Approval) },
       },
     },
-    ({ query }) => store.approvals.list(query),
+    ({ query, caller }) => store.approvals.list(query, teamsOf(caller)),
   );
 
   app.get(
@@ -36,6 +38,7 @@ export function approvalRoutes(app: App, { store }: Services): void {
   app.post(
     "/approvals/:id/decision",
     {
+      config: APPROVE,
       schema: {
         operationId: "decideApproval",
         summary: "Decide an approval. The first decision wins",

@@ -3,7 +3,7 @@ import type { FastifyReply } from "fastify";
 import { hashPassword } from "../../auth/passwords.ts";
 import { signInLimiter } from "../../auth/sign-in-limiter.ts";
 import { firstAdminToken, isSameSecret } from "../../auth/tokens.ts";
-import { PUBLIC } from "../../plugins/app/guard.ts";
+import { PUBLIC, SELF } from "../../plugins/app/guard.ts";
 import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 import { NoContent } from "./schemas.ts";
@@ -73,6 +73,7 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
   app.post(
     "/auth/sign-out",
     {
+      config: SELF,
       schema: {
         operationId: "signOut",
         summary: "End the session and its websockets",
@@ -93,6 +94,7 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
   app.post(
     "/auth/password",
     {
+      config: SELF,
       schema: {
         operationId: "changePassword",
         summary: "Change the caller's password, and end their other sessions",
@@ -109,7 +111,7 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
 
   app.get(
     "/me",
-    { schema: { operationId: "me", summary: "Say who is calling", response: { 200: Me } } },
+    { config: SELF, schema: { operationId: "me", summary: "Say who is calling", response: { 200: Me } } },
     async ({ caller }) => caller.me,
   );
 }

@@ -1,5 +1,5 @@
 import { BestOf, CreateBestOfRequest, Task } from "@nightjar/protocol";
-import { actorOf } from "../../auth/authenticator.ts";
+import { actorOf } from "../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import type { App, Services } from "../../services.ts";
 import { acceptPrompt } from "../../task-request.ts";

@@ -5,7 +5,7 @@ import {
   ServerPolicyReply,
   UpdatePolicyRequest,
 } from "@nightjar/protocol";
-import { ADMIN } from "../../plugins/app/guard.ts";
+import { ADMIN, READ } from "../../plugins/app/guard.ts";
 import { testPolicy } from "../../policy-test.ts";
 import type { App, Services } from "../../services.ts";
 import { checkSettings } from "../../settings-check.ts";
@@ -43,6 +43,7 @@ export function policyRoutes(app: App, { store }: Services): void {
   app.post(
     "/policy/test",
     {
+      config: READ,
       schema: {
         operationId: "testPolicy",
         summary: "Say how a command, path or host would be judged",

@@ -10,7 +10,7 @@ import {
   UpdateRepoRequest,
 } from "@nightjar/protocol";
 import { checkAccess, GitError, peek } from "@nightjar/workspace";
-import { actorOf } from "../../auth/authenticator.ts";
+import { actorOf, teamsOf } from "../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import { imageChanges, savedImage } from "../../image-login.ts";
 import { ADMIN } from "../../plugins/app/guard.ts";
@@ -30,7 +30,7 @@ export function repoRoutes(app: App, { store, settings: { localRepoFolders } }: 
         response: { 200: pageOf(Repo) },
       },
     },
-    ({ query }) => store.repos.list(query),
+    ({ query, caller }) => store.repos.list(query, teamsOf(caller)),
   );
 
   app.post(

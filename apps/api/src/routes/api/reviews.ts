@@ -1,6 +1,6 @@
 import { INPUT_LIMITS, ReviewRequest, Task } from "@nightjar/protocol";
 import { InvalidFieldError, type Store } from "@nightjar/store";
-import { actorOf } from "../../auth/authenticator.ts";
+import { actorOf } from "../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import { requireRoom } from "../../message-room.ts";
 import { reviewMessage } from "../../review-message.ts";

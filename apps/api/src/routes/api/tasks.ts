@@ -9,7 +9,7 @@ import {
   TaskQuery,
   UpdateTaskRequest,
 } from "@nightjar/protocol";
-import { actorOf, requireAdmin } from "../../auth/authenticator.ts";
+import { actorOf, requireAdmin, teamsOf } from "../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import { requireRoom } from "../../message-room.ts";
 import { requireModeAllowed } from "../../modes.ts";
@@ -111,7 +111,7 @@ export function taskRoutes(app: App, services: Services): void {
         response: { 200: pageOf(Task) },
       },
     },
-    ({ query }) => store.tasks.list(query),
+    ({ query, caller }) => store.tasks.list(query, teamsOf(caller)),
   );
 
   app.post(
@@ -172,7 +172,8 @@ export function taskRoutes(app: App, services: Services): void {
     },
     async ({ params, caller }, reply) => {
       const { createdBy } = await store.tasks.get(params.id);
-      if (createdBy.id !== caller.me.id) requireAdmin(caller, "delete a task that someone else started");
+      if (createdBy.id === null || createdBy.id !== caller.me.id)
+        requireAdmin(caller, "delete a task that someone else started");
       await store.commands.remove(params.id);
       return reply.code(204).send();
     },

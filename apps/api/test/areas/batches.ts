@@ -1,0 +1,3 @@
+import type { Area } from "./area.ts";
+
+export const batches: Area = { samples: async () => ({}), tour: async () => {} };

@@ -1,0 +1,3 @@
+import type { Area } from "./area.ts";
+
+export const extensions: Area = { samples: async () => ({}), tour: async () => {} };

@@ -1,0 +1,3 @@
+export function useInboxCount(): number {
+  return 0;
+}

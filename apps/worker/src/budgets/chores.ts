@@ -1,0 +1,6 @@
+import type { Every } from "../repeat.ts";
+import type { Services } from "../services.ts";
+
+export function budgetChores(_services: Services, _every: Every, _stopping: AbortSignal): Promise<void>[] {
+  return [];
+}

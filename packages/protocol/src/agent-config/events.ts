@@ -1,0 +1,1 @@
+export const AGENT_CONFIG_EVENTS = {} as const;

@@ -1,0 +1,1 @@
+export const EXTENSION_EVENTS = {} as const;

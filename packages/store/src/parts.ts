@@ -1,0 +1,51 @@
+import { type AgentConfigParts, agentConfigParts } from "./agent-config/index.ts";
+import { type BatchesParts, batchesParts } from "./batches/index.ts";
+import { type BudgetsParts, budgetsParts } from "./budgets/index.ts";
+import type { Database } from "./database.ts";
+import { type ExtensionsParts, extensionsParts } from "./extensions/index.ts";
+import { type InsightsParts, insightsParts } from "./insights/index.ts";
+import type { LogWriter } from "./log/log-writer.ts";
+import { Models } from "./models.ts";
+import { type PeopleParts, peopleParts } from "./people/index.ts";
+import { type ReportsParts, reportsParts } from "./reports/index.ts";
+import { Repos } from "./repos.ts";
+import { Reviews } from "./reviews.ts";
+import type { Secrets } from "./secrets.ts";
+import { TaskCommands } from "./task-commands.ts";
+import { Tasks } from "./tasks.ts";
+
+/** The parts of the store that work as well inside a caller's transaction. */
+export interface Parts
+  extends PeopleParts,
+    BudgetsParts,
+    InsightsParts,
+    BatchesParts,
+    ReportsParts,
+    AgentConfigParts,
+    ExtensionsParts {
+  models: Models;
+  repos: Repos;
+  commands: TaskCommands;
+  reviews: Reviews;
+  tasks: Tasks;
+}
+
+export function partsOn(db: Database, secrets: Secrets, writer: LogWriter): Parts {
+  const tasks = new Tasks(db);
+  const commands = new TaskCommands(db, writer, tasks);
+  const basics = { db, secrets, writer, tasks, commands };
+  return {
+    tasks,
+    commands,
+    models: new Models(db, secrets),
+    repos: new Repos(db, secrets),
+    reviews: new Reviews(writer),
+    ...peopleParts(basics),
+    ...budgetsParts(basics),
+    ...insightsParts(basics),
+    ...batchesParts(basics),
+    ...reportsParts(basics),
+    ...agentConfigParts(basics),
+    ...extensionsParts(basics),
+  };
+}
