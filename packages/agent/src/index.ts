@@ -1,3 +1,4 @@
+export type * from "./add-on.ts";
 export { clipMiddle } from "./clip.ts";
 export { hasBudgetLeft } from "./limits.ts";
 export { type NextStep, nextStep } from "./next-step.ts";
@@ -8,5 +9,8 @@ export { approvalEvent, hostsRequest, seekHosts, unaskableNotes } from "./steps/
 export { takeModelStep } from "./steps/model-step.ts";
 export { takeToolStep, toBlob } from "./steps/tool-step.ts";
 export type * from "./surroundings.ts";
+export { callTool } from "./tools/call-tool.ts";
+export { defineTool, MAX_RESULT_CHARS, toolError } from "./tools/define.ts";
 export { toolsFor } from "./tools/index.ts";
+export type * from "./tools/tool.ts";
 export { diskLimitNote } from "./wording.ts";

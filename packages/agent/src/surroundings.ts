@@ -1,7 +1,8 @@
 import type { Model } from "@nightjar/models";
 import type { Policy } from "@nightjar/policy";
-import type { LiveChunk, NewEvent, RequestedHost } from "@nightjar/protocol";
+import type { LiveChunk, NewEvent, RequestedHost, TaskEvent } from "@nightjar/protocol";
 import type { Destination, Egress, Sandbox } from "@nightjar/sandbox/contract";
+import type { AddOn, AgentType } from "./add-on.ts";
 import type { AgentState } from "./state/agent-state.ts";
 import type { Ledger } from "./state/ledger.ts";
 import type { Tool } from "./tools/tool.ts";
@@ -24,7 +25,10 @@ export interface LiveStream extends Disposable {
 /** The state and the ledger are always folded up to `lastSeq`. */
 export interface AgentLog {
   readonly taskId: string;
+  readonly agentId: string;
   readonly lastSeq: number;
+  /** Those of every agent that no rewind has dropped. */
+  readonly events: readonly TaskEvent[];
   readonly state: AgentState;
   readonly ledger: Ledger;
   append(events: NewEvent[], blobs?: StoredBlob[]): Promise<void>;
@@ -55,7 +59,14 @@ export interface Models {
 /** All that the agent can reach. The worker provides it. */
 export interface Surroundings {
   log: AgentLog;
+  /** Null for the root agent. */
+  subagent: Pick<AgentType, "name" | "skipsInstructions"> | null;
+  /** Where the agent's files are: the workspace, or a worktree of its own. */
+  root: string;
   tools: readonly Tool[];
+  addOns: readonly AddOn[];
+  /** False for a tool that the policy or the agent's type keeps from it. */
+  offers(tool: string): boolean;
   models: Models;
   /** Judges in `auto`. Null when it is no longer saved. */
   classifier: Model | null;

@@ -90,6 +90,7 @@ function judgeOther(action: Action & { kind: "other" }, mode: Mode, book: Rulebo
     const rule = book.forCall(list, action) ?? book.rules[list].find(namesSubject);
     if (rule) return byRule(rule, tool, mode);
   }
+  if (action.inSandbox && runsFreely(mode)) return allow(`${tool} runs in the sandbox.`);
   if (tool.startsWith("mcp__") && mode !== "bypassPermissions") {
     return review(mode, `The MCP tool ${tool} needs approval.`, [tool]);
   }

@@ -12,8 +12,11 @@ export type Action = (
   | { kind: "read" | "edit"; tool: string; path: string; realPath: string }
   | { kind: "shell"; tool: string; command: string; cwd: string }
   | { kind: "fetch"; tool: string; host: string; port: number }
-  /** `subject` is what a rule's specifier names, such as a subagent's type. */
-  | { kind: "other"; tool: string; subject?: string }
+  /**
+   * `subject` is what a rule's specifier names, such as a subagent's type. An MCP tool whose server runs
+   * `inSandbox` can do what a command can, and is judged like one.
+   */
+  | { kind: "other"; tool: string; subject?: string; inSandbox?: boolean }
 ) & {
   /** The call's parsed input, for rules such as `Bash(run_in_background:true)`. */
   input?: Readonly<Record<string, unknown>>;

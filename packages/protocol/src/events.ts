@@ -13,6 +13,7 @@ import {
 import { EXTENSION_EVENTS } from "./extensions/events.ts";
 import { Findings, Subject } from "./findings.ts";
 import { FORGE_EVENTS } from "./forge.ts";
+import { HOOK_ANSWER_EVENTS } from "./hook-answers.ts";
 import { INPUT_LIMITS } from "./limits.ts";
 import { Actor, BlobId, GitObjectId, Id, inQuery, Seq, Time } from "./primitives.ts";
 import { TestCounts } from "./repo-environment.ts";
@@ -20,6 +21,8 @@ import { REVIEW_EVENTS } from "./review.ts";
 import { RuleSource, StoredSettings } from "./settings.ts";
 import { Hold, Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
 import { ToolDetails, ToolOutcome } from "./tool-details.ts";
+
+export * from "./hook-answers.ts";
 
 export const ROOT_AGENT = "root";
 export const EVENT_VERSION = 1;
@@ -136,6 +139,7 @@ export const EVENT_DATA = {
       "hidden",
       "withheld",
       "repair",
+      "hook",
     ]),
     text: z.string(),
   }),
@@ -230,6 +234,7 @@ export const EVENT_DATA = {
   /** Another attempt was chosen. Each of the others gets this, so that the choice outlasts that one's deletion. */
   "attempt.passedOver": z.object({ by: Actor }),
   "turn.finished": z.object({ summary: z.string(), verdict: Verdict }),
+  ...HOOK_ANSWER_EVENTS,
   ...REVIEW_EVENTS,
   ...FORGE_EVENTS,
   ...EXTENSION_EVENTS,

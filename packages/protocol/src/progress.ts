@@ -65,10 +65,6 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
       return { baseCommit: data.baseCommit };
     case "model.replied":
       return { usage: withCall(progress.usage, data.usage), steps: progress.steps + 1 };
-    case "model.failed":
-    case "context.compacted":
-    case "classifier.decided":
-      return { usage: withCall(progress.usage, data.usage) };
     case "delivery.finished":
       return data.commit ? { commit: data.commit, movedTo: null, held: null } : { held: null };
     case "delivery.held":
@@ -81,7 +77,7 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
     case "turn.finished":
       return { verdict: data.verdict, summary: storable(data.summary) };
     default:
-      return {};
+      return "usage" in data && data.usage ? { usage: withCall(progress.usage, data.usage) } : {};
   }
 }
 

@@ -6,7 +6,13 @@ import {
   type Pause,
   type StoredBlob,
 } from "@nightjar/agent";
-import { type LiveChunk, type NewEvent, type TaskEvent, withoutRewound } from "@nightjar/protocol";
+import {
+  type LiveChunk,
+  type NewEvent,
+  ROOT_AGENT,
+  type TaskEvent,
+  withoutRewound,
+} from "@nightjar/protocol";
 import { type Lease, LeaseLostError, type Masker, maskEvent, type Store } from "@nightjar/store";
 import pLimit from "p-limit";
 import { openLiveStream } from "./live-stream.ts";
@@ -18,6 +24,8 @@ type OnChange = (newEvents: TaskEvent[]) => void;
 /** A task's log as its lease holder sees it: read once, and folded as it grows. */
 export class Journal implements AgentLog {
   readonly taskId: string;
+  readonly agentId = ROOT_AGENT;
+  readonly events: TaskEvent[] = [];
   readonly state: AgentState;
   readonly ledger = new Ledger();
   readonly work = new WorkState();
@@ -119,6 +127,7 @@ export class Journal implements AgentLog {
       }
     }
     for (const event of counting) {
+      this.events.push(event);
       this.state.apply(event);
       this.work.apply(event);
       this.proof.apply(event);

@@ -9,7 +9,7 @@ import {
   toolsFor,
 } from "@nightjar/agent";
 import type { Policy } from "@nightjar/policy";
-import type { NewEvent } from "@nightjar/protocol";
+import { type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { cancelledBy, QUEUED } from "@nightjar/store";
 import { GitError } from "@nightjar/workspace";
@@ -154,6 +154,7 @@ export class TaskLoop {
     const { git, models, workspace } = this.#parts;
     return {
       ...{ log: journal, tools: this.#tools, sandbox, network, signal, policy: network.policy },
+      ...{ subagent: null, root: WORKSPACE_DIR, addOns: [], offers: (tool) => network.policy.offers(tool) },
       models: models.for(journal.state.options.model),
       variables: { ...workspace.variables, ...secretVariables(secrets, "agent") },
       classifier: models.classifier(this.#run),

@@ -22,7 +22,7 @@ export class Ledger {
     this.#countTime(event);
     const { type, data } = event;
     if (type === "model.replied") this.steps += 1;
-    if ("usage" in data) this.usd += data.usage.usd ?? 0;
+    if ("usage" in data) this.usd += data.usage?.usd ?? 0;
     if (type === "approval.requested") this.#requests.set(data.approvalId, data.request);
     if (type === "approval.decided" && data.decision === "allow") {
       const request = this.#requests.get(data.approvalId);

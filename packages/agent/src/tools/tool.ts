@@ -1,5 +1,5 @@
 import type { Action, Policy } from "@nightjar/policy";
-import type { Question, ToolDefinition, ToolDetails, ToolPreview } from "@nightjar/protocol";
+import type { NewEvent, Question, ToolDefinition, ToolDetails, ToolPreview } from "@nightjar/protocol";
 import type { Destination, Egress, Sandbox } from "@nightjar/sandbox/contract";
 
 export interface ToolContext {
@@ -25,12 +25,23 @@ export interface ToolResult {
   text: string;
   image?: { mediaType: string; bytes: Uint8Array };
   details?: ToolDetails;
+  /** Logged together with the result. */
+  events?: NewEvent[];
 }
 
 export interface RunOptions {
   onOutput(text: string): void;
   /** A person's answers, for a call that has `questions`. */
   answers?: Record<string, string>;
+}
+
+/** Work for a subagent. */
+export interface Assignment {
+  type: string;
+  description: string;
+  prompt: string;
+  model?: string;
+  isolation?: "worktree";
 }
 
 /** A call that is ready to be judged. Making one changes nothing, and tells the model nothing. */
@@ -42,6 +53,8 @@ export interface PreparedCall {
   questions?: Question[];
   /** Set when a person has to approve this plan before the call runs. */
   plan?: string;
+  /** Set when a subagent does the work. Unless `run` fails, the call's result is that subagent's summary. */
+  assignment?: Assignment;
   run(options: RunOptions): Promise<ToolResult>;
 }
 

@@ -1,0 +1,14 @@
+import type { AddOn } from "@nightjar/agent";
+import type { RunContext } from "./context.ts";
+import type { TaskGit } from "./task-git.ts";
+import type { TaskModels } from "./task-models.ts";
+
+export interface AddOnParts {
+  git: TaskGit;
+  models: TaskModels;
+}
+
+/** Made once for each lease, after the base is pinned. */
+export async function addOnsFor(_run: RunContext, _parts: AddOnParts): Promise<AddOn[]> {
+  return [];
+}
