@@ -1,0 +1,179 @@
+import { z } from "zod";
+import {
+  describeFault,
+  EntrySource,
+  EXTENSION_LIMITS,
+  FilledText,
+  isRecord,
+  LooseMap,
+  LooseTexts,
+  type SkippedEntry,
+  withoutNullFields,
+} from "./entries.ts";
+
+export const HookEvent = z.enum([
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PermissionRequest",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "Stop",
+  "SubagentStart",
+  "SubagentStop",
+  "PreCompact",
+  "SessionEnd",
+]);
+export type HookEvent = z.infer<typeof HookEvent>;
+
+export const HookKind = z.enum(["command", "http", "prompt"]);
+export type HookKind = z.infer<typeof HookKind>;
+
+const shared = {
+  /** In seconds. */
+  timeout: z.number().optional(),
+  statusMessage: z.string().optional(),
+  /** A permission rule that the call must match. */
+  if: z.string().optional(),
+};
+
+export const HookHandler = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("command"),
+    command: z.string(),
+    /** When there are any, no shell reads the command. */
+    args: z.array(z.string()).optional(),
+    async: z.boolean().optional(),
+    ...shared,
+  }),
+  z.object({
+    type: z.literal("http"),
+    url: z.string(),
+    headers: z.record(z.string(), z.string()).optional(),
+    allowedEnvVars: z.array(z.string()).optional(),
+    ...shared,
+  }),
+  z.object({ type: z.literal("prompt"), prompt: z.string(), model: z.string().optional(), ...shared }),
+]);
+export type HookHandler = z.infer<typeof HookHandler>;
+
+/** One hook of a repo or of one of its plugins. An empty matcher matches all. */
+export const HookEntry = z.object({
+  event: HookEvent,
+  matcher: z.string(),
+  handler: HookHandler,
+  source: EntrySource,
+});
+export type HookEntry = z.infer<typeof HookEntry>;
+
+/** Null for a matcher that is a regular expression. */
+export function namesInMatcher(matcher: string): string[] | null {
+  if (!/^[\w\s,|-]*$/.test(matcher)) return null;
+  return matcher.split(/[\s,|]+/).filter((name) => name !== "");
+}
+
+export function matcherProblem(matcher: string): string | null {
+  if (matcher.length > EXTENSION_LIMITS.matcherChars)
+    return `is longer than ${EXTENSION_LIMITS.matcherChars} characters`;
+  if (matcher === "*" || namesInMatcher(matcher)) return null;
+  try {
+    new RegExp(matcher);
+    return null;
+  } catch {
+    return "is neither a list of names nor a regular expression";
+  }
+}
+
+const Flag = z.union([z.boolean(), z.stringbool()], "must be true or false");
+const written = {
+  timeout: z.coerce.number("must be a number of seconds").positive("must be more than 0").optional(),
+  statusMessage: z.string("must be text").optional(),
+  if: FilledText.optional(),
+};
+
+const WRITTEN_HANDLERS: Record<HookKind, z.ZodType<HookHandler>> = {
+  command: z
+    .object({
+      command: FilledText,
+      args: LooseTexts.optional(),
+      shell: z.enum(["bash", "sh"], "must be bash, since sandboxes run Linux").optional(),
+      async: Flag.optional(),
+      asyncRewake: Flag.optional(),
+      ...written,
+    })
+    .transform(({ shell: _shell, asyncRewake, ...rest }) => ({
+      ...{ type: "command" as const, ...rest },
+      ...(asyncRewake && { async: true }),
+    })),
+  http: z.object({
+    type: z.literal("http"),
+    url: z.url({ protocol: /^https?$/, error: "must start with https:// or http://" }),
+    headers: LooseMap.optional(),
+    allowedEnvVars: LooseTexts.optional(),
+    ...written,
+  }),
+  prompt: z.object({
+    type: z.literal("prompt"),
+    prompt: FilledText,
+    model: FilledText.optional(),
+    ...written,
+  }),
+};
+
+/** Gives the reason when the handler cannot run. */
+function readHandler(value: unknown): HookHandler | string {
+  const entry = typeof value === "string" ? { command: value } : value;
+  if (!isRecord(entry)) return "It is not an object.";
+  const kind = HookKind.safeParse(entry.type ?? "command");
+  if (!kind.success)
+    return `Hooks of type ${JSON.stringify(entry.type)} are not supported: use command, http or prompt.`;
+  const parsed = WRITTEN_HANDLERS[kind.data].safeParse(withoutNullFields(entry));
+  return parsed.success ? parsed.data : describeFault(parsed.error);
+}
+
+function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [value];
+}
+
+/** A handler that was written without a group around it is a group of its own. */
+function readGroup(group: unknown, event: HookEvent, source: EntrySource): (HookEntry | string)[] {
+  const { matcher: given, hooks = [group] }: Record<string, unknown> = isRecord(group) ? group : {};
+  const parts = LooseTexts.safeParse(given ?? "");
+  if (!parts.success) return ["Its `matcher` must be text."];
+  const matcher = parts.data.join("|").trim();
+  const problem = matcherProblem(matcher);
+  if (problem) return [`Its \`matcher\` ${problem}.`];
+  return listOf(hooks)
+    .map(readHandler)
+    .map((handler) => (typeof handler === "string" ? handler : { event, matcher, handler, source }));
+}
+
+/** Reads the value of a `hooks` key. One bad entry never hides another. */
+export function readHooks(
+  value: unknown,
+  source: EntrySource,
+): { hooks: HookEntry[]; skipped: SkippedEntry[] } {
+  const hooks: HookEntry[] = [];
+  const skipped: SkippedEntry[] = [];
+  if (!isRecord(value))
+    return { hooks, skipped: [{ name: "hooks", reason: "It must be an object of events." }] };
+  for (const [name, groups] of Object.entries(value)) {
+    const event = HookEvent.safeParse(name);
+    const entries = event.success
+      ? listOf(groups ?? []).flatMap((group) => readGroup(group, event.data, source))
+      : [`Nightjar has no ${name} event.`];
+    for (const entry of entries) {
+      if (typeof entry === "string") skipped.push({ name, reason: entry });
+      else hooks.push(entry);
+    }
+  }
+  return { hooks, skipped };
+}
+
+/** What a hook runs, calls or asks. A URL's query and login are left out, since they can be its key. */
+export function describeHandler(handler: HookHandler): string {
+  if (handler.type === "prompt") return handler.prompt;
+  if (handler.type === "command") return [handler.command, ...(handler.args ?? [])].join(" ");
+  const url = URL.parse(handler.url);
+  return url ? url.origin + url.pathname : handler.url;
+}
