@@ -39,6 +39,9 @@ export type TaskLimits = z.infer<typeof TaskLimits>;
 export const DEFAULT_TASK_LIMITS: TaskLimits = { maxSteps: 500, maxMinutes: 240, maxUsd: null };
 export const DEFAULT_APPROVAL_TIMEOUT_MINUTES = 720;
 
+export const Priority = z.enum(["low", "normal", "high"]);
+export type Priority = z.infer<typeof Priority>;
+
 export const TaskOptions = z.object({
   mode: Mode,
   model: z.string(),
@@ -46,6 +49,8 @@ export const TaskOptions = z.object({
   approvalTimeoutMinutes: z.number(),
   /** The task's own layer of the policy. */
   settings: StoredSettings.optional(),
+  /** A task that was made without one is `normal`. */
+  priority: Priority.optional(),
 });
 export type TaskOptions = z.infer<typeof TaskOptions>;
 
@@ -55,6 +60,7 @@ export const UpdateTaskRequest = z.strictObject({
   limits: z.strictObject(limitFields).partial().optional(),
   approvalTimeoutMinutes: z.number().positive().max(MINUTES_IN_30_DAYS).optional(),
   settings: RepoSettings.optional(),
+  priority: Priority.optional(),
   /** Until the base is pinned. Null is the repo's default branch. */
   baseBranch: BranchName.nullable().optional(),
 });

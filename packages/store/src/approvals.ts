@@ -17,7 +17,7 @@ import { addGrants, type Grants } from "./repos.ts";
 const WITH_TASK = { task: { select: { title: true } } } as const;
 const EXPIRED: Decision = { decision: "deny", scope: "once", expired: true, by: SERVICE_ACTOR };
 
-function toApproval(row: ApprovalRow & { task: { title: string } }): Approval {
+export function toApproval(row: ApprovalRow & { task: { title: string } }): Approval {
   return {
     id: row.id,
     taskId: row.taskId,

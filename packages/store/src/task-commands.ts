@@ -51,6 +51,7 @@ const DEFAULT_OPTIONS: TaskOptions = {
   model: "none",
   limits: DEFAULT_TASK_LIMITS,
   approvalTimeoutMinutes: DEFAULT_APPROVAL_TIMEOUT_MINUTES,
+  priority: "normal",
 };
 
 export function cancelledBy({ name }: Actor): NewEvent {
@@ -65,6 +66,7 @@ function withChanges(current: TaskOptions, changes: UpdateTaskRequest): TaskOpti
     limits: { ...current.limits, ...changes.limits },
     approvalTimeoutMinutes: changes.approvalTimeoutMinutes ?? current.approvalTimeoutMinutes,
     settings: changes.settings ?? current.settings,
+    priority: changes.priority ?? current.priority,
   };
 }
 

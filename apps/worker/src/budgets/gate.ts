@@ -1,7 +1,9 @@
 import type { Pause } from "@nightjar/agent";
 import type { RunContext } from "../task/context.ts";
 
-/** Asked before each model call. Null lets it go ahead. */
-export async function heldBack(_run: RunContext): Promise<Pause | null> {
-  return null;
+/** Asked before each model call, once the call before it is in the log. Null lets it go ahead. */
+export async function heldBack({ store, lease, task }: RunContext): Promise<Pause | null> {
+  if (task.kind === "rehearsal") return null;
+  const stop = await lease.withRetries(() => store.budgetGate.stopFor(task.id));
+  return stop && [{ type: "status.changed", data: { status: "waiting", ...stop } }];
 }

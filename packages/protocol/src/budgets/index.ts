@@ -1,1 +1,2 @@
-export {};
+export * from "./budgets.ts";
+export * from "./inbox.ts";

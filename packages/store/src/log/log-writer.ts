@@ -1,5 +1,6 @@
 import type { NewEvent } from "@nightjar/protocol";
 import type { Database, Transaction } from "../database.ts";
+import { NotFoundError } from "../errors.ts";
 import { placeOf, type TaskQueue } from "../queue.ts";
 import { LockedLog } from "./locked-log.ts";
 
@@ -33,5 +34,15 @@ export class LogWriter {
     if (log.statusChanged && log.progress.status === "queued")
       await this.#queue.offer(taskId, placeOf(log.lease));
     return log;
+  }
+
+  /** For a task that was found earlier, and may have been deleted since. Null when it was. */
+  async changeIfThere(taskId: string, change: (log: LockedLog) => void | Promise<void>): Promise<LockedLog | null> {
+    try {
+      return await this.change(taskId, change);
+    } catch (error) {
+      if (error instanceof NotFoundError) return null;
+      throw error;
+    }
   }
 }
