@@ -1,7 +1,9 @@
 import { hostEntry, requestRule } from "@nightjar/policy";
 import type { Approval, Decision, DecisionRequest, Question } from "@nightjar/protocol";
-import type { Grants } from "@nightjar/store";
+import { type Grants, maskFields, type Store } from "@nightjar/store";
 import { actorOf, type Caller, requireAdmin } from "./auth/caller.ts";
+import { requireModeAllowed } from "./modes.ts";
+import { requireOtherThanAsker } from "./other-approver.ts";
 import { type FieldError, invalidFields } from "./problem.ts";
 
 const QUOTED_CHARS = 200;
@@ -79,4 +81,19 @@ export function toDecision(
     decision: { decision, scope, note, answers, mode, expired: false, by: actorOf(caller) },
     repoGrants: scope === "repo" ? grantsOf(approval) : undefined,
   };
+}
+
+/** Every check of a decision: the approval's kind, the caller's rights, the repo's rules. Its text is masked. */
+export async function acceptDecision(
+  store: Store,
+  approval: Approval,
+  request: DecisionRequest,
+  caller: Caller,
+): Promise<{ decision: Decision; repoGrants?: Grants }> {
+  const { decision, repoGrants } = toDecision(approval, request, caller);
+  if (decision.decision === "allow" && approval.kind !== "question")
+    await requireOtherThanAsker(store, caller, approval.taskId, "allow this");
+  const { repoId } = await store.tasks.get(approval.taskId);
+  await requireModeAllowed(store, decision.mode, repoId);
+  return { decision: maskFields(decision, await store.repoSecrets.masker(repoId)), repoGrants };
 }

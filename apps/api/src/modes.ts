@@ -16,7 +16,11 @@ export async function requireModeAllowed(
       "is bypassPermissions, which an admin must first allow on the Policy page",
     );
   }
-  const policy = await createPolicy(layersOf({ server, repo: await store.repos.named(repoId) }));
+  const repo = await store.repos.named(repoId);
+  if (repo.needsOtherApprover) {
+    throw new InvalidFieldError("mode", `is ${mode}, which would skip the approvals that this repo needs from another person`);
+  }
+  const policy = await createPolicy(layersOf({ server, repo }));
   if (policy.modeInForce(mode) !== mode) {
     throw new InvalidFieldError("mode", `is ${mode}, which the server's or the repo's settings switch off`);
   }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { INPUT_LIMITS } from "./limits.ts";
-import { Id, storableText, Time } from "./primitives.ts";
+import { TeamIds } from "./people/people.ts";
+import { Id, PageQuery, storableText, Time } from "./primitives.ts";
 
 export const PROVIDERS = [
   "anthropic",
@@ -110,6 +111,8 @@ export const UpdateModelRequest = z.strictObject({
   isDefault: z.boolean().optional(),
   /** Takes over while a task's own model is down. */
   isFallback: z.boolean().optional(),
+  /** The teams that may use it. Null is every team, later ones too. */
+  teamIds: TeamIds.nullable().optional(),
 });
 export type UpdateModelRequest = z.infer<typeof UpdateModelRequest>;
 
@@ -130,11 +133,17 @@ export const SavedModel = z.object({
   prices: Prices.nullable(),
   isDefault: z.boolean(),
   isFallback: z.boolean(),
+  /** Null is every team. Only an admin is told of teams that are not their own. */
+  teamIds: z.array(Id).nullable(),
   /** Set by `NIGHTJAR_MODEL`, which rewrites its URL and key at each start. */
   fromEnvironment: z.boolean(),
   createdAt: Time,
 });
 export type SavedModel = z.infer<typeof SavedModel>;
+
+/** With a team, only the models that it may use, and `isDefault` marks the one that its tasks get. */
+export const ModelQuery = PageQuery.extend({ teamId: Id.optional() });
+export type ModelQuery = z.infer<typeof ModelQuery>;
 
 /** All that is needed to call a model. It holds the key, so it never leaves the server. */
 export interface ModelConnection extends CloudFields {

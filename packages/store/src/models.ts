@@ -10,6 +10,8 @@ import { v7 as newId } from "uuid";
 import { type Model as ModelRow, Prisma } from "../generated/client.ts";
 import type { Database, Transaction } from "./database.ts";
 import { ConflictError, NotFoundError } from "./errors.ts";
+import { DEFAULT_FIRST, isForTeam } from "./people/allowed-model.ts";
+import { requireTeams } from "./people/teams.ts";
 import type { Secrets } from "./secrets.ts";
 import { NOT_ENDED } from "./tasks.ts";
 
@@ -18,6 +20,7 @@ export interface StoredModel extends ModelConnection {
   id: string;
   isDefault: boolean;
   isFallback: boolean;
+  teamIds: string[] | null;
   fromEnvironment: boolean;
   createdAt: string;
 }
@@ -40,8 +43,13 @@ export class Models {
     this.#secrets = secrets;
   }
 
-  async list(): Promise<StoredModel[]> {
-    return (await this.#db.model.findMany({ orderBy: { id: "asc" } })).map((row) => this.#toModel(row));
+  /** Oldest first. With a team, only those that it may use, of which one is its default. */
+  async list(teamId?: string): Promise<StoredModel[]> {
+    const rows = await this.#db.model.findMany({ orderBy: DEFAULT_FIRST });
+    return rows
+      .filter((row) => teamId === undefined || isForTeam(row, teamId))
+      .map((row, index) => this.#toModel({ ...row, isDefault: index === 0 }))
+      .sort((one, other) => (one.id < other.id ? -1 : 1));
   }
 
   async get(id: string): Promise<StoredModel> {
@@ -108,14 +116,15 @@ export class Models {
     await this.#db.$transaction(async (tx) => {
       await tx.$executeRaw`LOCK TABLE models IN EXCLUSIVE MODE`;
       await change(tx);
-      const chosen = await tx.model.findFirst({ orderBy: [{ isDefault: "desc" }, { id: "asc" }] });
+      const chosen = await tx.model.findFirst({ orderBy: DEFAULT_FIRST });
       if (chosen && !chosen.isDefault)
         await tx.model.update({ where: { id: chosen.id }, data: { isDefault: true } });
     });
   }
 
   async #apply(tx: Transaction, id: string, fields: UpdateModelRequest): Promise<void> {
-    const { url, contextTokens, prices, isDefault, isFallback } = fields;
+    const { url, contextTokens, prices, isDefault, isFallback, teamIds } = fields;
+    await requireTeams(tx, teamIds ?? [], "teamIds");
     if (isDefault) await tx.model.updateMany({ data: { isDefault: false } });
     if (isFallback) await tx.model.updateMany({ data: { isFallback: false } });
     await tx.model.update({
@@ -127,6 +136,7 @@ export class Models {
         isFallback,
         sealedKey: this.#seal(await tx.model.findUniqueOrThrow({ where: { id } }), fields),
         prices: prices === null ? Prisma.DbNull : prices,
+        teamIds: teamIds === null ? Prisma.DbNull : teamIds,
       },
     });
   }
@@ -153,6 +163,7 @@ export class Models {
       ...plain,
       ...this.#open(row),
       prices: Prices.nullable().parse(prices),
+      teamIds: row.teamIds as StoredModel["teamIds"],
       createdAt: createdAt.toISOString(),
     };
   }

@@ -1,1 +1,3 @@
-export {};
+export * from "./invitations.ts";
+export * from "./people.ts";
+export * from "./tokens.ts";

@@ -1,7 +1,12 @@
 import type { Basics } from "../basics.ts";
+import { Askers } from "./askers.ts";
 
-export type PeopleParts = Record<never, never>;
+export { allowedModel } from "./allowed-model.ts";
 
-export function peopleParts(_basics: Basics): PeopleParts {
-  return {};
+export interface PeopleParts {
+  askers: Askers;
+}
+
+export function peopleParts({ db }: Basics): PeopleParts {
+  return { askers: new Askers(db) };
 }

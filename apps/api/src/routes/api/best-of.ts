@@ -1,6 +1,7 @@
 import { BestOf, CreateBestOfRequest, Task } from "@nightjar/protocol";
-import { actorOf } from "../../auth/caller.ts";
+import { actorOf, requireRight } from "../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
+import { requireOtherThanAsker } from "../../other-approver.ts";
 import type { App, Services } from "../../services.ts";
 import { acceptPrompt } from "../../task-request.ts";
 import { ById } from "./schemas.ts";
@@ -52,6 +53,13 @@ export function bestOfRoutes(app: App, { store }: Services): void {
     ({ params, caller }, reply) =>
       createOnce(store, reply, {
         status: 202,
+        async check(): Promise<void> {
+          const { held, repoId } = await store.tasks.get(params.id);
+          if (held !== "denied" && !(await store.repos.get(repoId)).pushNeedsApproval) return;
+          // The worker takes this request for the push's approval.
+          requireRight(caller, "approve");
+          await requireOtherThanAsker(store, caller, params.id, "allow its push");
+        },
         make: ({ commands }) => commands.deliver(params.id, actorOf(caller)),
       }),
   );

@@ -5,12 +5,13 @@ import {
   connectionFault,
   DESTINATION_FIELDS,
   type ModelConnection,
-  PageQuery,
+  ModelQuery,
   pageOf,
   SavedModel,
   UpdateModelRequest,
 } from "@nightjar/protocol";
 import { InvalidFieldError, type StoredModel } from "@nightjar/store";
+import { isAdmin, sees } from "../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import { ADMIN } from "../../plugins/app/guard.ts";
 import { ProblemError } from "../../problem.ts";
@@ -21,7 +22,7 @@ const CONNECTION_FIELDS = [...DESTINATION_FIELDS, ...CREDENTIAL_FIELDS];
 const UNSET = { url: null, key: null, contextTokens: null, prices: null };
 
 function toSavedModel(model: StoredModel): SavedModel {
-  const { id, name, url, isDefault, isFallback, fromEnvironment, createdAt } = model;
+  const { id, name, url, isDefault, isFallback, teamIds, fromEnvironment, createdAt } = model;
   const { contextTokens, prices } = describeModel(model);
   return {
     id,
@@ -35,6 +36,7 @@ function toSavedModel(model: StoredModel): SavedModel {
     prices,
     isDefault,
     isFallback,
+    teamIds,
     fromEnvironment,
     createdAt,
   };
@@ -65,8 +67,8 @@ async function triedChanges(
   for (const field of CREDENTIAL_FIELDS) tried[field] = (hasNewCredentials ? request : saved)[field] ?? null;
 
   const changed = CONNECTION_FIELDS.find((field) => tried[field] !== (saved[field] ?? null));
-  const { contextTokens, prices, isDefault, isFallback } = request;
-  if (!changed) return { contextTokens, prices, isDefault, isFallback };
+  const { contextTokens, prices, isDefault, isFallback, teamIds } = request;
+  if (!changed) return { contextTokens, prices, isDefault, isFallback, teamIds };
   const kept = hasNewCredentials ? undefined : CREDENTIAL_FIELDS.find((field) => saved[field]);
   if (kept) {
     const what = changed === "url" ? "URL" : changed;
@@ -86,13 +88,16 @@ export function modelRoutes(app: App, { store, stopping }: Services): void {
     {
       schema: {
         operationId: "listModels",
-        summary: "List saved models, oldest first",
-        querystring: PageQuery,
+        summary: "List the saved models that the caller's teams may use, oldest first",
+        querystring: ModelQuery,
         response: { 200: pageOf(SavedModel) },
       },
     },
-    async ({ query: { after = "", limit } }) => {
-      const rest = (await store.models.list()).filter(({ id }) => id > after);
+    async ({ query: { after = "", limit, teamId }, caller }) => {
+      if (teamId !== undefined && !sees(caller, teamId)) return { items: [], next: null };
+      const rest = (await store.models.list(teamId))
+        .map((model) => ({ ...model, teamIds: model.teamIds?.filter((id) => sees(caller, id)) ?? null }))
+        .filter(({ id, teamIds }) => id > after && (isAdmin(caller) || teamIds?.length !== 0));
       const items = rest.slice(0, limit).map(toSavedModel);
       return { items, next: rest.length > limit ? (items.at(-1)?.id ?? null) : null };
     },

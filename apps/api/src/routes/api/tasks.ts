@@ -9,10 +9,12 @@ import {
   TaskQuery,
   UpdateTaskRequest,
 } from "@nightjar/protocol";
+import { allowedModel } from "@nightjar/store";
 import { actorOf, requireAdmin, teamsOf } from "../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import { requireRoom } from "../../message-room.ts";
 import { requireModeAllowed } from "../../modes.ts";
+import { requireNoNewGrants, requireNoWayRound } from "../../other-approver.ts";
 import type { App, Services } from "../../services.ts";
 import { checkSettings } from "../../settings-check.ts";
 import { acceptPrompt } from "../../task-request.ts";
@@ -35,6 +37,15 @@ function commandRoutes(app: App, { store }: Services): void {
     const { model, repoId } = await store.tasks.get(taskId);
     await requireRoom(store, { field: "text", text, modelName: model });
     return (await store.repoSecrets.masker(repoId)).mask(text);
+  }
+
+  /** A fork is a new task with its source's options, which the rules may no longer allow. */
+  async function requireForkable(taskId: string): Promise<void> {
+    const { kind, repoId, teamId, mode, model, settings } = await store.tasks.get(taskId);
+    if (kind !== "task") return;
+    await allowedModel(store.db, teamId, model);
+    await requireModeAllowed(store, mode, repoId);
+    await requireNoNewGrants(store, repoId, settings);
   }
 
   app.post(
@@ -91,7 +102,10 @@ function commandRoutes(app: App, { store }: Services): void {
       ({ params, body, caller }, reply) =>
         createOnce(store, reply, {
           status,
-          check: async () => body.text && acceptText(params.id, body.text),
+          async check(): Promise<string | undefined> {
+            if (command === "fork") await requireForkable(params.id);
+            return body.text && acceptText(params.id, body.text);
+          },
           make: ({ commands }, text) => commands[command](params.id, { ...body, text }, actorOf(caller)),
         }),
     );
@@ -156,6 +170,7 @@ export function taskRoutes(app: App, services: Services): void {
       if (Object.keys(body).length === 0) return task;
       checkSettings(body.settings, "task");
       if (body.mode !== task.mode) await requireModeAllowed(store, body.mode, task.repoId);
+      await requireNoWayRound(store, caller, task, body);
       return store.commands.update(task.id, body, actorOf(caller));
     },
   );
