@@ -43,7 +43,8 @@ export class Budgets {
     await this.#requireZone(request.timeZone);
     const data = { ...request, id: newId(), timeZone, warnAtPercent };
     const { count } = await this.#db.budget.createMany({ data, skipDuplicates: true });
-    if (count === 0) throw new ConflictError(`${name} already has a ${budgetName(request)}. Change that one.`);
+    if (count === 0)
+      throw new ConflictError(`${name} already has a ${budgetName(request)}. Change that one.`);
     return this.get(data.id);
   }
 

@@ -36,7 +36,11 @@ export class BudgetGate {
   }
 
   /** Why the task may not call a model now. */
-  async stopFor({ teamId, batchId, createdBy }: Pick<Task, "teamId" | "batchId" | "createdBy">): Promise<Stop | null> {
+  async stopFor({
+    teamId,
+    batchId,
+    createdBy,
+  }: Pick<Task, "teamId" | "batchId" | "createdBy">): Promise<Stop | null> {
     const reason = batchId && (await batchStop(this.#db, batchId));
     if (reason) return { reason };
     return stopBy(await readBudgets(this.#db, heldBy([teamId], createdBy.id ? [createdBy.id] : [])));
@@ -55,7 +59,9 @@ export class BudgetGate {
     const userIds = [...new Set(parked.flatMap(({ userId }) => userId ?? []))];
     const budgets = await readBudgets(this.#db, heldBy(teamIds, userIds));
     for (const task of parked) {
-      const own = budgets.filter(({ teamId, userId }) => (teamId ? teamId === task.teamId : userId === task.userId));
+      const own = budgets.filter(({ teamId, userId }) =>
+        teamId ? teamId === task.teamId : userId === task.userId,
+      );
       const stop = stopBy(own);
       if (stop?.reason.message === task.message && stop.resumeAt === task.resumeAt?.toISOString()) continue;
       await this.#writer.changeIfThere(task.id, (log) => {

@@ -1,5 +1,11 @@
 import { hash } from "node:crypto";
-import { type Actor, type Approval, INBOX_APPROVALS, type InboxEntry, type InboxGroup } from "@nightjar/protocol";
+import {
+  type Actor,
+  type Approval,
+  INBOX_APPROVALS,
+  type InboxEntry,
+  type InboxGroup,
+} from "@nightjar/protocol";
 import type { Prisma } from "../../generated/client.ts";
 import { toApproval } from "../approvals.ts";
 import type { Database } from "../database.ts";
@@ -17,7 +23,9 @@ function askedFor(approval: Approval): unknown {
   switch (approval.kind) {
     case "host":
       return approval.hosts
-        .map(({ host, port, request, ...rest }) => JSON.stringify([host, port, rest.private, request?.method, request?.path]))
+        .map(({ host, port, request, ...rest }) =>
+          JSON.stringify([host, port, rest.private, request?.method, request?.path]),
+        )
         .sort();
     case "tool": {
       const { tool, preview, rules, input } = approval;

@@ -10,5 +10,9 @@ export interface BudgetsParts {
 }
 
 export function budgetsParts({ db, writer }: Basics): BudgetsParts {
-  return { budgets: new Budgets(db), budgetGate: new BudgetGate(db, writer), inbox: new PendingApprovals(db) };
+  return {
+    budgets: new Budgets(db),
+    budgetGate: new BudgetGate(db, writer),
+    inbox: new PendingApprovals(db),
+  };
 }

@@ -37,7 +37,10 @@ export class LogWriter {
   }
 
   /** For a task that was found earlier, and may have been deleted since. Null when it was. */
-  async changeIfThere(taskId: string, change: (log: LockedLog) => void | Promise<void>): Promise<LockedLog | null> {
+  async changeIfThere(
+    taskId: string,
+    change: (log: LockedLog) => void | Promise<void>,
+  ): Promise<LockedLog | null> {
     try {
       return await this.change(taskId, change);
     } catch (error) {
