@@ -18,7 +18,10 @@ export async function requireModeAllowed(
   }
   const repo = await store.repos.named(repoId);
   if (repo.needsOtherApprover) {
-    throw new InvalidFieldError("mode", `is ${mode}, which would skip the approvals that this repo needs from another person`);
+    throw new InvalidFieldError(
+      "mode",
+      `is ${mode}, which would skip the approvals that this repo needs from another person`,
+    );
   }
   const policy = await createPolicy(layersOf({ server, repo }));
   if (policy.modeInForce(mode) !== mode) {

@@ -7,8 +7,19 @@ import type { TeamScope } from "../owners.ts";
 
 const WITH_COUNTS = { _count: { select: { members: true, repos: true } } } as const;
 
-function toTeam({ id, name, createdAt, _count }: TeamRow & { _count: { members: number; repos: number } }): Team {
-  return { id, name, peopleCount: _count.members, repoCount: _count.repos, createdAt: createdAt.toISOString() };
+function toTeam({
+  id,
+  name,
+  createdAt,
+  _count,
+}: TeamRow & { _count: { members: number; repos: number } }): Team {
+  return {
+    id,
+    name,
+    peopleCount: _count.members,
+    repoCount: _count.repos,
+    createdAt: createdAt.toISOString(),
+  };
 }
 
 export async function requireTeams(db: Transaction, ids: string[], field: string): Promise<void> {
@@ -33,7 +44,11 @@ export class Teams {
     return readPage(
       query,
       (page) =>
-        this.#db.team.findMany({ ...page, where: { id: { ...page.where.id, in: scope } }, include: WITH_COUNTS }),
+        this.#db.team.findMany({
+          ...page,
+          where: { id: { ...page.where.id, in: scope } },
+          include: WITH_COUNTS,
+        }),
       toTeam,
     );
   }
@@ -60,8 +75,10 @@ export class Teams {
       await tx.$executeRaw`SELECT 1 FROM teams WHERE id = ${id} FOR UPDATE`;
       const team = await tx.team.findUnique({ where: { id }, include: WITH_COUNTS });
       if (!team) throw new NotFoundError("team", id);
-      if (team._count.repos > 0) throw new ConflictError("The team still has repos. Move or delete them first.");
-      if (team._count.members > 0) throw new ConflictError("The team still has people. Take them out of it first.");
+      if (team._count.repos > 0)
+        throw new ConflictError("The team still has repos. Move or delete them first.");
+      if (team._count.members > 0)
+        throw new ConflictError("The team still has people. Take them out of it first.");
       if ((await tx.team.count()) === 1) throw new ConflictError("This is the only team. Rename it instead.");
       await tx.$executeRaw`UPDATE models SET "teamIds" = "teamIds" - ${id}::text WHERE "teamIds" ? ${id}`;
       await tx.$executeRaw`UPDATE tokens SET "teamIds" = "teamIds" - ${id}::text WHERE "teamIds" ? ${id}`;
