@@ -1,1 +1,3 @@
-export {};
+export * from "./batches.ts";
+export * from "./previews.ts";
+export * from "./schedules.ts";
