@@ -1,7 +1,12 @@
 import type { Basics } from "../basics.ts";
+import { Audit } from "./audit.ts";
 
-export type InsightsParts = Record<never, never>;
+export { type AuditedRequest, auditedRequest, type NewAuditEntry } from "./record.ts";
 
-export function insightsParts(_basics: Basics): InsightsParts {
-  return {};
+export interface InsightsParts {
+  audit: Audit;
+}
+
+export function insightsParts({ db }: Basics): InsightsParts {
+  return { audit: new Audit(db) };
 }

@@ -1,0 +1,77 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { type Actor, type AuditChange, actionInWords } from "@nightjar/protocol";
+import { v7 as newId } from "uuid";
+import type { Transaction } from "../database.ts";
+import { searchable } from "./words.ts";
+
+const VALUE_CHARS = 2000;
+
+export interface NewAuditEntry {
+  actor: Actor;
+  action: string;
+  target: { kind: string; id?: string | null; name?: string | null };
+  teamId?: string | null;
+  repoId?: string | null;
+  /** They are kept for good, so they must hold no secret. */
+  changes?: AuditChange[];
+  /** An entry whose key is taken is dropped. */
+  requestKey?: string;
+}
+
+/** The API request that is being answered. */
+export interface AuditedRequest {
+  caller?: { actor: Actor; tokenId: string | null };
+  /** Set once the route has written an entry of its own. */
+  isRecorded: boolean;
+}
+
+export const auditedRequest = new AsyncLocalStorage<AuditedRequest>();
+
+export function shortened(text: string, maxChars: number): string {
+  const cut = text.length > maxChars ? `${text.slice(0, maxChars - 1)}…` : text;
+  // Postgres refuses NUL and half a surrogate pair.
+  return cut.toWellFormed().replaceAll("\0", "\uFFFD");
+}
+
+function storable(text: string | null | undefined): string | null {
+  return typeof text === "string" ? shortened(text, VALUE_CHARS) : null;
+}
+
+function tokenOf({ id, name }: Actor): string | null {
+  const caller = auditedRequest.getStore()?.caller;
+  return caller?.actor.id === id && caller.actor.name === name ? caller.tokenId : null;
+}
+
+/** Writing an id again changes nothing. */
+export async function insertEntry(
+  db: Transaction,
+  id: string,
+  at: Date,
+  entry: NewAuditEntry,
+): Promise<void> {
+  const { actor, action, target, teamId = null, repoId = null, requestKey = null } = entry;
+  const changes = (entry.changes ?? []).map(({ field, from, to }) => ({
+    field: storable(field),
+    from: storable(from),
+    to: storable(to),
+  }));
+  const [actorName, targetName] = [storable(actor.name), storable(target.name)];
+  const words = searchable(actorName, actionInWords(action), targetName, ...changes.flatMap(Object.values));
+  await db.$executeRaw`
+    INSERT INTO audit_entries (id, at, "actorId", "actorName", "tokenId", action, "targetKind", "targetId",
+                               "targetName", "teamId", "repoId", changes, "requestKey", words)
+    VALUES (${id}::uuid, ${at}::timestamptz, ${actor.id}, ${actorName}, ${tokenOf(actor)}, ${action}, ${target.kind},
+            ${storable(target.id)}, ${targetName}, ${teamId}, ${repoId}, ${JSON.stringify(changes)}::jsonb,
+            ${requestKey}, ${words})
+    ON CONFLICT DO NOTHING`;
+}
+
+/** Inside a request, this entry takes the place of the one that the API would write for the route. */
+export async function recordAudit(db: Transaction, entry: NewAuditEntry): Promise<void> {
+  const [{ at, micros }] = await db.$queryRaw<[{ at: Date; micros: number }]>`
+    SELECT date_trunc('milliseconds', now) AS at, extract(microseconds FROM now)::int % 1000 AS micros
+    FROM clock_timestamp() now`;
+  await insertEntry(db, newId({ msecs: at.getTime(), seq: micros }), at, entry);
+  const request = auditedRequest.getStore();
+  if (request) request.isRecorded = true;
+}
