@@ -8,7 +8,7 @@ import { environment } from "./environment.ts";
 import { memoryKills } from "./memory.ts";
 import { OutputBuffer } from "./output.ts";
 import { takePipe } from "./pipes.ts";
-import { endProcesses, markDescendants } from "./processes.ts";
+import { endDescendants, markDescendants } from "./processes.ts";
 import { type Ending, GUEST_LIMITS } from "./wire.ts";
 
 /** How long output is still collected after the shell exits, when a child holds the pipe open. */
@@ -57,8 +57,8 @@ export class Command {
 
   static async start(text: Buffer, wantedCwd: string, env?: Record<string, string>): Promise<Command> {
     if (text.includes(0)) throw expectedFailure("EINVAL", "A command cannot hold a NUL character.");
-    const { variables, workspaceDir } = environment();
-    const cwd = [wantedCwd, workspaceDir].find(canEnter) ?? "/";
+    const { variables } = environment();
+    const cwd = enterable(wantedCwd);
     const { mark, script } = markDescendants();
     const { readFd, writeFd } = takePipe();
     const pipe = new Socket({ fd: readFd, writable: false });
@@ -94,13 +94,7 @@ export class Command {
 
   /** Ends the whole tree. The first reason is the one reported. */
   stop(ending: Ending): Promise<void> {
-    this.#stopped ??= {
-      ending,
-      // A shell that has only just started is not marked yet.
-      done: endProcesses(({ mark, session }) =>
-        mark === null ? session === this.#shell.pid : mark === this.#mark,
-      ),
-    };
+    this.#stopped ??= { ending, done: endDescendants(this.#mark, this.#shell.pid) };
     return this.#stopped.done;
   }
 
@@ -117,11 +111,7 @@ export class Command {
     const [code, signal] = await once(this.#shell, "exit");
     const stopped = this.#stopped;
     await stopped?.done;
-    await new Promise((resolve) => {
-      // The extra turn of the loop reads what arrived while the guest was kept off the CPU.
-      const timer = setTimeout(() => setImmediate(resolve), DRAIN_MS);
-      void streamsClosed.then(resolve).finally(() => clearTimeout(timer));
-    });
+    await drained(streamsClosed);
     if (memoryKills() > this.#earlierMemoryKills) this.#collect(OUT_OF_MEMORY);
     this.#collecting = false;
     const reported = this.#cwdReport.subarray(this.#cwdReport.lastIndexOf(0) + 1, -1).toString();
@@ -133,7 +123,20 @@ export class Command {
   }
 }
 
-function closed(socket: Socket): Promise<unknown> {
+/** After an exit: resolves once the output is in, without waiting for a child that holds a pipe open. */
+export function drained(streamsClosed: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve) => {
+    // The extra turn of the loop reads what arrived while the guest was kept off the CPU.
+    const timer = setTimeout(() => setImmediate(resolve), DRAIN_MS);
+    void streamsClosed.then(resolve).finally(() => clearTimeout(timer));
+  });
+}
+
+export function enterable(wantedCwd: string): string {
+  return [wantedCwd, environment().workspaceDir].find(canEnter) ?? "/";
+}
+
+export function closed(socket: Socket): Promise<unknown> {
   return new Promise((resolve) => socket.on("error", resolve).on("close", resolve));
 }
 

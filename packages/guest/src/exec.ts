@@ -71,7 +71,7 @@ async function forward(stdout: Readable, maxBytes: number, call: CallContext): P
   return true;
 }
 
-function keepTail(stream: Readable): () => string {
+export function keepTail(stream: Readable): () => string {
   let tail: Buffer = Buffer.alloc(0);
   stream.on("data", (chunk: Buffer) => {
     tail = Buffer.concat([tail, chunk]).subarray(-GUEST_LIMITS.stderrBytes);

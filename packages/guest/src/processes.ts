@@ -68,6 +68,11 @@ export async function endProcesses(chosen: (process: ProcessInfo) => boolean): P
   }
 }
 
+export function endDescendants(ofMark: number, shellPid: number | undefined): Promise<void> {
+  // A shell that has only just started is not marked yet.
+  return endProcesses(({ mark, session }) => (mark === null ? session === shellPid : mark === ofMark));
+}
+
 export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);

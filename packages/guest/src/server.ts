@@ -12,6 +12,7 @@ import { watchMemory } from "./memory.ts";
 import { endProcesses } from "./processes.ts";
 import { startProxy } from "./proxy.ts";
 import { runShell } from "./shell.ts";
+import { spawnProgram } from "./spawn.ts";
 import {
   ANNOUNCEMENTS_PATH,
   type CallName,
@@ -50,6 +51,7 @@ const handlers: { [Name in CallName]: Handler<Name> } = {
   stopBackground: ({ processId }) => stopBackground(processId),
   stopProcesses: () => endProcesses(({ session }) => !runningPrograms.has(session)),
   exec: runProgram,
+  spawn: spawnProgram,
   stat: statPath,
   readFile,
   writeFile,

@@ -14,7 +14,7 @@ export const GUEST_LIMITS = {
   stderrBytes: 16 * KIB,
   fileBytes: 64 * MIB,
   backgroundProcesses: 64,
-  /** Less than the link's stream count, so that downloads cannot crowd out calls. */
+  /** Far less than the link's stream count, so that downloads cannot crowd out calls, hooks and MCP servers. */
   tunnels: 224,
   frameBytes: MIB,
 } as const;
@@ -25,7 +25,7 @@ export const SESSION_OPTIONS = {
   settings: {
     initialWindowSize: 256 * KIB,
     maxFrameSize: 64 * KIB,
-    maxConcurrentStreams: 256,
+    maxConcurrentStreams: 512,
     enablePush: false,
   },
 } as const;
@@ -95,6 +95,7 @@ export interface Calls {
     { argv: string[]; cwd: string; env: Record<string, string>; maxOutputBytes: number; timeoutMs: number },
     Outcome & { stderr: string }
   >;
+  spawn: Calls["exec"];
   stat: Call<
     { path: string },
     { type: "file" | "directory" | "other" | "missing"; realPath: string; size: number }

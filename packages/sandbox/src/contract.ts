@@ -76,6 +76,15 @@ export interface ExecResult {
   stderr: string;
 }
 
+/** A repo's own program, such as a hook or an MCP server. It is confined and ended as a command is. */
+export interface SpawnRequest extends ExecRequest {
+  /** Gets its stdout as it comes, while `stdin` may still be open. */
+  onOutput(chunk: Buffer): void;
+}
+
+/** `stderr` is the end of what it printed there. */
+export type SpawnResult = Omit<ExecResult, "stdout">;
+
 export interface PathInfo {
   /** Of the target, when the path is a link. */
   type: "file" | "directory" | "other" | "missing";
@@ -95,6 +104,7 @@ export interface Sandbox {
   /** Ends every process that commands have left running. */
   stopProcesses(): Promise<void>;
   exec(request: ExecRequest): Promise<ExecResult>;
+  spawn(request: SpawnRequest): Promise<SpawnResult>;
   stat(path: string): Promise<PathInfo>;
   /** Up to `length` bytes of a regular file. */
   readFile(path: string, range: { offset: number; length: number }): Promise<Buffer>;

@@ -6,8 +6,6 @@ export const EXTENSION_LIMITS = {
   hookSeconds: 3600,
   matcherChars: 1000,
   headers: 20,
-  /** Times in a row that Stop hooks can keep an agent going. */
-  stopBlocks: 8,
   mcpServers: 50,
   mcpCredentials: 50,
 } as const;

@@ -1,22 +1,15 @@
 import { z } from "zod";
 import { Usage } from "../conversation.ts";
-import { HookEvent, HookKind } from "./hooks.ts";
+import { HookPoint, HookVerdict } from "../hook-answers.ts";
+import { HookKind } from "./hooks.ts";
 import { McpTransport } from "./mcp.ts";
 
 /** What one hook asked for, less what its source may not ask for. */
-export const HookEffect = z.object({
-  /** On a call. `allow` never overrides a rule. */
-  decision: z.enum(["allow", "ask", "deny"]).optional(),
-  reason: z.string().optional(),
-  /** Why the message, stop or compaction must not go ahead. After a call, feedback for the model. */
-  block: z.string().optional(),
-  /** Why the agent is to stop altogether. */
-  halt: z.string().optional(),
-  /** JSON text that replaces the call's input. */
-  updatedInput: z.string().optional(),
-  updatedOutput: z.string().optional(),
-  /** For the model. */
-  context: z.string().optional(),
+export const HookEffect = HookVerdict.extend({
+  /** Replaces a call's result. */
+  output: z.string().optional(),
+  /** More context for the model. */
+  text: z.string().optional(),
   /** For people. */
   message: z.string().optional(),
 });
@@ -29,7 +22,7 @@ export type HookOutcome = z.infer<typeof HookOutcome>;
 const HookRun = z.object({
   /** Names one hook on one occasion, so that a resumed task knows what has run. */
   key: z.string(),
-  event: HookEvent,
+  event: HookPoint,
   kind: HookKind,
   label: z.string(),
   /** The file that holds it. Null for an admin's. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { HookPoint } from "../hook-answers.ts";
 import {
   describeFault,
   EntrySource,
@@ -10,21 +11,6 @@ import {
   type SkippedEntry,
   withoutNullFields,
 } from "./entries.ts";
-
-export const HookEvent = z.enum([
-  "SessionStart",
-  "UserPromptSubmit",
-  "PreToolUse",
-  "PermissionRequest",
-  "PostToolUse",
-  "PostToolUseFailure",
-  "Stop",
-  "SubagentStart",
-  "SubagentStop",
-  "PreCompact",
-  "SessionEnd",
-]);
-export type HookEvent = z.infer<typeof HookEvent>;
 
 export const HookKind = z.enum(["command", "http", "prompt"]);
 export type HookKind = z.infer<typeof HookKind>;
@@ -59,7 +45,7 @@ export type HookHandler = z.infer<typeof HookHandler>;
 
 /** One hook of a repo or of one of its plugins. An empty matcher matches all. */
 export const HookEntry = z.object({
-  event: HookEvent,
+  event: HookPoint,
   matcher: z.string(),
   handler: HookHandler,
   source: EntrySource,
@@ -136,7 +122,7 @@ function listOf(value: unknown): unknown[] {
 }
 
 /** A handler that was written without a group around it is a group of its own. */
-function readGroup(group: unknown, event: HookEvent, source: EntrySource): (HookEntry | string)[] {
+function readGroup(group: unknown, event: HookPoint, source: EntrySource): (HookEntry | string)[] {
   const { matcher: given, hooks = [group] }: Record<string, unknown> = isRecord(group) ? group : {};
   const parts = LooseTexts.safeParse(given ?? "");
   if (!parts.success) return ["Its `matcher` must be text."];
@@ -158,7 +144,7 @@ export function readHooks(
   if (!isRecord(value))
     return { hooks, skipped: [{ name: "hooks", reason: "It must be an object of events." }] };
   for (const [name, groups] of Object.entries(value)) {
-    const event = HookEvent.safeParse(name);
+    const event = HookPoint.safeParse(name);
     const entries = event.success
       ? listOf(groups ?? []).flatMap((group) => readGroup(group, event.data, source))
       : [`Nightjar has no ${name} event.`];

@@ -2,3 +2,4 @@ export { EntrySource, EXTENSION_LIMITS, type SkippedEntry } from "./entries.ts";
 export * from "./events.ts";
 export * from "./hooks.ts";
 export * from "./mcp.ts";
+export * from "./requests.ts";

@@ -12,6 +12,8 @@ import {
   SandboxFileError,
   type ShellRequest,
   type ShellResult,
+  type SpawnRequest,
+  type SpawnResult,
   STATE_DIR,
 } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
@@ -123,14 +125,28 @@ export class LinkedSandbox implements Sandbox {
   }
 
   async exec(request: ExecRequest): Promise<ExecResult> {
-    const { argv, cwd = WORKSPACE_DIR, env = {}, stdin, maxOutputBytes, signal } = request;
+    const data = collector(request.maxOutputBytes);
+    return {
+      ...(await this.#runProgram("exec", { ...request, onOutput: data.receive })),
+      stdout: data.bytes(),
+    };
+  }
+
+  spawn(request: SpawnRequest): Promise<SpawnResult> {
+    return this.#runProgram("spawn", request);
+  }
+
+  async #runProgram(name: "exec" | "spawn", request: SpawnRequest): Promise<SpawnResult> {
+    const { argv, cwd = WORKSPACE_DIR, env = {}, stdin, signal } = request;
     this.link.lost.throwIfAborted();
-    if (signal?.aborted) return { exitCode: null, ending: "aborted", stdout: Buffer.alloc(0), stderr: "" };
+    if (signal?.aborted) return { exitCode: null, ending: "aborted", stderr: "" };
     const timeoutMs = Math.min(request.timeoutMs, MAX_TIMEOUT_MS);
-    const data = collector(maxOutputBytes);
+    const data = {
+      maxBytes: Math.min(request.maxOutputBytes, Number.MAX_SAFE_INTEGER),
+      receive: request.onOutput,
+    };
     const program = { argv, cwd, env, maxOutputBytes: data.maxBytes, timeoutMs };
-    const reply = await call(this.link, "exec", program, { input: stdin, data, timeoutMs, signal });
-    return { ...reply, stdout: data.bytes() };
+    return call(this.link, name, program, { input: stdin, data, timeoutMs, signal });
   }
 
   stat(path: string): Promise<PathInfo> {
@@ -166,7 +182,7 @@ function collector(maxBytes: number): NonNullable<CallOptions["data"]> & { bytes
   let store = Buffer.alloc(0);
   let usedBytes = 0;
   return {
-    maxBytes: Math.min(maxBytes, Number.MAX_SAFE_INTEGER),
+    maxBytes,
     receive(chunk: Buffer): void {
       const neededBytes = usedBytes + chunk.length;
       if (neededBytes > store.length) {

@@ -17,6 +17,7 @@ const path = z.string().max(MAX_PATH_CHARS).transform(storableText);
 const exitCode = z.int().min(0).max(255).nullable();
 const outcome = { exitCode, ending: z.enum(["exited", "timedOut", "aborted", "outputLimit"]) };
 const output = textUpTo(MAX_OUTPUT_CHARS);
+const program = z.object({ ...outcome, stderr: textUpTo(GUEST_LIMITS.stderrBytes) });
 const background = z.object({ running: z.boolean(), exitCode, output }).nullable();
 
 /** All that a guest may answer. */
@@ -28,7 +29,8 @@ export const REPLIES: { [Name in CallName]: z.ZodType<ReplyOf<Name>> } = {
   readBackground: background,
   stopBackground: background,
   stopProcesses: z.null(),
-  exec: z.object({ ...outcome, stderr: textUpTo(GUEST_LIMITS.stderrBytes) }),
+  exec: program,
+  spawn: program,
   stat: z.object({
     type: z.enum(["file", "directory", "other", "missing"]),
     realPath: path,

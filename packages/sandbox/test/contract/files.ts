@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { PassThrough } from "node:stream";
 import { describe, expect, test } from "vitest";
-import { type ExecRequest, type ExecResult, SandboxFileError } from "../../src/index.ts";
+import { type ExecRequest, type ExecResult, SandboxFileError, type SpawnRequest } from "../../src/index.ts";
 import { countOf, outputOf, type Subject, sh, shareSandbox } from "../support.ts";
 
 const WHOLE = { offset: 0, length: 32 * 1024 * 1024 };
@@ -127,6 +128,45 @@ export function describeFilesAndPrograms(subject: Subject): void {
       }
       await expect(exec(["sleep", "413"], { stdin: stdin() })).rejects.toThrow("The source broke.");
       await expect.poll(() => countOf(shared.sandbox, "sleep 413")).toBe(0);
+    });
+
+    function spawn(script: string, request: Partial<SpawnRequest> = {}) {
+      const chunks: Buffer[] = [];
+      const ended = shared.sandbox.spawn({
+        ...{ argv: ["bash", "-c", script], maxOutputBytes: 10_000_000, timeoutMs: 60_000, ...request },
+        onOutput: (chunk) => chunks.push(chunk),
+      });
+      return { ended, printed: () => Buffer.concat(chunks) };
+    }
+
+    test("a spawned program answers while its input is open, and ends with the commands", async () => {
+      const stdin = new PassThrough();
+      const { ended, printed } = spawn('while read -r line; do echo "<$line>"; done', { stdin });
+      for (const line of ["one", "two"]) {
+        stdin.write(`${line}\n`);
+        await expect.poll(() => String(printed())).toContain(`<${line}>\n`);
+      }
+      await shared.sandbox.stopProcesses();
+      expect(await ended).toMatchObject({ ending: "exited" });
+    });
+
+    test("a spawned program may open its streams by name, and leave a child running", async () => {
+      const stdin = randomBytes(2_000_000);
+      const { ended, printed } = spawn(
+        "sleep 414 & cat /dev/stdin >/dev/stdout; echo no >/dev/stderr; exit 2",
+        { stdin },
+      );
+      expect(await ended).toEqual({ exitCode: 2, ending: "exited", stderr: "no\n" });
+      expect(printed().equals(stdin)).toBe(true);
+      expect(await countOf(shared.sandbox, "sleep 414")).toBe(1);
+    });
+
+    test("a spawned program may be missing, and is killed at its limits with its children", async () => {
+      expect(await spawn("", { argv: ["no-such-program"] }).ended).toMatchObject({ exitCode: 127 });
+      const flood = spawn("yes", { maxOutputBytes: 5 });
+      expect([(await flood.ended).ending, String(flood.printed())]).toEqual(["outputLimit", "y\ny\ny"]);
+      expect((await spawn("setsid sleep 415 & sleep 415", { timeoutMs: 200 }).ended).ending).toBe("timedOut");
+      expect(await countOf(shared.sandbox, "sleep 415")).toBe(0);
     });
 
     test("ripgrep is on the path", async () => {
