@@ -12,6 +12,7 @@ import type {
 import type { Task as TaskRow } from "../generated/client.ts";
 import { type Database, readPage } from "./database.ts";
 import { NotFoundError } from "./errors.ts";
+import { searchTasks } from "./insights/task-search.ts";
 import { readEvents } from "./log/read.ts";
 import { type TeamScope, within } from "./owners.ts";
 
@@ -61,16 +62,16 @@ export class Tasks {
     return (await this.#db.task.findMany({ where: { id: { in: ids } }, include: WITH_REPO })).map(toTask);
   }
 
-  list(
-    { status, repoId, teamId, batchId, kind = "task", ...query }: TaskQuery,
-    teams?: TeamScope,
-  ): Promise<Page<Task>> {
+  async list(query: TaskQuery, teams?: TeamScope): Promise<Page<Task>> {
+    const { status, repoId, teamId, batchId, kind = "task" } = query;
+    const ids = await searchTasks(this.#db, query, teams);
+    const wanted = ids ? { id: { in: ids } } : { status, repoId, batchId, kind };
     return readPage(
       query,
       (page) =>
         this.#db.task.findMany({
           ...page,
-          where: { ...page.where, status, repoId, batchId, kind, teamId: within(teams, teamId) },
+          where: { ...page.where, ...wanted, teamId: within(teams, teamId) },
           include: WITH_REPO,
         }),
       toTask,

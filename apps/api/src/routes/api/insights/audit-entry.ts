@@ -1,0 +1,89 @@
+import { type Actor, type AuditChange, Me } from "@nightjar/protocol";
+import { changesBetween, type NewAuditEntry, readTarget, type Store, type TargetRow } from "@nightjar/store";
+import type { FastifyRequest } from "fastify";
+import { actorOf } from "../../../auth/caller.ts";
+
+/** By the first part of the path, where dropping its `s` does not give the word. */
+const KINDS: Record<string, string> = { people: "person", batches: "batch", auth: "person", me: "person" };
+const NAMING_FIELD = /(?:^|\.)(team|repo|user)Ids?$/;
+const NOBODY: Actor = { id: null, name: "Not signed in" };
+
+type Fields = Record<string, unknown>;
+
+function textOf(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+function nameOf(row: Fields | null): string | undefined {
+  return textOf(row?.name ?? row?.title ?? row?.email);
+}
+
+/** What `/api/v1/repos/:id/forge` is about: a repo, and a part of it and not its own row. */
+function placeOf({ routeOptions, params, caller }: FastifyRequest): {
+  kind: string;
+  id?: string;
+  isPart: boolean;
+} {
+  const [first = "", ...rest] = (routeOptions.url ?? "").split("/").slice(3);
+  const id = first === "auth" || first === "me" ? caller?.me.id : (params as Fields).id;
+  return {
+    kind: KINDS[first] ?? first.replace(/s$/, ""),
+    id: textOf(id),
+    isPart: rest.some((part) => part !== ":id"),
+  };
+}
+
+export function readNamed(store: Store, request: FastifyRequest): Promise<TargetRow | null> {
+  const { kind, id } = placeOf(request);
+  return readTarget(store.db, kind, id);
+}
+
+/** A field that the row has is compared before and after. Of any other, only what was sent is known. */
+function changesOf(sent: Fields, before: TargetRow | null, after: TargetRow | null): AuditChange[] {
+  return Object.entries(sent).flatMap(([name, value]) =>
+    before && after && name in after
+      ? changesBetween({ [name]: before[name] }, { [name]: after[name] })
+      : changesBetween({}, { [name]: value }),
+  );
+}
+
+/** An id alone says nothing once its team, repo or person is gone. */
+async function withNames(store: Store, change: AuditChange): Promise<AuditChange> {
+  const kind = NAMING_FIELD.exec(change.field)?.[1]?.replace("user", "person");
+  if (!kind) return change;
+  const named = async (id: string): Promise<string> => {
+    const name = nameOf(await readTarget(store.db, kind, id));
+    return name ? `${name} (${id})` : id;
+  };
+  const all = async (ids: string | null): Promise<string | null> =>
+    ids && (await Promise.all(ids.split("\n").map(named))).join("\n");
+  return { ...change, from: await all(change.from), to: await all(change.to) };
+}
+
+/** A reply can hold a token or a one-time link, so nothing but an id and a name is taken from it. */
+export async function entryFor(
+  store: Store,
+  request: FastifyRequest,
+  before: TargetRow | null,
+  reply: Fields | undefined,
+): Promise<NewAuditEntry> {
+  const { caller, method, routeOptions, params, body } = request;
+  const { kind, isPart, ...place } = placeOf(request);
+  const id = place.id ?? textOf(reply?.id ?? (reply?.[kind] as Fields | undefined)?.id);
+  const after = await readTarget(store.db, kind, id);
+  const row = after ?? before;
+  const { id: _, ...named } = params as Fields;
+  const sent = { ...named, ...(Buffer.isBuffer(body) ? {} : (body as Fields)) };
+  const changes = changesOf(sent, isPart ? null : before, after).filter(
+    ({ to }) => method !== "POST" || place.id !== undefined || to !== null,
+  );
+  const { id: actorId, name } = Me.safeParse(reply).data ?? NOBODY;
+  return {
+    actor: caller ? actorOf(caller) : { id: actorId, name },
+    action: routeOptions.schema?.operationId ?? method,
+    target: { kind, id, name: nameOf(row) ?? (id && id === reply?.id ? nameOf(reply) : undefined) },
+    teamId: kind === "team" ? id : textOf(row?.teamId),
+    repoId: kind === "repo" ? id : textOf(row?.repoId),
+    changes: await Promise.all(changes.map((change) => withNames(store, change))),
+  };
+}

@@ -1,0 +1,50 @@
+import { CHART_LIMITS, type ChartQuery, type Charts } from "@nightjar/protocol";
+import { Cron } from "croner";
+import { InvalidFieldError } from "../errors.ts";
+
+const DAY_MS = 86_400_000;
+const DEFAULT_DAYS = 30;
+const MOST_DAYS_BY = { day: 92, week: 732 };
+const MONDAY = 1;
+const EARLIEST_DAY = "2000-01-01";
+const LATEST_DAY = "2999-12-31";
+
+export interface Calendar extends Pick<Charts, "from" | "to" | "interval" | "periods"> {
+  /** When each period begins, and then when the last one ends. */
+  edges: Date[];
+}
+
+function addDays(day: string, count: number): string {
+  return new Date(Date.parse(day) + count * DAY_MS).toISOString().slice(0, 10);
+}
+
+/** Not Postgres's zones: some builds lack names that browsers still send, such as Asia/Calcutta. */
+function startOf(day: string, timezone: string): Date {
+  return new Cron(`${day}T00:00:00`, { timezone }).getOnce() as Date;
+}
+
+function opensPeriod(day: string, interval: Charts["interval"]): boolean {
+  if (interval === "month") return day.endsWith("-01");
+  return interval === "day" || new Date(day).getUTCDay() === MONDAY;
+}
+
+export function calendarOf({ timeZone, ...range }: Pick<ChartQuery, "from" | "to" | "timeZone">): Calendar {
+  for (const field of ["from", "to"] as const) {
+    const day = range[field];
+    if (day && (day < EARLIEST_DAY || day > LATEST_DAY))
+      throw new InvalidFieldError(field, `must be between ${EARLIEST_DAY} and ${LATEST_DAY}`);
+  }
+  // Sweden writes dates as ISO 8601 does.
+  const { to = new Date().toLocaleDateString("sv", { timeZone }), from = addDays(to, 1 - DEFAULT_DAYS) } =
+    range;
+  const length = (Date.parse(to) - Date.parse(from)) / DAY_MS + 1;
+  if (length < 1) throw new InvalidFieldError("from", `must not be after the last day, ${to}`);
+  if (length > CHART_LIMITS.days)
+    throw new InvalidFieldError("from", `must be within ${CHART_LIMITS.days} days of the last day, ${to}`);
+  const interval = length <= MOST_DAYS_BY.day ? "day" : length <= MOST_DAYS_BY.week ? "week" : "month";
+  const periods = Array.from({ length }, (_, index) => addDays(from, index)).filter(
+    (day) => day === from || opensPeriod(day, interval),
+  );
+  const edges = [...periods, addDays(to, 1)].map((day) => startOf(day, timeZone));
+  return { from, to, interval, periods, edges };
+}
