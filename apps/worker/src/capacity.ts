@@ -26,7 +26,7 @@ export function fitTogether(sizes: Size[], { workerCpus, workerMemoryMb, concurr
 }
 
 /**
- * For each waiting task, oldest first, the one worker that starts nothing newer until it fits. Without one, small
+ * For each waiting task, in their order, the one worker that starts no later one until it fits. Without one, small
  * tasks would keep a large one out for good. Every worker works out the same, so the others go on.
  */
 export function keepersOf(

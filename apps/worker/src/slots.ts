@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events";
-import type { Size, WantedSize } from "@nightjar/protocol";
-import type { Consumer } from "@nightjar/store";
+import type { Size } from "@nightjar/protocol";
+import { type Consumer, type Lease, type QueuedTask, waitsForRoom } from "@nightjar/store";
+import pLimit from "p-limit";
 import { fitTogether, keepersOf, reservationFor } from "./capacity.ts";
 import type { Services } from "./services.ts";
 import { TaskRun } from "./task/task-run.ts";
@@ -8,16 +9,16 @@ import { TaskRun } from "./task/task-run.ts";
 /** A consumer that gets no job for this long, with a slot free and tasks queued, is replaced. */
 const STARVED_AFTER_MS = 10_000;
 
-/** Takes jobs while a slot is free, and runs those of their tasks that fit. */
+/** Runs the tasks that are next in line while they fit. A job only says that it is time to look. */
 export class Slots {
   readonly #services: Services;
   readonly #workerId: string;
-  readonly #busy = new Map<Promise<void>, Size & { taskId: string }>();
+  readonly #busy = new Map<Promise<void>, Size>();
   readonly #changes = new EventEmitter();
+  readonly #oneAtATime = pLimit(1);
   readonly #runs = new Map<string, { run: TaskRun; ended: Promise<void> }>();
   #consumer: Consumer;
   #hungrySince = Date.now();
-  #looking: Promise<void> = Promise.resolve();
   #closing = false;
   /** For a task that waits until enough of the running ones have ended. */
   #isKeepingRoom = false;
@@ -43,89 +44,95 @@ export class Slots {
     await starved.close();
   }
 
-  /** Starts those that now fit of the tasks that had no room, here or on another worker. */
-  takeWaiting(): Promise<void> {
-    // One at a time, or an older list could undo what a newer one decided.
-    this.#looking = this.#looking.catch(() => {}).then(() => this.#lookForWaiting());
-    return this.#looking;
-  }
-
-  async #lookForWaiting(): Promise<void> {
-    if (this.#closing) return;
-    const { store } = this.#services;
-    const waiting = await store.reconciler.room.waiting();
-    const keepers = keepersOf(waiting, waiting.length > 0 ? await store.workers.alive() : []);
-    const taken = new Set(this.#busy.values().map(({ taskId }) => taskId));
-    this.#isKeepingRoom = false;
-    for (const [at, task] of waiting.entries()) {
-      if (taken.has(task.id) || this.#start(task.id, task)) continue;
-      this.#isKeepingRoom ||= keepers[at] === this.#workerId;
-    }
-    this.#changes.emit("change");
+  /** Tasks that had no room, here or on another worker, get no further job. */
+  async takeWaiting(): Promise<void> {
+    if (!this.#hasSlot) return;
+    const line = await this.#services.store.reconciler.nextInLine();
+    if (this.#isKeepingRoom || line.some(({ reason }) => waitsForRoom(reason))) await this.#fill();
   }
 
   /** Hands every task back to the queue. */
   async close(): Promise<void> {
     this.#closing = true;
-    this.#changes.emit("change");
+    this.#changes.emit("freed");
     const consumerClosed = this.#consumer.close();
     for (const { run } of this.#runs.values()) run.handOver();
+    // A lease that is being taken has no slot yet.
+    await this.#oneAtATime(() => {});
     await Promise.all([consumerClosed, ...this.#busy.keys()]);
   }
 
-  get #isFull(): boolean {
-    return this.#isKeepingRoom || this.#busy.size >= this.#services.settings.concurrency;
+  get #hasSlot(): boolean {
+    return !this.#closing && this.#busy.size < this.#services.settings.concurrency;
   }
 
-  /** The job is held until a slot is free again, which leaves the next job to another worker. */
+  get #isFull(): boolean {
+    return this.#isKeepingRoom || !this.#hasSlot;
+  }
+
+  /** A full worker holds the job until a task ends, which leaves the next job to another worker. */
   #consume(): Consumer {
     return this.#services.store.queue.consume(async (taskId) => {
       this.#hungrySince = Date.now();
-      await this.#untilFree();
-      await this.#take(taskId).catch((error: unknown) => this.#logFailure(error, taskId));
-      await this.#untilFree();
+      await this.#fill().catch((error: unknown) => this.#logFailure(error));
+      if (this.#closing) await this.#services.store.queue.offer(taskId);
+      else if (this.#isFull) await once(this.#changes, "freed");
     });
   }
 
-  async #untilFree(): Promise<void> {
-    while (this.#isFull && !this.#closing) await once(this.#changes, "change");
+  /** One at a time, or an older list could undo what a newer one decided. */
+  #fill(): Promise<void> {
+    return this.#oneAtATime(async () => {
+      while (this.#hasSlot) {
+        const task = await this.#choose();
+        if (!task) break;
+        await this.#start(task);
+      }
+      if (!this.#isFull) this.#changes.emit("freed");
+    });
   }
 
-  async #take(taskId: string): Promise<void> {
-    const { queue, reconciler } = this.#services.store;
-    const wanted = await reconciler.room.sizeOf(taskId);
-    if (!wanted || this.#start(taskId, wanted)) return;
-    if (this.#closing) return queue.offer(taskId, "front");
-    await reconciler.room.passOver(taskId, wanted);
-    await this.takeWaiting();
+  /** The first in line that fits, unless this worker is to keep room for one before it. */
+  async #choose(): Promise<QueuedTask | null> {
+    const { store, settings } = this.#services;
+    const unfit: QueuedTask[] = [];
+    for (const task of await store.reconciler.nextInLine()) {
+      if (fitTogether([...this.#busy.values(), reservationFor(task, settings)], settings)) {
+        this.#isKeepingRoom = false;
+        return task;
+      }
+      if (!waitsForRoom(task.reason)) await store.reconciler.room.passOver(task);
+      unfit.push(task);
+      if (keepersOf(unfit, await store.workers.alive()).includes(this.#workerId)) {
+        this.#isKeepingRoom = true;
+        return null;
+      }
+    }
+    this.#isKeepingRoom = false;
+    return null;
   }
 
-  /** False when there is no room for it. */
-  #start(taskId: string, wanted: WantedSize): boolean {
-    const { settings } = this.#services;
-    const size = reservationFor(wanted, settings);
-    if (this.#closing || this.#isFull || !fitTogether([...this.#busy.values(), size], settings)) return false;
-    const slot: Promise<void> = this.#runTask(taskId)
-      .catch((error: unknown) => this.#logFailure(error, taskId))
-      .then(async (hasRun) => {
+  /** Does nothing when another worker has come first. */
+  async #start(task: QueuedTask): Promise<void> {
+    const { store, settings } = this.#services;
+    const lease = await store.acquireLease(task.id, settings.leaseSeconds * 1000);
+    if (!lease) return;
+    const slot: Promise<void> = this.#run(lease)
+      .catch((error: unknown) => this.#logFailure(error, task.id))
+      .then(async () => {
         this.#busy.delete(slot);
-        // Those that wait come before the next job. After a failure it would be the same task again, and no pause.
-        if (hasRun) await this.takeWaiting().catch(() => {});
-        this.#changes.emit("change");
+        await this.#fill().catch((error: unknown) => this.#logFailure(error));
+        this.#changes.emit("freed");
       });
-    this.#busy.set(slot, { ...size, taskId });
-    return true;
+    this.#busy.set(slot, reservationFor(task, settings));
   }
 
-  #logFailure(error: unknown, taskId: string): void {
+  #logFailure(error: unknown, taskId?: string): void {
     this.#services.logger.error({ err: error, taskId }, "could not run a task");
   }
 
-  /** False when another worker has it. */
-  async #runTask(taskId: string): Promise<boolean> {
-    const { store, settings } = this.#services;
-    const lease = await store.acquireLease(taskId, settings.leaseSeconds * 1000);
-    if (!lease) return false;
+  async #run(lease: Lease): Promise<void> {
+    const { taskId } = lease;
     const run = new TaskRun(this.#services, lease);
     if (this.#closing) run.handOver();
     // The run before may still be parking its sandbox, which this one wants.
@@ -133,6 +140,5 @@ export class Slots {
     this.#runs.set(taskId, { run, ended });
     await ended;
     if (this.#runs.get(taskId)?.run === run) this.#runs.delete(taskId);
-    return true;
   }
 }

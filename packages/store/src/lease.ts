@@ -6,6 +6,7 @@ import { LeaseLostError, NotFoundError } from "./errors.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED } from "./log/log-writer.ts";
 import { readEvents } from "./log/read.ts";
+import { takeTurn } from "./queue-order.ts";
 
 export interface Blob {
   id: string;
@@ -35,20 +36,15 @@ export class Lease {
     this.generation = generation;
   }
 
-  /** Null unless the task is queued: a job can be a repeat, or outlive its task. */
+  /** Null unless the task is queued and its repo is below its limit: another worker may have come first. */
   static async acquire(parts: LeaseParts): Promise<Lease | null> {
-    try {
-      const log = await parts.writer.change(parts.taskId, (log) => {
-        if (log.progress.status !== "queued") return;
-        log.lease.leaseGeneration += 1;
-        log.lease.leaseExpiresAt = new Date(log.now.getTime() + parts.ttlMs);
-        log.append({ type: "status.changed", data: { status: "running", reason: null } });
-      });
-      return log.statusChanged ? new Lease(parts, log.lease.leaseGeneration) : null;
-    } catch (error) {
-      if (error instanceof NotFoundError) return null;
-      throw error;
-    }
+    const log = await parts.writer.changeIfThere(parts.taskId, async (log) => {
+      if (log.progress.status !== "queued" || !(await takeTurn(log))) return;
+      log.lease.leaseGeneration += 1;
+      log.lease.leaseExpiresAt = new Date(log.now.getTime() + parts.ttlMs);
+      log.append({ type: "status.changed", data: { status: "running", reason: null } });
+    });
+    return log?.statusChanged ? new Lease(parts, log.lease.leaseGeneration) : null;
   }
 
   async read(): Promise<TaskEvent[]> {

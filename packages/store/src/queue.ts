@@ -13,13 +13,6 @@ interface Wakeup {
 }
 type Processor = (job: { data: Wakeup }) => Promise<void>;
 
-export type Place = "front" | "back";
-
-/** A task that has run before goes first, or a takeover or an approval would wait behind a whole night's tasks. */
-export function placeOf({ leaseGeneration }: { leaseGeneration: number }): Place {
-  return leaseGeneration > 0 ? "front" : "back";
-}
-
 export interface Consumer {
   /** Does not wait for the job in hand. */
   close(): Promise<void>;
@@ -68,7 +61,7 @@ function withDeadline<Result>(call: Promise<Result>): Promise<Result> {
   return pTimeout(call, { milliseconds: CALL_DEADLINE_MS, message: "The queue did not answer." });
 }
 
-/** Wakes workers, and nothing more: a lost job costs time, and a doubled one nothing. */
+/** Wakes workers, which then choose from Postgres: a lost job costs time, and a doubled one nothing. */
 export class TaskQueue {
   readonly #backend: Backend;
   readonly #logger: Logger;
@@ -90,10 +83,9 @@ export class TaskQueue {
   }
 
   /** Never rejects: the task is saved already, and the reconciler will offer it again. */
-  async offer(taskId: string, place: Place = "back"): Promise<void> {
+  async offer(taskId: string): Promise<void> {
     const options = {
       jobId: randomUUID(),
-      lifo: place === "front",
       removeOnComplete: true,
       removeOnFail: true,
     };

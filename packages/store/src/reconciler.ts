@@ -1,10 +1,11 @@
-import type { TaskEvent, TaskProgress } from "@nightjar/protocol";
+import type { TaskEvent } from "@nightjar/protocol";
 import type { Approvals } from "./approvals.ts";
 import { type Database, databaseTime } from "./database.ts";
 import type { LockedLog } from "./log/locked-log.ts";
 import { type LogWriter, QUEUED } from "./log/log-writer.ts";
-import { placeOf, type TaskQueue } from "./queue.ts";
-import { Room, waitsForRoom } from "./room.ts";
+import type { TaskQueue } from "./queue.ts";
+import { nextInLine, type QueuedTask, waitsForRoom } from "./queue-order.ts";
+import { Room } from "./room.ts";
 import { ENDED } from "./tasks.ts";
 
 /** A task that brings its worker down every time must not bring down all of them for ever. */
@@ -70,19 +71,18 @@ export class Reconciler {
     return appended;
   }
 
-  /** Enqueues the queued tasks that have no job. Resolves with how many tasks are waiting for one to be taken. */
+  nextInLine(): Promise<QueuedTask[]> {
+    return nextInLine(this.#db);
+  }
+
+  /** Enqueues the tasks that are next in line and have no job. Resolves with how many wait for one to be taken. */
   async restoreJobs(): Promise<number> {
     const before = new Date((await databaseTime(this.#db)).getTime() - JOB_GRACE_MS);
-    const all = await this.#db.task.findMany({
-      where: { status: "queued", updatedAt: { lte: before } },
-      orderBy: { updatedAt: "asc" },
-      select: { id: true, leaseGeneration: true, progress: true },
-    });
-    const queued = all.filter(({ progress }) => !waitsForRoom((progress as TaskProgress).reason));
-    if (queued.length === 0) return 0;
+    const due = (await this.nextInLine()).filter(({ reason, updatedAt }) => updatedAt <= before && !waitsForRoom(reason));
+    if (due.length === 0) return 0;
     const withJob = await this.#queue.waitingTaskIds();
-    for (const task of queued) if (!withJob.has(task.id)) await this.#queue.offer(task.id, placeOf(task));
-    return queued.length;
+    for (const { id } of due) if (!withJob.has(id)) await this.#queue.offer(id);
+    return due.length;
   }
 
   async deleteEndedTasks(olderThanDays: number): Promise<void> {

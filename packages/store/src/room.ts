@@ -1,28 +1,17 @@
 import { couldHold, type Reason, type WantedSize, type WorkerInfo } from "@nightjar/protocol";
 import type { Database } from "./database.ts";
-import { NotFoundError } from "./errors.ts";
 import type { LogWriter } from "./log/log-writer.ts";
+import { FULL_REPOS, type QueuedTask, REPO_BUSY, ROOM_CODES, waitsForRoom } from "./queue-order.ts";
 import { Workers } from "./workers.ts";
 
-/** A queued task with one of these reasons needs no job: workers look for it themselves. */
-const ROOM_CODES = ["noRoom", "tooLarge"];
-const SIZE = { select: { cpus: true, memoryMb: true } };
-
-export interface WaitingTask extends WantedSize {
-  id: string;
-  reason: Reason | null;
-}
-
-export function waitsForRoom(reason: Reason | null): boolean {
-  return ROOM_CODES.includes(reason?.code ?? "");
-}
+type Limited = Omit<QueuedTask, "updatedAt"> & { maxRunning: number | null; isRepoFull: boolean };
 
 function inWords({ cpus, memoryMb }: Partial<WantedSize>): string {
   const parts = [cpus && `${cpus} CPU${cpus === 1 ? "" : "s"}`, memoryMb && `${memoryMb} MB of memory`];
   return parts.filter(Boolean).join(" and ");
 }
 
-function reasonFor(size: WantedSize, workers: WorkerInfo[]): Reason {
+function reasonForSize(size: WantedSize, workers: WorkerInfo[]): Reason {
   if (workers.length === 0 || workers.some((worker) => couldHold(worker, size)))
     return { code: "noRoom", message: `It starts when a worker has ${inWords(size) || "a slot"} free.` };
   const capacities = [...new Set(workers.map(inWords))].sort().join(", or ");
@@ -32,7 +21,21 @@ function reasonFor(size: WantedSize, workers: WorkerInfo[]): Reason {
   return { code: "tooLarge", message };
 }
 
-/** The queued tasks that a worker had no room for. */
+function reasonFor(task: Limited, workers: WorkerInfo[]): Reason | null {
+  const { maxRunning, isRepoFull, reason } = task;
+  const bySize = reasonForSize(task, workers);
+  if (bySize.code === "tooLarge") return bySize;
+  const wasBusy = reason?.code === REPO_BUSY;
+  // It stays while the repo has a limit, or every task that ends would add two events to each one that waits.
+  if (maxRunning !== null && (isRepoFull || wasBusy)) {
+    const tasks = maxRunning === 1 ? "one task" : `${maxRunning} tasks`;
+    return { code: REPO_BUSY, message: `The repo runs at most ${tasks} at a time. This one starts in its turn.` };
+  }
+  if (wasBusy) return null;
+  return waitsForRoom(reason) ? bySize : reason;
+}
+
+/** Says why queued tasks have no room, on a worker or in their repo. */
 export class Room {
   readonly #db: Database;
   readonly #writer: LogWriter;
@@ -44,48 +47,31 @@ export class Room {
     this.#workers = new Workers(db);
   }
 
-  /** Null unless the task is queued. */
-  async sizeOf(taskId: string): Promise<WantedSize | null> {
-    return this.#db.repo.findFirst({ where: { tasks: { some: { id: taskId, status: "queued" } } }, ...SIZE });
+  /** For a task that did not fit a worker, so that all of them look for it. */
+  async passOver(task: QueuedTask): Promise<void> {
+    await this.#say(task.id, reasonForSize(task, await this.#workers.alive()));
   }
 
-  /** The oldest first. */
-  async waiting(): Promise<WaitingTask[]> {
-    return this.#db.$queryRaw<WaitingTask[]>`
-      SELECT tasks.id, progress->'reason' AS reason, cpus, "memoryMb"
-      FROM tasks JOIN repos ON repos.id = "repoId"
-      WHERE status = 'queued' AND progress->'reason'->>'code' = ANY(${ROOM_CODES})
-      ORDER BY tasks.id`;
-  }
-
-  /** Puts a task among those that wait. */
-  async passOver(taskId: string, size: WantedSize): Promise<void> {
-    await this.#say(taskId, reasonFor(size, await this.#workers.alive()));
-  }
-
-  /** Keeps the reasons true as sizes and workers change. A task that is too large says so before its turn comes. */
+  /** Keeps the reasons true as limits and workers change. A task says that it is held before its turn comes. */
   async explain(): Promise<void> {
-    const queued = await this.#db.$queryRaw<WaitingTask[]>`
-      SELECT tasks.id, progress->'reason' AS reason, cpus, "memoryMb"
+    const queued = await this.#db.$queryRaw<Limited[]>`
+      SELECT tasks.id, progress->'reason' AS reason, cpus, "memoryMb", "maxRunning",
+             "repoId" IN (${FULL_REPOS}) AS "isRepoFull"
       FROM tasks JOIN repos ON repos.id = "repoId"
       WHERE status = 'queued'
-        AND (cpus IS NOT NULL OR "memoryMb" IS NOT NULL OR progress->'reason'->>'code' = ANY(${ROOM_CODES}))`;
+        AND (num_nonnulls(cpus, "memoryMb", "maxRunning") > 0
+          OR progress->'reason'->>'code' = ANY(${[...ROOM_CODES, REPO_BUSY]}))`;
     const workers = queued.length > 0 ? await this.#workers.alive() : [];
     for (const task of queued) {
       const reason = reasonFor(task, workers);
-      const isDue = waitsForRoom(task.reason) || reason.code === "tooLarge";
-      if (isDue && reason.message !== task.reason?.message) await this.#say(task.id, reason);
+      if (reason?.message !== task.reason?.message) await this.#say(task.id, reason);
     }
   }
 
-  async #say(taskId: string, reason: Reason): Promise<void> {
-    try {
-      await this.#writer.change(taskId, (log) => {
-        if (log.progress.status === "queued" && log.progress.reason?.message !== reason.message)
-          log.append({ type: "status.changed", data: { status: "queued", reason } });
-      });
-    } catch (error) {
-      if (!(error instanceof NotFoundError)) throw error;
-    }
+  async #say(taskId: string, reason: Reason | null): Promise<void> {
+    await this.#writer.changeIfThere(taskId, (log) => {
+      if (log.progress.status === "queued" && log.progress.reason?.message !== reason?.message)
+        log.append({ type: "status.changed", data: { status: "queued", reason } });
+    });
   }
 }

@@ -1,7 +1,8 @@
 import type { NewEvent } from "@nightjar/protocol";
 import type { Database, Transaction } from "../database.ts";
 import { NotFoundError } from "../errors.ts";
-import { placeOf, type TaskQueue } from "../queue.ts";
+import type { TaskQueue } from "../queue.ts";
+import { REPO_BUSY, waitsForRoom } from "../queue-order.ts";
 import { LockedLog } from "./locked-log.ts";
 
 export const QUEUED: NewEvent = { type: "status.changed", data: { status: "queued", reason: null } };
@@ -31,8 +32,9 @@ export class LogWriter {
       await prepare?.(tx);
       return LockedLog.change(tx, taskId, change);
     });
-    if (log.statusChanged && log.progress.status === "queued")
-      await this.#queue.offer(taskId, placeOf(log.lease));
+    const { status, reason } = log.progress;
+    const isHeld = waitsForRoom(reason) || reason?.code === REPO_BUSY;
+    if (log.statusChanged && status === "queued" && !isHeld) await this.#queue.offer(taskId);
     return log;
   }
 
