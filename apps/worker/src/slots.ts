@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import type { Size } from "@nightjar/protocol";
+import type { Size, WorkerInfo } from "@nightjar/protocol";
 import { type Consumer, type Lease, type QueuedTask, waitsForRoom } from "@nightjar/store";
 import pLimit from "p-limit";
 import { fitTogether, keepersOf, reservationFor } from "./capacity.ts";
@@ -96,6 +96,7 @@ export class Slots {
   async #choose(): Promise<QueuedTask | null> {
     const { store, settings } = this.#services;
     const unfit: QueuedTask[] = [];
+    let workers: WorkerInfo[] | undefined;
     for (const task of await store.reconciler.nextInLine()) {
       if (fitTogether([...this.#busy.values(), reservationFor(task, settings)], settings)) {
         this.#isKeepingRoom = false;
@@ -103,7 +104,8 @@ export class Slots {
       }
       if (!waitsForRoom(task.reason)) await store.reconciler.room.passOver(task);
       unfit.push(task);
-      if (keepersOf(unfit, await store.workers.alive()).includes(this.#workerId)) {
+      workers ??= await store.workers.alive();
+      if (keepersOf(unfit, workers).includes(this.#workerId)) {
         this.#isKeepingRoom = true;
         return null;
       }

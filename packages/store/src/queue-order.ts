@@ -65,8 +65,10 @@ export function nextInLine(db: Transaction): Promise<QueuedTask[]> {
 export async function takeTurn({ tx, taskId, repoId, now }: LockedLog): Promise<boolean> {
   // Starts in one repo go one by one. The count is a statement of its own, so that it sees the start before.
   const [repo] = await tx.$queryRaw<{ maxRunning: number }[]>`
-    SELECT "maxRunning" FROM repos WHERE id = ${repoId} AND "maxRunning" IS NOT NULL FOR NO KEY UPDATE`;
-  if (repo && (await tx.task.count({ where: { repoId, status: "running" } })) >= repo.maxRunning) return false;
+    SELECT "maxRunning", pg_advisory_xact_lock(hashtextextended(id, 0))::text
+    FROM repos WHERE id = ${repoId} AND "maxRunning" IS NOT NULL`;
+  if (repo && (await tx.task.count({ where: { repoId, status: "running" } })) >= repo.maxRunning)
+    return false;
   await tx.$executeRaw`
     INSERT INTO queue_turns (requester, at) SELECT ${REQUESTER}, ${now}::timestamptz FROM tasks WHERE id = ${taskId}
     ON CONFLICT (requester) DO UPDATE SET at = excluded.at`;

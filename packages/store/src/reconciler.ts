@@ -78,7 +78,9 @@ export class Reconciler {
   /** Enqueues the tasks that are next in line and have no job. Resolves with how many wait for one to be taken. */
   async restoreJobs(): Promise<number> {
     const before = new Date((await databaseTime(this.#db)).getTime() - JOB_GRACE_MS);
-    const due = (await this.nextInLine()).filter(({ reason, updatedAt }) => updatedAt <= before && !waitsForRoom(reason));
+    const due = (await this.nextInLine()).filter(
+      ({ reason, updatedAt }) => updatedAt <= before && !waitsForRoom(reason),
+    );
     if (due.length === 0) return 0;
     const withJob = await this.#queue.waitingTaskIds();
     for (const { id } of due) if (!withJob.has(id)) await this.#queue.offer(id);

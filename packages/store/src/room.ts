@@ -29,7 +29,10 @@ function reasonFor(task: Limited, workers: WorkerInfo[]): Reason | null {
   // It stays while the repo has a limit, or every task that ends would add two events to each one that waits.
   if (maxRunning !== null && (isRepoFull || wasBusy)) {
     const tasks = maxRunning === 1 ? "one task" : `${maxRunning} tasks`;
-    return { code: REPO_BUSY, message: `The repo runs at most ${tasks} at a time. This one starts in its turn.` };
+    return {
+      code: REPO_BUSY,
+      message: `The repo runs at most ${tasks} at a time. This one starts in its turn.`,
+    };
   }
   if (wasBusy) return null;
   return waitsForRoom(reason) ? bySize : reason;

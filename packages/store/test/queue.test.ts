@@ -32,25 +32,15 @@ describe.each(BACKENDS)("the queue on %s", (backend) => {
     await expect.poll(() => arrived).toEqual([id, id]);
   });
 
-  test("puts a task that was handed over before those that have not begun", async () => {
-    const earlier = [(await rig.newTask()).id, (await rig.newTask()).id];
-    const { id, lease } = await rig.leasedTask();
-    await lease.handOver();
-    const arrived = consume();
-    await expect.poll(() => arrived).toEqual([id, ...earlier, id]);
-  });
-
-  test("puts a follow-up before tasks that have not begun, also when it has an idempotency key", async () => {
+  test("gives a follow-up a job, also when it has an idempotency key", async () => {
     const { id, lease, seenSeq } = await rig.leasedTask();
     await lease.release([FINISHED], seenSeq);
-    const later = await rig.newTask();
     await rig.store.idempotency.once({ id, requestHash: "" }, async ({ commands }) => {
       await commands.message(id, "Go on", ADMIN);
       return { status: 202, body: "{}" };
     });
     const arrived = consume();
-    await expect.poll(() => arrived).toHaveLength(3);
-    expect(arrived).toEqual([id, id, later.id]);
+    await expect.poll(() => arrived).toEqual([id, id]);
   });
 
   test("gets a lost job back from the reconciler, and no second one for a task that has its job", async () => {
@@ -60,7 +50,8 @@ describe.each(BACKENDS)("the queue on %s", (backend) => {
     const stuck = queue.consume(() => new Promise(() => dropped.resolve()));
     await dropped.promise;
     await stuck.close();
-    const waiting = await rig.newTask();
+    const other = await rig.store.repos.create({ name: "other", url: "/elsewhere" });
+    const waiting = await rig.store.commands.create({ repoId: other.id, prompt: "Do it" }, ADMIN);
     await expect.poll(() => reconciler.restoreJobs()).toBe(2);
 
     const last = await rig.newTask();

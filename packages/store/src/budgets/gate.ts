@@ -40,8 +40,9 @@ export class BudgetGate {
     teamId,
     batchId,
     createdBy,
-  }: Pick<Task, "teamId" | "batchId" | "createdBy">): Promise<Stop | null> {
-    const reason = batchId && (await batchStop(this.#db, batchId));
+    turn,
+  }: Pick<Task, "teamId" | "batchId" | "createdBy" | "turn">): Promise<Stop | null> {
+    const reason = batchId && (await batchStop(this.#db, batchId, turn));
     if (reason) return { reason };
     return stopBy(await readBudgets(this.#db, heldBy([teamId], createdBy.id ? [createdBy.id] : [])));
   }

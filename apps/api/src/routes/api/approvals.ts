@@ -1,8 +1,6 @@
 import { Approval, ApprovalQuery, DecisionRequest, pageOf } from "@nightjar/protocol";
-import { maskFields } from "@nightjar/store";
 import { teamsOf } from "../../auth/caller.ts";
-import { toDecision } from "../../decisions.ts";
-import { requireModeAllowed } from "../../modes.ts";
+import { acceptDecision } from "../../decisions.ts";
 import { APPROVE } from "../../plugins/app/guard.ts";
 import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
@@ -56,11 +54,8 @@ export function approvalRoutes(app: App, { store }: Services): void {
       // Said before any fault in the body, which no longer matters. The store settles a race.
       if (approval.status !== "pending")
         throw new ProblemError(409, `This approval is already ${approval.status}.`);
-      const { decision, repoGrants } = toDecision(approval, body, caller);
-      const { repoId } = await store.tasks.get(approval.taskId);
-      await requireModeAllowed(store, decision.mode, repoId);
-      const masker = await store.repoSecrets.masker(repoId);
-      return store.approvals.decide(approval.id, maskFields(decision, masker), repoGrants);
+      const { decision, repoGrants } = await acceptDecision(store, approval, body, caller);
+      return store.approvals.decide(approval.id, decision, repoGrants);
     },
   );
 }

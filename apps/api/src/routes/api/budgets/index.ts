@@ -1,3 +1,8 @@
 import type { App, Services } from "../../../services.ts";
+import { budgetRoutes } from "./budgets.ts";
+import { inboxRoutes } from "./inbox.ts";
 
-export function budgetsRoutes(_app: App, _services: Services): void {}
+export function budgetsRoutes(app: App, services: Services): void {
+  budgetRoutes(app, services);
+  inboxRoutes(app, services);
+}
