@@ -9,6 +9,7 @@ import {
   type TaskProgress,
 } from "@nightjar/protocol";
 import type { Task as TaskRow } from "../../generated/client.ts";
+import { keepHeld } from "../batches/hold.ts";
 import type { Transaction } from "../database.ts";
 import { NotFoundError } from "../errors.ts";
 import { LOG_CHANNEL, type LogNotice } from "../feed/notices.ts";
@@ -59,6 +60,7 @@ export class LockedLog {
     if (!row) throw new NotFoundError("task", taskId);
     const log = new LockedLog(tx, taskId, row);
     await change(log);
+    await keepHeld(log);
     if (log.appended.length > 0) await log.#write();
     return log;
   }
