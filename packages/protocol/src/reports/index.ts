@@ -1,1 +1,3 @@
-export {};
+export * from "./notifications.ts";
+export * from "./report.ts";
+export * from "./trial-merge.ts";
