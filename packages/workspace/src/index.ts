@@ -11,4 +11,5 @@ export { checkAccess } from "./remote-branches.ts";
 export { type ParsedRemote, parseRemoteUrl, type RemoteKind } from "./remote-url.ts";
 export { withoutValues } from "./screening.ts";
 export { listPaths } from "./trees.ts";
+export { trialMerge } from "./trial-merge.ts";
 export type { Variants } from "./variants.ts";

@@ -1,7 +1,13 @@
+import type { NotificationKind } from "@nightjar/protocol";
+import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
+import { clipped, oneLine } from "./wording.ts";
+
+const TITLE_CHARS = 200;
+const TEXT_CHARS = 4000;
 
 export interface Announcement {
-  kind: "approval" | "ending" | "report" | "budget" | "rehearsal";
+  kind: NotificationKind;
   /** What was announced under this key is not announced again. */
   key: string;
   teamId: string | null;
@@ -11,14 +17,42 @@ export interface Announcement {
   text: string;
   /** The page that it leads to, such as `/inbox`. */
   path: string;
+  /** Of several with one topic, a digest holds only the latest. By default it is the key. */
+  topic?: string;
+  /** What must still hold when it is sent: a pending approval, a task's status, or that a batch has ended. */
+  condition?: { approvalId: string } | { taskId: string; taskStatus: string } | { batchId: string };
 }
 
-export async function announce(_tx: Transaction, _announcement: Announcement): Promise<void> {}
+export async function announce(tx: Transaction, { condition, ...announcement }: Announcement): Promise<void> {
+  const { key, topic = key, title, text } = announcement;
+  const words = { title: oneLine(title, TITLE_CHARS), text: clipped(text, TEXT_CHARS) };
+  await tx.announcement.createMany({
+    data: { ...announcement, ...condition, ...words, topic, id: newId() },
+    skipDuplicates: true,
+  });
+}
+
+/** Takes a key, and tells nobody. */
+export async function passOver(tx: Transaction, key: string): Promise<void> {
+  await tx.announcement.createMany({
+    data: { id: newId(), key, topic: key, kind: "report", title: "", text: "", path: "", addressed: true },
+    skipDuplicates: true,
+  });
+}
 
 /** Queues an email to someone who may have no account. False when no mail server is set. */
 export async function queueEmail(
-  _tx: Transaction,
-  _email: { to: string; subject: string; text: string },
+  tx: Transaction,
+  { to, subject, text }: { to: string; subject: string; text: string },
 ): Promise<boolean> {
-  return false;
+  if ((await tx.mailServer.count()) === 0) return false;
+  const id = newId();
+  await tx.announcement.create({
+    data: {
+      ...{ id, key: id, topic: id, kind: "letter", path: "", addressed: true },
+      ...{ title: oneLine(subject, TITLE_CHARS), text: clipped(text, TEXT_CHARS) },
+      notifications: { create: { id: newId(), channel: "letter", recipient: to, dueAt: new Date(0) } },
+    },
+  });
+  return true;
 }
