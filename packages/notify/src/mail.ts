@@ -29,7 +29,11 @@ export async function sendMail(server: MailServerRequest, { id, to, subject, tex
     });
     return { ok: true, message: "The mail server accepted it." };
   } catch (error) {
-    const { message, command, responseCode = 0 } = error as Error & { command?: string; responseCode?: number };
+    const {
+      message,
+      command,
+      responseCode = 0,
+    } = error as Error & { command?: string; responseCode?: number };
     // Other refusals are of the server's settings, which an admin may yet mend.
     const isFinal = command === "RCPT TO" && responseCode >= 500;
     return { ok: false, isFinal, message: `The mail server did not take it: ${message}` };

@@ -21,7 +21,8 @@ export async function post(
     const advice = status >= 300 && status < 400 ? " Redirects are not followed." : "";
     return { ok, status, message: `It answered ${status}.${advice}` };
   } catch (error) {
-    if (signal.aborted) return { ok: false, message: `It did not answer within ${SEND_TIMEOUT_MS / 1000} seconds.` };
+    if (signal.aborted)
+      return { ok: false, message: `It did not answer within ${SEND_TIMEOUT_MS / 1000} seconds.` };
     const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
     return { ok: false, message: `It could not be reached: ${cause.message || cause.code}` };
   }

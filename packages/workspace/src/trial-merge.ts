@@ -90,7 +90,8 @@ class Trial {
     for (const [index, later] of fitting.entries()) {
       for (const earlier of fitting.slice(0, index).filter((each) => overlap(each, later))) {
         const merged = await this.#merge(earlier.onBase, later.commit);
-        if ("files" in merged) conflicts.push({ taskIds: [earlier.taskId, later.taskId], files: merged.files });
+        if ("files" in merged)
+          conflicts.push({ taskIds: [earlier.taskId, later.taskId], files: merged.files });
       }
     }
     return conflicts;
@@ -122,10 +123,14 @@ class Trial {
     const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
     const { ok, exitCode, stdout, complaint } = await this.#store.tryGit(args, { signal });
     const [tree, ...paths] = fromRecords(stdout);
-    if (exitCode === USAGE_EXIT) throw new GitError("rejected", "A trial merge needs git 2.38 or newer on the worker.");
+    if (exitCode === USAGE_EXIT)
+      throw new GitError("rejected", "A trial merge needs git 2.38 or newer on the worker.");
     if (complaint.includes("unrelated histories")) return { isUnrelated: true };
     if (!tree) throw new GitError("rejected", "Git could not merge the branches.", readable(complaint));
-    if (!ok) return { files: { paths: paths.slice(0, TRIAL_LIMITS.namedFiles).map(displayPath), count: paths.length } };
+    if (!ok)
+      return {
+        files: { paths: paths.slice(0, TRIAL_LIMITS.namedFiles).map(displayPath), count: paths.length },
+      };
     const config = { "user.name": AUTHOR.name, "user.email": AUTHOR.email };
     const commit = await this.#store.gitLine(["commit-tree", tree, "-p", ours, "-p", theirs, "-m", "Trial"], {
       config,

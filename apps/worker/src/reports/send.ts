@@ -1,4 +1,12 @@
-import { type Attempt, digestOf, isPushService, letterOf, sendMail, sendPush, sendWebhook } from "@nightjar/notify";
+import {
+  type Attempt,
+  digestOf,
+  isPushService,
+  letterOf,
+  sendMail,
+  sendPush,
+  sendWebhook,
+} from "@nightjar/notify";
 import type { Channel, Parcel } from "@nightjar/store";
 import { type ForgeContext, taskUrl } from "../forge/context.ts";
 import type { Services } from "../services.ts";
@@ -25,8 +33,12 @@ async function send(services: Sending, { id, to, items }: Parcel): Promise<Attem
   }
   if (to.channel === "browser") {
     // Its owner may have been an admin when it was added.
-    if (!to.isAdmins && !isPushService(to.target.endpoint)) return unsendable("Its push service is not a known one.");
-    const attempt = await sendPush({ secret: subscribers.pushSecret, origin }, to.target, { ...digestOf(items), id });
+    if (!to.isAdmins && !isPushService(to.target.endpoint))
+      return unsendable("Its push service is not a known one.");
+    const attempt = await sendPush({ secret: subscribers.pushSecret, origin }, to.target, {
+      ...digestOf(items),
+      id,
+    });
     if (attempt.isGone) await subscribers.removeBrowser(to.browserId);
     return attempt;
   }

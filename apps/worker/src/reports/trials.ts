@@ -6,18 +6,28 @@ import { unlessAborted } from "../unless-aborted.ts";
 
 type Trying = Pick<Services, "store" | "folders" | "route" | "logger">;
 
-async function tryOne(services: Trying, held: HeldTrial, stopping: AbortSignal): Promise<TrialOutcome | null> {
+async function tryOne(
+  services: Trying,
+  held: HeldTrial,
+  stopping: AbortSignal,
+): Promise<TrialOutcome | null> {
   const { store, folders, route, logger } = services;
   const { repoId } = held;
   const signal = AbortSignal.any([stopping, AbortSignal.timeout(TRIAL_LIMITS.minutes * 60_000)]);
   try {
-    const mirror = { folder: folders.path("mirrors", repoId), remote: await store.repos.remote(repoId), route };
+    const mirror = {
+      folder: folders.path("mirrors", repoId),
+      remote: await store.repos.remote(repoId),
+      route,
+    };
     return { result: await unlessAborted(trialMerge(mirror, { ...held, signal }), signal) };
   } catch (err) {
     if (stopping.aborted) return null;
-    if (signal.aborted) return { problem: `It took longer than the limit of ${TRIAL_LIMITS.minutes} minutes.` };
+    if (signal.aborted)
+      return { problem: `It took longer than the limit of ${TRIAL_LIMITS.minutes} minutes.` };
     if (err instanceof GitError) return { problem: err.messageWithDetail };
-    if (!(err instanceof NotFoundError)) logger.warn({ err, repoId }, "could not trial-merge a repo's branches");
+    if (!(err instanceof NotFoundError))
+      logger.warn({ err, repoId }, "could not trial-merge a repo's branches");
     return { problem: "The worker's log has the cause." };
   }
 }

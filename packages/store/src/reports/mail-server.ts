@@ -35,13 +35,18 @@ export class MailServer {
       where: { ...MAIL, status: { not: "dropped" }, outcome: { not: null } },
       orderBy: { dueAt: "desc" },
     });
-    return { server: { ...server, username }, trouble: latest?.status === "sent" ? null : (latest?.outcome ?? null) };
+    return {
+      server: { ...server, username },
+      trouble: latest?.status === "sent" ? null : (latest?.outcome ?? null),
+    };
   }
 
   /** A saved password is never sent anywhere but where it was meant for. Mail that waits is tried at once. */
   async save({ password: given, ...server }: MailServerRequest): Promise<void> {
     const saved = await this.open();
-    const isSame = (["host", "port", "security", "username"] as const).every((key) => saved?.[key] === server[key]);
+    const isSame = (["host", "port", "security", "username"] as const).every(
+      (key) => saved?.[key] === server[key],
+    );
     const password = given ?? (isSame ? saved?.password : undefined);
     if (server.username && !password)
       throw new InvalidFieldError("password", "is needed for a new server, user name or kind of security");

@@ -26,7 +26,15 @@ const ACTION_FOR_STOP = new Map<string, NextAction>([
 ]);
 const BEFORE_START = ["notStarted", "dependency"];
 /** A plain retry would stop in the same place. */
-const NEEDS_A_CHANGE = ["maxSteps", "maxMinutes", "maxUsd", "rewound", "repeating", "baseGone", "contextTooSmall"];
+const NEEDS_A_CHANGE = [
+  "maxSteps",
+  "maxMinutes",
+  "maxUsd",
+  "rewound",
+  "repeating",
+  "baseGone",
+  "contextTooSmall",
+];
 
 function placed(section: ReportSection, reason: string, action: NextAction = "open"): Placement {
   return { section, reason, action };
@@ -53,11 +61,10 @@ function placeFinished({ task, proof, isPassedOver }: Standing): Placement {
   if (held === "denied") return placed("blocked", "Its push was not approved. The work is kept.");
   if (commit === null) return placed("answered", "It answered, and changed nothing.");
   if (movedTo) return placed("review", "Someone pushed to its branch after the checks ran.", "review");
-  if (proof.verdict === "failing") return placed("failed", "Its change fails the checks.", "review");
-  if (isReady(proof.verdict))
-    return placed("ready", "The checks vouch for its change.", pullRequest ? "openPullRequest" : "review");
-  const doubt = proof.verdict === "review" ? "The checks leave a doubt." : "No check vouches for its change.";
-  return placed("review", doubt, "review");
+  const reason = proof.headline || "No proof is stored for its commit.";
+  if (isReady(proof.verdict) && proof.headline)
+    return placed("ready", reason, pullRequest ? "openPullRequest" : "review");
+  return placed(proof.verdict === "failing" ? "failed" : "review", reason, "review");
 }
 
 /** Every task has exactly one place. */

@@ -52,7 +52,8 @@ function newsOf(event: TaskEvent, task: Subject, { taskId, repoId, progress }: L
   const path = `/tasks/${taskId}`;
   const condition = { taskId, taskStatus: progress.status };
   if (task.kind === "rehearsal") {
-    const text = event.type === "rehearsal.finished" ? event.data.problems.join("\n") : progress.reason?.message;
+    const text =
+      event.type === "rehearsal.finished" ? event.data.problems.join("\n") : progress.reason?.message;
     const title = `The rehearsal of ${task.repo.name} found a problem`;
     return text ? { kind: "rehearsal", title, text, path, topic: `rehearsal:${repoId}` } : null;
   }
@@ -75,6 +76,12 @@ export async function projectNotifications(log: LockedLog): Promise<void> {
   });
   for (const event of events) {
     const news = newsOf(event, task, log);
-    if (news) await announce(tx, { key: `${taskId}:${event.seq}`, teamId: task.teamId, userId: task.createdById, ...news });
+    if (news)
+      await announce(tx, {
+        key: `${taskId}:${event.seq}`,
+        teamId: task.teamId,
+        userId: task.createdById,
+        ...news,
+      });
   }
 }

@@ -33,12 +33,16 @@ function afterTrials(entries: ReportEntry[], merges: TrialMerge[]): ReportEntry[
       return { ...entry, ...(trial && placeAfterTrial(trial.branch, trial.baseBranch)) };
     })
     .sort(
-      (a, b) => REPORT_SECTIONS.indexOf(a.section) - REPORT_SECTIONS.indexOf(b.section) || rankOf(a) - rankOf(b),
+      (a, b) =>
+        REPORT_SECTIONS.indexOf(a.section) - REPORT_SECTIONS.indexOf(b.section) || rankOf(a) - rankOf(b),
     );
 }
 
 function totalsOf(entries: ReportEntry[], tasks: number): Report["totals"] {
-  const counts = REPORT_SECTIONS.map((name) => [name, entries.filter(({ section }) => section === name).length]);
+  const counts = REPORT_SECTIONS.map((name) => [
+    name,
+    entries.filter(({ section }) => section === name).length,
+  ]);
   return {
     tasks,
     leftOut: Math.max(0, tasks - MAX_REPORT_TASKS),
@@ -62,14 +66,19 @@ export class Reports {
 
   async nightSettings(teamId: string): Promise<NightSettings> {
     if (!(await this.#db.team.count({ where: { id: teamId } }))) throw new NotFoundError("team", teamId);
-    const { timeZone, hour } = (await this.#db.nightSettings.findUnique({ where: { teamId } })) ?? DEFAULT_NIGHT;
+    const { timeZone, hour } =
+      (await this.#db.nightSettings.findUnique({ where: { teamId } })) ?? DEFAULT_NIGHT;
     return { timeZone, hour };
   }
 
   /** Every night, past ones too, is then cut anew, so a change leaves no gap. */
   async setNight(teamId: string, settings: NightSettings): Promise<NightSettings> {
     await this.nightSettings(teamId);
-    await this.#db.nightSettings.upsert({ where: { teamId }, create: { teamId, ...settings }, update: settings });
+    await this.#db.nightSettings.upsert({
+      where: { teamId },
+      create: { teamId, ...settings },
+      update: settings,
+    });
     return settings;
   }
 

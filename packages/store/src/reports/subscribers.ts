@@ -39,7 +39,11 @@ export class Subscribers {
 
   /** What the old quiet hours held back is judged again. */
   async choose(userId: string, choices: NotificationChoices): Promise<NotificationChoices> {
-    await this.#db.notificationChoices.upsert({ where: { userId }, create: { userId, choices }, update: { choices } });
+    await this.#db.notificationChoices.upsert({
+      where: { userId },
+      create: { userId, choices },
+      update: { choices },
+    });
     const recipients = [userId, ...(await this.browsers(userId)).map(({ id }) => id)];
     await this.#db.notification.updateMany({
       where: { recipient: { in: recipients }, status: "pending", attempts: 0 },
@@ -67,7 +71,12 @@ export class Subscribers {
 
   async openBrowser(id: string): Promise<{ userId: string; target: PushTarget } | null> {
     const row = await this.#db.browser.findUnique({ where: { id } });
-    return row && { userId: row.userId, target: JSON.parse(this.#secrets.open(row.sealedSubscription, `browser ${id}`)) };
+    return (
+      row && {
+        userId: row.userId,
+        target: JSON.parse(this.#secrets.open(row.sealedSubscription, `browser ${id}`)),
+      }
+    );
   }
 
   async ownBrowser(id: string, userId: string | null): Promise<PushTarget> {

@@ -45,10 +45,12 @@ export class TeamWebhooks {
       orderBy: { id: "desc" },
       take: LISTED_DELIVERIES,
     });
-    const deliveries = rows.map(({ id, status, attempts, outcome, announcement: { kind, title, createdAt } }) => ({
-      ...{ id, kind, title, attempts, outcome, createdAt: createdAt.toISOString() },
-      status: status as SentNotification["status"],
-    }));
+    const deliveries = rows.map(
+      ({ id, status, attempts, outcome, announcement: { kind, title, createdAt } }) => ({
+        ...{ id, kind, title, attempts, outcome, createdAt: createdAt.toISOString() },
+        status: status as SentNotification["status"],
+      }),
+    );
     return { url, kinds, deliveries };
   }
 

@@ -50,7 +50,9 @@ export class TrialMerges {
   }
 
   async take(): Promise<HeldTrial | null> {
-    const [row] = await this.#db.$queryRaw<{ id: string; repoId: string; plan: string; result: string | null }[]>`
+    const [row] = await this.#db.$queryRaw<
+      { id: string; repoId: string; plan: string; result: string | null }[]
+    >`
       UPDATE trial_merges SET "dueAt" = now() + ${HELD_MINUTES}::int * interval '1 minute'
       WHERE id = (SELECT id FROM trial_merges WHERE "dueAt" <= now() ORDER BY "dueAt" LIMIT 1 FOR UPDATE SKIP LOCKED)
       RETURNING id, "repoId", plan, result`;

@@ -1,4 +1,4 @@
-import { type ApprovalRequest, type Report, REPORT_SECTIONS, SECTION_WORDS } from "@nightjar/protocol";
+import { type ApprovalRequest, REPORT_SECTIONS, type Report, SECTION_WORDS } from "@nightjar/protocol";
 
 const ASKED_CHARS = 300;
 

@@ -66,7 +66,11 @@ export function mailServerRoutes(app: App, { store: { mailServer }, settings }: 
     "/mail-server",
     {
       config: ADMIN,
-      schema: { operationId: "removeMailServer", summary: "Stop sending email", response: { 204: NoContent } },
+      schema: {
+        operationId: "removeMailServer",
+        summary: "Stop sending email",
+        response: { 204: NoContent },
+      },
     },
     async (_request, reply) => {
       await mailServer.remove();

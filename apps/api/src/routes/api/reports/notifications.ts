@@ -83,7 +83,10 @@ export function notificationRoutes(app: App, { store, settings }: Services): voi
     ({ caller, body }, reply) => {
       const userId = personOf(caller);
       requirePushService(caller, body.endpoint);
-      return createOnce(store, reply, { status: 201, make: (makers) => makers.subscribers.addBrowser(userId, body) });
+      return createOnce(store, reply, {
+        status: 201,
+        make: (makers) => makers.subscribers.addBrowser(userId, body),
+      });
     },
   );
 

@@ -54,7 +54,12 @@ export function teamWebhookRoutes(app: App, { store: { teamWebhooks } }: Service
       await teamWebhooks.requireTeam(teamId);
       const webhook = await teamWebhooks.open(teamId);
       if (!webhook) throw new ConflictError("The team has no webhook. Save one first.");
-      return sendWebhook(webhook, { id: randomUUID(), type: "test", at: new Date(), data: { teamId, ...TEST_WORDS } });
+      return sendWebhook(webhook, {
+        id: randomUUID(),
+        type: "test",
+        at: new Date(),
+        data: { teamId, ...TEST_WORDS },
+      });
     },
   );
 
