@@ -11,7 +11,10 @@ export const reports: Area = {
   // The addresses are the API's own, so that no test which uses a sample writes to anything else.
   samples: async ({ api, task: { teamId } }) => ({
     setNight: [`PUT teams/${teamId}/night`, NIGHT],
-    chooseNotifications: ["PUT notifications/choices", DEFAULT_CHOICES],
+    chooseNotifications: [
+      "PUT notifications/choices",
+      { email: ["report"], browser: [], tasks: "all", mutedTeams: [] },
+    ],
     addBrowser: ["POST notifications/browsers", { name: "Firefox", ...subscribe(`${api.url}/push`).target }],
     saveMailServer: [
       "PUT mail-server",

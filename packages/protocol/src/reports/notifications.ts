@@ -47,7 +47,8 @@ export const NotificationChoicesRequest = z.strictObject({
   quietHours: z
     .strictObject(quietFields)
     .refine(({ from, until }) => from !== until, { path: ["until"], error: "must differ from the start" })
-    .nullable(),
+    .nullable()
+    .default(null),
 });
 export type NotificationChoicesRequest = z.infer<typeof NotificationChoicesRequest>;
 
