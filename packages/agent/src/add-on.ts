@@ -1,5 +1,6 @@
 import type { Action, PolicyLayer } from "@nightjar/policy";
 import type { HookPoint, HookVerdict, Mode, NewEvent, ToolOutcome } from "@nightjar/protocol";
+import type { Pause } from "./pause.ts";
 import type { AgentLog, Surroundings } from "./surroundings.ts";
 import type { Tool, ToolResult } from "./tools/tool.ts";
 
@@ -15,7 +16,7 @@ export interface AgentType {
   disallowedTools?: string[];
   /** A saved model's name or id, or a family such as `haiku`. Without one it has its parent's. */
   model?: string;
-  /** Counts only where it allows less than its parent's. */
+  /** Only `plan` counts, which lets it read and no more. */
   permissionMode?: Mode;
   maxTurns?: number;
   isolation?: "worktree";
@@ -57,6 +58,8 @@ export type HookOccasion =
 export interface HookAnswer extends HookVerdict, Addition {
   /** After a call: what the model reads in place of the result. */
   output?: string;
+  /** A hook cannot run yet. All of them are asked again after the wait, but for those that follow a call. */
+  pause?: Pause;
 }
 
 export interface Hooks {

@@ -1,18 +1,26 @@
-import type { HostRequest, NewEvent } from "@nightjar/protocol";
+import { type HostRequest, type NewEvent, SUBAGENT_LIMITS } from "@nightjar/protocol";
 import { reachedSpendLimit, reachedStepLimit, reachedTimeLimit } from "./limits.ts";
 import { failWith, type Pause, waitFor } from "./pause.ts";
 import type { AgentState, PendingApproval } from "./state/agent-state.ts";
-import { type CallState, INTERRUPTED, type Step } from "./state/conversation.ts";
+import { type CallState, INTERRUPTED, NOT_RUN, type Step, saidIn } from "./state/conversation.ts";
 import type { Ledger } from "./state/ledger.ts";
 import { STOP_AFTER_REPEATS } from "./state/repeats.ts";
+import { callFor } from "./steps/calls.ts";
 import { PLAN_WORDS } from "./steps/plan-mode.ts";
+import { finished } from "./steps/results.ts";
+import { outOfTurns } from "./subagents/wording.ts";
+import { AGENT_TOOL } from "./tools/agent.ts";
 import { CUT_REPLY_NUDGE, REPEAT_NUDGE } from "./wording.ts";
 
 export type NextStep =
   | ({ kind: "cancel" } & NonNullable<AgentState["cancel"]>)
   | { kind: "pause"; pause: Pause }
-  | { kind: "append"; event: NewEvent }
+  /** `interrupted` is the call that the event closes as such. */
+  | { kind: "append"; event: NewEvent; interrupted?: CallState }
   | { kind: "tool"; call: CallState }
+  | { kind: "collect"; call: CallState; subagent: AgentState }
+  /** For its subagents or, once it has ended, for its parent. */
+  | { kind: "idle" }
   | { kind: "hosts"; request: HostRequest }
   | { kind: "model" }
   | { kind: "update" }
@@ -39,42 +47,58 @@ function awaitApproval({ id, request, outdated }: PendingApproval): NextStep {
   return pause(waitFor("approval", WAITING_FOR[request.kind]));
 }
 
-function nextForCall(state: CallState, outOfTime: Pause | null): NextStep {
-  if (!state.started) return outOfTime ? pause(outOfTime) : { kind: "tool", call: state };
-  const { callId, name } = state.call;
-  return {
-    kind: "append",
-    event: { type: "tool.finished", data: { callId, name, ...INTERRUPTED, durationMs: 0 } },
-  };
+function nextForCall(call: CallState, { stopped }: AgentState, outOfTime: Pause | null): NextStep {
+  if (!call.started && stopped === null) return outOfTime ? pause(outOfTime) : { kind: "tool", call };
+  if (!call.started) return { kind: "append", event: finished(callFor(call), NOT_RUN) };
+  return { kind: "append", event: finished(callFor(call), INTERRUPTED), interrupted: call };
 }
 
-function afterFinalReply({ blocks, stopReason }: Step, { options, planning }: AgentState): NextStep {
+/** Subagents that are asked for in a row start together. Any other call waits until they have all ended. */
+function nextAmongCalls(state: AgentState, calls: CallState[], outOfTime: Pause | null): NextStep {
+  const { length: running } = state.subagents;
+  const next = calls.find(({ result, subagent }) => !result && !subagent);
+  const mayJoin = next?.call.name === AGENT_TOOL && running < SUBAGENT_LIMITS.atOnce;
+  return next && (running === 0 || mayJoin) ? nextForCall(next, state, outOfTime) : { kind: "idle" };
+}
+
+function afterFinalReply(step: Step, { options, planning }: AgentState): NextStep {
+  const { stopReason } = step;
   if (stopReason === "outputLimit") return nudge(CUT_REPLY_NUDGE);
   if (stopReason === "end" && options.mode === "plan" && planning.needsNudge) return nudge(PLAN_WORDS.nudge);
-  const summary = blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n\n");
-  return { kind: "done", summary: summary.trim() };
+  return { kind: "done", summary: saidIn(step) };
 }
 
-/** What to do next, from the log alone. Starting and resuming both come through here. */
+function turnLimit({ job, replies, conversation: { lastStep } }: AgentState): NextStep | null {
+  if (!lastStep || job?.maxTurns === undefined || replies < job.maxTurns) return null;
+  const summary = outOfTurns(job.maxTurns, saidIn(lastStep));
+  return { kind: "append", event: { type: "subagent.finished", data: { ok: false, summary } } };
+}
+
+/** What one agent does next, from the log alone. Starting and resuming both come through here. */
 export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   const { conversation, repeats } = state;
   if (state.cancel) return { kind: "cancel", ...state.cancel };
   if (state.held)
     return pause(waitFor("rewound", "Back at an earlier step. Send a message to say how to go on."));
+  if (state.ending) return { kind: "idle" };
+  const calls = conversation.lastStep?.calls ?? [];
+  const ended = calls.find(({ subagent }) => subagent?.ending);
+  if (ended?.subagent) return { kind: "collect", call: ended, subagent: ended.subagent };
   if (state.pendingApproval) return awaitApproval(state.pendingApproval);
   if (state.update.isPending) return { kind: "update" };
   const { limits } = state.options;
   const outOfTime = reachedTimeLimit(limits, ledger);
   const spent = reachedSpendLimit(limits, ledger) ?? outOfTime;
   if (state.wantedHosts) return spent ? pause(spent) : { kind: "hosts", request: state.wantedHosts };
-  if (conversation.nextCall) return nextForCall(conversation.nextCall, outOfTime);
+  if (conversation.nextCall) return nextAmongCalls(state, calls, outOfTime);
   if (repeats.needsNudge) return nudge(REPEAT_NUDGE);
   if (state.update.summary !== null) return { kind: "done", summary: state.update.summary };
+  if (state.stopped !== null) return { kind: "done", summary: state.stopped };
   if (conversation.finalReply) return afterFinalReply(conversation.finalReply, state);
   if (repeats.count >= STOP_AFTER_REPEATS) {
-    const message = `The model repeated the same call or failure ${repeats.count} times. Send a message to redirect it.`;
-    return pause(failWith("repeating", message));
+    const message = `The model repeated the same call or failure ${repeats.count} times.`;
+    return pause(failWith("repeating", state.job ? message : `${message} Send a message to redirect it.`));
   }
   const limit = reachedStepLimit(limits, ledger) ?? spent;
-  return limit ? pause(limit) : { kind: "model" };
+  return turnLimit(state) ?? (limit ? pause(limit) : { kind: "model" });
 }

@@ -1,8 +1,9 @@
 import type { Model } from "@nightjar/models";
 import type { Policy } from "@nightjar/policy";
-import type { LiveChunk, NewEvent, RequestedHost, TaskEvent } from "@nightjar/protocol";
+import type { Checkpoint, LiveChunk, NewEvent, RequestedHost, TaskEvent } from "@nightjar/protocol";
 import type { Destination, Egress, Sandbox } from "@nightjar/sandbox/contract";
 import type { AddOn, AgentType } from "./add-on.ts";
+import type { Pause } from "./pause.ts";
 import type { AgentState } from "./state/agent-state.ts";
 import type { Ledger } from "./state/ledger.ts";
 import type { Tool } from "./tools/tool.ts";
@@ -22,7 +23,7 @@ export interface LiveStream extends Disposable {
   write(text: string): void;
 }
 
-/** The state and the ledger are always folded up to `lastSeq`. */
+/** One agent's view of its task's log. The state and the ledger are always folded up to `lastSeq`. */
 export interface AgentLog {
   readonly taskId: string;
   readonly agentId: string;
@@ -40,13 +41,22 @@ export interface AgentLog {
   stream(channel: LiveChunk["channel"], callId?: string): LiveStream;
 }
 
+export interface Refusals {
+  /** For want of an approval. */
+  refused: Destination[];
+  /** Those that nobody can approve, each with its reason. */
+  blocked: string[];
+}
+
+export interface RefusalWatch extends Disposable {
+  seen(): Refusals;
+}
+
 export interface Network extends Egress {
   /** Whether a connection would be refused for want of an approval. */
   needsApproval(destination: Destination): boolean;
-  /** The destinations refused for want of an approval since this was last called. */
-  takeRefusals(): Destination[];
-  /** What was refused since this was last called and that nobody can approve, each with its reason. */
-  takeBlocked(): string[];
+  /** From now on. Agents share a sandbox, so it also sees what another's command is refused meanwhile. */
+  watch(): RefusalWatch;
   describe(destinations: Destination[]): Promise<RequestedHost[]>;
 }
 
@@ -54,6 +64,17 @@ export interface Models {
   /** Null when the task's model is no longer saved. */
   primary: Model | null;
   fallback: Model | null;
+}
+
+/** A worktree's merge. The lists are in words, and empty when there is nothing to list. */
+export interface Merged extends Entries {
+  changed: string;
+  marked: string;
+  replaced: string;
+  withheld: string;
+  conflicts: string[];
+  /** Once the entries are in the log: brings the sandbox's files up to them. */
+  takeEffect(): Promise<void>;
 }
 
 /** All that the agent can reach. The worker provides it. */
@@ -81,4 +102,14 @@ export interface Surroundings {
   briefing(maxChars: number): Promise<string>;
   /** Nothing when no file has changed. Changes that cannot be stored are taken back, and `undone` says why. */
   checkpoint(callId: string): Promise<Entries & { undone?: string }>;
+  /** One agent at a time. Each checkpoint builds on the last, so it is taken and logged within one turn. */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** The latest checkpoint of the agent's files. */
+  filesNow(): Checkpoint;
+  /** Merges a subagent's worktree into this agent's files. */
+  mergeWorktree(subagent: AgentState, callId: string): Promise<Merged>;
+  /** The name of a saved model that the task's team may use, by its name, its id or its family. */
+  findModel(named: string): string | undefined;
+  /** Asked before a model call that is no step, such as the classifier's. Null lets it go ahead. */
+  heldBack(): Promise<Pause | null>;
 }

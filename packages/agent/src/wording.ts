@@ -46,6 +46,10 @@ export function maskedCall(name: string): string {
   );
 }
 
+export function refusedMessage(reason: string): string {
+  return `The message was not given to the agent. ${reason}`;
+}
+
 export function undoneBy(cause: string): string {
   return `What this call did to the workspace could not be stored, so it was undone. ${cause}`;
 }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Mode } from "@nightjar/protocol";
+import { asInWorkspace, type Mode } from "@nightjar/protocol";
 import { canonicalHost, matchesHost } from "./hosts.ts";
 import { judgeFile } from "./judge-file.ts";
 import { HostLists, judgeRequest } from "./judge-network.ts";
@@ -23,7 +23,8 @@ export async function createPolicy(layers: PolicyLayer[]): Promise<Policy> {
     return layers.some(({ settings }) => settings.permissions?.[LOCKS[mode]]) ? "acceptEdits" : mode;
   };
   return {
-    judge(action: Action, chosen: Mode): Judgement {
+    judge(given: Action, chosen: Mode): Judgement {
+      const action = inWorkspace(given);
       const mode = modeInForce(chosen);
       const whole = book.hiding(action.tool) ?? book.forCall("deny", action);
       if (whole) return byRule(whole, action.tool, mode);
@@ -51,11 +52,19 @@ export async function createPolicy(layers: PolicyLayer[]): Promise<Policy> {
       fileIoMs: shortestMs(layers, "fileIo"),
     },
     mayRead(path: string): boolean {
-      const absolute = posix.resolve("/", path);
+      const absolute = asInWorkspace(posix.resolve("/", path));
       return !book.denying("read", absolute) && !book.forPath("ask", "read", absolute);
     },
     offers: (tool) => book.hiding(tool) === undefined,
   };
+}
+
+/** A subagent's worktree is a copy of the workspace, and comes under the same rules. */
+function inWorkspace(action: Action): Action {
+  if (action.kind === "shell")
+    return { ...action, command: asInWorkspace(action.command), cwd: asInWorkspace(action.cwd) };
+  if (!("path" in action)) return action;
+  return { ...action, path: asInWorkspace(action.path), realPath: asInWorkspace(action.realPath) };
 }
 
 function shortestMs(layers: PolicyLayer[], key: "bash" | "mcp" | "fileIo"): number | undefined {

@@ -1,5 +1,6 @@
 export { createPolicy } from "./create-policy.ts";
 export { hostEntry, parseHostPattern } from "./hosts.ts";
+export { PLAN_REFUSAL } from "./judgements.ts";
 export { layersOf } from "./layers.ts";
 export type * from "./policy.ts";
 export { requestRule } from "./request-pattern.ts";

@@ -34,10 +34,11 @@ export function runsFreely(mode: Mode): boolean {
   return mode === "acceptEdits" || mode === "auto" || mode === "bypassPermissions";
 }
 
+export const PLAN_REFUSAL =
+  "In plan mode only reading is allowed: present your plan with the ExitPlanMode tool first.";
+
 export function refuseInPlan(reason: string): Judgement {
-  return deny(
-    `${reason} In plan mode only reading is allowed: present your plan with the ExitPlanMode tool first.`,
-  );
+  return deny(`${reason} ${PLAN_REFUSAL}`);
 }
 
 export function under(rule: RuleSource, judgement: Judgement): Judgement {

@@ -14,6 +14,26 @@ export const ToolCall = z.object({
 });
 export type ToolCall = z.infer<typeof ToolCall>;
 
+/** The one fixed tool through which those with a schema that loads later are called. */
+export const CALL_TOOL = "CallTool";
+
+const WrappedCall = z.object({
+  name: z.string().min(1),
+  // Many models send an object of no stated shape as JSON text.
+  input: z.union([z.record(z.string(), z.unknown()), z.string()]).nullish(),
+});
+
+/** The call that a valid `CallTool` call stands for. Any other is itself. */
+export function unwrapped(call: ToolCall): ToolCall {
+  if (call.name !== CALL_TOOL) return call;
+  try {
+    const { name, input } = WrappedCall.parse(JSON.parse(call.input));
+    return { ...call, name, input: typeof input === "string" ? input : JSON.stringify(input ?? {}) };
+  } catch {
+    return call;
+  }
+}
+
 export const ReplyBlock = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string(), providerData: ProviderData.optional() }),
   z.object({ type: z.literal("reasoning"), text: z.string(), providerData: ProviderData.optional() }),

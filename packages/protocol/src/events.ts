@@ -19,10 +19,12 @@ import { Actor, BlobId, GitObjectId, Id, inQuery, Seq, Time } from "./primitives
 import { TestCounts } from "./repo-environment.ts";
 import { REVIEW_EVENTS } from "./review.ts";
 import { RuleSource, StoredSettings } from "./settings.ts";
+import { SUBAGENT_EVENTS } from "./subagents.ts";
 import { Hold, Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
 import { ToolDetails, ToolOutcome } from "./tool-details.ts";
 
 export * from "./hook-answers.ts";
+export * from "./subagents.ts";
 
 export const ROOT_AGENT = "root";
 export const EVENT_VERSION = 1;
@@ -234,6 +236,7 @@ export const EVENT_DATA = {
   /** Another attempt was chosen. Each of the others gets this, so that the choice outlasts that one's deletion. */
   "attempt.passedOver": z.object({ by: Actor }),
   "turn.finished": z.object({ summary: z.string(), verdict: Verdict }),
+  ...SUBAGENT_EVENTS,
   ...HOOK_ANSWER_EVENTS,
   ...REVIEW_EVENTS,
   ...FORGE_EVENTS,
@@ -244,8 +247,10 @@ export const EVENT_DATA = {
 export type EventType = keyof typeof EVENT_DATA;
 export type EventData<Type extends EventType> = z.infer<(typeof EVENT_DATA)[Type]>;
 
-/** An event before the log has numbered it. */
-export type NewEvent = { [Type in EventType]: { type: Type; data: EventData<Type> } }[EventType];
+/** An event before the log has numbered it. Without an `agentId` it is the root agent's. */
+export type NewEvent = {
+  [Type in EventType]: { type: Type; data: EventData<Type>; agentId?: string };
+}[EventType];
 
 const envelope = { seq: Seq, at: Time, agentId: z.string(), turn: z.int(), version: z.int() };
 export type TaskEvent = NewEvent & z.infer<z.ZodObject<typeof envelope>>;

@@ -9,7 +9,9 @@ export const LiveChunk = z.object({
   /** `text` and `reasoning` end at `model.replied` or `model.failed`; the others at their `.finished` event. */
   channel: z.enum(["text", "reasoning", "tool", "setup", "check"]),
   callId: z.string().optional(),
-  /** The log's last `seq` when the stream began. With the channel and call, it names the stream. */
+  /** Only for a subagent's stream. */
+  agentId: z.string().optional(),
+  /** The log's last `seq` when the stream began. With the agent, channel and call, it names the stream. */
   afterSeq: Seq,
   /** Where `text` starts in the stream, in UTF-16 units, so that a repeat can be dropped. */
   offset: z.int().min(0),

@@ -1,4 +1,4 @@
-import type { TaskEvent } from "./events.ts";
+import { ROOT_AGENT, type TaskEvent } from "./events.ts";
 import { withoutRewound } from "./rewinds.ts";
 
 /** After one of these, no call of the step before it will run. */
@@ -12,6 +12,8 @@ function abandonsStep(event: TaskEvent): boolean {
 }
 
 function trackCalls(open: Set<string>, event: TaskEvent): void {
+  // All that a subagent does lies within one call of the root agent's.
+  if (event.agentId !== ROOT_AGENT) return;
   if (event.type === "model.replied" || abandonsStep(event)) open.clear();
   if (event.type === "tool.finished") open.delete(event.data.callId);
   if (event.type !== "model.replied") return;
@@ -26,7 +28,7 @@ function mergeEnd(events: readonly TaskEvent[], seq: number): number {
 }
 
 /**
- * Where a rewind or fork to `seq` cuts: after the last result of the step that holds the event, and that
+ * Where a rewind or fork to `seq` cuts: after the last result of the root agent's step that holds the event, and that
  * result's checkpoint. `events` is the whole log.
  */
 export function stepEnd(events: readonly TaskEvent[], seq: number): number {

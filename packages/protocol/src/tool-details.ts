@@ -30,6 +30,8 @@ export const ToolDetails = z.discriminatedUnion("kind", [
     wanted: z.object({ hosts: z.array(RequestedHost), neededBy: z.string() }).optional(),
   }),
   z.object({ kind: z.literal("background"), processId: z.string(), running: z.boolean() }),
+  /** `conflicts` are those of its worktree's merge, from the top of the repo. */
+  z.object({ kind: z.literal("subagent"), agentId: z.string(), conflicts: z.array(z.string()).readonly() }),
   z.object({ kind: z.literal("todos"), todos: z.array(Todo) }),
 ]);
 export type ToolDetails = z.infer<typeof ToolDetails>;

@@ -1,18 +1,21 @@
-import type { LiveChunk, TaskEvent } from "@nightjar/protocol";
+import { type LiveChunk, ROOT_AGENT, type TaskEvent } from "@nightjar/protocol";
 
 /** Where a stream is shown. A later stream in the same slot, such as a second attempt, replaces the earlier. */
-export function streamSlot({ channel, callId }: Pick<LiveChunk, "channel" | "callId">): string {
-  return channel === "tool" ? `tool:${callId}` : channel;
+export function streamSlot(name: Pick<LiveChunk, "channel" | "callId" | "agentId">): string {
+  const { channel, callId, agentId = ROOT_AGENT } = name;
+  const slot = channel === "tool" ? `tool:${callId}` : channel;
+  return agentId === ROOT_AGENT ? slot : `${agentId}:${slot}`;
 }
 
 /** The slots whose streams this event ends. A task that stops running ends them all. */
 export function endedStreams(event: TaskEvent): string[] | "all" {
+  const { agentId } = event;
   switch (event.type) {
     case "model.replied":
     case "model.failed":
-      return ["text", "reasoning"];
+      return [streamSlot({ channel: "text", agentId }), streamSlot({ channel: "reasoning", agentId })];
     case "tool.finished":
-      return [streamSlot({ channel: "tool", callId: event.data.callId })];
+      return [streamSlot({ channel: "tool", callId: event.data.callId, agentId })];
     case "setup.finished":
       return ["setup"];
     case "check.finished":

@@ -173,6 +173,17 @@ export interface WorkspaceMerge extends Capture {
   warnings?: string[];
 }
 
+export interface WorktreeMerge extends WorkspaceMerge {
+  /** Changes that stayed behind, because a rule denies them. */
+  withheld: string[];
+}
+
+/** A subagent's own copy of the files, with its own HEAD and index. It borrows the workspace's objects. */
+export interface Worktree extends Pick<TaskRepository, "capture" | "restore"> {
+  /** Makes it from the checkpoint, unless this disk has it already. `inUse` names all that must stay. */
+  open(sandbox: Sandbox, checkpoint: Checkpoint, inUse: string[]): Promise<void>;
+}
+
 export interface SecretSpellings {
   name: string;
   /** The forms in which its value is looked for. */
@@ -247,6 +258,11 @@ export interface TaskRepository {
    * bring it onto this repository's base from another, `baselineTree` is stored too, and HEAD moves to the base.
    */
   merge(checkpoint: Checkpoint, changes: BranchChange[], baselineTree?: string): Promise<WorkspaceMerge>;
+  worktree(id: string): Worktree;
+  /** Removes every other from the sandbox. */
+  keepWorktrees(sandbox: Sandbox, ids: string[]): Promise<void>;
+  /** The checkpoint with a worktree's changes merged in, for `restore`. Where no markers fit, the worktree's stand. */
+  mergeWorktree(checkpoint: Checkpoint, change: BranchChange): Promise<WorktreeMerge>;
   /** Pushes one commit onto the tip of the task's branch: never by force, nor with markers, secrets or denied edits. */
   deliver(request: DeliveryRequest): Promise<Delivery>;
 }

@@ -19,6 +19,8 @@ import {
   type PlacedTree,
   type TaskRepository,
   type WorkspaceMerge,
+  type Worktree,
+  type WorktreeMerge,
 } from "./contract.ts";
 import { DeliveryRun } from "./delivery.ts";
 import { AUTHOR, readable } from "./git.ts";
@@ -33,8 +35,9 @@ import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
 import { applicablePatch, rawPath } from "./trees.ts";
 import { Variants } from "./variants.ts";
-import { WorkspaceGit } from "./workspace-git.ts";
+import { WorkspaceGit, worktreeMarker } from "./workspace-git.ts";
 import { mergeIntoCheckpoint } from "./workspace-merge.ts";
+import { mergeWorktree } from "./worktree-merge.ts";
 
 interface TaskOptions extends TaskStoreOptions, OpenTaskOptions {
   transport: Transport;
@@ -136,14 +139,14 @@ class GitTaskRepository implements TaskRepository {
     return submoduleScript(submodules, this.target.transport.remote.url);
   }
 
-  async restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void> {
+  async restore(sandbox: Sandbox, checkpoint: Checkpoint, worktreeId?: string): Promise<void> {
     if (!(await this.task.objects.isComplete(rootsOf(checkpoint), rootsOf(this.start)))) {
       throw new GitError(
         "checkpoint",
         "The checkpoint cannot be restored, because some of its objects are missing.",
       );
     }
-    const workspace = await this.workspaceOf(sandbox);
+    const workspace = await this.workspaceOf(sandbox, worktreeId);
     await this.mending(workspace, checkpoint, async () => {
       const view = await this.hidden.viewOf(checkpoint);
       await workspace.receive(this.task.streamPack(rootsOf(checkpoint), rootsOf(this.start), view), view);
@@ -153,8 +156,8 @@ class GitTaskRepository implements TaskRepository {
     });
   }
 
-  async capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null> {
-    const workspace = await this.workspaceOf(sandbox);
+  async capture(sandbox: Sandbox, previous: Checkpoint | null, worktreeId?: string): Promise<Capture | null> {
+    const workspace = await this.workspaceOf(sandbox, worktreeId);
     const from = previous ?? this.start;
     return this.mending(workspace, from, async () => {
       const capture = await this.capturer.capture(workspace, from, await this.hidden.concealment());
@@ -193,8 +196,29 @@ class GitTaskRepository implements TaskRepository {
     return mergeIntoCheckpoint(this.target, checkpoint, changes, baselineTree);
   }
 
-  private async workspaceOf(sandbox: Sandbox): Promise<WorkspaceGit> {
-    return new WorkspaceGit(sandbox, { usesLfs: await this.lfs.isUsed() });
+  worktree(id: string): Worktree {
+    return {
+      capture: (sandbox, previous) => this.capture(sandbox, previous, id),
+      restore: (sandbox, checkpoint) => this.restore(sandbox, checkpoint, id),
+      open: async (sandbox, checkpoint, inUse) => {
+        if ((await sandbox.stat(worktreeMarker(id))).type === "file") return;
+        await (await this.workspaceOf(sandbox)).arrangeWorktrees(inUse, id);
+        await this.restore(sandbox, checkpoint, id);
+        await sandbox.writeFile(worktreeMarker(id), new Uint8Array());
+      },
+    };
+  }
+
+  async keepWorktrees(sandbox: Sandbox, ids: string[]): Promise<void> {
+    await (await this.workspaceOf(sandbox)).arrangeWorktrees(ids);
+  }
+
+  mergeWorktree(checkpoint: Checkpoint, change: BranchChange): Promise<WorktreeMerge> {
+    return mergeWorktree(this.target, checkpoint, change);
+  }
+
+  private async workspaceOf(sandbox: Sandbox, worktreeId?: string): Promise<WorkspaceGit> {
+    return new WorkspaceGit(sandbox, { usesLfs: await this.lfs.isUsed(), worktreeId });
   }
 
   private async checkedOut(policy: PathPolicy): Promise<string[]> {

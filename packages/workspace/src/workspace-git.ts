@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { GitObjectId, WORKSPACE_DIR } from "@nightjar/protocol";
+import { folderOf, GitObjectId, WORKTREES_DIR } from "@nightjar/protocol";
 import { type ExecRequest, type Sandbox, STATE_DIR } from "@nightjar/sandbox/contract";
 import { GitError } from "./contract.ts";
 import { configAsEnv, ISOLATED_ENV, readable, SAFE_CONFIG } from "./git.ts";
@@ -41,28 +41,47 @@ const SCRIPTS = {
   index: load("index"),
   compare: load("compare"),
   advance: load("advance"),
+  worktree: load("worktree"),
 };
 
 const GIT_DIR = `${STATE_DIR}/git`;
-const CONFIG = {
-  ...SAFE_CONFIG,
-  "core.excludesFile": `${WORKSPACE_DIR}/.git/info/exclude`,
-  "core.fsmonitor": "",
-  "core.safecrlf": "false",
-};
-const ENV = { ...ISOLATED_ENV, GIT_DIR, GIT_WORK_TREE: WORKSPACE_DIR, ...configAsEnv(CONFIG) };
+const WORKTREE_GIT_DIRS = `${STATE_DIR}/worktree-git`;
+const LFS_FILTER = read("lfs-filter");
 
 /** The filter is in a variable, where no command can change it. */
-const LFS_ENV = {
-  ...ENV,
-  NIGHTJAR_LFS_FILTER: read("lfs-filter"),
-  ...configAsEnv({
-    ...CONFIG,
-    "filter.lfs.clean": `bash --norc -c "$NIGHTJAR_LFS_FILTER" lfs clean ${GIT_DIR}/lfs`,
-    "filter.lfs.smudge": `bash --norc -c "$NIGHTJAR_LFS_FILTER" lfs smudge ${GIT_DIR}/lfs`,
-    "filter.lfs.required": "true",
-  }),
+const LFS_CONFIG = {
+  "filter.lfs.clean": `bash --norc -c "$NIGHTJAR_LFS_FILTER" lfs clean ${GIT_DIR}/lfs`,
+  "filter.lfs.smudge": `bash --norc -c "$NIGHTJAR_LFS_FILTER" lfs smudge ${GIT_DIR}/lfs`,
+  "filter.lfs.required": "true",
 };
+
+/** Written once a worktree is whole. */
+export function worktreeMarker(id: string): string {
+  return `${WORKTREE_GIT_DIRS}/${id}/opened`;
+}
+
+interface Place {
+  usesLfs: boolean;
+  /** Without one it is the workspace. */
+  worktreeId?: string;
+}
+
+function envFor({ usesLfs, worktreeId }: Place): Record<string, string> {
+  const folder = folderOf(worktreeId ?? null);
+  return {
+    ...ISOLATED_ENV,
+    GIT_DIR: worktreeId ? `${WORKTREE_GIT_DIRS}/${worktreeId}` : GIT_DIR,
+    GIT_WORK_TREE: folder,
+    ...(usesLfs && { NIGHTJAR_LFS_FILTER: LFS_FILTER }),
+    ...configAsEnv({
+      ...SAFE_CONFIG,
+      "core.excludesFile": `${folder}/.git/info/exclude`,
+      "core.fsmonitor": "",
+      "core.safecrlf": "false",
+      ...(usesLfs && LFS_CONFIG),
+    }),
+  };
+}
 
 const PACK_HEADER_BYTES = 12;
 
@@ -89,8 +108,8 @@ export class WorkspaceGit {
   private readonly sandbox: Sandbox;
   private readonly env: Record<string, string>;
 
-  constructor(sandbox: Sandbox, { usesLfs }: { usesLfs: boolean }) {
-    this.env = usesLfs ? LFS_ENV : ENV;
+  constructor(sandbox: Sandbox, place: Place) {
+    this.env = envFor(place);
     this.sandbox = sandbox;
   }
 
@@ -212,6 +231,13 @@ export class WorkspaceGit {
     const asked = new Set(oids);
     if (rest.length > 0 || !contents.every(({ oid }) => asked.delete(oid))) throw garbled();
     return contents;
+  }
+
+  /** For the workspace: removes the worktrees that are not `kept`, and makes the empty folders of a `fresh` one. */
+  async arrangeWorktrees(kept: string[], fresh = ""): Promise<void> {
+    const folders = [WORKTREES_DIR, WORKTREE_GIT_DIRS];
+    const others = kept.filter((id) => id !== fresh);
+    await this.run("worktree", [...folders, fresh, ...others], { timeoutMs: GIT_LIMITS.transferMs });
   }
 
   async remove(paths: RawPath[]): Promise<void> {

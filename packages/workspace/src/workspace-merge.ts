@@ -8,7 +8,7 @@ import type { BranchTarget } from "./task-branch.ts";
 import type { TaskStore } from "./task-store.ts";
 import { displayPath, type RawPath } from "./trees.ts";
 
-async function packOf(task: TaskStore, wanted: string[], known: string[]): Promise<Buffer> {
+export async function packOf(task: TaskStore, wanted: string[], known: string[]): Promise<Buffer> {
   const { packBytes } = task.limits;
   const chunks: Uint8Array[] = [];
   let bytes = 0;

@@ -1,8 +1,8 @@
-import type { LiveChunk, TaskEvent } from "@nightjar/protocol";
+import { type LiveChunk, ROOT_AGENT, type TaskEvent } from "@nightjar/protocol";
 import { LIVE_LIMITS } from "./limits.ts";
 
-export function streamName({ channel, callId, afterSeq }: LiveChunk): string {
-  return `${afterSeq} ${channel} ${callId ?? ""}`;
+export function streamName({ channel, callId, afterSeq, agentId = ROOT_AGENT }: LiveChunk): string {
+  return `${afterSeq} ${agentId} ${channel} ${callId ?? ""}`;
 }
 
 /**
@@ -42,8 +42,9 @@ export class Stream {
   }
 
   isEndedBy(event: TaskEvent): boolean {
-    const { channel, callId } = this.#kept;
+    const { channel, callId, agentId = ROOT_AGENT } = this.#kept;
     if (event.type === "status.changed") return true;
+    if (event.agentId !== agentId) return false;
     if (channel === "tool") return event.type === "tool.finished" && event.data.callId === callId;
     if (channel === "setup") return event.type === "setup.finished";
     if (channel === "check") return event.type === "check.finished";

@@ -8,7 +8,10 @@ import type { LeaseKeeper } from "./lease-keeper.ts";
 export interface RunContext extends Services {
   lease: Lease;
   journal: Journal;
-  task: Pick<Task, "id" | "kind" | "repoId" | "title" | "branch" | "bestOfId" | "createdBy">;
+  task: Pick<
+    Task,
+    "id" | "kind" | "teamId" | "batchId" | "turn" | "repoId" | "title" | "branch" | "bestOfId" | "createdBy"
+  >;
   /** These three are read again every few seconds, so that a new deny rule reaches running tasks. */
   repo: Repo;
   serverPolicy: ServerPolicy;

@@ -1,6 +1,7 @@
 import {
   type AgentLog,
-  AgentState,
+  type AgentState,
+  Agents,
   Ledger,
   type LiveStream,
   type Pause,
@@ -21,11 +22,12 @@ import { WorkState } from "./work-state.ts";
 
 type OnChange = (newEvents: TaskEvent[]) => void;
 
-/** A task's log as its lease holder sees it: read once, and folded as it grows. */
+/** A task's log as its lease holder sees it: read once, and folded as it grows. It is the root agent's view too. */
 export class Journal implements AgentLog {
   readonly taskId: string;
   readonly agentId = ROOT_AGENT;
   readonly events: TaskEvent[] = [];
+  readonly agents: Agents;
   readonly state: AgentState;
   readonly ledger = new Ledger();
   readonly work = new WorkState();
@@ -39,6 +41,7 @@ export class Journal implements AgentLog {
   readonly #onChange: OnChange;
   readonly #inTurn = pLimit(1);
   readonly #images = new Map<string, Promise<Uint8Array>>();
+  #onGrowth: (() => void) | null = null;
   #broken = false;
 
   private constructor(store: Store, lease: Lease, masker: Masker, events: TaskEvent[], onChange: OnChange) {
@@ -49,12 +52,46 @@ export class Journal implements AgentLog {
     this.#store = store;
     this.#lease = lease;
     this.#onChange = onChange;
-    this.state = new AgentState(created);
+    this.agents = new Agents(created);
+    this.state = this.agents.root;
     this.#fold(events, withoutRewound(events));
   }
 
   static async open(store: Store, lease: Lease, masker: Masker, onChange: OnChange): Promise<Journal> {
     return new Journal(store, lease, masker, await lease.read(), onChange);
+  }
+
+  /** One agent's view. What is appended through it is that agent's. */
+  logOf(state: AgentState): AgentLog {
+    if (state === this.state) return this;
+    const { agentId } = state;
+    const { taskId, events, ledger } = this;
+    const lastSeq = (): number => this.lastSeq;
+    return {
+      ...{ taskId, agentId, events, state, ledger },
+      get lastSeq() {
+        return lastSeq();
+      },
+      append: (own, blobs) =>
+        this.append(
+          own.map((event) => ({ agentId, ...event })),
+          blobs,
+        ),
+      readBlob: (id) => this.readBlob(id),
+      mask: (text) => this.mask(text),
+      maskedIn: (text) => this.maskedIn(text),
+      stream: (channel, callId) => this.stream(channel, callId, agentId),
+    };
+  }
+
+  /** For one listener at a time. */
+  onGrowth(listener: () => void): Disposable {
+    this.#onGrowth = listener;
+    return {
+      [Symbol.dispose]: () => {
+        this.#onGrowth = null;
+      },
+    };
   }
 
   /** Takes in what people have sent. */
@@ -84,8 +121,8 @@ export class Journal implements AgentLog {
     return bytes;
   }
 
-  stream(channel: LiveChunk["channel"], callId?: string): LiveStream {
-    const name = { taskId: this.taskId, channel, callId, afterSeq: this.lastSeq };
+  stream(channel: LiveChunk["channel"], callId?: string, agentId?: string): LiveStream {
+    const name = { taskId: this.taskId, channel, callId, agentId, afterSeq: this.lastSeq };
     const stream = openLiveStream(name, (chunk) => this.#store.feed.publishLive(chunk));
     const maskPiece = this.masker.forStream();
     return { ...stream, write: (text) => stream.write(maskPiece(text)) };
@@ -114,6 +151,7 @@ export class Journal implements AgentLog {
       // A running task cannot be rewound, so all that arrives counts.
       this.#fold(events, events);
       this.#onChange(events);
+      if (events.length > 0) this.#onGrowth?.();
       return events;
     });
   }
@@ -122,13 +160,13 @@ export class Journal implements AgentLog {
     for (const event of all) {
       this.ledger.apply(event);
       this.lastSeq = event.seq;
-      if (event.type === "checkpoint.saved" && event.data.packBlobId) {
+      if ((event.type === "checkpoint.saved" || event.type === "worktree.saved") && event.data.packBlobId) {
         this.packs.push({ seq: event.seq, blobId: event.data.packBlobId });
       }
     }
     for (const event of counting) {
       this.events.push(event);
-      this.state.apply(event);
+      this.agents.apply(event);
       this.work.apply(event);
       this.proof.apply(event);
     }

@@ -24,9 +24,12 @@ import { policyOf } from "./task-policy.ts";
 const DIFF_DELAY_MS = 1000;
 
 type Cause = Pick<EventData<"checkpoint.saved">, "cause" | "callId">;
+type Stored = Omit<EventData<"checkpoint.saved">, keyof Cause>;
 
 /** The worker's own git for one task. What this disk lacks is rebuilt from the remote and the log. */
 export class TaskGit {
+  /** With several agents at work: for whatever takes a checkpoint and logs it, or fills a folder from one. */
+  readonly inTurn = pLimit(1);
   readonly #run: RunContext;
   readonly #diffInTurn = pLimit(1);
   #mirror: Mirror | null = null;
@@ -81,18 +84,18 @@ export class TaskGit {
   }
 
   entriesFor(capture: Capture, cause: Cause): Entries {
+    const { stored, blobs } = this.storedForm(capture);
+    this.#diffTimer ??= setTimeout(() => void this.saveDiff(), DIFF_DELAY_MS);
+    return { events: [{ type: "checkpoint.saved", data: { ...stored, ...cause } }], blobs };
+  }
+
+  storedForm(capture: Capture): Pick<Entries, "blobs"> & { stored: Stored } {
     const { masker } = this.#run.journal;
     const pack = capture.pack && toBlob(capture.pack);
     const patch = capture.patch && toBlob(masker.maskBytes(capture.patch));
     const blobIds = { packBlobId: pack?.id ?? null, patchBlobId: patch?.id ?? null };
-    this.#diffTimer ??= setTimeout(() => void this.saveDiff(), DIFF_DELAY_MS);
     return {
-      events: [
-        {
-          type: "checkpoint.saved",
-          data: { ...capture.checkpoint, ...cause, ...blobIds, files: capture.files },
-        },
-      ],
+      stored: { ...capture.checkpoint, ...blobIds, files: capture.files },
       blobs: [pack, patch].filter((blob) => blob !== null),
     };
   }

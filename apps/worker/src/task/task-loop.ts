@@ -1,28 +1,37 @@
 import {
+  type AddOn,
+  type AgentState,
+  announceEnd,
+  announceStart,
+  awaitsStopHooks,
+  closeInterrupted,
+  collectSubagent,
   failWith,
+  listensTo,
   type NextStep,
   nextStep,
   type Pause,
   type Surroundings,
   takeModelStep,
+  takeStopStep,
   takeToolStep,
-  toolsFor,
 } from "@nightjar/agent";
 import type { Policy } from "@nightjar/policy";
-import { type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
-import type { Sandbox } from "@nightjar/sandbox";
+import type { NewEvent } from "@nightjar/protocol";
 import { cancelledBy, QUEUED } from "@nightjar/store";
-import { GitError } from "@nightjar/workspace";
 import { heldBack } from "../budgets/gate.ts";
 import { unlessAborted } from "../unless-aborted.ts";
+import { addOnsFor } from "./add-ons.ts";
+import { surroundingsOf } from "./agent-surroundings.ts";
 import { askForHosts } from "./ask-for-hosts.ts";
 import { BranchMerger } from "./branch-merger.ts";
-import { briefingOnBranch, writeBriefing } from "./briefing.ts";
+import { briefingOnBranch } from "./briefing.ts";
 import type { RunContext } from "./context.ts";
 import { deliver } from "./delivery.ts";
 import { rehearse } from "./rehearsal.ts";
 import { noticesOnTrust, readSettingsFiles } from "./repo-files.ts";
-import { secretVariables } from "./secret-variables.ts";
+import { Scheduler, waitOfAll } from "./subagents/scheduler.ts";
+import { Worktrees } from "./subagents/worktrees.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskModels } from "./task-models.ts";
 import { TaskNetwork } from "./task-network.ts";
@@ -35,57 +44,112 @@ interface Parts {
   models: TaskModels;
 }
 
+type Work = (around: Surroundings) => Promise<Pause | null>;
+
 /** Reads the log and does the next thing. */
 export class TaskLoop {
   readonly #run: RunContext;
   readonly #parts: Parts;
   readonly #merger: BranchMerger;
-  readonly #tools: Surroundings["tools"];
+  readonly #worktrees: Worktrees;
   readonly #environmentHash: string;
   #network: TaskNetwork | null = null;
+  #addOns: AddOn[] | null = null;
 
   constructor(run: RunContext, parts: Parts) {
     this.#run = run;
     this.#parts = parts;
     this.#environmentHash = run.repo.environmentHash;
-    this.#tools = toolsFor(run.settings.search);
     this.#merger = new BranchMerger(run, parts.git, parts.workspace);
+    this.#worktrees = new Worktrees(run, parts.git, parts.workspace);
   }
 
   /** Null when there is more to do. */
   async advance(): Promise<Pause | null> {
-    const { journal } = this.#run;
-    const step = nextStep(journal.state, journal.ledger);
+    const { state, ledger, agents } = this.#run.journal;
+    if (state.cancel || state.subagents.length === 0) return this.#take(state, nextStep(state, ledger));
+    const steps = agents.all.map((agent) => nextStep(agent, ledger));
+    // Waiting costs nothing, so no sandbox is made for it.
+    return (
+      waitOfAll(steps) ??
+      this.#withSandbox(() =>
+        new Scheduler(this.#run, {
+          isReady: () => this.#parts.workspace.suitsPolicy(),
+          take: (agent, step) => this.#take(agent, step),
+        }).run(),
+      )
+    );
+  }
+
+  /** Before the lease ends. */
+  async flush(): Promise<void> {
+    await this.#network?.flush();
+    await this.#worktrees.settle();
+  }
+
+  /** Never rejects. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#addOns?.map((addOn) => addOn.close?.()) ?? []);
+  }
+
+  async #take(agent: AgentState, step: NextStep): Promise<Pause | null> {
+    const log = this.#run.journal.logOf(agent);
     switch (step.kind) {
       case "cancel":
         return step.thenContinued ? [cancelledBy(step.by), QUEUED] : [cancelledBy(step.by)];
       case "pause":
         return step.pause;
-      case "append":
-        await journal.append([step.event]);
+      case "idle":
         return null;
-      case "done":
-        await this.#parts.workspace.settle();
-        return deliver(
-          this.#run,
-          { ...this.#parts, merger: this.#merger, network: await this.#currentNetwork() },
-          step.summary,
-        );
+      case "append": {
+        const { interrupted, event } = step;
+        if (interrupted && (await listensTo(await this.#currentAddOns(), "PostToolUseFailure", log)))
+          return this.#work(agent, (around) => closeInterrupted(around, interrupted));
+        await log.append([event]);
+        return null;
+      }
+      case "done": {
+        const { summary } = step;
+        if (await awaitsStopHooks(await this.#currentAddOns(), log))
+          return this.#work(agent, (around) => takeStopStep(around, summary));
+        if (!agent.job) return this.#deliver(summary);
+        await log.append([{ type: "subagent.finished", data: { ok: agent.stopped === null, summary } }]);
+        return null;
+      }
       case "update":
         await this.#merger.updateFromBase();
         return null;
-      case "hosts":
-        await askForHosts(this.#run, step.request);
-        return null;
+      case "hosts": {
+        const held = agent.options.mode === "auto" ? await heldBack(this.#run) : null;
+        if (!held) await askForHosts(this.#run, step.request, log);
+        return held;
+      }
       case "model":
-        return (await heldBack(this.#run)) ?? this.#work(step);
+        return (
+          (await heldBack(this.#run)) ??
+          this.#work(agent, async (around) =>
+            !agent.job && (await this.#catchUp()) ? null : takeModelStep(around),
+          )
+        );
       case "tool":
-        return this.#work(step);
+        return this.#work(agent, (around) => takeToolStep(around, step.call));
+      case "collect":
+        return this.#work(agent, (around) =>
+          collectSubagent(around, step.call, step.subagent).then(() => null),
+        );
     }
   }
 
-  async flush(): Promise<void> {
-    await this.#network?.flush();
+  async #deliver(summary: string): Promise<Pause | null> {
+    const { journal, signal } = this.#run;
+    await this.#parts.workspace.settle();
+    const parts = { ...this.#parts, merger: this.#merger, network: await this.#currentNetwork() };
+    const pause = await deliver(this.#run, parts, summary);
+    const isHeard =
+      pause && !signal.aborted && (await listensTo(await this.#currentAddOns(), "SessionEnd", journal));
+    const around = isHeard && (await this.#surroundings(journal.state));
+    if (around) await announceEnd(around);
+    return pause;
   }
 
   async #currentNetwork(): Promise<TaskNetwork> {
@@ -95,20 +159,43 @@ export class TaskLoop {
     return this.#network;
   }
 
-  async #work(step: Extract<NextStep, { kind: "model" | "tool" }>): Promise<Pause | null> {
+  async #currentAddOns(): Promise<AddOn[]> {
+    this.#addOns ??= await addOnsFor(this.#run, this.#parts);
+    return this.#addOns;
+  }
+
+  /** Null without a sandbox. */
+  async #surroundings(agent: AgentState): Promise<Surroundings | null> {
+    const [network, addOns] = [await this.#currentNetwork(), await this.#currentAddOns()];
+    const { sandbox } = this.#parts.workspace;
+    const setting = { ...this.#parts, worktrees: this.#worktrees, network, addOns };
+    return sandbox && surroundingsOf(this.#run, { ...setting, sandbox }, agent);
+  }
+
+  /** While there are subagents, the sandbox was seen to before any of their steps began. */
+  async #work(agent: AgentState, work: Work): Promise<Pause | null> {
+    if (this.#run.journal.state.subagents.length === 0) return this.#withSandbox(work);
+    const around = await this.#surroundings(agent);
+    const start = around && agent.job && (await announceStart(around));
+    return start ? start.pause : around && work(around);
+  }
+
+  /** Does one thing towards a sandbox that is fit for work or, once there is one, the root agent's `work`. */
+  async #withSandbox(work: Work): Promise<Pause | null> {
     const { workspace } = this.#parts;
-    if (!this.#run.journal.work.base) return this.#pinBase();
+    const { journal, task } = this.#run;
+    if (!journal.work.base) return this.#pinBase();
     // Before a sandbox is made, which would hold the new base under the old one's files.
-    if (this.#run.journal.work.lacksBase && (await this.#merger.mergeLost())) return null;
+    if (journal.work.lacksBase && (await this.#merger.mergeLost())) return null;
     const network = await this.#currentNetwork();
     await this.#tellOfLockedMode(network.policy);
     await workspace.followPolicy();
     if (!workspace.sandbox) return workspace.prepare(network);
-    if (this.#run.task.kind === "rehearsal")
+    if (task.kind === "rehearsal")
       return rehearse(this.#run, { ...this.#parts, network, environmentHash: this.#environmentHash });
-    if (step.kind === "model" && (await this.#catchUp())) return null;
-    const around = this.#surroundings(workspace.sandbox, network);
-    return step.kind === "model" ? takeModelStep(around) : takeToolStep(around, step.call);
+    const around = await this.#surroundings(journal.state);
+    const start = around && (await announceStart(around));
+    return start ? start.pause : around && work(around);
   }
 
   /** The API cannot refuse a mode that the repo's files switch off, or that is switched off later. */
@@ -147,38 +234,5 @@ export class TaskLoop {
       ...notices,
     ]);
     return null;
-  }
-
-  #surroundings(sandbox: Sandbox, network: TaskNetwork): Surroundings {
-    const { journal, signal, secrets } = this.#run;
-    const { git, models, workspace } = this.#parts;
-    return {
-      ...{ log: journal, tools: this.#tools, sandbox, network, signal, policy: network.policy },
-      ...{ subagent: null, root: WORKSPACE_DIR, addOns: [], offers: (tool) => network.policy.offers(tool) },
-      models: models.for(journal.state.options.model),
-      variables: { ...workspace.variables, ...secretVariables(secrets, "agent") },
-      classifier: models.classifier(this.#run),
-      briefing: async (maxChars) => writeBriefing(this.#run, await git.mirror(), maxChars),
-      checkpoint: (callId) => this.#checkpoint(sandbox, callId),
-    };
-  }
-
-  /** Files that cannot be stored would fail every later checkpoint too, so the workspace goes back to the last. */
-  async #checkpoint(sandbox: Sandbox, callId: string): ReturnType<Surroundings["checkpoint"]> {
-    try {
-      await this.flush();
-      return await this.#parts.git.checkpoint(sandbox, { cause: "tool", callId });
-    } catch (error) {
-      if (!(error instanceof GitError)) throw error;
-      // An abort may have ended git with the other processes. The files are saved again before the lease ends.
-      if (this.#run.signal.aborted) return { events: [], blobs: [] };
-      await this.#parts.workspace.putAway("discard");
-      const message = `A call's changes were undone. ${error.message}`;
-      return {
-        events: [{ type: "notice", data: { level: "warning", message } }],
-        blobs: [],
-        undone: error.message,
-      };
-    }
   }
 }

@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import { hostKey, type Network } from "@nightjar/agent";
+import { hostKey, type Network, type RefusalWatch } from "@nightjar/agent";
 import type { Policy } from "@nightjar/policy";
 import type { NewEvent, RequestedHost } from "@nightjar/protocol";
 import {
@@ -14,11 +14,10 @@ import {
 } from "@nightjar/sandbox";
 import type { RunContext } from "./context.ts";
 import { fenceConnection } from "./fenced-connection.ts";
+import { RefusalList } from "./refusal-list.ts";
 import { policyOf } from "./task-policy.ts";
 import { TrafficMeter } from "./traffic-meter.ts";
 
-/** Labelling a host means looking it up, which is itself a little data sent out, so there are few per approval. */
-const HOSTS_PER_APPROVAL = 20;
 /** Per lease. Past the first, only a new host or outcome is logged; past the second, only allowed ones. */
 const EVERY_DECISION_LIMIT = 1000;
 const REFUSED_HOST_LIMIT = 2000;
@@ -32,8 +31,9 @@ export class TaskNetwork implements Network {
   readonly #run: RunContext;
   readonly #egress: Egress;
   readonly #traffic = new TrafficMeter((hosts) => this.#write({ type: "network.traffic", data: { hosts } }));
-  readonly #refusals = new Map<string, Destination>();
-  readonly #blocked = new Map<string, string>();
+  /** For setup and checks, which run alone. */
+  readonly #refusals = new RefusalList();
+  readonly #watched = new Set([this.#refusals]);
   readonly #logged = new Set<string>();
   #decisions = 0;
   #unwritten: NewEvent[] = [];
@@ -69,24 +69,28 @@ export class TaskNetwork implements Network {
     return decision === "unlisted" && !this.#grantFor({ host, port, request });
   }
 
+  watch(): RefusalWatch {
+    const list = new RefusalList();
+    this.#watched.add(list);
+    return {
+      seen: () => ({ refused: list.takeRefused(), blocked: list.takeBlocked() }),
+      [Symbol.dispose]: () => this.#watched.delete(list),
+    };
+  }
+
+  /** The destinations refused for want of an approval since this was last called. */
   takeRefusals(): Destination[] {
-    const refusals = [...this.#refusals.values()];
-    this.#refusals.clear();
-    return refusals;
+    return this.#refusals.takeRefused();
   }
 
   /** What was refused beyond approval since this was last called, each with its reason. */
   takeBlocked(): string[] {
-    const blocked = [...this.#blocked].map(([key, reason]) => `${key}: ${reason}`);
-    this.#blocked.clear();
-    return blocked;
+    return this.#refusals.takeBlocked();
   }
 
   /** As `takeBlocked`, without the reasons. */
   takeBlockedHosts(): string[] {
-    const hosts = [...this.#blocked.keys()];
-    this.#blocked.clear();
-    return hosts;
+    return this.#refusals.takeBlockedHosts();
   }
 
   describe(destinations: Destination[]): Promise<RequestedHost[]> {
@@ -138,10 +142,11 @@ export class TaskNetwork implements Network {
 
   #remember({ host, port, request, outcome, reason }: EgressDecision): void {
     const destination = { host, port, ...(request && { request }) };
-    const key = hostKey(destination);
-    if (outcome === "private" || (outcome === "refused" && this.needsApproval(destination))) {
-      if (this.#refusals.size < HOSTS_PER_APPROVAL) this.#refusals.set(key, destination);
-    } else if (this.#blocked.size < HOSTS_PER_APPROVAL) this.#blocked.set(key, reason);
+    const isAskable = outcome === "private" || (outcome === "refused" && this.needsApproval(destination));
+    for (const list of this.#watched) {
+      if (isAskable) list.addRefused(destination);
+      else list.addBlocked(destination, reason);
+    }
   }
 
   #record(decision: EgressDecision): void {

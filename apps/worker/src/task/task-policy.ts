@@ -1,7 +1,7 @@
 import { createPolicy, layersOf, type Policy, type PolicyLayer } from "@nightjar/policy";
 import type { RunContext } from "./context.ts";
 
-const made = new WeakMap<RunContext, { from: string; policy: Promise<Policy> }>();
+const made = new WeakMap<RunContext, Map<string, { from: string; policy: Promise<Policy> }>>();
 
 /** They have the repo's files once the base is pinned. */
 export function layersFor({ serverPolicy: server, repo, journal }: RunContext): PolicyLayer[] {
@@ -10,13 +10,14 @@ export function layersFor({ serverPolicy: server, repo, journal }: RunContext): 
   return layersOf({ server, repo, task, files: journal.work.base?.fileSettings });
 }
 
-/** The policy in force, made again when a layer has changed. */
-export function policyOf(run: RunContext): Promise<Policy> {
+/** The policy in force, made again when a layer has changed. `added` are layers that hold for only one agent. */
+export function policyOf(run: RunContext, added: PolicyLayer[] = []): Promise<Policy> {
   const layers = layersFor(run);
-  const from = JSON.stringify(layers);
-  const known = made.get(run);
+  const [from, key] = [JSON.stringify(layers), JSON.stringify(added)];
+  const ofRun = made.get(run) ?? new Map();
+  const known = ofRun.get(key);
   if (known?.from === from) return known.policy;
-  const policy = createPolicy(layers);
-  made.set(run, { from, policy });
+  const policy = createPolicy([...layers, ...added]);
+  made.set(run, ofRun.set(key, { from, policy }));
   return policy;
 }

@@ -69,6 +69,7 @@ export class TaskRun {
       logger.warn({ err: error }, "lost a task");
     } finally {
       this.#parts?.git.close();
+      await this.#parts?.loop.close();
       await this.#parts?.workspace.putAway("discard");
     }
   }
@@ -104,9 +105,10 @@ export class TaskRun {
 
   async #readSaved(repoId: string): Promise<Pick<RunContext, "repo" | "serverPolicy" | "secrets">> {
     const { store } = this.#services;
-    this.#models.saved = await store.models.list();
+    const repo = await store.repos.get(repoId);
+    this.#models.saved = await store.models.list(repo.teamId);
     return {
-      repo: await store.repos.get(repoId),
+      repo,
       serverPolicy: await store.policy.get(),
       secrets: await store.repoSecrets.open(repoId),
     };

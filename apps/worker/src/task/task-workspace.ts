@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Entries, Pause } from "@nightjar/agent";
+import type { Pause } from "@nightjar/agent";
 import { type NewEvent, type Variables, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { LeaseLostError } from "@nightjar/store";
@@ -71,6 +71,17 @@ export class TaskWorkspace {
     return Array.isArray(outcome) ? outcome : null;
   }
 
+  /** Whether there is a sandbox, and `followPolicy` would leave it alone. */
+  async suitsPolicy(): Promise<boolean> {
+    const suits = this.#started?.suits;
+    if (
+      suits &&
+      ((await this.#git.hiddenSetChanged()) || (await this.#policyNow()).settings !== suits.settings)
+    )
+      return false;
+    return this.sandbox !== null;
+  }
+
   /** Before each step. Afterwards `sandbox` may be null, so that it has to be prepared again. */
   async followPolicy(): Promise<void> {
     const started = this.#started;
@@ -108,10 +119,21 @@ export class TaskWorkspace {
   /** Stores what has changed since the last tool call, as by a background process. */
   async settle(): Promise<void> {
     if (!this.sandbox) return;
-    const { events, blobs } = await this.#git
-      .checkpoint(this.sandbox, { cause: "turn" })
-      .catch((error: unknown) => this.#giveUpChanges(error));
-    if (events.length > 0) await this.#run.journal.append(events, blobs);
+    try {
+      const { events, blobs } = await this.#git.checkpoint(this.sandbox, { cause: "turn" });
+      if (events.length > 0) await this.#run.journal.append(events, blobs);
+    } catch (error) {
+      await this.dropChanges(error);
+    }
+  }
+
+  /** The disk no longer matches the latest checkpoint, so it must not be used again. */
+  async dropChanges(error: unknown): Promise<void> {
+    if (error instanceof LeaseLostError) throw error;
+    await this.putAway("discard");
+    const cause = error instanceof Error ? error.message : String(error);
+    const message = `Whatever changed after the last checkpoint, as by a background process, is lost. ${cause}`;
+    await this.#run.journal.append([{ type: "notice", data: { level: "warning", message } }]);
   }
 
   async putAway(how: "park" | "shelve" | "discard"): Promise<void> {
@@ -184,15 +206,6 @@ export class TaskWorkspace {
       events.push({ type: "context.added", data: { kind: "hidden", text: noteOnMounts(plan.confinement) } });
     }
     if (events.length > 0) await journal.append(events);
-  }
-
-  /** The disk no longer matches the latest checkpoint, so it must not be used again. */
-  async #giveUpChanges(error: unknown): Promise<Entries> {
-    if (error instanceof LeaseLostError) throw error;
-    await this.putAway("discard");
-    const cause = error instanceof Error ? error.message : String(error);
-    const message = `Whatever changed after the last checkpoint, as by a background process, is lost. ${cause}`;
-    return { events: [{ type: "notice", data: { level: "warning", message } }], blobs: [] };
   }
 
   /** Until `until`, the sandbox's processes end with the run, and its disk is held to the task's limit. */

@@ -1,4 +1,10 @@
-import type { Checkpoint, EventData, TaskEvent } from "@nightjar/protocol";
+import {
+  asInWorkspace,
+  type Checkpoint,
+  type EventData,
+  ROOT_AGENT,
+  type TaskEvent,
+} from "@nightjar/protocol";
 import type { BranchChange, Delivered, Footing } from "@nightjar/workspace";
 
 export interface SavedCheckpoint extends Checkpoint {
@@ -15,6 +21,8 @@ export class WorkState {
   readonly formerBaseCommits = new Set<string | null>();
   baseline: SavedCheckpoint | null = null;
   checkpoint: SavedCheckpoint | null = null;
+  /** The latest checkpoint of each subagent's worktree. */
+  readonly worktrees = new Map<string, Checkpoint>();
   /** The checkpoint that the present turn began with. Null in the first. */
   turnStart: SavedCheckpoint | null = null;
   #turn = 0;
@@ -61,7 +69,7 @@ export class WorkState {
     return this.checkpoint?.footing.baseCommit !== this.footing?.baseCommit;
   }
 
-  apply({ type, data, seq, turn }: TaskEvent): void {
+  apply({ type, data, seq, turn, agentId }: TaskEvent): void {
     if (turn !== this.#turn) this.turnStart = this.checkpoint;
     this.#turn = turn;
     switch (type) {
@@ -91,7 +99,7 @@ export class WorkState {
         this.#moveBase(data);
         break;
       case "model.replied":
-        if (data.readSeq >= (this.unansweredSeq ?? 0)) this.unansweredSeq = null;
+        if (agentId === ROOT_AGENT && data.readSeq >= (this.unansweredSeq ?? 0)) this.unansweredSeq = null;
         break;
       case "context.added":
         if (data.kind === "markers") this.wasToldOfMarkers = true;
@@ -131,8 +139,14 @@ export class WorkState {
       case "checkpoint.saved":
         this.#noteCheckpoint(data, seq);
         break;
+      case "subagent.started":
+        if (data.worktree) this.worktrees.set(agentId, data.worktree);
+        break;
+      case "worktree.saved":
+        this.worktrees.set(data.worktreeId, data);
+        break;
       case "tool.finished":
-        if (data.details?.kind === "edit") this.editedPaths.add(data.details.path);
+        if (data.details?.kind === "edit") this.editedPaths.add(asInWorkspace(data.details.path));
         break;
       case "delivery.failed":
         this.deliveryFailures += 1;

@@ -1,5 +1,7 @@
 import type { Model, ModelFailure, ModelReply } from "@nightjar/models";
 import type { EventData, NewEvent } from "@nightjar/protocol";
+import type { AgentState } from "../state/agent-state.ts";
+import { type Entry, isStep } from "../state/conversation.ts";
 import type { Ledger } from "../state/ledger.ts";
 import { warnIfUnpriced } from "../steps/notices.ts";
 import { failureEvent } from "../steps/retries.ts";
@@ -31,6 +33,11 @@ function tooManyBlocks({ blocks, blocksInARow }: Ledger): string | null {
   return `The classifier has blocked ${MAX_BLOCKS_IN_A_ROW} actions in a row, so people decide until they allow one.`;
 }
 
+/** A subagent's job was written by a model, and must not pass for a person's words. */
+function entriesFor({ lineage }: AgentState): Entry[] {
+  return lineage.flatMap(({ job, conversation: { entries } }) => (job ? entries.filter(isStep) : entries));
+}
+
 function answerIn(outcome: ModelReply | ModelFailure, timeoutMs: number): Answer {
   if (!outcome.ok) {
     const late = `It gave no answer in ${timeoutMs / 1000} s.`;
@@ -51,7 +58,7 @@ export async function classify(
   const blocked = tooManyBlocks(log.ledger);
   if (blocked) return { kind: "unasked", reason: blocked };
   if (!classifier) return { kind: "unasked", reason: "The classifier's model is no longer saved." };
-  const question = questionFor(classifier, log.state.conversation.entries, subject);
+  const question = questionFor(classifier, entriesFor(log.state), subject);
   if (!question) return { kind: "unasked", reason: "This is too long to show to the classifier whole." };
 
   const outcome = await classifier.call(

@@ -4,6 +4,7 @@ import {
   type Decision,
   type EventData,
   type EventOf,
+  folderOf,
   type HostRequest,
   type Mode,
   type ModelFailureKind,
@@ -11,11 +12,11 @@ import {
   type TaskOptions,
   type Todo,
   type Usage,
-  WORKSPACE_DIR,
 } from "@nightjar/protocol";
-import { classifiedHosts, hostsVerdict } from "../wording.ts";
+import { classifiedHosts, hostsVerdict, refusedMessage } from "../wording.ts";
 import { BaseUpdate } from "./base-update.ts";
 import { Conversation, compacted } from "./conversation.ts";
+import { HookState } from "./hook-state.ts";
 import { hostKey } from "./ledger.ts";
 import { Planning } from "./planning.ts";
 import { onlyWaits, Repeats } from "./repeats.ts";
@@ -33,6 +34,9 @@ export interface Trouble extends Pick<EventData<"model.failed">, "kind" | "messa
   kinds: ModelFailureKind[];
 }
 
+/** Notes that ask for more work, even of an agent that a hook has stopped. */
+const HAND_BACKS = new Set<EventData<"context.added">["kind"]>(["repair", "markers", "withheld", "merge"]);
+
 function contextTokens({ inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage): number {
   return inputTokens + cacheReadTokens + cacheWriteTokens + outputTokens;
 }
@@ -42,14 +46,27 @@ function isOutdatedBy(mode: Mode, { kind }: ApprovalRequest): boolean {
   return kind === "tool" || kind === "plan" || mode === "dontAsk" || (kind === "host" && mode === "auto");
 }
 
-/** All that the loop knows, folded from the events that no rewind has dropped. */
+/** All that the loop knows of one agent, folded from the events that no rewind has dropped. */
 export class AgentState {
+  readonly agentId: string;
+  /** The root agent first, and this one last. */
+  readonly lineage: AgentState[];
+  /** Null for the root agent. */
+  readonly job: EventData<"subagent.started"> | null = null;
+  /** The subagent whose worktree it works in. Null in the workspace. */
+  readonly worktreeId: string | null = null;
+  /** How a subagent has ended. */
+  ending: (EventData<"subagent.finished"> & { durationMs: number }) | null = null;
+  replies = 0;
+  readonly hooks = new HookState();
+  /** The summary with which a hook has ended its work. */
+  stopped: string | null = null;
   options: TaskOptions;
   readonly conversation = new Conversation();
   /** The frozen system prompt and tool list. */
   frozen: EventData<"agent.started"> | null = null;
   briefing = "";
-  cwd: string = WORKSPACE_DIR;
+  cwd: string;
   todos: Todo[] = [];
   readonly knownFiles = new Set<string>();
   /** Paths that checkpoints leave out, which the model has been told of or setup made. */
@@ -74,23 +91,86 @@ export class AgentState {
   held = false;
   readonly notices = new Set<string>();
 
-  constructor(created: EventOf<"task.created">) {
-    this.options = created.data;
+  readonly #startedAtMs: number;
+  /** The model has replied in this turn. */
+  #isAtWork = false;
+
+  constructor(first: EventOf<"task.created" | "subagent.started">, parent?: AgentState) {
+    const { type, data, seq, agentId } = first;
+    this.agentId = agentId;
+    this.lineage = [...(parent?.lineage ?? []), this];
+    this.#startedAtMs = Date.parse(first.at);
+    if (type === "subagent.started") {
+      if (!parent) throw new Error("A subagent needs its parent.");
+      this.job = data;
+      this.worktreeId = data.worktree ? agentId : parent.worktreeId;
+      this.options = this.#withOwnModel(parent.options);
+      this.cancel = parent.cancel;
+      this.notices = parent.notices;
+      if (!data.worktree) this.knownLeftOut = parent.knownLeftOut;
+      for (const host of parent.refusedHosts) this.refusedHosts.add(host);
+      this.conversation.entries.push({ kind: "person", seq, text: data.prompt });
+    } else {
+      this.options = data;
+    }
+    this.cwd = folderOf(this.worktreeId);
+  }
+
+  /** Those whose calls have no result yet. */
+  get subagents(): AgentState[] {
+    return this.conversation.lastStep?.calls.flatMap(({ subagent }) => subagent ?? []) ?? [];
   }
 
   apply(event: TaskEvent): void {
     this.#applyControl(event);
     this.#applyModel(event);
     this.#applyCalls(event);
+    this.#applyStops(event);
+    this.hooks.apply(event);
     this.planning.apply(event);
     this.update.apply(event);
     if (this.options.mode === "dontAsk") this.wantedHosts = null;
   }
 
+  #withOwnModel(options: TaskOptions): TaskOptions {
+    return this.job?.model ? { ...options, model: this.job.model } : options;
+  }
+
+  #applyStops({ type, data, at }: TaskEvent): void {
+    const { conversation } = this;
+    switch (type) {
+      case "hooks.answered": {
+        conversation.noteHooks(data);
+        // A message that came in meanwhile is still answered.
+        const isStart = data.point === "SessionStart" || data.point === "SubagentStart";
+        if (isStart || conversation.unread.length === 0) this.stopped = data.stop ?? this.stopped;
+        break;
+      }
+      case "message.prepared":
+        conversation.prepareMessage(data);
+        if (data.refused !== undefined && !this.#isAtWork && conversation.unread.length === 0)
+          this.stopped = refusedMessage(data.refused);
+        break;
+      case "context.added":
+        if (HAND_BACKS.has(data.kind)) this.stopped = null;
+        break;
+      case "model.replied":
+        this.#isAtWork = true;
+        this.replies += 1;
+        break;
+      case "subagent.finished":
+        this.ending = { ...data, durationMs: Date.parse(at) - this.#startedAtMs };
+        break;
+    }
+  }
+
   #applyControl({ type, data, seq }: TaskEvent): void {
     switch (type) {
       case "message.sent":
-        this.conversation.entries.push({ kind: "person", seq, text: data.text });
+        if (!this.job) {
+          this.conversation.entries.push({ kind: "person", seq, text: data.text });
+          this.stopped = null;
+        }
         if (this.cancel) this.cancel.thenContinued = true;
         // The commit that it asks about will not be the turn's last.
         if (this.pendingApproval?.request.kind === "push") this.pendingApproval.outdated = true;
@@ -107,7 +187,7 @@ export class AgentState {
         if (data.mode !== this.options.mode && this.pendingApproval) {
           this.pendingApproval.outdated ||= isOutdatedBy(data.mode, this.pendingApproval.request);
         }
-        this.options = data;
+        this.options = this.#withOwnModel(data);
         break;
       case "cancel.requested":
         this.cancel = { by: data.by, thenContinued: false };
@@ -122,6 +202,7 @@ export class AgentState {
         break;
       case "turn.finished":
         this.conversation.markAnswered();
+        this.#isAtWork = false;
         break;
       case "notice":
         this.notices.add(data.message);
@@ -137,7 +218,9 @@ export class AgentState {
         break;
       case "context.added":
         if (data.kind === "briefing") this.briefing = data.text;
-        else this.conversation.entries.push({ kind: "service", seq, text: data.text });
+        // A subagent that has summed up has no use for news of the sandbox.
+        else if (event.agentId === this.agentId || !this.conversation.finalReply)
+          this.conversation.entries.push({ kind: "service", seq, text: data.text });
         if (data.kind === "nudge") this.repeats.noteNudge();
         if (data.kind === "loss") this.backgroundProcesses.clear();
         break;
@@ -163,7 +246,7 @@ export class AgentState {
     }
   }
 
-  #applyCalls({ type, data, seq }: TaskEvent): void {
+  #applyCalls({ type, data, seq, agentId }: TaskEvent): void {
     switch (type) {
       case "tool.started": {
         const state = this.conversation.call(data.callId);
@@ -174,7 +257,11 @@ export class AgentState {
         this.#finishCall(data);
         break;
       case "checkpoint.saved":
-        this.#noteCheckpoint(data);
+        if (this.worktreeId === null) this.#noteCheckpoint(data, agentId, data.cause !== "turn");
+        break;
+      case "worktree.saved":
+        if (this.worktreeId === data.worktreeId)
+          this.#noteCheckpoint(data, agentId, data.callId !== undefined);
         break;
       case "classifier.decided":
         this.#noteClassified(data, seq);
@@ -189,9 +276,10 @@ export class AgentState {
         this.pendingApproval = null;
         break;
       case "approval.voided": {
-        const request = this.pendingApproval?.request;
+        if (this.pendingApproval?.id !== data.approvalId) break;
+        const { request } = this.pendingApproval;
         // A call that has finished is not judged again, so its hosts have to come up by themselves.
-        if (request?.kind === "host" && this.conversation.call(request.callId)?.result)
+        if (request.kind === "host" && this.conversation.call(request.callId)?.result)
           this.wantedHosts = request;
         this.pendingApproval = null;
         break;
@@ -213,6 +301,7 @@ export class AgentState {
     this.pendingApproval = null;
     this.wantedHosts = null;
     this.cancel = null;
+    this.#isAtWork = false;
   }
 
   #noteFailure({ model, kind, message, retryAt }: EventData<"model.failed">): void {
@@ -226,7 +315,7 @@ export class AgentState {
 
   #finishCall({ callId, outcome, text, image, details }: EventData<"tool.finished">): void {
     const state = this.conversation.call(callId);
-    if (state) state.result = { outcome, text, image };
+    if (state) Object.assign(state, { result: { outcome, text, image }, subagent: undefined });
     if (details?.kind === "read" || details?.kind === "edit") this.knownFiles.add(details.path);
     if (details?.kind === "shell") this.cwd = details.cwd;
     if (details?.kind === "shell" && details.wanted)
@@ -237,9 +326,15 @@ export class AgentState {
     this.#countRepeat();
   }
 
-  #noteCheckpoint({ cause, callId, leftOut }: EventData<"checkpoint.saved">): void {
-    if (cause !== "turn") this.knownLeftOut = new Set(leftOut.map(({ path }) => path));
-    const changer = this.conversation.call(callId ?? null);
+  #noteCheckpoint(
+    { callId, leftOut }: Pick<EventData<"checkpoint.saved">, "callId" | "leftOut">,
+    byAgentId: string,
+    isTold: boolean,
+  ): void {
+    if (isTold) this.knownLeftOut = new Set(leftOut.map(({ path }) => path));
+    // Another agent's change is no sign that this one is getting anywhere, unless it works for this one.
+    if (byAgentId !== this.agentId && this.subagents.length === 0) return;
+    const changer = byAgentId === this.agentId ? this.conversation.call(callId ?? null) : undefined;
     // The step was counted with its last result, just before this, and is the first of a new count.
     if (this.repeats.noteChange(changer) === "progress" && changer) this.#countRepeat();
   }

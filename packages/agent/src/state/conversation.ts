@@ -1,4 +1,14 @@
-import type { Decision, EventData, EventOf, ReplyBlock, StopReason, ToolCall } from "@nightjar/protocol";
+import type {
+  Decision,
+  EventData,
+  EventOf,
+  HookPoint,
+  HookVerdict,
+  ReplyBlock,
+  StopReason,
+  ToolCall,
+} from "@nightjar/protocol";
+import type { AgentState } from "./agent-state.ts";
 
 export type CallResult = Pick<EventData<"tool.finished">, "outcome" | "text" | "image">;
 
@@ -9,6 +19,11 @@ export interface CallState {
   decisions: Partial<Record<"tool" | "host" | "plan" | "question", Decision>>;
   /** What the classifier said of the call itself, and of the hosts that it needs. */
   classified: Partial<Record<"tool" | "host", Pick<EventData<"classifier.decided">, "decision" | "reason">>>;
+  hooks: Partial<Record<HookPoint, HookVerdict>>;
+  /** The input as hooks have left it. */
+  rewritten?: string;
+  /** Who does its work, until it has a result. */
+  subagent?: AgentState;
   result: CallResult | null;
 }
 
@@ -22,10 +37,12 @@ export interface Step {
 }
 
 export interface Note {
-  /** A person's words, which are never summarised, or the service's. */
+  /** A person's words or a subagent's job, which are never summarised, or the service's. */
   kind: "person" | "service";
   seq: number;
   text: string;
+  /** What the person wrote, once hooks and commands have had their turn with it. */
+  typed?: string;
   /** A turn has finished since this was sent. */
   answered?: boolean;
   /** The steps that answered it are gone, so the request has to say that it is done. */
@@ -34,7 +51,7 @@ export interface Note {
 
 export type Entry = Step | Note;
 
-const NOT_RUN: CallResult = {
+export const NOT_RUN: CallResult = {
   outcome: "cancelled",
   text: "This call was not run: the task was stopped before it.",
 };
@@ -44,6 +61,11 @@ export const INTERRUPTED: CallResult = {
     "This call was interrupted, and its outcome is unknown. It was not run again. " +
     "Check what it had done before you repeat it.",
 };
+
+export function saidIn({ blocks }: Step): string {
+  const texts = blocks.flatMap((block) => (block.type === "text" ? block.text : []));
+  return texts.join("\n\n").trim();
+}
 
 export function isStep(entry: Entry): entry is Step {
   return entry.kind === "step";
@@ -61,6 +83,14 @@ export function compacted(entries: readonly Entry[], throughSeq: number, summary
 /** What the model has seen and will see next. Results hang on their step, so nothing can part them from it. */
 export class Conversation {
   entries: Entry[] = [];
+  #readSeq = 0;
+
+  /** People's messages that no reply has seen. */
+  get unread(): Note[] {
+    return this.entries.filter(
+      (entry): entry is Note => entry.kind === "person" && entry.seq > this.#readSeq,
+    );
+  }
 
   get lastStep(): Step | undefined {
     return this.entries.findLast(isStep);
@@ -89,14 +119,36 @@ export class Conversation {
     const { model, blocks, stopReason, readSeq } = data;
     const calls = blocks
       .filter((block) => block.type === "toolCall")
-      .map((call) => ({ call, started: false, decisions: {}, classified: {}, result: null }));
+      .map((call) => ({ call, started: false, decisions: {}, classified: {}, hooks: {}, result: null }));
+    this.#readSeq = readSeq;
     // What came in during the model call belongs after the reply, which had not seen it.
     const position = this.entries.findLastIndex((entry) => entry.seq <= readSeq) + 1;
     this.entries.splice(position, 0, { kind: "step", seq, model, blocks, stopReason, calls });
   }
 
+  noteHooks({ callId, point, decision, reason, input }: EventData<"hooks.answered">): void {
+    const state = this.call(callId ?? null);
+    if (!state) return;
+    state.hooks[point] = { decision, reason };
+    if (input === undefined || input === state.rewritten) return;
+    state.rewritten = input;
+    // What was said of one input does not hold for another. Each point is asked again once at most.
+    if (point === "PermissionRequest") delete state.hooks.PreToolUse;
+    else state.hooks.PermissionRequest &&= {};
+  }
+
+  prepareMessage({ messageSeq, text, refused }: EventData<"message.prepared">): void {
+    const message = this.unread.find(({ seq }) => seq === messageSeq);
+    if (!message) return;
+    if (refused === undefined) Object.assign(message, { typed: message.text, text: text ?? message.text });
+    else this.entries = this.entries.filter((entry) => entry !== message);
+  }
+
   closeOpenCalls(): void {
-    for (const state of this.lastStep?.calls ?? []) state.result ??= state.started ? INTERRUPTED : NOT_RUN;
+    for (const state of this.lastStep?.calls ?? []) {
+      state.result ??= state.started ? INTERRUPTED : NOT_RUN;
+      state.subagent = undefined;
+    }
   }
 
   markAnswered(): void {

@@ -8,7 +8,15 @@ import { hostKey } from "../state/ledger.ts";
 import type { AgentLog, Network } from "../surroundings.ts";
 import { handedOver, SECRET_IN_ADDRESS } from "../wording.ts";
 
-export function approvalEvent(request: ApprovalRequest, { options }: AgentState): NewEvent {
+/** An approval is also read away from the timeline, where nothing else would show who asks. */
+function signed(request: ApprovalRequest, { job }: AgentState): ApprovalRequest {
+  if (!job || (request.kind !== "tool" && request.kind !== "host")) return request;
+  return { ...request, reason: `Asked by the subagent ${job.type}. ${request.reason ?? ""}`.trim() };
+}
+
+export function approvalEvent(asked: ApprovalRequest, state: AgentState): NewEvent {
+  const { options } = state;
+  const request = signed(asked, state);
   const deadline = new Date(Date.now() + options.approvalTimeoutMinutes * 60_000).toISOString();
   return { type: "approval.requested", data: { approvalId: newId(), request, deadline } };
 }

@@ -3,10 +3,12 @@ import { clipMiddle } from "../clip.ts";
 import type { AgentState } from "../state/agent-state.ts";
 import { compacted, type Entry, isStep, type Note } from "../state/conversation.ts";
 import type { AgentLog, Surroundings } from "../surroundings.ts";
+import { briefingEvents } from "./briefing.ts";
+import { consult, type Interjection } from "./hooks.ts";
 import { buildRequest, toMessages } from "./request.ts";
 import { failureEvent } from "./retries.ts";
 import { explainMisfit } from "./too-long.ts";
-import { CHARS_PER_TOKEN, inputBudget, largestTextChars } from "./window.ts";
+import { CHARS_PER_TOKEN, inputBudget } from "./window.ts";
 
 /** Shares of the input budget. */
 const COMPACT_AT = 0.85;
@@ -84,7 +86,7 @@ export async function compactIfNeeded(
   around: Surroundings,
   model: Model,
   request: ModelRequest,
-): Promise<"fits" | "logged" | { message: string }> {
+): Promise<"fits" | "logged" | Interjection | { message: string }> {
   const { log, signal } = around;
   const { state } = log;
   const tokensBefore = requestTokens(request, state);
@@ -108,6 +110,12 @@ export async function compactIfNeeded(
     return { message: explainMisfit(model, { ...sizes, messages: verbatim, wasRefused: state.overflowed }) };
   }
 
+  const answer = state.hooks.answers.get("PreCompact");
+  const trigger = state.compactionRequestedAt === null ? "auto" : "manual";
+  const interjection = answer ? null : await consult(around, { point: "PreCompact", trigger });
+  if (interjection) return interjection;
+  if (answer?.decision === "deny" && tokensBefore <= limit) return "fits";
+
   // An overflow after the first may be the summary's own, which the same transcript would only repeat.
   const overflows =
     state.troubles.get(model.name)?.kinds.filter((kind) => kind === "contextOverflow").length ?? 0;
@@ -130,10 +138,7 @@ export async function compactIfNeeded(
       type: "context.compacted",
       data: { summary, throughSeq, tokensBefore, tokensAfter, usage: reply.usage },
     },
-    {
-      type: "context.added",
-      data: { kind: "briefing", text: await around.briefing(largestTextChars(model)) },
-    },
+    ...(await briefingEvents(around, model)),
   ]);
   return "logged";
 }

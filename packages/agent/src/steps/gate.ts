@@ -1,14 +1,18 @@
-import type { Action, Judgement } from "@nightjar/policy";
+import type { Judgement } from "@nightjar/policy";
 import type { ApprovalRequest, EventData, Mode, NewEvent } from "@nightjar/protocol";
+import type { Destination } from "@nightjar/sandbox/contract";
+import type { HookOccasion } from "../add-on.ts";
 import { classify } from "../classifier/classify.ts";
 import { withoutProse } from "../classifier/question.ts";
-import { reachedSpendLimit } from "../limits.ts";
 import type { Pause } from "../pause.ts";
 import type { CallResult, CallState } from "../state/conversation.ts";
 import type { Surroundings } from "../surroundings.ts";
 import type { PreparedCall } from "../tools/tool.ts";
 import { blockedBy, handedOver, refusalBy } from "../wording.ts";
 import { approvalEvent, hostsRequest, seekHosts } from "./approvals.ts";
+import { callFor, factsOf } from "./calls.ts";
+import { judgeWithHooks } from "./hook-verdicts.ts";
+import { consult } from "./hooks.ts";
 import { PLAN_WORDS, planRefusal } from "./plan-mode.ts";
 
 type Grounds = Pick<EventData<"tool.started">, "allowedBy" | "rule">;
@@ -16,7 +20,7 @@ type Grounds = Pick<EventData<"tool.started">, "allowedBy" | "rule">;
 export type Verdict =
   | { kind: "run"; grounds: Grounds }
   | { kind: "refuse"; result: CallResult & Pick<Grounds, "rule"> }
-  /** A request to a person, or the classifier's word. Afterwards the call is judged again. */
+  /** A request to a person, or the classifier's word. Afterwards the call is judged again, as after hooks. */
   | { kind: "log"; events: NewEvent[] }
   | { kind: "pause"; pause: Pause };
 
@@ -39,9 +43,15 @@ function ask({ log }: Surroundings, request: ApprovalRequest): Verdict {
   return { kind: "log", events: [approvalEvent(request, log.state)] };
 }
 
-function outOfMoney({ log }: Surroundings): Verdict | null {
-  const pause = reachedSpendLimit(log.state.options.limits, log.ledger);
+async function outOfMoney({ heldBack }: Surroundings): Promise<Verdict | null> {
+  const pause = await heldBack();
   return pause && { kind: "pause", pause };
+}
+
+/** Null when hooks have had their say, or have none. */
+async function hear({ around, state }: Case, occasion: HookOccasion): Promise<Verdict | null> {
+  const said = state.hooks[occasion.point] ? null : await consult(around, occasion);
+  return said && (said.pause ? { kind: "pause", pause: said.pause } : { kind: "log", events: [] });
 }
 
 /** No rule stands in for the approval of a plan. */
@@ -58,9 +68,11 @@ function judgePlan({ around, state, mode }: Case, plan: string): Verdict {
 }
 
 /** For a call that needs someone's consent: the classifier's, where the policy says so, or else a person's. */
-async function seekConsent({ around, prepared, state }: Case, judgement: Judgement): Promise<Verdict> {
+async function seekConsent(asked: Case, judgement: Judgement): Promise<Verdict> {
+  const { around, prepared, state } = asked;
   const { decision, reason, rule, rules } = judgement;
-  const { callId, name: tool, input } = state.call;
+  const call = callFor(state);
+  const { callId, name: tool, input } = call;
   const { tool: approval } = state.decisions;
   if (approval) return { kind: "run", grounds: { allowedBy: `Approved by ${approval.by.name}.`, rule } };
   const answer = decision === "classify" ? state.classified.tool : undefined;
@@ -70,11 +82,16 @@ async function seekConsent({ around, prepared, state }: Case, judgement: Judgeme
 
   const preview = await prepared.preview();
   if ("isError" in preview) return fail(preview.text);
-  const askPerson = (...reasons: string[]): Verdict =>
+  const askPerson = async (...reasons: string[]): Promise<Verdict> =>
+    (await hear(asked, {
+      point: "PermissionRequest",
+      call: factsOf(call, prepared),
+      suggestedRules: rules,
+    })) ??
     ask(around, { kind: "tool", callId, tool, input, preview, reason: reasons.join(" "), rule, rules });
   if (decision !== "classify") return askPerson(reason);
   if (answer) return askPerson(reason, handedOver(answer));
-  const limited = outOfMoney(around);
+  const limited = await outOfMoney(around);
   if (limited) return limited;
 
   const { action } = prepared;
@@ -92,7 +109,7 @@ async function seekConsent({ around, prepared, state }: Case, judgement: Judgeme
 /** Null when the fetch may start. The egress still refuses a host that nobody has allowed. */
 async function judgeHostOf(
   { around, prepared, state, mode }: Case,
-  destination: Action & { kind: "fetch" },
+  destination: Destination,
 ): Promise<Verdict | null> {
   const { network } = around;
   const { call, decisions, classified } = state;
@@ -103,7 +120,7 @@ async function judgeHostOf(
   const request = await hostsRequest(around, [destination], need);
   if (!request) return null;
   if (classified.host) return ask(around, { ...request, reason: handedOver(classified.host) });
-  const limited = mode === "auto" ? outOfMoney(around) : null;
+  const limited = mode === "auto" ? await outOfMoney(around) : null;
   return limited ?? { kind: "log", events: await seekHosts(around, request) };
 }
 
@@ -119,8 +136,14 @@ export async function judgeCall(
   const mode = policy.modeInForce(log.state.options.mode);
   const asked: Case = { around, prepared, state, mode };
 
-  const judgement = policy.judge(action, mode);
+  const judgement = judgeWithHooks(policy, prepared, state, mode);
   const { decision, reason, rule } = judgement;
+  if (decision === "deny" && rule) return deny(reason, rule);
+  // A person's approval binds to the input that they saw, so no hook may rewrite it afterwards.
+  const isFresh = Object.keys(decisions).length === 0;
+  const heard =
+    isFresh && (await hear(asked, { point: "PreToolUse", call: factsOf(callFor(state), prepared) }));
+  if (heard) return heard;
   if (decision === "deny") return deny(reason, rule);
   if (plan !== undefined) return judgePlan(asked, plan);
   const refusal = Object.values(decisions).find(({ decision }) => decision === "deny");
@@ -132,6 +155,7 @@ export async function judgeCall(
     decision === "allow" && !decisions.tool
       ? { kind: "run", grounds: { allowedBy: reason, rule } }
       : await seekConsent(asked, judgement);
-  if (verdict.kind !== "run" || action.kind !== "fetch") return verdict;
-  return (await judgeHostOf(asked, action)) ?? verdict;
+  const destination = action.kind === "fetch" ? action : prepared.destination;
+  if (verdict.kind !== "run" || !destination) return verdict;
+  return (await judgeHostOf(asked, destination)) ?? verdict;
 }

@@ -5,20 +5,25 @@ import { failWith, PARK_AFTER_MS, type Pause, waitFor } from "../pause.ts";
 import type { Trouble } from "../state/agent-state.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { SYSTEM_PROMPT, UNUSABLE_REPLY_NUDGE } from "../wording.ts";
+import { briefingEvents } from "./briefing.ts";
+import { toolsOf } from "./calls.ts";
 import { compactIfNeeded } from "./compaction.ts";
+import { prepareMessages } from "./messages.ts";
 import { warnIfUnpriced, warnOnce } from "./notices.ts";
 import { modeNotes } from "./plan-mode.ts";
 import { buildRequest } from "./request.ts";
 import { chooseModel, failureEvent } from "./retries.ts";
 import { withinTimeLimit } from "./time-limit.ts";
-import { largestTextChars } from "./window.ts";
 
-async function startAgent({ log, tools, policy, briefing }: Surroundings, model: Model): Promise<void> {
-  const offered = tools.map(({ definition }) => definition).filter(({ name }) => policy.offers(name));
+async function startAgent(around: Surroundings, model: Model): Promise<void> {
+  const { log, offers } = around;
+  const tools = (await toolsOf(around))
+    .map(({ definition }) => definition)
+    .filter(({ name }) => offers(name));
   // In this order, a rewind that cuts between the two leaves an agent that starts again, not one unbriefed.
   await log.append([
-    { type: "context.added", data: { kind: "briefing", text: await briefing(largestTextChars(model)) } },
-    { type: "agent.started", data: { system: SYSTEM_PROMPT, tools: offered } },
+    ...(await briefingEvents(around, model)),
+    { type: "agent.started", data: { system: log.state.job?.system ?? SYSTEM_PROMPT, tools } },
   ]);
 }
 
@@ -65,10 +70,15 @@ export async function takeModelStep(around: Surroundings): Promise<Pause | null>
   if (!models.primary) {
     return failWith(
       "model",
-      `${log.state.options.model} is no longer saved. Choose another model, and retry.`,
+      `${log.state.options.model} is no longer saved, or this team may no longer use it. Choose another model, and retry.`,
     );
   }
   if (!log.state.frozen) await startAgent(around, models.primary);
+  const { unread } = log.state.conversation;
+  const interjection = await prepareMessages(around, unread);
+  if (interjection) return interjection.pause;
+  // No message may reach the model past the hooks.
+  if (signal.aborted || log.state.conversation.unread.length > unread.length) return null;
   const notes = modeNotes(log.state);
   if (notes.length > 0) {
     await log.append(notes);
@@ -89,6 +99,7 @@ export async function takeModelStep(around: Surroundings): Promise<Pause | null>
   const room = await compactIfNeeded(around, timed, request);
   if (room === "fits") await callModel(around, timed, request, readSeq);
   if (typeof room === "string") return null;
+  if ("pause" in room) return room.pause;
   if (model === models.primary) return failWith("contextTooSmall", room.message);
   // The fallback is ruled out, and the task waits for its own model.
   await log.append([

@@ -7,6 +7,7 @@ const PLANNING =
 export const PLAN_WORDS = {
   entered: `${PLANNING} When you know what to do, call ExitPlanMode with your plan. If you were only asked a question, just answer it.`,
   enteredWithoutTool: `${PLANNING} End your turn with your plan.`,
+  enteredAsSubagent: PLANNING,
   left: "The task is no longer in plan mode. You may change files and run commands.",
   nudge:
     "You are in plan mode, and nobody can approve a plan that is only in a reply. If the task needs changes, " +
@@ -27,9 +28,9 @@ export function planRefusal({ expired, note, by }: Decision): string {
 }
 
 /** The system prompt is frozen, so a note tells the model when it enters plan mode and when it leaves. */
-export function modeNotes({ options, planning, frozen }: AgentState): NewEvent[] {
+export function modeNotes({ options, planning, frozen, job }: AgentState): NewEvent[] {
   const hasTool = frozen?.tools.some(({ name }) => name === "ExitPlanMode");
-  const entered = hasTool ? PLAN_WORDS.entered : PLAN_WORDS.enteredWithoutTool;
+  const entered = hasTool ? PLAN_WORDS.entered : PLAN_WORDS[job ? "enteredAsSubagent" : "enteredWithoutTool"];
   const text = options.mode === "plan" ? entered : PLAN_WORDS.left;
   return text === (planning.told ?? PLAN_WORDS.left)
     ? []

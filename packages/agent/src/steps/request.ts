@@ -38,11 +38,11 @@ export async function toMessages(entries: readonly Entry[], log: AgentLog): Prom
 }
 
 export async function buildRequest(log: AgentLog, entries: readonly Entry[]): Promise<ModelRequest> {
-  const { frozen, briefing } = log.state;
+  const { frozen, briefing, job } = log.state;
   if (!frozen) throw new Error("A request needs an agent that has started.");
   return {
     ...frozen,
     messages: [fromService(briefing), ...(await toMessages(entries, log))],
-    cacheKey: log.taskId,
+    cacheKey: job ? `${log.taskId}-${log.agentId}` : log.taskId,
   };
 }

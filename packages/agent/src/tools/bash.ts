@@ -57,7 +57,11 @@ function resultOf(result: ShellResult, startedIn: string, timeout: Timeout): Too
 }
 
 /** A command such as `rm -r *` was meant and judged for its own folder, so it must not run in another. */
-async function leaveLostFolder({ sandbox, cwd }: ToolContext): Promise<ToolResult | null> {
+async function leaveLostFolder({
+  sandbox,
+  cwd,
+  root = WORKSPACE_DIR,
+}: ToolContext): Promise<ToolResult | null> {
   if (cwd === WORKSPACE_DIR) return null;
   try {
     if ((await sandbox.stat(cwd)).type === "directory") return null;
@@ -66,8 +70,8 @@ async function leaveLostFolder({ sandbox, cwd }: ToolContext): Promise<ToolResul
   }
   return {
     isError: true,
-    text: `The folder ${cwd} is gone, so nothing ran. The folder is now ${WORKSPACE_DIR}: call Bash again from there.`,
-    details: { kind: "shell", exitCode: null, timedOut: false, cwd: WORKSPACE_DIR },
+    text: `The folder ${cwd} is gone, so nothing ran. The folder is now ${root}: call Bash again from there.`,
+    details: { kind: "shell", exitCode: null, timedOut: false, cwd: root },
   };
 }
 

@@ -1,4 +1,5 @@
 import type { SearchSettings } from "@nightjar/protocol";
+import { agentTool } from "./agent.ts";
 import { askUserQuestionTool } from "./ask-user-question.ts";
 import { bashOutputTool, killShellTool } from "./background.ts";
 import { bashTool } from "./bash.ts";
@@ -21,6 +22,7 @@ export const BUILT_IN_TOOLS: Tool[] = [
   killShellTool,
   webFetchTool,
   todoWriteTool,
+  agentTool,
   askUserQuestionTool,
   // In every mode, since the list is frozen and a task can be put in plan mode later.
   exitPlanModeTool,

@@ -5,6 +5,8 @@ import type { Destination, Egress, Sandbox } from "@nightjar/sandbox/contract";
 export interface ToolContext {
   sandbox: Sandbox;
   egress: Egress;
+  /** The top of the agent's files, when that is not the workspace. */
+  root?: string;
   /** The shell's folder, against which relative paths are resolved too. */
   cwd: string;
   /** The paths in the `read` and `edit` details of earlier results. */
@@ -53,6 +55,8 @@ export interface PreparedCall {
   questions?: Question[];
   /** Set when a person has to approve this plan before the call runs. */
   plan?: string;
+  /** A host that it needs, which is asked for as a fetch's is. */
+  destination?: Destination;
   /** Set when a subagent does the work. Unless `run` fails, the call's result is that subagent's summary. */
   assignment?: Assignment;
   run(options: RunOptions): Promise<ToolResult>;

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { asInWorkspace, WORKSPACE_DIR } from "@nightjar/protocol";
 import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from "diff";
 import { clipMiddle } from "../../clip.ts";
 import { toolError } from "../define.ts";
@@ -52,7 +52,8 @@ function wholeFileHunk(before: string, after: string): StructuredPatchHunk {
 }
 
 function diffOf({ realPath, type }: Place, before: string, after: string): string {
-  const name = realPath.startsWith(`${WORKSPACE_DIR}/`) ? posix.relative(WORKSPACE_DIR, realPath) : realPath;
+  const twin = asInWorkspace(realPath);
+  const name = twin.startsWith(`${WORKSPACE_DIR}/`) ? posix.relative(WORKSPACE_DIR, twin) : realPath;
   const oldFileName = type === "missing" ? "/dev/null" : posix.join("a", name);
   const newFileName = posix.join("b", name);
   const options = { context: 3, maxEditLength: MAX_DIFF_EDITS };
