@@ -113,6 +113,16 @@ export interface Issue {
   comments: IssueComment[];
 }
 
+export interface ListedIssue extends Pick<Issue, "number" | "url" | "title" | "author"> {
+  labels: string[];
+  updatedAt: string;
+}
+
+export interface IssuePage {
+  items: ListedIssue[];
+  hasMore: boolean;
+}
+
 export interface ReviewComment {
   /** Null for a remark on no file. */
   path: string | null;
@@ -209,6 +219,8 @@ export interface Forge {
   /** `body` is already defused. With a `key`, a repeat edits the comment instead of adding another. */
   comment(thread: Thread, body: string, key?: string): Promise<{ url: string }>;
   readIssue(number: number): Promise<Issue>;
+  /** The newest first, without confidential ones. Pages count from 1, and one may be short and not the last. */
+  listOpenIssues(page: number): Promise<IssuePage>;
   /** False for an unknown login. */
   canWrite(login: string): Promise<boolean>;
   /** With the forge's no-reply address. Both fields are safe in a commit trailer. */

@@ -91,6 +91,15 @@ export function createForge(given: ForgeOptions): Forge {
         .map(({ author, text, at }) => ({ author, text, at }));
       return { number, url, title, body, author, isOpen, isConfidential, comments };
     },
+    async listOpenIssues(page) {
+      const { items, hasMore } = await issues.listOpen(page);
+      return {
+        hasMore,
+        items: items
+          .filter(({ isConfidential }) => !isConfidential)
+          .map(({ number, url, title, author, labels, updatedAt }) => ({ number, url, title, author, labels, updatedAt })),
+      };
+    },
     canWrite: async (login) => LOGIN.test(login) && account.canWrite(login),
     async coAuthor(login) {
       if (!LOGIN.test(login)) throw new ForgeError("notFound", "That is not a login.");

@@ -9,6 +9,7 @@ import type {
   Thread,
   WebhookDelivery,
 } from "./contract.ts";
+import type { Page } from "./paging.ts";
 
 export interface PullRequestText {
   title: string;
@@ -80,6 +81,7 @@ export interface PullRequestDriver {
 
 export interface IssueDriver {
   read(number: number): Promise<ForgeIssue>;
+  listOpen(page: number): Promise<Page<ForgeIssue>>;
   changedSince(since: Date): Promise<ForgeIssue[]>;
   /** Whether someone who is neither its author nor a writer could have changed its title or body. */
   isEdited(issue: ForgeIssue): Promise<boolean>;

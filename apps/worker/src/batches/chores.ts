@@ -1,6 +1,62 @@
+import { isAbsolute } from "node:path";
+import type { CountedBranch } from "@nightjar/store";
+import { readBranchTips } from "@nightjar/workspace";
 import type { Every } from "../repeat.ts";
 import type { Services } from "../services.ts";
 
-export function batchChores(_services: Services, _every: Every, _stopping: AbortSignal): Promise<void>[] {
-  return [];
+const STIRRING_EVERY_MS = 500;
+const SCHEDULES_EVERY_MS = 1000;
+const REHEARSALS_EVERY_MS = 2000;
+const ALL_EVERY_MS = 15_000;
+const BRANCHES_EVERY_MS = 60_000;
+/** A forge may lock an account whose token it has to refuse again and again. */
+const REST_AFTER_FAILURE_MS = 10 * 60_000;
+
+type Watching = Pick<Services, "store" | "folders" | "route">;
+
+/** Without a forge, deleting a branch is how people say that they are done with it. */
+export async function noteDeletedBranches(
+  { store, folders, route }: Watching,
+  repoId: string,
+  branches: CountedBranch[],
+): Promise<void> {
+  const remote = await store.repos.remote(repoId);
+  const claim = `${repoId}:deleted`;
+  // Every worker looks at a path, since only some may see it.
+  if (!isAbsolute(remote.url) && !(await store.tasks.claimBranchWatch(claim, BRANCHES_EVERY_MS / 2))) return;
+  const tips = await readBranchTips({ folder: folders.path("mirrors", repoId), remote, route }).catch(
+    async (error: unknown) => {
+      await store.tasks.postponeBranchWatch(claim, REST_AFTER_FAILURE_MS);
+      throw error;
+    },
+  );
+  for (const each of branches) if (!tips.has(each.branch)) await store.batchRunner.noteGone(each);
+}
+
+export function batchChores(services: Services, every: Every, stopping: AbortSignal): Promise<void>[] {
+  const { batchRunner, schedules } = services.store;
+
+  /** One that fails does not hold up the rest. */
+  async function forEach(ids: Iterable<string>, what: string, work: (id: string) => Promise<void>): Promise<void> {
+    for (const id of ids) {
+      if (!stopping.aborted) await work(id).catch((err) => services.logger.warn({ err, id }, `could not ${what}`));
+    }
+  }
+  const advance = (which: "all" | "stirring") => async () =>
+    forEach(await batchRunner.open(which), "carry a batch on", (id) => batchRunner.advance(id));
+
+  return [
+    every(STIRRING_EVERY_MS, "carry batches on", advance("stirring")),
+    every(ALL_EVERY_MS, "look at resting batches", advance("all")),
+    every(REHEARSALS_EVERY_MS, "announce rehearsals", () => batchRunner.announceRehearsals()),
+    every(SCHEDULES_EVERY_MS, "fire schedules", async () =>
+      forEach(await schedules.due(), "fire a schedule", (id) => schedules.fireIfDue(id)),
+    ),
+    every(BRANCHES_EVERY_MS, "look for deleted branches", async () => {
+      const byRepo = Map.groupBy(await batchRunner.countedBranches(), ({ repoId }) => repoId);
+      await forEach(byRepo.keys(), "list a repo's branches", (id) =>
+        noteDeletedBranches(services, id, byRepo.get(id) ?? []),
+      );
+    }),
+  ];
 }

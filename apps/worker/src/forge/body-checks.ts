@@ -9,7 +9,8 @@ import {
   TEST_LIST_WORDS,
   type TestLists,
 } from "@nightjar/protocol";
-import { bullets, code, codeInCell, counted, folded, line, paragraphs } from "./markdown.ts";
+import { paragraphs } from "@nightjar/forges/text";
+import { bullets, code, codeInCell, counted, folded, line,  } from "./markdown.ts";
 
 /** How much of what can be long is shown. */
 export interface Detail {

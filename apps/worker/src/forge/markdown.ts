@@ -24,10 +24,6 @@ export function codeInCell(text: string): string {
   return text.includes("|") ? line(text) : code(text);
 }
 
-export function paragraphs(...blocks: (string | false | null | undefined)[]): string {
-  return blocks.filter(Boolean).join("\n\n");
-}
-
 /** `summary` goes into HTML, so it must be our own words. */
 export function folded(summary: string, content: string): string {
   return `<details><summary>${summary}</summary>\n\n${content}\n\n</details>`;

@@ -1,10 +1,9 @@
 import type { Happening, Thread } from "@nightjar/forges";
 import { type Actor, hasEnded, type Task } from "@nightjar/protocol";
-import type { ForgeLink, JobParts, NewForgeJob } from "@nightjar/store";
+import { type ForgeLink, type JobParts, type NewForgeJob, Prompts } from "@nightjar/store";
 import { type Act, type ForgeContext, taskUrl } from "./context.ts";
 import { isChange } from "./happenings.ts";
 import { counted } from "./markdown.ts";
-import { Prompts } from "./prompts.ts";
 
 type Of<Type extends Happening["type"]> = Extract<Happening, { type: Type }>;
 type OnIssue = Of<"issueLabelled" | "issueOpened" | "commented">;

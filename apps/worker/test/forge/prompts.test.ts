@@ -1,8 +1,7 @@
 import type { Happening, Issue } from "@nightjar/forges";
-import { Masker, titleFor } from "@nightjar/store";
+import { Masker, Prompts, titleFor } from "@nightjar/store";
 import { expect, test } from "vitest";
 import { asksForWork } from "../../src/forge/happenings.ts";
-import { Prompts } from "../../src/forge/prompts.ts";
 
 const SECRET = "first-line-of-a-key\nsecond-line-of-a-key";
 const prompts = new Prompts(new Masker([{ name: "KEY", value: SECRET }]));

@@ -5,7 +5,7 @@ import { parse } from "../errors.ts";
 import { allPages } from "../paging.ts";
 import type { Transport } from "../transport.ts";
 
-const PAGE_SIZE = 50;
+export const PAGE_SIZE = 50;
 
 export interface GiteaClient {
   repos: Api<unknown>["repos"];

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { IssueDriver } from "../driver.ts";
+import { parse } from "../errors.ts";
 import { HubComment, HubIssue, Login } from "../hub-shapes.ts";
 import { Text, Time } from "../shapes.ts";
-import { type GiteaClient, list, one } from "./client.ts";
+import { type GiteaClient, list, one, PAGE_SIZE } from "./client.ts";
 import type { EditCheck } from "./edits.ts";
 
 const TimelineEntry = z.object({
@@ -17,6 +18,11 @@ const TimelineEntry = z.object({
 export function giteaIssues({ repos, owner, repo }: GiteaClient, isEdited: EditCheck): IssueDriver {
   return {
     read: (number) => one(HubIssue, repos.issueGetIssue(owner, repo, number)),
+    async listOpen(page) {
+      const filter = { state: "open", type: "issues", page, limit: PAGE_SIZE } as const;
+      const { data, headers } = await repos.issueListIssues(owner, repo, filter);
+      return { items: parse(z.array(HubIssue), data), hasMore: headers.get("link")?.includes('rel="next"') ?? false };
+    },
     changedSince: (since) =>
       list(HubIssue, (paging) =>
         repos.issueListIssues(owner, repo, {

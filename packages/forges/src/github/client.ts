@@ -5,7 +5,7 @@ import { isAppKey } from "../app-key.ts";
 import { ForgeError, type ForgeOptions } from "../contract.ts";
 import { parse } from "../errors.ts";
 import { once } from "../once.ts";
-import { allPages } from "../paging.ts";
+import { allPages, type Page } from "../paging.ts";
 import type { Transport } from "../transport.ts";
 
 export interface GitHubClient {
@@ -86,13 +86,17 @@ export function connect(
   return { octokit, app, where, gitToken };
 }
 
+type ListCall<T> = (paging: { page: number; per_page: number }) => Promise<Reply<T[]>>;
+
 /** Counts pages instead of following links, which name the forge's public host and not always its API's URL. */
 export function list<T>(
-  call: (paging: { page: number; per_page: number }) => Promise<Reply<T[]>>,
+  call: ListCall<T>,
   isWanted?: (item: T) => boolean,
 ): Promise<T[]> {
-  return allPages(async (page) => {
-    const { data, headers } = await call({ page, per_page: 100 });
-    return { items: data, hasMore: headers.link?.includes('rel="next"') ?? false };
-  }, isWanted);
+  return allPages((page) => onePage(call, page), isWanted);
+}
+
+export async function onePage<T>(call: ListCall<T>, page: number): Promise<Page<T>> {
+  const { data, headers } = await call({ page, per_page: 100 });
+  return { items: data, hasMore: headers.link?.includes('rel="next"') ?? false };
 }

@@ -3,7 +3,7 @@ import type { IssueDriver } from "../driver.ts";
 import { parse } from "../errors.ts";
 import { HubComment, HubIssue, Login } from "../hub-shapes.ts";
 import { Time } from "../shapes.ts";
-import { type GitHubClient, list } from "./client.ts";
+import { type GitHubClient, list, onePage } from "./client.ts";
 
 const LabelChange = z.object({
   id: z.number(),
@@ -16,6 +16,11 @@ export function githubIssues({ octokit, where }: GitHubClient): IssueDriver {
   return {
     read: async (issue_number) =>
       parse(HubIssue, (await (await octokit()).issues.get({ ...where, issue_number })).data),
+    async listOpen(page) {
+      const { issues } = await octokit();
+      const { items, hasMore } = await onePage((paging) => issues.listForRepo({ ...where, state: "open", ...paging }), page);
+      return { items: parse(z.array(HubIssue), items).filter(({ thread }) => thread.kind === "issue"), hasMore };
+    },
     async changedSince(since) {
       const { issues } = await octokit();
       const found = await list((paging) =>

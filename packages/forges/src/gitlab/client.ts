@@ -3,7 +3,7 @@ import { createRequesterFn, type RequestOptions } from "@gitbeaker/requester-uti
 import { z } from "zod";
 import type { ForgeOptions, Thread } from "../contract.ts";
 import { parse } from "../errors.ts";
-import { allPages } from "../paging.ts";
+import { allPages, type Page } from "../paging.ts";
 import type { Transport } from "../transport.ts";
 
 export interface GitLabClient {
@@ -65,8 +65,10 @@ export function list<T>(
   call: (paging: Paging) => Promise<unknown>,
   isWanted?: (item: T) => boolean,
 ): Promise<T[]> {
-  return allPages(async (page) => {
-    const { data, paginationInfo } = parse(Paged, await call({ page, perPage: 100, showExpanded: true }));
-    return { items: parse(z.array(schema), data), hasMore: paginationInfo.next !== null };
-  }, isWanted);
+  return allPages((page) => onePage(schema, call, page), isWanted);
+}
+
+export async function onePage<T>(schema: z.ZodType<T>, call: (paging: Paging) => Promise<unknown>, page: number): Promise<Page<T>> {
+  const { data, paginationInfo } = parse(Paged, await call({ page, perPage: 100, showExpanded: true }));
+  return { items: parse(z.array(schema), data), hasMore: paginationInfo.next !== null };
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { ForgeIssue, IssueDriver, LabelEvent } from "../driver.ts";
 import { orNull, parse } from "../errors.ts";
 import { Text, Time } from "../shapes.ts";
-import { type GitLabClient, list, Username } from "./client.ts";
+import { type GitLabClient, list, onePage, Username } from "./client.ts";
 import { Note, notesApi, readNotes, toComment } from "./notes.ts";
 
 /** The system notes for an edit, which a Reporter may make. Only Maintainers can edit another's note. */
@@ -69,6 +69,7 @@ export function gitlabIssues(client: GitLabClient): IssueDriver {
   const { api, project, webUrl } = client;
   return {
     read: async (number) => parse(Issue, await api.Issues.show(number, { projectId: project })),
+    listOpen: (page) => onePage(Issue, (paging) => api.Issues.all({ projectId: project, state: "opened", ...paging }), page),
     async changedSince(since) {
       const filter = { projectId: project, updatedAfter: since.toISOString() };
       const issues = list(Issue, (paging) => api.Issues.all({ ...filter, ...paging }));

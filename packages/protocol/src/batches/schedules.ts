@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ModelName } from "../models.ts";
 import { Actor, Id, MessageText, Name, PageQuery, requiredText, Time } from "../primitives.ts";
 import { StoredSettings } from "../settings.ts";
 import { BatchTaskOptions, BatchTaskRequest, batchBoundFields, tasksOf } from "./batches.ts";
@@ -17,25 +18,24 @@ const timingFields = {
 const ScheduledTask = BatchTaskRequest.omit({ issue: true }).extend({ prompt: MessageText });
 
 /** The batch that each run makes. `mode` and `settings` are its standing permissions. */
-export const SchedulePlanRequest = BatchTaskOptions.extend({
+const Plan = BatchTaskOptions.extend({
   ...batchBoundFields,
   tasks: tasksOf(ScheduledTask),
   /** The deadline, counted from each run's start. */
   deadlineMinutes: z.int().min(1).max(MINUTES_IN_A_WEEK).nullable().optional(),
 });
-export type SchedulePlanRequest = z.infer<typeof SchedulePlanRequest>;
+export type SchedulePlan = z.infer<typeof Plan>;
 
-export const CreateScheduleRequest = z.strictObject({
+export const CreateScheduleRequest = Plan.extend({
   name: Name,
   ...timingFields,
   /** By default that of the first task's repo. */
   teamId: Id.optional(),
-  plan: SchedulePlanRequest,
 });
 export type CreateScheduleRequest = z.infer<typeof CreateScheduleRequest>;
 
 export const UpdateScheduleRequest = CreateScheduleRequest.omit({ teamId: true })
-  .extend({ paused: z.boolean() })
+  .extend({ paused: z.boolean(), /** Null is the default model. */ model: ModelName.nullable() })
   .partial();
 export type UpdateScheduleRequest = z.infer<typeof UpdateScheduleRequest>;
 
@@ -67,12 +67,10 @@ export const Schedule = SchedulePreview.extend({
   name: z.string(),
   cron: z.string(),
   timeZone: z.string(),
-  plan: z.object({
-    ...SchedulePlanRequest.shape,
-    tasks: z.array(z.object(ScheduledTask.shape)),
-    limits: z.object(SchedulePlanRequest.shape.limits.unwrap().shape).optional(),
-    settings: StoredSettings.optional(),
-  }),
+  ...Plan.shape,
+  tasks: z.array(z.object(ScheduledTask.shape)),
+  limits: z.object(Plan.shape.limits.unwrap().shape).optional(),
+  settings: StoredSettings.optional(),
   /** Whoever last changed or resumed it. Its tasks are theirs. */
   author: Actor,
   paused: z.boolean(),

@@ -43,6 +43,15 @@ export class ForgeLinks {
     });
   }
 
+  /** The newest task of each of these issues that has one. */
+  async tasksOfIssues({ repoId, place }: Place, issues: number[]): Promise<Map<number | null, string>> {
+    const links = await this.#db.forgeLink.findMany({
+      where: { place, issue: { in: issues }, task: { repoId } },
+      orderBy: { taskId: "asc" },
+    });
+    return new Map(links.map(({ issue, taskId }) => [issue, taskId]));
+  }
+
   async save(
     { place }: Place,
     taskId: string,

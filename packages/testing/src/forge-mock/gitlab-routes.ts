@@ -35,6 +35,7 @@ function inThread(
 function listed({ query }: Call, repo: Repo, kind: Thread["kind"]): Thread[] {
   return repo.threads
     .filter((thread) => thread.kind === kind && isSince(thread.updatedAt, query.get("updated_after")))
+    .filter(({ state }) => query.get("state") !== "opened" || state === "open")
     .filter(({ branch }) => branch === (query.get("source_branch") ?? branch))
     .toReversed();
 }

@@ -1,7 +1,6 @@
-import { clipMiddle } from "@nightjar/agent";
 import type { Happening, Issue, ReviewComment } from "@nightjar/forges";
-import type { Masker } from "@nightjar/store";
-import { paragraphs } from "./markdown.ts";
+import { paragraphs } from "@nightjar/forges/text";
+import type { Masker } from "../masking/masker.ts";
 
 type Of<Type extends Happening["type"]> = Extract<Happening, { type: Type }>;
 
@@ -14,6 +13,12 @@ const QUOTED =
 
 function quote(text: string): string {
   return text.replace(/^/gm, "> ");
+}
+
+function bothEnds(text: string, maxChars: number): string {
+  const over = text.length - maxChars;
+  if (over <= 0) return text;
+  return `${text.slice(0, maxChars / 2)}\n[… ${over} characters left out …]\n${text.slice(-maxChars / 2)}`;
 }
 
 /** As many of the first items as there is room for. */
@@ -35,7 +40,7 @@ export class Prompts {
     this.#masker = masker;
   }
 
-  /** `request` is the comment that mentioned us, if one did. */
+  /** `request` is what the actor wrote themselves, such as the comment that mentioned us. */
   issue(issue: Issue, actor: string, request: string | null): string {
     const comments = issue.comments
       .filter(({ text }) => text !== request)
@@ -91,7 +96,7 @@ export class Prompts {
   /** Masked first: a cut or a quote mark inside a secret would hide it from the masker. */
   #text(text: string, maxChars = LIMITS.textChars): string {
     const lines = this.#masker.mask(text).replace(/\r\n?/g, "\n");
-    return clipMiddle(lines.replaceAll("\0", "").trim(), maxChars).toWellFormed();
+    return bothEnds(lines.replaceAll("\0", "").trim(), maxChars).toWellFormed();
   }
 
   #line(text: string): string {

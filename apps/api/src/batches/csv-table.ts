@@ -1,0 +1,119 @@
+import { InvalidFieldError } from "@nightjar/store";
+import { CsvError, parse } from "csv-parse/sync";
+import iconv from "iconv-lite";
+import { detect } from "jschardet";
+
+/** Each column's spellings, in lower case and without spaces or punctuation. */
+const SPELLINGS = {
+  prompt: ["prompt", "prompts", "task", "tasks", "description", "instruction", "instructions", "details"],
+  title: ["title", "summary"],
+  repo: ["repo", "repository", "reponame", "repositoryname", "repoid", "repourl"],
+  id: ["id", "key", "taskid", "no", "number"],
+  after: ["after", "dependson", "dependency", "blockedby"],
+  issue: ["issue", "issuenumber"],
+  baseBranch: ["basebranch", "base", "branch"],
+  model: ["model"],
+  maxUsd: ["maxusd", "budget", "budgetusd", "maxcost", "maxcostusd", "limit", "limitusd"],
+};
+export type Column = keyof typeof SPELLINGS;
+
+/** What spreadsheets save. A few short lines are too little to tell more encodings apart by. */
+const ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252"];
+const DELIMITERS = [",", ";", "\t", "|"];
+const ROWS_ABOVE_HEADER = 20;
+const PARSING = { relax_column_count: true, relax_quotes: true, record_delimiter: ["\r\n", "\n", "\r"] };
+
+export interface Row {
+  /** As a spreadsheet numbers it. */
+  number: number;
+  cells: Partial<Record<Column, string>>;
+  /** A cell under no heading, as when a delimiter in a prompt was not quoted. */
+  stray: string | undefined;
+}
+
+export interface Table {
+  rows: Row[];
+  unknownHeadings: string[];
+}
+
+interface Reading {
+  records: string[][];
+  headerAt: number;
+  knownColumns: number;
+  /** Why the records end early. */
+  error: CsvError | null;
+}
+
+function refuse(message: string): never {
+  throw new InvalidFieldError("csv", message);
+}
+
+function columnOf(heading: string): Column | undefined {
+  const spelling = heading.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  return (Object.keys(SPELLINGS) as Column[]).find((column) => SPELLINGS[column].includes(spelling));
+}
+
+/** None unless one of them says what to do. */
+function knownColumnsIn(record: string[]): number {
+  const columns = record.flatMap((heading) => columnOf(heading) ?? []);
+  return columns.some((column) => ["prompt", "title", "issue"].includes(column)) ? columns.length : 0;
+}
+
+function readWith(text: string, delimiter: string): Reading {
+  const records: string[][] = [];
+  let error: CsvError | null = null;
+  try {
+    parse(text, { ...PARSING, delimiter, ltrim: true, on_record: (record: string[]) => void records.push(record) });
+  } catch (thrown) {
+    if (!(thrown instanceof CsvError)) throw thrown;
+    error = thrown;
+  }
+  // A title such as "Tasks" above the header has fewer of our columns than the header.
+  const counts = records.slice(0, ROWS_ABOVE_HEADER + 1).map(knownColumnsIn);
+  const knownColumns = Math.max(0, ...counts);
+  const first = counts.indexOf(knownColumns);
+  const headerAt = knownColumns === 1 ? counts.lastIndexOf(1) : first;
+  return { records, headerAt, knownColumns, error };
+}
+
+function strayCells({ records, headerAt }: Reading): number {
+  return records.slice(headerAt).filter((record) => record.length > (records[headerAt]?.length ?? 0)).length;
+}
+
+function decode(bytes: Buffer): string {
+  const { encoding } = detect(bytes, { detectEncodings: ENCODINGS });
+  const text = encoding && iconv.decode(bytes, encoding.replace(/-sig$/i, ""));
+  if (!text || text.includes("\0")) refuse("is not a text file. In a spreadsheet, choose Save As, then CSV");
+  return text.toWellFormed();
+}
+
+/** The delimiter is the one under which the header shows: prompts are prose, and are full of the others. */
+export function readTable(bytes: Buffer): Table {
+  if (bytes.length === 0) refuse("is empty");
+  const text = decode(bytes);
+  const [best] = DELIMITERS.map((delimiter) => readWith(text, delimiter)).sort(
+    (one, other) => other.knownColumns - one.knownColumns || strayCells(one) - strayCells(other),
+  );
+  if (!best?.knownColumns) refuse('has no header row. It needs a column named "prompt", and may have one named "repo"');
+  const { records, headerAt, error } = best;
+  if (error) {
+    const cause = error.code === "CSV_QUOTE_NOT_CLOSED" ? "a quotation mark is opened and never closed" : error.message;
+    refuse(`row ${records.length + 1}: ${cause}`);
+  }
+
+  const headings = (records[headerAt] ?? []).map((heading) => heading.trim());
+  const columns = headings.map(columnOf);
+  for (const [index, column] of columns.entries()) {
+    const first = columns.indexOf(column);
+    if (column && first < index)
+      refuse(`row ${headerAt + 1}: the columns "${headings[first]}" and "${headings[index]}" mean the same. Rename one`);
+  }
+  const rows = records.flatMap((record, index): Row[] => {
+    const texts = record.map((cell) => cell.replace(/\r\n?/g, "\n").trim());
+    const isHeaderAgain = headings.every((heading, at) => heading === (texts[at] ?? ""));
+    if (index <= headerAt || isHeaderAgain || texts.every((cell) => cell === "")) return [];
+    const cells = Object.fromEntries(columns.flatMap((column, at) => (column && texts[at] ? [[column, texts[at]]] : [])));
+    return [{ number: index + 1, cells, stray: texts.slice(headings.length).find(Boolean) }];
+  });
+  return { rows, unknownHeadings: headings.filter((heading, at) => heading && !columns[at]) };
+}
