@@ -97,7 +97,14 @@ export function createForge(given: ForgeOptions): Forge {
         hasMore,
         items: items
           .filter(({ isConfidential }) => !isConfidential)
-          .map(({ number, url, title, author, labels, updatedAt }) => ({ number, url, title, author, labels, updatedAt })),
+          .map(({ number, url, title, author, labels, updatedAt }) => ({
+            number,
+            url,
+            title,
+            author,
+            labels,
+            updatedAt,
+          })),
       };
     },
     canWrite: async (login) => LOGIN.test(login) && account.canWrite(login),

@@ -71,6 +71,28 @@ function describeIssues(scene: () => Scene): void {
       await expect(forge.readIssue(9999)).rejects.toMatchObject({ kind: "notFound" });
     });
 
+    test("lists open issues newest first, a page at a time, and no pull request", async () => {
+      const { forge, repo, reader } = scene();
+      const older = await repo.openIssue(reader, { title: "Older", body: "" });
+      await repo.commit("listed", { "listed.txt": "a\n" });
+      await forge.savePullRequest({
+        branch: "listed",
+        base: "main",
+        title: "Listed",
+        body: "",
+        draft: false,
+      });
+      const newer = await repo.openIssue(reader, { title: "Newer", body: "" });
+      await repo.label(scene().writer, newer, "bug");
+
+      const { items, hasMore } = await forge.listOpenIssues(1);
+      expect(items.slice(0, 2)).toMatchObject([
+        { number: newer, title: "Newer", author: "reader", labels: ["bug"] },
+        { number: older, title: "Older", labels: [] },
+      ]);
+      expect([hasMore, await forge.listOpenIssues(2)]).toEqual([false, { items: [], hasMore: false }]);
+    });
+
     test("edits its comment of the same key, and not another's copy of it", async () => {
       const { forge, connect, repo, stranger } = scene();
       const thread: Thread = {

@@ -19,9 +19,14 @@ export async function aboutTask<Result>(index: number, check: () => Promise<Resu
 }
 
 /** Calls without a price would never use the budget up. */
-export async function requirePrices(store: Store, teamId: string, names: (string | undefined)[]): Promise<void> {
+export async function requirePrices(
+  store: Store,
+  teamId: string,
+  names: (string | undefined)[],
+): Promise<void> {
   const unpriced = (await store.models.list(teamId)).find(
-    (model) => names.some((name) => (name ? name === model.name : model.isDefault)) && !describeModel(model).prices,
+    (model) =>
+      names.some((name) => (name ? name === model.name : model.isDefault)) && !describeModel(model).prices,
   );
   if (!unpriced) return;
   const message = `cannot be kept to, since ${unpriced.name} has no price. An admin can set one on the Models page`;

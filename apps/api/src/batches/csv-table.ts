@@ -63,7 +63,12 @@ function readWith(text: string, delimiter: string): Reading {
   const records: string[][] = [];
   let error: CsvError | null = null;
   try {
-    parse(text, { ...PARSING, delimiter, ltrim: true, on_record: (record: string[]) => void records.push(record) });
+    parse(text, {
+      ...PARSING,
+      delimiter,
+      ltrim: true,
+      on_record: (record: string[]) => void records.push(record),
+    });
   } catch (thrown) {
     if (!(thrown instanceof CsvError)) throw thrown;
     error = thrown;
@@ -94,10 +99,12 @@ export function readTable(bytes: Buffer): Table {
   const [best] = DELIMITERS.map((delimiter) => readWith(text, delimiter)).sort(
     (one, other) => other.knownColumns - one.knownColumns || strayCells(one) - strayCells(other),
   );
-  if (!best?.knownColumns) refuse('has no header row. It needs a column named "prompt", and may have one named "repo"');
+  if (!best?.knownColumns)
+    refuse('has no header row. It needs a column named "prompt", and may have one named "repo"');
   const { records, headerAt, error } = best;
   if (error) {
-    const cause = error.code === "CSV_QUOTE_NOT_CLOSED" ? "a quotation mark is opened and never closed" : error.message;
+    const cause =
+      error.code === "CSV_QUOTE_NOT_CLOSED" ? "a quotation mark is opened and never closed" : error.message;
     refuse(`row ${records.length + 1}: ${cause}`);
   }
 
@@ -106,13 +113,17 @@ export function readTable(bytes: Buffer): Table {
   for (const [index, column] of columns.entries()) {
     const first = columns.indexOf(column);
     if (column && first < index)
-      refuse(`row ${headerAt + 1}: the columns "${headings[first]}" and "${headings[index]}" mean the same. Rename one`);
+      refuse(
+        `row ${headerAt + 1}: the columns "${headings[first]}" and "${headings[index]}" mean the same. Rename one`,
+      );
   }
   const rows = records.flatMap((record, index): Row[] => {
     const texts = record.map((cell) => cell.replace(/\r\n?/g, "\n").trim());
     const isHeaderAgain = headings.every((heading, at) => heading === (texts[at] ?? ""));
     if (index <= headerAt || isHeaderAgain || texts.every((cell) => cell === "")) return [];
-    const cells = Object.fromEntries(columns.flatMap((column, at) => (column && texts[at] ? [[column, texts[at]]] : [])));
+    const cells = Object.fromEntries(
+      columns.flatMap((column, at) => (column && texts[at] ? [[column, texts[at]]] : [])),
+    );
     return [{ number: index + 1, cells, stray: texts.slice(headings.length).find(Boolean) }];
   });
   return { rows, unknownHeadings: headings.filter((heading, at) => heading && !columns[at]) };

@@ -28,9 +28,12 @@ function given(cell: string | undefined): string | undefined {
 function readUsd(cell: string): number {
   const digits = cell.replace(/US\$|USD|[$\s'’]/gi, "");
   if (/^[1-9]\d{0,2}[.,]\d{3}$/.test(digits))
-    throw new RowError(`the budget ${quoted(cell)} could be thousands or a fraction. Write it with two decimals, or none`);
+    throw new RowError(
+      `the budget ${quoted(cell)} could be thousands or a fraction. Write it with two decimals, or none`,
+    );
   const [, whole = "", fraction = ""] = /^(\d*|\d{1,3}(?:[.,]\d{3})+)(?:[.,](\d+))?$/.exec(digits) ?? [];
-  if (whole + fraction === "") throw new RowError(`the budget ${quoted(cell)} is not an amount of dollars, such as 2.50`);
+  if (whole + fraction === "")
+    throw new RowError(`the budget ${quoted(cell)} is not an amount of dollars, such as 2.50`);
   return Number(`${whole.replace(/[.,]/g, "")}.${fraction}0`);
 }
 
@@ -46,7 +49,8 @@ function readIssue(cell: string): number {
 
 function readRepo(name: string | undefined, { repos, repoId }: RepoChoice): string {
   if (name === undefined && repoId) return repoId;
-  if (name === undefined) throw new RowError("it names no repo. Fill that in, or choose a repo for such rows");
+  if (name === undefined)
+    throw new RowError("it names no repo. Fill that in, or choose a repo for such rows");
   const [repo, twin] = reposCalled(name, repos);
   if (!repo) throw new RowError(`the team has no repo called ${quoted(name)}`);
   if (twin) throw new RowError(`the team has several repos called ${quoted(name)}. Give the URL of one`);
@@ -54,15 +58,20 @@ function readRepo(name: string | undefined, { repos, repoId }: RepoChoice): stri
 }
 
 function readAfter(cell: string, rows: Row[]): number {
-  const [index, twin] = rows.flatMap(({ cells }, at) => (cells.id && idOf(cells.id) === idOf(cell) ? at : []));
-  if (index === undefined) throw new RowError(`it comes after ${quoted(cell)}, and no row has that in an "id" column`);
+  const [index, twin] = rows.flatMap(({ cells }, at) =>
+    cells.id && idOf(cells.id) === idOf(cell) ? at : [],
+  );
+  if (index === undefined)
+    throw new RowError(`it comes after ${quoted(cell)}, and no row has that in an "id" column`);
   if (twin !== undefined) throw new RowError(`it comes after ${quoted(cell)}, and several rows have that id`);
   return index;
 }
 
 function readRow({ cells, stray }: Row, rows: Row[], choice: RepoChoice): BatchTaskRequest {
   if (stray)
-    throw new RowError(`${quoted(stray)} is under no heading. Put a cell that holds the delimiter in quotation marks`);
+    throw new RowError(
+      `${quoted(stray)} is under no heading. Put a cell that holds the delimiter in quotation marks`,
+    );
   const [issue, after, maxUsd] = [cells.issue, cells.after, cells.maxUsd].map(given);
   const prompt = [cells.title, cells.prompt].filter(Boolean).join("\n\n") || undefined;
   if (!prompt && !issue) throw new RowError("it has no prompt");
@@ -76,13 +85,18 @@ function readRow({ cells, stray }: Row, rows: Row[], choice: RepoChoice): BatchT
     maxUsd: maxUsd && readUsd(maxUsd),
   });
   if (parsed.success) return parsed.data;
-  throw new RowError(parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join(", "));
+  throw new RowError(
+    parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join(", "),
+  );
 }
 
 export function checkTaskCount(field: string, count: number): void {
   if (count === 0) throw new InvalidFieldError(field, "holds no tasks");
   if (count > BATCH_LIMITS.tasks)
-    throw new InvalidFieldError(field, `holds ${count} tasks, and a batch takes at most ${BATCH_LIMITS.tasks}`);
+    throw new InvalidFieldError(
+      field,
+      `holds ${count} tasks, and a batch takes at most ${BATCH_LIMITS.tasks}`,
+    );
 }
 
 /** Refuses the file with the faults of all of its rows, so that they can be mended in one go. */
@@ -102,7 +116,8 @@ export function readCsv(bytes: Buffer, choice: RepoChoice): BatchPreview {
   if (errors.length > 0) throw invalidFields(422, errors);
   const circle = findCycle(tasks).map((index) => rows[index]?.number);
   if (circle.length > 0) {
-    const cause = circle.length === 1 ? "it comes after itself" : `rows ${circle.join(", ")} wait for each other`;
+    const cause =
+      circle.length === 1 ? "it comes after itself" : `rows ${circle.join(", ")} wait for each other`;
     throw new InvalidFieldError("csv", `row ${circle[0]}: ${cause}`);
   }
   const unknown = unknownHeadings.slice(0, 20).map(quoted).join(", ");

@@ -1,6 +1,12 @@
 import { type Forge, ForgeError, openForge } from "@nightjar/forges";
 import type { BatchTaskRequest, IssueQuery, OpenIssue, Page } from "@nightjar/protocol";
-import { ConflictError, InvalidFieldError, type ForgeConnection, type NewBatchTask, Prompts } from "@nightjar/store";
+import {
+  ConflictError,
+  type ForgeConnection,
+  InvalidFieldError,
+  type NewBatchTask,
+  Prompts,
+} from "@nightjar/store";
 import { ProblemError } from "../problem.ts";
 import type { Services } from "../services.ts";
 
@@ -49,7 +55,8 @@ export class Issues {
       if (issue.isConfidential)
         throw new InvalidFieldError("issue", "is confidential, and a branch and its pull request are not");
       const prompts = new Prompts(await this.#services.store.repoSecrets.masker(repoId));
-      const comment = (taskId: string): string => `Nightjar has queued [a task](${taskUrl(taskId)}) for this issue.`;
+      const comment = (taskId: string): string =>
+        `Nightjar has queued [a task](${taskUrl(taskId)}) for this issue.`;
       return {
         prompt: prompts.issue(issue, asker, prompt ?? null),
         link: { place: connection.place, issue: number, comment },

@@ -42,9 +42,13 @@ export function readList(list: string, { repos, repoId: fallback }: RepoChoice):
     const [, name = "", rest = ""] = /^([^:\n]{1,100}):\s+(\S.*)$/s.exec(words) ?? [];
     const [named, twin] = name ? reposCalled(name, repos) : [];
     const repoId = named?.id ?? fallback;
-    if (twin) throw new InvalidFieldError("list", `line ${line}: the team has several repos called "${name}"`);
+    if (twin)
+      throw new InvalidFieldError("list", `line ${line}: the team has several repos called "${name}"`);
     if (!repoId)
-      throw new InvalidFieldError("list", `line ${line}: it names no repo. Begin it with a repo's name and a colon`);
+      throw new InvalidFieldError(
+        "list",
+        `line ${line}: it names no repo. Begin it with a repo's name and a colon`,
+      );
     preview.tasks.push({ repoId, prompt: named ? rest : words });
   }
   checkTaskCount("list", preview.tasks.length);

@@ -37,9 +37,14 @@ export function batchChores(services: Services, every: Every, stopping: AbortSig
   const { batchRunner, schedules } = services.store;
 
   /** One that fails does not hold up the rest. */
-  async function forEach(ids: Iterable<string>, what: string, work: (id: string) => Promise<void>): Promise<void> {
+  async function forEach(
+    ids: Iterable<string>,
+    what: string,
+    work: (id: string) => Promise<void>,
+  ): Promise<void> {
     for (const id of ids) {
-      if (!stopping.aborted) await work(id).catch((err) => services.logger.warn({ err, id }, `could not ${what}`));
+      if (!stopping.aborted)
+        await work(id).catch((err) => services.logger.warn({ err, id }, `could not ${what}`));
     }
   }
   const advance = (which: "all" | "stirring") => async () =>

@@ -1,5 +1,5 @@
 import { clipMiddle } from "@nightjar/agent";
-import { defuse } from "@nightjar/forges/text";
+import { defuse, paragraphs } from "@nightjar/forges/text";
 import {
   type CheckRun,
   checkLabel,
@@ -9,8 +9,7 @@ import {
   TEST_LIST_WORDS,
   type TestLists,
 } from "@nightjar/protocol";
-import { paragraphs } from "@nightjar/forges/text";
-import { bullets, code, codeInCell, counted, folded, line,  } from "./markdown.ts";
+import { bullets, code, codeInCell, counted, folded, line } from "./markdown.ts";
 
 /** How much of what can be long is shown. */
 export interface Detail {

@@ -12,9 +12,13 @@ export interface ForgeContext {
   forge: Forge;
 }
 
-export function taskUrl({ publicUrl, host, port }: Address, taskId: string): string {
+export function pageUrl({ publicUrl, host, port }: Address, path: string): string {
   const listening = `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
-  return new URL(`/tasks/${taskId}`, publicUrl ?? listening).href;
+  return new URL(path, publicUrl ?? listening).href;
+}
+
+export function taskUrl(address: Address, taskId: string): string {
+  return pageUrl(address, `/tasks/${taskId}`);
 }
 
 /** The part of a job that writes, in the transaction that ends it. It resolves with what to tell an admin. */

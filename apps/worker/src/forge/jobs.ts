@@ -1,8 +1,8 @@
+import { paragraphs } from "@nightjar/forges/text";
 import type { ForgeJob, ForgeWork } from "@nightjar/store";
 import { type Act, type ForgeContext, taskUrl } from "./context.ts";
 import { jobsFor, watchOf } from "./happenings.ts";
-import { paragraphs } from "@nightjar/forges/text";
-import { agentsWords,  } from "./markdown.ts";
+import { agentsWords } from "./markdown.ts";
 import { refresh } from "./refresh.ts";
 import { prepareTrigger } from "./triggers.ts";
 

@@ -21,7 +21,10 @@ export function giteaIssues({ repos, owner, repo }: GiteaClient, isEdited: EditC
     async listOpen(page) {
       const filter = { state: "open", type: "issues", page, limit: PAGE_SIZE } as const;
       const { data, headers } = await repos.issueListIssues(owner, repo, filter);
-      return { items: parse(z.array(HubIssue), data), hasMore: headers.get("link")?.includes('rel="next"') ?? false };
+      return {
+        items: parse(z.array(HubIssue), data),
+        hasMore: headers.get("link")?.includes('rel="next"') ?? false,
+      };
     },
     changedSince: (since) =>
       list(HubIssue, (paging) =>

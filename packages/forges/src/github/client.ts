@@ -89,10 +89,7 @@ export function connect(
 type ListCall<T> = (paging: { page: number; per_page: number }) => Promise<Reply<T[]>>;
 
 /** Counts pages instead of following links, which name the forge's public host and not always its API's URL. */
-export function list<T>(
-  call: ListCall<T>,
-  isWanted?: (item: T) => boolean,
-): Promise<T[]> {
+export function list<T>(call: ListCall<T>, isWanted?: (item: T) => boolean): Promise<T[]> {
   return allPages((page) => onePage(call, page), isWanted);
 }
 

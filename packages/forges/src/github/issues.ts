@@ -18,8 +18,14 @@ export function githubIssues({ octokit, where }: GitHubClient): IssueDriver {
       parse(HubIssue, (await (await octokit()).issues.get({ ...where, issue_number })).data),
     async listOpen(page) {
       const { issues } = await octokit();
-      const { items, hasMore } = await onePage((paging) => issues.listForRepo({ ...where, state: "open", ...paging }), page);
-      return { items: parse(z.array(HubIssue), items).filter(({ thread }) => thread.kind === "issue"), hasMore };
+      const { items, hasMore } = await onePage(
+        (paging) => issues.listForRepo({ ...where, state: "open", ...paging }),
+        page,
+      );
+      return {
+        items: parse(z.array(HubIssue), items).filter(({ thread }) => thread.kind === "issue"),
+        hasMore,
+      };
     },
     async changedSince(since) {
       const { issues } = await octokit();

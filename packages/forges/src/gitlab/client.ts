@@ -68,7 +68,11 @@ export function list<T>(
   return allPages((page) => onePage(schema, call, page), isWanted);
 }
 
-export async function onePage<T>(schema: z.ZodType<T>, call: (paging: Paging) => Promise<unknown>, page: number): Promise<Page<T>> {
+export async function onePage<T>(
+  schema: z.ZodType<T>,
+  call: (paging: Paging) => Promise<unknown>,
+  page: number,
+): Promise<Page<T>> {
   const { data, paginationInfo } = parse(Paged, await call({ page, perPage: 100, showExpanded: true }));
   return { items: parse(z.array(schema), data), hasMore: paginationInfo.next !== null };
 }

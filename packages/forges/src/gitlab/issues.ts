@@ -69,7 +69,8 @@ export function gitlabIssues(client: GitLabClient): IssueDriver {
   const { api, project, webUrl } = client;
   return {
     read: async (number) => parse(Issue, await api.Issues.show(number, { projectId: project })),
-    listOpen: (page) => onePage(Issue, (paging) => api.Issues.all({ projectId: project, state: "opened", ...paging }), page),
+    listOpen: (page) =>
+      onePage(Issue, (paging) => api.Issues.all({ projectId: project, state: "opened", ...paging }), page),
     async changedSince(since) {
       const filter = { projectId: project, updatedAfter: since.toISOString() };
       const issues = list(Issue, (paging) => api.Issues.all({ ...filter, ...paging }));

@@ -50,12 +50,17 @@ export class Batches {
 
   async get(id: string): Promise<BatchDetail> {
     const { db, tasks } = this.#basics;
-    const row = await db.batch.findUnique({ where: { id }, include: { entries: { orderBy: { position: "asc" } } } });
+    const row = await db.batch.findUnique({
+      where: { id },
+      include: { entries: { orderBy: { position: "asc" } } },
+    });
     const [batch] = row ? await summarise(db, [row]) : [];
     if (!row || !batch) throw new NotFoundError("batch", id);
     const found = await tasks.getMany(row.entries.map(({ taskId }) => taskId));
     const entries = row.entries.flatMap(({ taskId, afterTaskId }) =>
-      found.filter((task) => task.id === taskId && task.batchId === id).map((task) => ({ task, afterTaskId })),
+      found
+        .filter((task) => task.id === taskId && task.batchId === id)
+        .map((task) => ({ task, afterTaskId })),
     );
     return { ...batch, entries, rehearsals: await latestRehearsals(this.#basics, row) };
   }
@@ -64,7 +69,8 @@ export class Batches {
     const { db } = this.#basics;
     const { items, next } = await readPage(
       query,
-      (page) => db.batch.findMany({ ...page, where: { ...page.where, scheduleId, teamId: within(teams, teamId) } }),
+      (page) =>
+        db.batch.findMany({ ...page, where: { ...page.where, scheduleId, teamId: within(teams, teamId) } }),
       (row) => row,
     );
     return { items: await summarise(db, items), next };
@@ -81,8 +87,11 @@ export class Batches {
       const now = await databaseTime(tx);
       if (changes.startAt && batch.startAt <= now)
         throw new InvalidFieldError("startAt", "cannot change, since the batch has started");
-      const startAt = changes.startAt ? new Date(Math.max(Date.parse(changes.startAt), Number(now))) : undefined;
-      const kept = startAt && changes.deadline === undefined ? { deadline: batch.deadline?.toISOString() } : {};
+      const startAt = changes.startAt
+        ? new Date(Math.max(Date.parse(changes.startAt), Number(now)))
+        : undefined;
+      const kept =
+        startAt && changes.deadline === undefined ? { deadline: batch.deadline?.toISOString() } : {};
       checkDeadline({ ...changes, ...kept }, startAt ?? batch.startAt, now);
       await tx.batch.update({ where: { id }, data: { ...changes, startAt } });
     });

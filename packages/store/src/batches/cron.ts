@@ -19,7 +19,10 @@ export function runAfter(timing: Timing, time: Date): Date | null {
 
 export function describeTiming(timing: Timing, now: Date): SchedulePreview {
   return {
-    inWords: cronstrue.toString(timing.cron, { use24HourTimeFormat: true, throwExceptionOnParseError: false }),
+    inWords: cronstrue.toString(timing.cron, {
+      use24HourTimeFormat: true,
+      throwExceptionOnParseError: false,
+    }),
     nextRuns: cronOf(timing)
       .nextRuns(RUNS_SHOWN, now)
       .map((run) => run.toISOString()),

@@ -16,7 +16,12 @@ export function toFiring({ id, dueAt, outcome, message, batchId }: FiringRow): F
   return { id, dueAt: dueAt.toISOString(), outcome: outcome as Firing["outcome"], message, batchId };
 }
 
-export async function record(tx: Transaction, scheduleId: string, dueAt: Date, outcome: Outcome): Promise<Firing> {
+export async function record(
+  tx: Transaction,
+  scheduleId: string,
+  dueAt: Date,
+  outcome: Outcome,
+): Promise<Firing> {
   const row = await tx.firing.create({ data: { id: newId(), scheduleId, dueAt, ...outcome } });
   await tx.$executeRaw`
     DELETE FROM firings WHERE id IN (
@@ -29,7 +34,10 @@ export async function isStillRunning(tx: Transaction, scheduleId: string): Promi
 }
 
 /** A repo can come to need another person's approval after the schedule was saved. */
-async function checkStandingPermissions(tx: Transaction, { tasks, mode, settings = {} }: SchedulePlan): Promise<void> {
+async function checkStandingPermissions(
+  tx: Transaction,
+  { tasks, mode, settings = {} }: SchedulePlan,
+): Promise<void> {
   const { permissions, sandbox } = settings;
   const lists = [permissions?.allow, permissions?.network?.allow, sandbox?.network?.allowedDomains];
   const skipsApprovals = mode === "auto" || mode === "bypassPermissions";
@@ -41,7 +49,12 @@ async function checkStandingPermissions(tx: Transaction, { tasks, mode, settings
   throw new InvalidFieldError(skipsApprovals ? "mode" : "settings", message);
 }
 
-export async function makeBatch(tx: Transaction, schedule: ScheduleRow, now: Date, by: Actor): Promise<string> {
+export async function makeBatch(
+  tx: Transaction,
+  schedule: ScheduleRow,
+  now: Date,
+  by: Actor,
+): Promise<string> {
   const { id: scheduleId, teamId, name } = schedule;
   const { deadlineMinutes, ...plan } = schedule.plan as SchedulePlan;
   await checkStandingPermissions(tx, plan);
@@ -56,7 +69,8 @@ async function authorMayMakeTasks(tx: Transaction, schedule: ScheduleRow, now: D
   if (authorTokenId) {
     const token = await tx.token.findUnique({ where: { id: authorTokenId } });
     const teamIds = token?.teamIds as string[] | null;
-    if (!token || (token.expiresAt && token.expiresAt <= now) || teamIds?.includes(teamId) === false) return false;
+    if (!token || (token.expiresAt && token.expiresAt <= now) || teamIds?.includes(teamId) === false)
+      return false;
   }
   // A service token is its own author.
   if (id === null || id === authorTokenId) return true;
@@ -83,7 +97,11 @@ async function refuse(tx: Transaction, schedule: ScheduleRow, message: string): 
 async function run(tx: Transaction, schedule: ScheduleRow, now: Date): Promise<Outcome> {
   const author = schedule.author as Actor;
   if (!(await authorMayMakeTasks(tx, schedule, now)))
-    return refuse(tx, schedule, `${author.name} may no longer make tasks in this team. Resume it to take it over.`);
+    return refuse(
+      tx,
+      schedule,
+      `${author.name} may no longer make tasks in this team. Resume it to take it over.`,
+    );
   if (await isStillRunning(tx, schedule.id))
     return { outcome: "skipped", message: "The run before it was still going." };
   try {
@@ -115,7 +133,8 @@ export function fireIfDue(db: Database, id: string): Promise<void> {
     await tx.schedule.update({ where: { id }, data: { nextRunAt: runAfter(schedule, now) } });
     const due = runToMake(schedule, schedule.nextRunAt, now);
     if (Number(due) !== Number(schedule.nextRunAt)) {
-      const message = "No worker was running at the time. Any later runs before the next entry were missed too.";
+      const message =
+        "No worker was running at the time. Any later runs before the next entry were missed too.";
       await record(tx, id, schedule.nextRunAt, { outcome: "missed", message });
     }
     if (due) await record(tx, id, due, await run(tx, schedule, now));

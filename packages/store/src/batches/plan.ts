@@ -76,7 +76,9 @@ function obstacleOf(member: Member, situation: Situation): Reason | null {
   const wait = waitOf(member, situation.members);
   const dependency = wait && { code: "dependency", message: wait.message };
   if (wait?.needsPerson) return dependency;
-  return stopFor(situation, member.turn) ?? dependency ?? (situation.startAt > situation.now ? START_TIME : null);
+  return (
+    stopFor(situation, member.turn) ?? dependency ?? (situation.startAt > situation.now ? START_TIME : null)
+  );
 }
 
 /** Which of a batch's tasks may go now. Those that have started come first. */

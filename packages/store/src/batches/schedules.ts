@@ -78,7 +78,12 @@ export class Schedules {
     const where = { teamId: within(teams, teamId) };
     return readPage(
       query,
-      (page) => this.#db.schedule.findMany({ ...page, where: { ...page.where, ...where }, include: WITH_LAST_FIRING }),
+      (page) =>
+        this.#db.schedule.findMany({
+          ...page,
+          where: { ...page.where, ...where },
+          include: WITH_LAST_FIRING,
+        }),
       toSchedule,
     );
   }

@@ -79,7 +79,16 @@ function proposalFor(row: BatchRow, totals: Totals): NonNullable<Batch["proposal
 
 function toBatch(row: BatchRow, totals: Totals): Batch {
   const { id, teamId, name, scheduleId, maxUsd, maxToReview, maxRunning } = row;
-  const { id: _id, now: _now, typicalUsd: _usd, spentUsd, unpricedCalls, toReview, stoppedBy, ...counts } = totals;
+  const {
+    id: _id,
+    now: _now,
+    typicalUsd: _usd,
+    spentUsd,
+    unpricedCalls,
+    toReview,
+    stoppedBy,
+    ...counts
+  } = totals;
   return {
     ...{ id, teamId, name, scheduleId, maxUsd, maxToReview, maxRunning },
     ...{ spentUsd, unpricedCalls, toReview, stoppedBy, counts },

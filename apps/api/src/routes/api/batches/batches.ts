@@ -23,7 +23,8 @@ export function batchRoutes(app: App, services: Services): void {
   const ofBatch = { params: ById, response: { 200: BatchDetail } };
 
   function taskUrl(taskId: string): string {
-    const base = settings.publicUrl ?? listeningUrl(settings.host, (app.server.address() as AddressInfo).port);
+    const base =
+      settings.publicUrl ?? listeningUrl(settings.host, (app.server.address() as AddressInfo).port);
     return new URL(`/tasks/${taskId}`, base).href;
   }
 
@@ -33,7 +34,8 @@ export function batchRoutes(app: App, services: Services): void {
     for (const [index, { issue, ...task }] of tasks.entries()) {
       const text = await aboutTask(index, async () => {
         if (issue === undefined && task.prompt) return { prompt: task.prompt };
-        if (issue === undefined) throw new InvalidFieldError("prompt", "is required, unless the task has an issue");
+        if (issue === undefined)
+          throw new InvalidFieldError("prompt", "is required, unless the task has an issue");
         await store.repos.named(task.repoId);
         return issues.taskFor({ ...task, issue }, asker, taskUrl);
       });
@@ -76,7 +78,9 @@ export function batchRoutes(app: App, services: Services): void {
 
   app.get(
     "/batches/:id",
-    { schema: { operationId: "getBatch", summary: "Read a batch with its tasks and rehearsals", ...ofBatch } },
+    {
+      schema: { operationId: "getBatch", summary: "Read a batch with its tasks and rehearsals", ...ofBatch },
+    },
     ({ params }) => store.batches.get(params.id),
   );
 
@@ -115,7 +119,13 @@ export function batchRoutes(app: App, services: Services): void {
 
   app.post(
     "/batches/:id/cancel",
-    { schema: { operationId: "cancelBatch", summary: "Cancel a batch's tasks that have not ended", ...ofBatch } },
+    {
+      schema: {
+        operationId: "cancelBatch",
+        summary: "Cancel a batch's tasks that have not ended",
+        ...ofBatch,
+      },
+    },
     ({ params, caller }) => store.batches.cancel(params.id, actorOf(caller)),
   );
 

@@ -21,7 +21,8 @@ export function previewRoutes(app: App, services: Services): void {
       const repos = await services.store.batches.reposOf(teamId);
       if (repoId && !repos.some(({ id }) => id === repoId))
         throw new InvalidFieldError("repoId", "names no repo of the team");
-      if (csv !== undefined && list === undefined) return readCsv(Buffer.from(csv, "base64"), { repos, repoId });
+      if (csv !== undefined && list === undefined)
+        return readCsv(Buffer.from(csv, "base64"), { repos, repoId });
       if (list !== undefined && csv === undefined) return readList(list, { repos, repoId });
       throw new InvalidFieldError("list", "or else csv must be given, and not both");
     },

@@ -26,7 +26,10 @@ export function scheduleRoutes(app: App, { store }: Services): void {
   async function acceptChanges(id: string, changes: UpdateScheduleRequest): Promise<UpdateScheduleRequest> {
     const merged = { ...(await store.schedules.get(id)), ...changes };
     if (changes.paused !== false && Object.keys(changes).every((field) => field === "paused")) return changes;
-    return { ...changes, tasks: await acceptTasks(store, { ...merged, model: merged.model ?? undefined }, merged.tasks) };
+    return {
+      ...changes,
+      tasks: await acceptTasks(store, { ...merged, model: merged.model ?? undefined }, merged.tasks),
+    };
   }
 
   app.get(
@@ -77,7 +80,14 @@ export function scheduleRoutes(app: App, { store }: Services): void {
 
   app.get(
     "/schedules/:id",
-    { schema: { operationId: "getSchedule", summary: "Read a schedule", params: ById, response: { 200: Schedule } } },
+    {
+      schema: {
+        operationId: "getSchedule",
+        summary: "Read a schedule",
+        params: ById,
+        response: { 200: Schedule },
+      },
+    },
     ({ params }) => store.schedules.get(params.id),
   );
 
