@@ -52,6 +52,11 @@ export const HookEntry = z.object({
 });
 export type HookEntry = z.infer<typeof HookEntry>;
 
+/** At the other events, a hook that objects only tells people. */
+export function canBlock(event: HookPoint): boolean {
+  return event !== "SessionStart" && event !== "SubagentStart" && event !== "SessionEnd";
+}
+
 /** Null for a matcher that is a regular expression. */
 export function namesInMatcher(matcher: string): string[] | null {
   if (!/^[\w\s,|-]*$/.test(matcher)) return null;
