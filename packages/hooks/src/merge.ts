@@ -1,0 +1,23 @@
+import type { HookEffect } from "@nightjar/protocol";
+
+const STRONGEST_FIRST = ["deny", "ask", "allow"] as const;
+
+function joined(texts: (string | undefined)[]): string | undefined {
+  return texts.filter(Boolean).join("\n\n") || undefined;
+}
+
+/** What several hooks come to. Of two that replace an input or a result, the later one wins. */
+export function mergeEffects(effects: HookEffect[]): HookEffect {
+  const decision = STRONGEST_FIRST.find((strong) => effects.some((effect) => effect.decision === strong));
+  const last = (field: "input" | "output"): string | undefined =>
+    effects.findLast((effect) => effect[field] !== undefined)?.[field];
+  return {
+    decision,
+    reason: decision && joined(effects.map((effect) => (effect.decision === decision ? effect.reason : ""))),
+    input: last("input"),
+    output: last("output"),
+    stop: joined(effects.map(({ stop }) => stop)),
+    text: joined(effects.map(({ text }) => text)),
+    message: joined(effects.map(({ message }) => message)),
+  };
+}
