@@ -110,6 +110,8 @@ export function planFor(script, args, machine) {
         build: EVERY_PACKAGE,
         command: ["node", "chaos/run.ts", ...args],
       };
+    case "bench":
+      return { needed: stack, build: EVERY_PACKAGE, command: ["node", "bench/run.ts", ...args] };
     case "lint":
       return { needed: ["node"], command: ["biome", "check", "--error-on-warnings", ...args] };
     case "typecheck":

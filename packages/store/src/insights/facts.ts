@@ -70,6 +70,6 @@ export async function writeFacts({ tx, progress }: LockedLog, { id, title, branc
            ${searchable(title, branch, prompt?.slice(0, SEARCHED_PROMPT_CHARS))}
     FROM tasks WHERE id = ${id}
     ON CONFLICT (id) DO UPDATE SET
-      "teamId" = excluded."teamId", status = excluded.status, model = excluded.model, verdict = excluded.verdict,
+      status = excluded.status, model = excluded.model, verdict = excluded.verdict,
       "pullRequest" = excluded."pullRequest", "runMs" = excluded."runMs", approvals = excluded.approvals`;
 }
