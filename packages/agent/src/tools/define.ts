@@ -32,6 +32,8 @@ export interface ToolSpec<Input> {
   description: string;
   /** Unknown fields are dropped: models add some that other agents' tools take. */
   input: z.ZodType<Input>;
+  /** For a tool to which a null is not the same as a field that is left out. */
+  keepsNulls?: boolean;
   changesFiles: boolean;
   prepare(input: Input, context: ToolContext): Promise<PreparedCall | ToolResult>;
 }
@@ -59,10 +61,10 @@ function withoutNulls(_key: string, value: unknown): unknown {
   return value ?? undefined;
 }
 
-function parseInput<Input>({ name, input }: ToolSpec<Input>, text: string): { value: Input } | ToolResult {
+function parseInput<Input>({ name, input, keepsNulls }: ToolSpec<Input>, text: string): { value: Input } | ToolResult {
   let json: unknown;
   try {
-    json = JSON.parse(text.trim() || "{}", withoutNulls);
+    json = JSON.parse(text.trim() || "{}", keepsNulls ? undefined : withoutNulls);
   } catch (error) {
     const cause = (error as SyntaxError).message;
     return toolError(

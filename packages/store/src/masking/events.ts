@@ -17,7 +17,7 @@ const OWN_EVENTS = new Set<EventType>([
 const OWN_NOTES = new Set<EventData<"context.added">["kind"]>(["mode", "nudge"]);
 const OWN_FIELDS = new Set(
   `type kind status outcome code cause level stopReason verdict decision scope mode layer model tool name mediaType
-  callId approvalId processId blobId packBlobId patchBlobId tree head headBranch commit branch
+  agentId parentId worktreeId point callId approvalId processId blobId packBlobId patchBlobId tree head headBranch commit branch
   on result tier baseCommit key environmentHash deadline retryAt resumeAt providerData`.split(/\s+/),
 );
 
