@@ -8,14 +8,10 @@ import {
   sendWebhook,
 } from "@nightjar/notify";
 import type { Channel, Parcel } from "@nightjar/store";
-import { type ForgeContext, taskUrl } from "../forge/context.ts";
+import { type ForgeContext, pageUrl } from "../forge/context.ts";
 import type { Services } from "../services.ts";
 
 type Sending = Pick<Services, "store" | "logger"> & Pick<ForgeContext, "settings">;
-
-function originOf({ settings }: Sending): string {
-  return new URL(taskUrl(settings, "")).origin;
-}
 
 function unsendable(message: string): Attempt {
   return { ok: false, isFinal: true, message };
@@ -23,7 +19,7 @@ function unsendable(message: string): Attempt {
 
 async function send(services: Sending, { id, to, items }: Parcel): Promise<Attempt> {
   const { mailServer, subscribers, teamWebhooks } = services.store;
-  const origin = originOf(services);
+  const origin = pageUrl(services.settings, "/");
   const [{ kind, title, text, path, teamId, createdAt }] = items as [Parcel["items"][number]];
   if (to.channel === "webhook") {
     const webhook = await teamWebhooks.open(to.teamId);

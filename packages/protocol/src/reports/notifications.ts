@@ -35,7 +35,7 @@ export type NotificationChoices = z.infer<typeof NotificationChoices>;
 export type QuietHours = NonNullable<NotificationChoices["quietHours"]>;
 
 export const DEFAULT_CHOICES: NotificationChoices = {
-  email: ["approval", "report", "budget", "rehearsal"],
+  email: NotificationKind.options,
   browser: NotificationKind.options,
   tasks: "mine",
   mutedTeams: [],

@@ -74,6 +74,8 @@ export async function projectNotifications(log: LockedLog): Promise<void> {
       repo: { select: { name: true, needsOtherApprover: true } },
     },
   });
+  // A batch tells of its own rehearsals.
+  if (task.kind === "rehearsal" && (await tx.batch.count({ where: { rehearsalIds: { has: taskId } } }))) return;
   for (const event of events) {
     const news = newsOf(event, task, log);
     if (news)

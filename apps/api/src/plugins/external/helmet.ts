@@ -13,6 +13,8 @@ export function pagePolicy(scriptHashes: string[]): FastifyHelmetOptions {
     scriptSrc: [SELF, ...scriptHashes.map((digest) => `'sha256-${digest}'`)],
     // Dialogs and menus add style elements as they open. A style can load nothing from elsewhere.
     styleSrc: [SELF, "'unsafe-inline'"],
+    // The service worker that shows notifications.
+    workerSrc: [SELF],
     imgSrc: [SELF],
     fontSrc: [SELF],
     connectSrc: [SELF],

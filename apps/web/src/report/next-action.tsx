@@ -1,0 +1,77 @@
+import type { ReportEntry, Task } from "@nightjar/protocol";
+import { type UseMutationResult, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { ExternalLink, Play, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import { toast } from "sonner";
+import { api } from "../lib/api.ts";
+import { formatMoment, formatUsd } from "../lib/format.ts";
+import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
+import { Button, ButtonLink, buttonClass } from "../ui/button.tsx";
+import { REPORT_KEY } from "./queries.ts";
+
+function useAction(act: () => Promise<unknown>): UseMutationResult<unknown, Error, void> {
+  const queryClient = useQueryClient();
+  return useMutation({
+    mutationFn: act,
+    onError: (error) => toast.error(error.message),
+    onSettled: () => queryClient.invalidateQueries({ queryKey: REPORT_KEY }),
+  });
+}
+
+function Go({ to, label, isUrgent }: { to: string; label: string; isUrgent?: boolean }): ReactNode {
+  return (
+    <ButtonLink href={to} prefetch={false} variant={isUrgent ? "primary" : "plain"}>
+      {label}
+    </ButtonLink>
+  );
+}
+
+function Retry({ task }: { task: Task }): ReactNode {
+  const retry = useAction(() => api.retryTask(task.id));
+  return (
+    <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
+      Retry
+    </Button>
+  );
+}
+
+/** The button names the budget that it grants, and grants just that. */
+function ResumeBatch({ batchId }: { batchId: string }): ReactNode {
+  const batch = useQuery({ queryKey: [...REPORT_KEY, "batch", batchId], queryFn: () => api.batches.getBatch(batchId) });
+  const proposal = batch.data?.proposal;
+  const resume = useAction(async () => {
+    await api.batches.resumeBatch(batchId, { maxUsd: proposal?.maxUsd });
+    toast("The batch goes on");
+  });
+  if (!proposal) return <Go to={`/batches/${batchId}`} label="Open batch" />;
+  const { maxUsd, deadline } = proposal;
+  return (
+    <Button
+      icon={Play}
+      title={deadline && `Until ${formatMoment(deadline)}`}
+      busy={resume.isPending}
+      onClick={() => resume.mutate()}
+    >
+      Resume batch{maxUsd !== undefined && `, up to ${formatUsd(maxUsd)}`}
+    </Button>
+  );
+}
+
+/** Someone who may not take the action gets the way to the task. */
+export function NextActionButton({ entry: { task, action } }: { entry: ReportEntry }): ReactNode {
+  const [canWrite, isAdmin] = [useCanWrite(task.teamId), useIsAdmin()];
+  const page = `/tasks/${task.id}`;
+  if (action === "openPullRequest" && task.pullRequest)
+    return (
+      <a href={task.pullRequest.url} target="_blank" rel="noreferrer" className={buttonClass()}>
+        Open pull request <ExternalLink className="size-3.5" />
+      </a>
+    );
+  if (action === "review") return <Go to={page} label="See the change" />;
+  if (action === "raiseBudget" && isAdmin) return <Go to="/budgets" label="Raise the budget" />;
+  if (action === "decide" && canWrite) return <Go to={page} label="Decide" isUrgent />;
+  if (action === "choose" && canWrite) return <Go to={`/best-of/${task.bestOfId}`} label="Choose" isUrgent />;
+  if (action === "retry" && canWrite) return <Retry task={task} />;
+  if (action === "resumeBatch" && canWrite && task.batchId) return <ResumeBatch batchId={task.batchId} />;
+  return <Go to={page} label="Open task" />;
+}
