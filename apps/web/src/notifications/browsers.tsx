@@ -14,14 +14,20 @@ export function Browsers({ browsers, pushKey }: MyNotifications): ReactNode {
   const queryClient = useQueryClient();
   const own = useQuery({ queryKey: [...MINE_KEY, "endpoint"], queryFn: ownEndpointHash });
   const onSettled = (): Promise<void> => queryClient.invalidateQueries({ queryKey: MINE_KEY });
-  const add = useMutation({ mutationFn: async () => api.reports.addBrowser(await subscribe(pushKey)), onSettled });
+  const add = useMutation({
+    mutationFn: async () => api.reports.addBrowser(await subscribe(pushKey)),
+    onSettled,
+  });
   const remove = useMutation({ mutationFn: (id: string) => api.reports.removeBrowser(id), onSettled });
   const test = useMutation({ mutationFn: (id: string) => api.reports.testBrowser(id) });
   const obstacle = whyNoPush();
   const isOn = browsers.some(({ endpointHash }) => endpointHash === own.data);
   const error = add.error ?? remove.error;
   return (
-    <Section title="Your browsers" lead="They show notifications with the tab closed, and after you sign out.">
+    <Section
+      title="Your browsers"
+      lead="They show notifications with the tab closed, and after you sign out."
+    >
       {browsers.length > 0 && (
         <ul className="divide-y rounded-lg border">
           {browsers.map(({ id, name, endpointHash, createdAt }) => (
@@ -37,7 +43,12 @@ export function Browsers({ browsers, pushKey }: MyNotifications): ReactNode {
               <Button busy={test.isPending && test.variables === id} onClick={() => test.mutate(id)}>
                 Test
               </Button>
-              <Button variant="quiet" icon={Trash2} aria-label={`Remove ${name}`} onClick={() => remove.mutate(id)} />
+              <Button
+                variant="quiet"
+                icon={Trash2}
+                aria-label={`Remove ${name}`}
+                onClick={() => remove.mutate(id)}
+              />
             </li>
           ))}
         </ul>

@@ -22,7 +22,10 @@ const TASK_OPTIONS = {
   all: { label: "Everyone's", hint: "Every task and batch of my teams." },
 };
 
-function KindTable({ choices, kinds }: Pick<MyNotifications, "choices"> & { kinds: NotificationKind[] }): ReactNode {
+function KindTable({
+  choices,
+  kinds,
+}: Pick<MyNotifications, "choices"> & { kinds: NotificationKind[] }): ReactNode {
   return (
     <table className="w-full">
       <thead>
@@ -77,10 +80,13 @@ export function Choices({ choices, hasMailServer }: MyNotifications): ReactNode 
         NotificationKind.options.filter((kind) =>
           (kinds.includes(kind) ? values.all(channel) : choices[channel]).includes(kind),
         );
-      const [from = "", until = "", timeZone = ""] = ["from", "until", "timeZone"].map((key) => values.raw(`quietHours.${key}`));
+      const [from = "", until = "", timeZone = ""] = ["from", "until", "timeZone"].map((key) =>
+        values.raw(`quietHours.${key}`),
+      );
       await api.reports.chooseNotifications({
         ...{ email: chosen("email"), browser: chosen("browser"), tasks },
-        mutedTeams: teams.length > 1 ? teams.map(({ id }) => id).filter((id) => !values.all("teams").includes(id)) : [],
+        mutedTeams:
+          teams.length > 1 ? teams.map(({ id }) => id).filter((id) => !values.all("teams").includes(id)) : [],
         quietHours: isQuiet ? { from, until, timeZone } : null,
       });
       await queryClient.invalidateQueries({ queryKey: MINE_KEY });
@@ -92,7 +98,9 @@ export function Choices({ choices, hasMailServer }: MyNotifications): ReactNode 
       Save choices
     </Button>
   );
-  const lead = hasMailServer ? `Email goes to ${email}.` : "No email is sent until an admin sets a mail server.";
+  const lead = hasMailServer
+    ? `Email goes to ${email}.`
+    : "No email is sent until an admin sets a mail server.";
   return (
     <Section title="Your choices" lead={<span className="wrap-anywhere">{lead}</span>}>
       <Form request={save} onSubmit={save.mutate} actions={submit}>
@@ -103,7 +111,13 @@ export function Choices({ choices, hasMailServer }: MyNotifications): ReactNode 
             <legend className="mb-1.5 font-medium text-[0.8125rem]">From which teams</legend>
             <div className="flex flex-wrap gap-x-6 gap-y-2">
               {teams.map(({ id, name }) => (
-                <Choice key={id} name="teams" value={id} label={name} defaultChecked={!choices.mutedTeams.includes(id)} />
+                <Choice
+                  key={id}
+                  name="teams"
+                  value={id}
+                  label={name}
+                  defaultChecked={!choices.mutedTeams.includes(id)}
+                />
               ))}
             </div>
           </fieldset>

@@ -63,14 +63,29 @@ function MailForm({ server, trouble, hasPublicUrl }: MailSettings): ReactNode {
       )}
       {server && !hasPublicUrl && (
         <Notice tone="warn">
-          Links in notifications lead to the address that the service listens on. Set NIGHTJAR_PUBLIC_URL to the
-          one that people open.
+          Links in notifications lead to the address that the service listens on. Set NIGHTJAR_PUBLIC_URL to
+          the one that people open.
         </Notice>
       )}
       <Form request={save} onSubmit={save.mutate} actions={actions}>
         <div className="grid grid-cols-[1fr_6rem] gap-4">
-          <Input name="host" label="Host" code required placeholder="smtp.example.com" defaultValue={server?.host} />
-          <Input name="port" label="Port" type="number" min={1} max={65_535} required defaultValue={server?.port ?? 587} />
+          <Input
+            name="host"
+            label="Host"
+            code
+            required
+            placeholder="smtp.example.com"
+            defaultValue={server?.host}
+          />
+          <Input
+            name="port"
+            label="Port"
+            type="number"
+            min={1}
+            max={65_535}
+            required
+            defaultValue={server?.port ?? 587}
+          />
         </div>
         <FieldRow>
           <Select name="security" label="Security" defaultValue={server?.security}>
@@ -81,7 +96,13 @@ function MailForm({ server, trouble, hasPublicUrl }: MailSettings): ReactNode {
             ))}
           </Select>
           <Input name="from" label="Sender's address" type="email" required defaultValue={server?.from} />
-          <Input name="username" label="User name" autoComplete="off" hint="Leave it empty if the server wants none." defaultValue={server?.username ?? ""} />
+          <Input
+            name="username"
+            label="User name"
+            autoComplete="off"
+            hint="Leave it empty if the server wants none."
+            defaultValue={server?.username ?? ""}
+          />
           <Input
             name="password"
             label="Password"
@@ -106,7 +127,10 @@ function MailForm({ server, trouble, hasPublicUrl }: MailSettings): ReactNode {
 }
 
 export function MailServer(): ReactNode {
-  const settings = useQuery({ queryKey: [...MINE_KEY, "mail server"], queryFn: () => api.reports.getMailServer() });
+  const settings = useQuery({
+    queryKey: [...MINE_KEY, "mail server"],
+    queryFn: () => api.reports.getMailServer(),
+  });
   return (
     <Section title="Mail server" lead="The SMTP server for everyone's email. Only admins see this.">
       <Loaded query={settings}>{(data) => <MailForm {...data} />}</Loaded>

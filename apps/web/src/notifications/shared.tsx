@@ -16,7 +16,10 @@ export function TestOutcome({ test }: { test: { data?: SendOutcome; error: Error
   const message = test.error?.message ?? test.data?.message;
   if (!message) return null;
   return (
-    <Notice tone={test.data?.ok ? "good" : "bad"} title={test.data?.ok ? "The test was sent" : "The test failed"}>
+    <Notice
+      tone={test.data?.ok ? "good" : "bad"}
+      title={test.data?.ok ? "The test was sent" : "The test failed"}
+    >
       {message}
     </Notice>
   );

@@ -26,7 +26,8 @@ const STATUS_LOOKS: Record<SentNotification["status"], [word: string, tone: Tone
 };
 
 function Deliveries({ deliveries }: Pick<TeamWebhook, "deliveries">): ReactNode {
-  if (deliveries.length === 0) return <Nothing>Nothing has been sent to it yet. Tests are not listed.</Nothing>;
+  if (deliveries.length === 0)
+    return <Nothing>Nothing has been sent to it yet. Tests are not listed.</Nothing>;
   return (
     <ul aria-label="Recent deliveries" className="divide-y rounded-lg border">
       {deliveries.map(({ id, title, status, attempts, outcome, createdAt }) => (
@@ -56,7 +57,11 @@ function WebhookForm({ teamId, webhook }: { teamId: string; webhook: TeamWebhook
   const test = useMutation({ mutationFn: () => api.reports.testTeamWebhook(teamId) });
   const save = useMutation({
     async mutationFn(values: FormValues): Promise<void> {
-      const request = { url: values.raw("url"), kinds: values.all("kinds") as NotificationKind[], newSecret: renews };
+      const request = {
+        url: values.raw("url"),
+        kinds: values.all("kinds") as NotificationKind[],
+        newSecret: renews,
+      };
       setSecret((await api.reports.saveTeamWebhook(teamId, request)).secret ?? secret);
       setRenews(false);
       test.reset();
@@ -103,7 +108,13 @@ function WebhookForm({ teamId, webhook }: { teamId: string; webhook: TeamWebhook
           <legend className="mb-1.5 font-medium text-[0.8125rem]">What it is sent</legend>
           <div className="flex flex-wrap gap-x-6 gap-y-2">
             {NotificationKind.options.map((kind) => (
-              <Choice key={kind} name="kinds" value={kind} label={KIND_WORDS[kind].label} defaultChecked={kinds.includes(kind)} />
+              <Choice
+                key={kind}
+                name="kinds"
+                value={kind}
+                label={KIND_WORDS[kind].label}
+                defaultChecked={kinds.includes(kind)}
+              />
             ))}
           </div>
         </fieldset>

@@ -30,7 +30,9 @@ export async function ownEndpointHash(): Promise<string | null> {
 
 export async function subscribe(applicationServerKey: string): Promise<AddBrowserRequest> {
   if ((await Notification.requestPermission()) !== "granted")
-    throw new Error("The browser blocks this site's notifications. Allow them in its settings, and try again.");
+    throw new Error(
+      "The browser blocks this site's notifications. Allow them in its settings, and try again.",
+    );
   await navigator.serviceWorker.register(WORKER_PATH);
   const { pushManager } = await navigator.serviceWorker.ready;
   // An earlier one may be another person's, or for another installation's key.

@@ -34,7 +34,12 @@ function Answer({ text }: { text: string }): ReactNode {
         <Markdown text={text} />
       </div>
       {isLong && (
-        <button type="button" aria-expanded={isOpen} className="link mt-1 py-1 text-xs" onClick={() => setOpen(!isOpen)}>
+        <button
+          type="button"
+          aria-expanded={isOpen}
+          className="link mt-1 py-1 text-xs"
+          onClick={() => setOpen(!isOpen)}
+        >
           {isOpen ? "Show less" : "Show the whole answer"}
         </button>
       )}
@@ -54,7 +59,9 @@ function Warning({ children }: { children: ReactNode }): ReactNode {
 function MergeNotes({ entry: { task }, merges, titles }: EntryProps): ReactNode {
   const results = merges.flatMap(({ result }) => result ?? []);
   const tried = results.flatMap(({ branches }) => branches).find(({ taskId }) => taskId === task.id);
-  const pairs = results.flatMap(({ conflicts }) => conflicts).filter(({ taskIds }) => taskIds.includes(task.id));
+  const pairs = results
+    .flatMap(({ conflicts }) => conflicts)
+    .filter(({ taskIds }) => taskIds.includes(task.id));
   const leftOut = tried && LEFT_OUT_WORDS[tried.outcome];
   return (
     <>
@@ -110,7 +117,11 @@ export function EntryRow({ entry, merges, titles }: EntryProps): ReactNode {
         </div>
         {!(section === "answered" && answer) && (
           <p className="text-[0.8125rem]">
-            {entry.action === "decide" ? <Exact text={reason} /> : <Sentence text={splitGitText(reason).advice} />}
+            {entry.action === "decide" ? (
+              <Exact text={reason} />
+            ) : (
+              <Sentence text={splitGitText(reason).advice} />
+            )}
             {proof && proof.headline !== reason && (
               <span className="text-muted">
                 {" "}
@@ -133,7 +144,12 @@ export function EntryRow({ entry, merges, titles }: EntryProps): ReactNode {
           {proof && (
             <>
               {" · "}
-              <Link href={`/tasks/${task.id}`} prefetch={false} className="link" aria-label={`Proof of ${task.title}`}>
+              <Link
+                href={`/tasks/${task.id}`}
+                prefetch={false}
+                className="link"
+                aria-label={`Proof of ${task.title}`}
+              >
                 Proof
               </Link>
             </>

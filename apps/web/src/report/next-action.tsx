@@ -37,7 +37,10 @@ function Retry({ task }: { task: Task }): ReactNode {
 
 /** The button names the budget that it grants, and grants just that. */
 function ResumeBatch({ batchId }: { batchId: string }): ReactNode {
-  const batch = useQuery({ queryKey: [...REPORT_KEY, "batch", batchId], queryFn: () => api.batches.getBatch(batchId) });
+  const batch = useQuery({
+    queryKey: [...REPORT_KEY, "batch", batchId],
+    queryFn: () => api.batches.getBatch(batchId),
+  });
   const proposal = batch.data?.proposal;
   const resume = useAction(async () => {
     await api.batches.resumeBatch(batchId, { maxUsd: proposal?.maxUsd });

@@ -9,7 +9,12 @@ export function hourInWords(hour: number): string {
 }
 
 export function nightInWords({ date, hour, timeZone, isOver }: Night): string {
-  const day = new Date(date).toLocaleDateString("en", { weekday: "long", month: "long", day: "numeric", timeZone: "UTC" });
+  const day = new Date(date).toLocaleDateString("en", {
+    weekday: "long",
+    month: "long",
+    day: "numeric",
+    timeZone: "UTC",
+  });
   const end = `${hourInWords(hour)} on ${day} (${timeZone.replaceAll("_", " ")})`;
   return isOver ? `The day and night up to ${end}.` : `So far. This night ends at ${end}.`;
 }
@@ -23,13 +28,24 @@ interface NightPickerProps {
 
 export function NightPicker({ teams, teamId, night, onChange }: NightPickerProps): ReactNode {
   const step = (label: string, icon: typeof ChevronLeft, date?: string | null): ReactNode => (
-    <Button icon={icon} aria-label={label} className="size-9!" disabled={!date} onClick={() => onChange({ night: date })} />
+    <Button
+      icon={icon}
+      aria-label={label}
+      className="size-9!"
+      disabled={!date}
+      onClick={() => onChange({ night: date })}
+    />
   );
   return (
     <div className="flex flex-wrap items-end gap-3">
       {teams.length > 1 && (
         <div className="w-full sm:w-56">
-          <Select name="team" label="Team" value={teamId} onChange={({ target }) => onChange({ team: target.value, night: null })}>
+          <Select
+            name="team"
+            label="Team"
+            value={teamId}
+            onChange={({ target }) => onChange({ team: target.value, night: null })}
+          >
             {teams.map(({ id, name }) => (
               <option key={id} value={id}>
                 {name}

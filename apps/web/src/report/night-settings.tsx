@@ -18,7 +18,10 @@ export function NightSettingsButton({ teamId, night }: { teamId: string; night: 
   const queryClient = useQueryClient();
   const save = useMutation({
     async mutationFn(values: FormValues): Promise<void> {
-      await api.reports.setNight(teamId, { hour: Number(values.raw("hour")), timeZone: values.raw("timeZone") });
+      await api.reports.setNight(teamId, {
+        hour: Number(values.raw("hour")),
+        timeZone: values.raw("timeZone"),
+      });
       await queryClient.invalidateQueries({ queryKey: REPORT_KEY });
       setOpen(false);
     },

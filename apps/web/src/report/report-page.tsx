@@ -93,7 +93,8 @@ function ChosenReport(): ReactNode {
   const teams = useMe().data?.teams ?? [];
   if (batch) return <BatchReport batchId={batch} />;
   const teamId = team ?? teams[0]?.id;
-  if (teamId) return <NightReport teams={teams} teamId={teamId} date={night ?? undefined} onChange={change} />;
+  if (teamId)
+    return <NightReport teams={teams} teamId={teamId} date={night ?? undefined} onChange={change} />;
   return (
     <Page title={TITLE}>
       <Empty icon={Users} title="You are in no team">

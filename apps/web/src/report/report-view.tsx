@@ -16,8 +16,8 @@ export function ReportView({ report }: { report: Report }): ReactNode {
       <Summary report={report} />
       {totals.leftOut > 0 && (
         <Notice tone="warn" title={`${plural(totals.leftOut, "older task")} left out`}>
-          A report holds the newest {plural(MAX_REPORT_TASKS, "task")}. The task list and each batch's report have
-          the rest.
+          A report holds the newest {plural(MAX_REPORT_TASKS, "task")}. The task list and each batch's report
+          have the rest.
         </Notice>
       )}
       {merges.length > 0 && <TrialMerges merges={merges} titles={titles} />}
@@ -25,7 +25,8 @@ export function ReportView({ report }: { report: Report }): ReactNode {
         <section key={section} id={section} aria-label={SECTION_WORDS[section]} className="scroll-mt-4">
           <h2 className="mb-2 flex items-center gap-2 font-semibold text-base *:[svg]:mt-0">
             <LookIcon {...SECTION_LOOKS[section]} />
-            {SECTION_WORDS[section]} <span className="font-normal text-muted">{totals.sections[section]}</span>
+            {SECTION_WORDS[section]}{" "}
+            <span className="font-normal text-muted">{totals.sections[section]}</span>
           </h2>
           <ul className="card divide-y">
             {entries

@@ -8,13 +8,17 @@ import { SECTION_LOOKS } from "./looks.ts";
 /** These two have a tile only while they hold something. */
 const OCCASIONAL = ["running", "settled"];
 
-function headlineOf({ sections: { ready, review, blocked, failed, running, notStarted } }: Report["totals"]): string {
+function headlineOf({
+  sections: { ready, review, blocked, failed, running, notStarted },
+}: Report["totals"]): string {
   const needy = review + blocked + failed;
   const sentences = [
     ready > 0 && `${ready} ready to merge.`,
     needy > 0 && `${needy} ${needy === 1 ? "needs" : "need"} a look.`,
   ].filter(Boolean);
-  return sentences.join(" ") || (running + notStarted > 0 ? "Nothing for you yet." : "Nothing is left to do.");
+  return (
+    sentences.join(" ") || (running + notStarted > 0 ? "Nothing for you yet." : "Nothing is left to do.")
+  );
 }
 
 export function Summary({ report: { totals, batches, night } }: { report: Report }): ReactNode {
@@ -54,7 +58,10 @@ export function Summary({ report: { totals, batches, night } }: { report: Report
             <li key={section}>
               <Tag
                 href={Tag === "a" ? `#${section}` : undefined}
-                className={clsx("block rounded-lg px-2.5 py-2", Tag === "a" ? "hover:bg-ink/4" : "text-muted")}
+                className={clsx(
+                  "block rounded-lg px-2.5 py-2",
+                  Tag === "a" ? "hover:bg-ink/4" : "text-muted",
+                )}
               >
                 <span className="block font-semibold text-xl tabular-nums">{sections[section]} </span>
                 <span className="flex items-center gap-1.5 whitespace-nowrap text-muted text-xs">

@@ -131,11 +131,15 @@ function TrialRow({ merge, titles }: { merge: TrialMerge; titles: Titles }): Rea
         </div>
         <div>
           {result && outcomeInWords(result)}
-          {problem && <ReasonText message={`The trial failed, and is tried again in a few minutes. ${problem}`} />}
+          {problem && (
+            <ReasonText message={`The trial failed, and is tried again in a few minutes. ${problem}`} />
+          )}
           {!problem && !result && "Waiting for a worker to try the merges."}
           {untried > 0 && ` ${untried} more are past the limit, and were not tried.`}
         </div>
-        {result && orderOf(result).length + leftOutOf(result).length > 0 && <Findings result={result} titles={titles} />}
+        {result && orderOf(result).length + leftOutOf(result).length > 0 && (
+          <Findings result={result} titles={titles} />
+        )}
       </div>
     </li>
   );
@@ -145,7 +149,8 @@ export function TrialMerges({ merges, titles }: { merges: TrialMerge[]; titles: 
   // One prompt sent to thirty repos would otherwise give thirty rows that say nothing.
   const [plain, telling] = partition(
     merges,
-    ({ result }) => merges.length > 1 && result !== null && orderOf(result).length < 2 && leftOutOf(result).length === 0,
+    ({ result }) =>
+      merges.length > 1 && result !== null && orderOf(result).length < 2 && leftOutOf(result).length === 0,
   );
   return (
     <section aria-label="Trial merge">
@@ -160,7 +165,8 @@ export function TrialMerges({ merges, titles }: { merges: TrialMerge[]; titles: 
         {plain.length > 0 && (
           <li className="wrap-anywhere flex gap-2.5 px-4 py-3">
             <LookIcon tone="good" icon={CircleCheck} />
-            No conflict in {plain.map(({ repoName, baseBranch }) => `${repoName} (${baseBranch})`).join(", ")}.
+            No conflict in {plain.map(({ repoName, baseBranch }) => `${repoName} (${baseBranch})`).join(", ")}
+            .
           </li>
         )}
       </ul>

@@ -75,7 +75,8 @@ export async function projectNotifications(log: LockedLog): Promise<void> {
     },
   });
   // A batch tells of its own rehearsals.
-  if (task.kind === "rehearsal" && (await tx.batch.count({ where: { rehearsalIds: { has: taskId } } }))) return;
+  if (task.kind === "rehearsal" && (await tx.batch.count({ where: { rehearsalIds: { has: taskId } } })))
+    return;
   for (const event of events) {
     const news = newsOf(event, task, log);
     if (news)
