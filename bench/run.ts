@@ -31,7 +31,9 @@ function readArguments(): { names: string[]; flags: Record<string, string> } {
 try {
   const { names, flags } = readArguments();
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
-  console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, load ${loadavg()[0]?.toFixed(1)}`);
+  console.log(
+    `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, load ${loadavg()[0]?.toFixed(1)}`,
+  );
   for (const name of names) if (!(await BENCHMARKS[name]?.run(flags))) process.exitCode = 1;
 } catch (error) {
   if (!(error instanceof UsageError)) throw error;

@@ -48,7 +48,8 @@ function under(label: string, path: string, queries: Queries, adminOnly = false)
 }
 
 export async function listCases(databaseUrl: string): Promise<Case[]> {
-  const { userId, teamId, repoId, batchId, oldTaskId, longestTaskId, newestAt } = await findLandmarks(databaseUrl);
+  const { userId, teamId, repoId, batchId, oldTaskId, longestTaskId, newestAt } =
+    await findLandmarks(databaseUrl);
   const ago = (days: number): string => new Date(newestAt.getTime() - days * DAY_MS).toISOString();
   const day = (daysAgo: number): string => ago(daysAgo).slice(0, 10);
   const [model = "", , , rareModel = ""] = MODELS;
@@ -120,7 +121,10 @@ export async function listCases(databaseUrl: string): Promise<Case[]> {
     ...under("Batches", "/batches", { ...plain, "by team": { teamId } }),
     ...under("A batch", `/batches/${batchId}`, plain),
     ...under("A batch's report", `/batches/${batchId}/report`, plain),
-    ...under("Night report", `/teams/${teamId}/report`, { latest: { night: day(0) }, "an old one": { night: day(180) } }),
+    ...under("Night report", `/teams/${teamId}/report`, {
+      latest: { night: day(0) },
+      "an old one": { night: day(180) },
+    }),
     ...under("Audit", "/audit", audit, true),
     ...under("Audit filters", "/audit/filters", plain, true),
   ];

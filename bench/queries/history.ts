@@ -1,4 +1,4 @@
-import { type TaskStatus, type Verdict } from "@nightjar/protocol";
+import type { TaskStatus, Verdict } from "@nightjar/protocol";
 import { DAY_MS, type Dice, idAt, MODELS, type Named, type Team } from "./company.ts";
 import { makePrompt } from "./prompts.ts";
 
@@ -53,14 +53,26 @@ function outcomeOf(
     : dice.weighted({ finished: 89, failed: 7, cancelled: 4 });
   if (status !== "finished") return { status, verdict: null, pullRequest: null };
   const failing = 5 + 14 * MODELS.indexOf(model);
-  const verdict = dice.weighted({ verified: 65, noNewFailures: 5, review: 8, failing, unchecked: 3, noChange: 9 });
+  const verdict = dice.weighted({
+    verified: 65,
+    noNewFailures: 5,
+    review: 8,
+    failing,
+    unchecked: 3,
+    noChange: 9,
+  });
   const merged = verdict === "verified" ? 85 : 20;
   const pullRequest = verdict === "noChange" ? null : dice.weighted({ merged, closed: 14, open: 4 });
   return { status, verdict, pullRequest };
 }
 
 /** A year of tasks, oldest first. Use grows through the year, and the usual model changes near its end. */
-export function* planHistory(dice: Dice, teams: Team[], tasks: number, endMs: number): Generator<PlannedTask> {
+export function* planHistory(
+  dice: Dice,
+  teams: Team[],
+  tasks: number,
+  endMs: number,
+): Generator<PlannedTask> {
   let previous: PlannedTask | undefined;
   for (const [number, events] of eventCounts(dice, tasks).entries()) {
     const share = (number + 1) / tasks;
@@ -72,7 +84,9 @@ export function* planHistory(dice: Dice, teams: Team[], tasks: number, endMs: nu
     const model = going?.model ?? (dice.next() < 0.6 ? usual : dice.skewed(MODELS));
     const opensBatch = !going && dice.next() < BATCH_CHANCE;
     const batchIsOpen = (number + BATCH_TASKS) / tasks > 1 - OPEN_SHARE;
-    const fresh = opensBatch ? { id: idAt(atMs), name: `Batch ${number}`, position: 0, isOpen: batchIsOpen } : null;
+    const fresh = opensBatch
+      ? { id: idAt(atMs), name: `Batch ${number}`, position: 0, isOpen: batchIsOpen }
+      : null;
     const outcome = outcomeOf(dice, model, isOpen);
     const hasRun = outcome.status !== "queued";
     previous = {

@@ -27,8 +27,15 @@ export interface Installation extends AsyncDisposable {
 
 async function fill(folder: string, tasks: number): Promise<void> {
   await using stack = new AsyncDisposableStack();
-  const postgres = stack.adopt(await startPostgres({ folder, settings: BULK_SETTINGS }), (server) => server.stop());
-  const options = { databaseUrl: postgres.url, redisUrl: null, secretKey: SECRET_KEY, logger: pino({ level: "warn" }) };
+  const postgres = stack.adopt(await startPostgres({ folder, settings: BULK_SETTINGS }), (server) =>
+    server.stop(),
+  );
+  const options = {
+    databaseUrl: postgres.url,
+    redisUrl: null,
+    secretKey: SECRET_KEY,
+    logger: pino({ level: "warn" }),
+  };
   const store = stack.adopt(await openStore(options), (opened) => opened.close());
   await seed(store, tasks);
   await store.db.$executeRaw`CHECKPOINT`;
@@ -50,7 +57,9 @@ export async function openInstallation(keptIn: string, tasks: number): Promise<I
   }
   const { url: databaseUrl } = stack.adopt(await startPostgres({ folder }), (server) => server.stop());
   const env = { NIGHTJAR_DATABASE_URL: databaseUrl, NIGHTJAR_SECRET_KEY: SECRET_KEY };
-  const { url } = stack.adopt(await startStack({ env, parts: ["api"], database: "embedded" }), (api) => api.stop());
+  const { url } = stack.adopt(await startStack({ env, parts: ["api"], database: "embedded" }), (api) =>
+    api.stop(),
+  );
   const kept = stack.move();
   return { url, databaseUrl, [Symbol.asyncDispose]: () => kept.disposeAsync() };
 }

@@ -7,12 +7,40 @@ export const RARE_WORD = "heisenbug";
 export const BYGONE_WORD = "webpack";
 export const ABSENT_WORD = "zeppelin";
 
-const VERBS = ["Fix", "Add", "Update", "Remove", "Refactor", "Document", "Test", "Speed up", "Rename", "Translate"];
+const VERBS = [
+  "Fix",
+  "Add",
+  "Update",
+  "Remove",
+  "Refactor",
+  "Document",
+  "Test",
+  "Speed up",
+  "Rename",
+  "Translate",
+];
 const THINGS = [
-  ...["the retry logic", "rounding", "pagination", "the date parser", "error messages", "the cache", "logging"],
+  ...[
+    "the retry logic",
+    "rounding",
+    "pagination",
+    "the date parser",
+    "error messages",
+    "the cache",
+    "logging",
+  ],
   ...["input validation", "the flaky test", "rate limits", "the CSV import", "time zones", "the empty state"],
 ];
-const PLACES = ["checkout", "the cart", "invoices", "sign-in", "search", "refunds", "exports", "the profile page"];
+const PLACES = [
+  "checkout",
+  "the cart",
+  "invoices",
+  "sign-in",
+  "search",
+  "refunds",
+  "exports",
+  "the profile page",
+];
 const SENTENCES = [
   "Keep the public interface as it is.",
   "Add a regression test that fails without the change.",

@@ -25,18 +25,30 @@ function time(atMs: number): string {
 
 function progressOf(task: PlannedTask, endedAt: string): TaskProgress {
   const { model, person, status, verdict, pullRequest: state, events, usd } = task;
-  const options = { model, limits: DEFAULT_TASK_LIMITS, approvalTimeoutMinutes: DEFAULT_APPROVAL_TIMEOUT_MINUTES };
+  const options = {
+    model,
+    limits: DEFAULT_TASK_LIMITS,
+    approvalTimeoutMinutes: DEFAULT_APPROVAL_TIMEOUT_MINUTES,
+  };
   const reasons: Partial<Record<string, TaskProgress["reason"]>> = {
     waiting: { code: "approval", message: "It waits for a person's approval." },
     failed: { code: "maxSteps", message: "It reached its limit of steps." },
   };
   return {
-    ...initialProgress({ at: endedAt, data: { ...options, mode: "acceptEdits", baseBranch: "main", by: person } }),
+    ...initialProgress({
+      at: endedAt,
+      data: { ...options, mode: "acceptEdits", baseBranch: "main", by: person },
+    }),
     ...{ status, verdict, provedVerdict: state && verdict, reason: reasons[status] ?? null },
     summary: verdict && SUMMARY,
     baseCommit: "ba5e".repeat(10),
     commit: state && "c0ffee1".padEnd(40, "0"),
-    pullRequest: state && { number: 1 + (task.atMs % 9000), url: "https://git.example.test/pulls/1", state, draft: false },
+    pullRequest: state && {
+      number: 1 + (task.atMs % 9000),
+      url: "https://git.example.test/pulls/1",
+      state,
+      draft: false,
+    },
     usage: { ...NO_USAGE, inputTokens: events * 900, outputTokens: events * 80, usd, knownUsd: usd },
     steps: Math.floor(events / 3),
     lastSeq: events,
@@ -46,11 +58,20 @@ function progressOf(task: PlannedTask, endedAt: string): TaskProgress {
 function requestOf(dice: Dice): ApprovalRequest {
   const host = `service-${dice.below(25)}.example.test`;
   const neededBy = `curl https://${host}/schema.json`;
-  if (dice.next() < 0.5) return { kind: "host", callId: "call", hosts: [{ host, port: 443, private: false }], neededBy };
+  if (dice.next() < 0.5)
+    return { kind: "host", callId: "call", hosts: [{ host, port: 443, private: false }], neededBy };
   const command = `npm run migrate -- --step ${dice.below(40)}`;
   const preview = { kind: "command", command, cwd: "/workspace" } as const;
   const input = JSON.stringify({ command });
-  return { kind: "tool", callId: "call", tool: "Bash", input, preview, reason: "An ask rule matches.", rules: [] };
+  return {
+    kind: "tool",
+    callId: "call",
+    tool: "Bash",
+    input,
+    preview,
+    reason: "An ask rule matches.",
+    rules: [],
+  };
 }
 
 function auditRow(task: PlannedTask, atMs: number, action: string, texts: Record<string, string>): object {
@@ -62,7 +83,9 @@ function auditRow(task: PlannedTask, atMs: number, action: string, texts: Record
     ...{ id: idAt(atMs), at: time(atMs), actorId: person.id, actorName: person.name, action, changes },
     ...{ targetKind: isOfRepo ? "repo" : "task", targetId: target.id, targetName: target.name },
     ...{ teamId: team.id, repoId: repo.id, tokenId: task.batch ? `token-${person.id}` : null },
-    words: wordsOf([person.name, actionInWords(action), target.name, ...Object.entries(texts).flat()].join(" ")).join(" "),
+    words: wordsOf(
+      [person.name, actionInWords(action), target.name, ...Object.entries(texts).flat()].join(" "),
+    ).join(" "),
   };
 }
 
@@ -73,12 +96,15 @@ function approvalRows(dice: Dice, task: PlannedTask): { approvals: object[]; aud
     const isPending = task.status === "waiting" && index === task.approvals - 1;
     const request = requestOf(dice);
     const decision = dice.next() < 0.9 ? "allow" : "deny";
-    const command = request.kind === "host" ? request.neededBy : JSON.stringify(request.kind === "tool" && request.input);
+    const command =
+      request.kind === "host" ? request.neededBy : JSON.stringify(request.kind === "tool" && request.input);
     if (!isPending) audited.push(auditRow(task, atMs, `${decision}Approval`, { command, scope: "once" }));
     return {
       ...{ id: idAt(atMs), taskId: task.id, request: JSON.stringify(request), createdAt: time(atMs) },
       status: isPending ? "pending" : { allow: "allowed", deny: "denied" }[decision],
-      decision: isPending ? null : JSON.stringify({ decision, scope: "once", expired: false, by: task.person }),
+      decision: isPending
+        ? null
+        : JSON.stringify({ decision, scope: "once", expired: false, by: task.person }),
       deadline: time(atMs + 30 * DAY_MS),
     };
   });
@@ -95,17 +121,31 @@ export function rowsOf(dice: Dice, task: PlannedTask): Rows {
   const quarters = runMs && Math.floor((atMs + runMs) / QUARTER_MS) - firstQuarter + 1;
   const { approvals, audited } = approvalRows(dice, task);
   audited.push(auditRow(task, atMs, "createTask", { prompt, model, mode: "acceptEdits" }));
-  if (dice.next() < 0.4) audited.push(auditRow(task, atMs + 10, "sendMessage", { text: "Handle the empty case too." }));
+  if (dice.next() < 0.4)
+    audited.push(auditRow(task, atMs + 10, "sendMessage", { text: "Handle the empty case too." }));
   if (status === "cancelled") audited.push(auditRow(task, atMs + 20, "cancelTask", {}));
   if (dice.next() < 0.01) audited.push(auditRow(task, atMs + 30, "updateRepo", { repairRounds: "3" }));
   const common = { id, kind: "task", ...owners, status, createdAt };
   const made = { teamId: owners.teamId, createdBy: person, createdAt, startAt: createdAt };
   return {
-    batches: batch?.position === 0 ? [{ id: batch.id, name: batch.name, ...made, endedAt: batch.isOpen ? null : updatedAt }] : [],
+    batches:
+      batch?.position === 0
+        ? [{ id: batch.id, name: batch.name, ...made, endedAt: batch.isOpen ? null : updatedAt }]
+        : [],
     tasks: [
-      { ...common, title, branch, createdBy: person, createdById: person.id, updatedAt, progress: progressOf(task, updatedAt) },
+      {
+        ...common,
+        title,
+        branch,
+        createdBy: person,
+        createdById: person.id,
+        updatedAt,
+        progress: progressOf(task, updatedAt),
+      },
     ],
-    batch_entries: batch ? [{ taskId: id, batchId: batch.id, position: batch.position, started: runMs > 0 }] : [],
+    batch_entries: batch
+      ? [{ taskId: id, batchId: batch.id, position: batch.position, started: runMs > 0 }]
+      : [],
     task_facts: [
       {
         ...{ ...common, userId: person.id, model, verdict, pullRequest, runMs, approvals: task.approvals },

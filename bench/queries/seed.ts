@@ -32,8 +32,20 @@ async function insertCompany({ db, models }: Store, teams: Team[]): Promise<void
   await db.team.deleteMany();
   await insert(db, {
     teams: teams.map(({ id, name }) => ({ id, name })),
-    users: people.map((each) => ({ ...each, email: emailOf(each), role: each === admin ? "admin" : "member", updatedAt })),
-    accounts: people.map(({ id }) => ({ id, accountId: id, userId: id, providerId: "credential", password, updatedAt })),
+    users: people.map((each) => ({
+      ...each,
+      email: emailOf(each),
+      role: each === admin ? "admin" : "member",
+      updatedAt,
+    })),
+    accounts: people.map(({ id }) => ({
+      id,
+      accountId: id,
+      userId: id,
+      providerId: "credential",
+      password,
+      updatedAt,
+    })),
     // Everyone also looks on in the next team.
     memberships: teams.flatMap((team, index) =>
       team.people.flatMap(({ id: userId }) => [
@@ -42,7 +54,13 @@ async function insertCompany({ db, models }: Store, teams: Team[]): Promise<void
       ]),
     ),
     repos: teams.flatMap(({ id: teamId, repos }) =>
-      repos.map((repo) => ({ ...repo, teamId, url: `https://git.example.test/${repo.name}.git`, checks: ["npm test"], settings: {} })),
+      repos.map((repo) => ({
+        ...repo,
+        teamId,
+        url: `https://git.example.test/${repo.name}.git`,
+        checks: ["npm test"],
+        settings: {},
+      })),
     ),
     budgets: teams.flatMap((team) => [
       budget({ teamId: team.id }, "day", 500),

@@ -14,13 +14,25 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { actionName, EntryRow } from "./entry-row.tsx";
 
 const LEAD = "Who asked for, approved or changed what. Entries cannot be edited or deleted.";
-const FILTERS = { q: SEARCH, actorId: ID, action: ID, teamId: ID, repoId: ID, targetId: ID, tokenId: ID, ...DAYS };
+const FILTERS = {
+  q: SEARCH,
+  actorId: ID,
+  action: ID,
+  teamId: ID,
+  repoId: ID,
+  targetId: ID,
+  tokenId: ID,
+  ...DAYS,
+};
 
 function AuditLog(): ReactNode {
   const [values, set] = useQueryStates(FILTERS);
   const { q, ...folded } = values;
   const filter = { ...given(values), ...spanOf(values) };
-  const options = useQuery({ queryKey: ["audit", "filters"], queryFn: () => api.insights.auditFilters() }).data;
+  const options = useQuery({
+    queryKey: ["audit", "filters"],
+    queryFn: () => api.insights.auditFilters(),
+  }).data;
   const list = useInfiniteQuery({
     queryKey: ["audit", filter],
     queryFn: ({ pageParam }) => api.insights.listAudit({ ...filter, after: pageParam }),
@@ -49,17 +61,35 @@ function AuditLog(): ReactNode {
         values={folded}
         onClear={() => set(null)}
       >
-        <FilterField label="Person" options={options?.actors} value={values.actorId} onChange={(actorId) => set({ actorId })} />
-        <FilterField label="Action" options={actions} value={values.action} onChange={(action) => set({ action })} />
+        <FilterField
+          label="Person"
+          options={options?.actors}
+          value={values.actorId}
+          onChange={(actorId) => set({ actorId })}
+        />
+        <FilterField
+          label="Action"
+          options={actions}
+          value={values.action}
+          onChange={(action) => set({ action })}
+        />
         <PlaceFields values={values} onChange={set} />
         <DayFields values={values} onChange={set} />
-        {values.targetId && <FilterField label="About" value={values.targetId} onChange={(targetId) => set({ targetId })} />}
-        {values.tokenId && <FilterField label="Token" value={values.tokenId} onChange={(tokenId) => set({ tokenId })} />}
+        {values.targetId && (
+          <FilterField label="About" value={values.targetId} onChange={(targetId) => set({ targetId })} />
+        )}
+        {values.tokenId && (
+          <FilterField label="Token" value={values.tokenId} onChange={(tokenId) => set({ tokenId })} />
+        )}
       </FilterBar>
       <Loaded query={list}>
         {(entries) =>
           entries.length > 0 ? (
-            <ul aria-label="Entries" aria-busy={list.isPlaceholderData} className="card divide-y overflow-hidden">
+            <ul
+              aria-label="Entries"
+              aria-busy={list.isPlaceholderData}
+              className="card divide-y overflow-hidden"
+            >
               {entries.map((entry) => (
                 <EntryRow key={entry.id} entry={entry} onNarrow={(only) => set(only, { history: "push" })} />
               ))}

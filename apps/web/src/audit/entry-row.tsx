@@ -21,7 +21,9 @@ function Value({ text, look }: { text: string; look?: "old" | "new" }): ReactNod
         text === NOT_RECORDED && "text-muted",
       )}
     >
-      {look && <span className="w-8 shrink-0 text-muted text-xs leading-5">{{ old: "Was", new: "Now" }[look]}</span>}
+      {look && (
+        <span className="w-8 shrink-0 text-muted text-xs leading-5">{{ old: "Was", new: "Now" }[look]}</span>
+      )}
       <span className="verbatim min-w-0">{text}</span>
     </p>
   );
@@ -55,7 +57,9 @@ export function EntryRow({ entry, onNarrow }: EntryRowProps): ReactNode {
       </span>
       <span className="flex min-w-0 items-center gap-1.5 self-start max-md:text-muted max-md:text-xs max-md:leading-5">
         <span className="truncate">{actor.name}</span>
-        {tokenId && <KeyRound role="img" aria-label="with a token" className="size-3.5 shrink-0 text-muted" />}
+        {tokenId && (
+          <KeyRound role="img" aria-label="with a token" className="size-3.5 shrink-0 text-muted" />
+        )}
       </span>
       <span className="wrap-anywhere line-clamp-2 max-md:order-first max-md:col-span-2 md:line-clamp-1">
         <span className="font-medium">{actionName(action)}</span>
@@ -63,10 +67,18 @@ export function EntryRow({ entry, onNarrow }: EntryRowProps): ReactNode {
       </span>
     </span>
   );
-  const about = { by: actor.name, [kind]: [target.name, targetId].filter(Boolean).join("\n"), token: tokenId, at };
+  const about = {
+    by: actor.name,
+    [kind]: [target.name, targetId].filter(Boolean).join("\n"),
+    token: tokenId,
+    at,
+  };
   return (
     <li>
-      <Disclosure summary={summary} summaryClassName="px-4 py-2.5 hover:bg-ink/3 focus-visible:-outline-offset-2">
+      <Disclosure
+        summary={summary}
+        summaryClassName="px-4 py-2.5 hover:bg-ink/3 focus-visible:-outline-offset-2"
+      >
         <div className="space-y-3 border-t bg-page px-2.5 py-3 sm:px-4">
           <dl className="space-y-1 border-b pb-3 empty:hidden">
             {changes.map((change) => (
@@ -74,7 +86,9 @@ export function EntryRow({ entry, onNarrow }: EntryRowProps): ReactNode {
             ))}
           </dl>
           <dl className="space-y-1">
-            {Object.entries(about).map(([field, to]) => to && <Change key={field} field={actionName(field)} from={null} to={to} />)}
+            {Object.entries(about).map(
+              ([field, to]) => to && <Change key={field} field={actionName(field)} from={null} to={to} />,
+            )}
           </dl>
           <div className="flex flex-wrap gap-2 empty:hidden">
             {targetId && PAGES[kind] && (

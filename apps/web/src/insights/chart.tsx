@@ -56,7 +56,9 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
   const names = periods.map((day) => periodName(day, interval));
   const data = periods.map((_, period) => ({
     period,
-    ...Object.fromEntries(traces.map(({ measure, points }, place) => [`trace${place}`, measure.of(points[period] as Figures)])),
+    ...Object.fromEntries(
+      traces.map(({ measure, points }, place) => [`trace${place}`, measure.of(points[period] as Figures)]),
+    ),
   }));
   const keyed = traces.map((trace, place) => ({ ...trace, dataKey: `trace${place}` }));
   const { format, isShare } = (traces[0] as Trace).measure;
@@ -81,7 +83,13 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
         <h2 className="font-semibold">{title}</h2>
         <p className="text-muted text-xs">{lead}</p>
       </div>
-      <ComposedChart responsive data={data} aria-label={`${title} over time`} className="h-52 w-full" margin={{ top: 8, right: 8 }}>
+      <ComposedChart
+        responsive
+        data={data}
+        aria-label={`${title} over time`}
+        className="h-52 w-full"
+        margin={{ top: 8, right: 8 }}
+      >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
         <XAxis {...AXIS} dataKey="period" minTickGap={24} tickFormatter={(period) => names[period] ?? ""} />
         <YAxis
@@ -93,7 +101,14 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
         <Tooltip content={tip} cursor={CURSOR} isAnimationActive={false} filterNull={false} />
         {keyed.map(({ dataKey, colour, dash }) =>
           stacked ? (
-            <Bar key={dataKey} dataKey={dataKey} stackId="all" fill={colour} maxBarSize={36} isAnimationActive={false} />
+            <Bar
+              key={dataKey}
+              dataKey={dataKey}
+              stackId="all"
+              fill={colour}
+              maxBarSize={36}
+              isAnimationActive={false}
+            />
           ) : (
             <Line
               key={dataKey}
@@ -114,7 +129,10 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
           </li>
         ))}
       </ul>
-      <Disclosure summary="Figures" summaryClassName="w-fit gap-1! rounded py-1 font-medium text-muted text-xs leading-5 hover:text-ink">
+      <Disclosure
+        summary="Figures"
+        summaryClassName="w-fit gap-1! rounded py-1 font-medium text-muted text-xs leading-5 hover:text-ink"
+      >
         <FigureTable
           caption={title}
           columns={[PERIOD_WORDS[interval], ...traces.map(({ name }) => name)]}

@@ -35,16 +35,36 @@ export function ChartGrid({ charts: { series, periods, interval } }: { charts: C
   const bySeries = (measure: Measure): Trace[] =>
     series.map((each, place) => ({ colour: "currentColor", ...SERIES_LOOKS[place], ...each, measure }));
   const points = periods.map((_, period) => sumOf(series.map((each) => each.points[period] ?? {})));
-  const outcomes = OUTCOMES.map(([figure, name, colour]): Trace => ({
-    ...{ name, colour, points },
-    measure: { ...MEASURES.tasks, of: (figures) => figures[figure] },
-  }));
+  const outcomes = OUTCOMES.map(
+    ([figure, name, colour]): Trace => ({
+      ...{ name, colour, points },
+      measure: { ...MEASURES.tasks, of: (figures) => figures[figure] },
+    }),
+  );
   return (
     <div className="grid items-start gap-3 lg:grid-cols-2">
-      <Chart {...calendar} stacked title="Spend" lead={`What model calls cost each ${interval}.`} traces={bySeries(MEASURES.spend)} />
-      <Chart {...calendar} stacked title="Verdicts" lead={`What came of the tasks asked for each ${interval}.`} traces={outcomes} />
+      <Chart
+        {...calendar}
+        stacked
+        title="Spend"
+        lead={`What model calls cost each ${interval}.`}
+        traces={bySeries(MEASURES.spend)}
+      />
+      <Chart
+        {...calendar}
+        stacked
+        title="Verdicts"
+        lead={`What came of the tasks asked for each ${interval}.`}
+        traces={outcomes}
+      />
       {LINES.map(([measure, lead]) => (
-        <Chart key={measure.title} {...calendar} title={measure.title} lead={lead} traces={bySeries(measure)} />
+        <Chart
+          key={measure.title}
+          {...calendar}
+          title={measure.title}
+          lead={lead}
+          traces={bySeries(measure)}
+        />
       ))}
     </div>
   );

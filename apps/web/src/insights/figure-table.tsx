@@ -28,7 +28,10 @@ export function FigureTable({ caption, columns, rows }: FigureTableProps): React
         <tbody>
           {rows.map(({ key, name, cells }) => (
             <tr key={key} className="@max-lg:grid grid-cols-3 gap-x-3 border-t @max-lg:pb-2">
-              <th scope="row" className="wrap-anywhere col-span-3 min-w-16 py-2 text-left font-medium @max-lg:pb-1">
+              <th
+                scope="row"
+                className="wrap-anywhere col-span-3 min-w-16 py-2 text-left font-medium @max-lg:pb-1"
+              >
                 {name}
               </th>
               {headings.map(({ name: label, place }) => (

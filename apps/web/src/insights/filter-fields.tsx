@@ -40,16 +40,18 @@ function useTyping({ value, onChange }: FieldProps): [string, (text: string) => 
 export function SearchField(props: FieldProps): ReactNode {
   const [text, setText] = useTyping(props);
   return (
-    <Input
-      hideLabel
-      type="search"
-      name="q"
-      label={props.label}
-      placeholder={props.label}
-      maxLength={SEARCH_CHARS}
-      value={text}
-      onChange={({ target }) => setText(target.value)}
-    />
+    <div className="min-w-32 flex-1">
+      <Input
+        hideLabel
+        type="search"
+        name="q"
+        label={props.label}
+        placeholder={props.label}
+        maxLength={SEARCH_CHARS}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+    </div>
   );
 }
 
@@ -83,10 +85,20 @@ export function DayFields({ values, onChange }: FieldsProps<Days>): ReactNode {
 }
 
 /** A link can name what is no longer on offer, such as a deleted repo. */
-export function FilterField({ label, value, onChange, options = [] }: FieldProps & { options?: Named[] }): ReactNode {
+export function FilterField({
+  label,
+  value,
+  onChange,
+  options = [],
+}: FieldProps & { options?: Named[] }): ReactNode {
   const isUnlisted = value !== null && !options.some(({ id }) => id === value);
   return (
-    <Select name={label} label={label} value={value ?? ""} onChange={({ target }) => onChange(target.value || null)}>
+    <Select
+      name={label}
+      label={label}
+      value={value ?? ""}
+      onChange={({ target }) => onChange(target.value || null)}
+    >
       <option value="">Any</option>
       {isUnlisted && <option>{value}</option>}
       {options.map(({ id, name }) => (
@@ -98,7 +110,10 @@ export function FilterField({ label, value, onChange, options = [] }: FieldProps
   );
 }
 
-export function PlaceFields({ values, onChange }: FieldsProps<Pick<TaskFilters, "teamId" | "repoId">>): ReactNode {
+export function PlaceFields({
+  values,
+  onChange,
+}: FieldsProps<Pick<TaskFilters, "teamId" | "repoId">>): ReactNode {
   const teams = useMe().data?.teams;
   const repos = useRepos().data ?? [];
   const offered = repos
@@ -107,8 +122,18 @@ export function PlaceFields({ values, onChange }: FieldsProps<Pick<TaskFilters, 
     .sort((a, b) => a.name.localeCompare(b.name));
   return (
     <>
-      <FilterField label="Team" options={teams} value={values.teamId} onChange={(teamId) => onChange({ teamId })} />
-      <FilterField label="Repo" options={offered} value={values.repoId} onChange={(repoId) => onChange({ repoId })} />
+      <FilterField
+        label="Team"
+        options={teams}
+        value={values.teamId}
+        onChange={(teamId) => onChange({ teamId })}
+      />
+      <FilterField
+        label="Repo"
+        options={offered}
+        value={values.repoId}
+        onChange={(repoId) => onChange({ repoId })}
+      />
     </>
   );
 }
@@ -119,9 +144,24 @@ export function TaskFilterFields({ values, onChange }: FieldsProps<TaskFilters>)
   return (
     <>
       <PlaceFields values={values} onChange={onChange} />
-      <FilterField label="Person" options={data?.people} value={values.userId} onChange={(userId) => onChange({ userId })} />
-      <FilterField label="Model" options={models} value={values.model} onChange={(model) => onChange({ model })} />
-      <FilterField label="Batch" options={data?.batches} value={values.batchId} onChange={(batchId) => onChange({ batchId })} />
+      <FilterField
+        label="Person"
+        options={data?.people}
+        value={values.userId}
+        onChange={(userId) => onChange({ userId })}
+      />
+      <FilterField
+        label="Model"
+        options={models}
+        value={values.model}
+        onChange={(model) => onChange({ model })}
+      />
+      <FilterField
+        label="Batch"
+        options={data?.batches}
+        value={values.batchId}
+        onChange={(batchId) => onChange({ batchId })}
+      />
     </>
   );
 }

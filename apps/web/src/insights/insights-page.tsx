@@ -37,18 +37,26 @@ function Totals({ groups }: Pick<Charts, "groups">): ReactNode {
         {ALL_MEASURES.map((measure) => (
           <div key={measure.title}>
             <dt className="font-medium text-muted text-xs">{measure.title}</dt>
-            <dd className="mt-0.5 font-semibold text-xl tabular-nums tracking-tight">{inWords(measure, total)}</dd>
+            <dd className="mt-0.5 font-semibold text-xl tabular-nums tracking-tight">
+              {inWords(measure, total)}
+            </dd>
           </div>
         ))}
       </dl>
       {total.unpricedCalls > 0 && (
-        <Notice tone="warn">Spend leaves out {plural(total.unpricedCalls, "call")} to models that had no price.</Notice>
+        <Notice tone="warn">
+          Spend leaves out {plural(total.unpricedCalls, "call")} to models that had no price.
+        </Notice>
       )}
     </>
   );
 }
 
-function Groups({ groups, by, onPick }: Pick<Charts, "groups"> & { by: Grouping; onPick(id: string): void }): ReactNode {
+function Groups({
+  groups,
+  by,
+  onPick,
+}: Pick<Charts, "groups"> & { by: Grouping; onPick(id: string): void }): ReactNode {
   const title = `By ${by}`;
   return (
     <section aria-label={title} className="card space-y-2 p-4">
@@ -59,7 +67,12 @@ function Groups({ groups, by, onPick }: Pick<Charts, "groups"> & { by: Grouping;
         rows={groups.map(({ id, name, total }) => ({
           key: id ?? "",
           name: id ? (
-            <button type="button" title="Show only this" className="link text-left" onClick={() => onPick(id)}>
+            <button
+              type="button"
+              title="Show only this"
+              className="link text-left"
+              onClick={() => onPick(id)}
+            >
               {name}
             </button>
           ) : (
@@ -90,7 +103,9 @@ export function InsightsPage(): ReactNode {
         name="days"
         label="Range"
         value={isCustom ? "" : days}
-        onChange={({ target: { value } }) => setView(value ? { days: value, from: null, to: null } : { days: null, ...range })}
+        onChange={({ target: { value } }) =>
+          setView(value ? { days: value, from: null, to: null } : { days: null, ...range })
+        }
       >
         {Object.entries(RANGES).map(([value, label]) => (
           <option key={value} value={value}>
@@ -99,18 +114,29 @@ export function InsightsPage(): ReactNode {
         ))}
         <option value="">Chosen days</option>
       </Select>
-      <Select name="by" label="Group by" value={by} onChange={({ target }) => setView({ by: Grouping.parse(target.value) })}>
+      <Select
+        name="by"
+        label="Group by"
+        value={by}
+        onChange={({ target }) => setView({ by: Grouping.parse(target.value) })}
+      >
         {Grouping.options.map((value) => (
           <option key={value} value={value}>
             {GROUPINGS[value]}
           </option>
         ))}
       </Select>
-      {isCustom && <DayFields values={chosen} onChange={(changes) => setView(changes, { history: "replace" })} />}
+      {isCustom && (
+        <DayFields values={chosen} onChange={(changes) => setView(changes, { history: "replace" })} />
+      )}
     </div>
   );
   return (
-    <Page wide title="Insights" lead={`Cost and quality over time. Days are those of ${timeZone.replaceAll("_", " ")}.`}>
+    <Page
+      wide
+      title="Insights"
+      lead={`Cost and quality over time. Days are those of ${timeZone.replaceAll("_", " ")}.`}
+    >
       <FilterBar first={first} values={filters} onClear={() => setFilters(null)}>
         <TaskFilterFields values={filters} onChange={setFilters} />
       </FilterBar>
@@ -121,10 +147,17 @@ export function InsightsPage(): ReactNode {
               No task was asked for and nothing was spent in these days. Try a longer range or fewer filters.
             </Empty>
           ) : (
-            <div aria-busy={charts.isPlaceholderData} className={clsx("space-y-3", charts.isPlaceholderData && "opacity-60")}>
+            <div
+              aria-busy={charts.isPlaceholderData}
+              className={clsx("space-y-3", charts.isPlaceholderData && "opacity-60")}
+            >
               <Totals groups={data.groups} />
               <ChartGrid charts={data} />
-              <Groups groups={data.groups} by={data.by} onPick={(id) => setFilters({ [FILTER_OF[data.by]]: id })} />
+              <Groups
+                groups={data.groups}
+                by={data.by}
+                onPick={(id) => setFilters({ [FILTER_OF[data.by]]: id })}
+              />
             </div>
           )
         }

@@ -15,7 +15,10 @@ export interface Measure {
   isShare?: boolean;
 }
 
-function ratio(part: (figures: Figures) => number, base: (figures: Figures) => number): Pick<Measure, "of" | "base"> {
+function ratio(
+  part: (figures: Figures) => number,
+  base: (figures: Figures) => number,
+): Pick<Measure, "of" | "base"> {
   return { base, of: (figures) => (base(figures) > 0 ? part(figures) / base(figures) : null) };
 }
 
@@ -46,7 +49,8 @@ export const MEASURES = {
       ({ runMs }) => runMs / MINUTE_MS,
       ({ ended }) => ended,
     ),
-    format: (minutes) => (minutes > 0 && minutes < 1 ? `${Math.round(minutes * 60)} s` : `${decimal.format(minutes)} min`),
+    format: (minutes) =>
+      minutes > 0 && minutes < 1 ? `${Math.round(minutes * 60)} s` : `${decimal.format(minutes)} min`,
   },
   prompts: {
     title: "Prompts per task",

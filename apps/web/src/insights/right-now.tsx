@@ -23,18 +23,33 @@ function Heading({ icon: Icon, children }: { icon: LucideIcon; children: string 
   );
 }
 
-function OpenTasks({ status, tasks }: { status: "running" | "queued" | "waiting"; tasks: Dashboard["running"] }): ReactNode {
+function OpenTasks({
+  status,
+  tasks,
+}: {
+  status: "running" | "queued" | "waiting";
+  tasks: Dashboard["running"];
+}): ReactNode {
   const { label, icon } = STATUS_LOOKS[status];
   return (
     <section aria-label={label} className={TILE}>
-      <Link href={`/?status=${status}`} prefetch={false} className="block space-y-1 rounded hover:text-accent">
+      <Link
+        href={`/?status=${status}`}
+        prefetch={false}
+        className="block space-y-1 rounded hover:text-accent"
+      >
         <Heading icon={icon}>{label}</Heading>
         <p className={FIGURE}>{tasks.count.toLocaleString("en")}</p>
       </Link>
       <ul className="mt-2 space-y-1 text-muted text-xs empty:hidden max-md:hidden">
         {tasks.oldest.map(({ id, title }) => (
           <li key={id}>
-            <Link href={`/tasks/${id}`} prefetch={false} title={title} className="block truncate hover:text-ink">
+            <Link
+              href={`/tasks/${id}`}
+              prefetch={false}
+              title={title}
+              className="block truncate hover:text-ink"
+            >
               {title}
             </Link>
           </li>
@@ -62,7 +77,10 @@ function Workers({ workers }: Pick<Dashboard, "workers">): ReactNode {
               {hostname}
             </span>
             <span className="h-1.5 w-10 shrink-0 overflow-hidden rounded-full bg-ink/10">
-              <span className="block h-full bg-accent" style={{ width: `${100 - (100 * freeSlots) / slots}%` }} />
+              <span
+                className="block h-full bg-accent"
+                style={{ width: `${100 - (100 * freeSlots) / slots}%` }}
+              />
             </span>
             <span className="shrink-0 tabular-nums">
               {freeSlots} of {slots} free

@@ -3,14 +3,22 @@ import { createParser, type SingleParserBuilder } from "nuqs";
 import { z } from "zod";
 
 /** A value that the service would refuse counts as none. */
-export function inUrl<Value extends string>(schema: z.ZodType<Value | undefined>): SingleParserBuilder<Value> {
+export function inUrl<Value extends string>(
+  schema: z.ZodType<Value | undefined>,
+): SingleParserBuilder<Value> {
   return createParser({ parse: (text) => schema.safeParse(text).data || null, serialize: String });
 }
 
 export const ID = inUrl(Id);
 export const SEARCH = inUrl(SearchText);
 export const DAYS = { from: inUrl(z.iso.date()), to: inUrl(z.iso.date()) };
-export const TASK_FILTERS = { teamId: ID, repoId: ID, userId: ID, batchId: ID, model: inUrl(TaskFilter.shape.model) };
+export const TASK_FILTERS = {
+  teamId: ID,
+  repoId: ID,
+  userId: ID,
+  batchId: ID,
+  model: inUrl(TaskFilter.shape.model),
+};
 
 export interface Days {
   from: string | null;

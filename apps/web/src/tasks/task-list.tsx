@@ -1,92 +1,55 @@
 "use client";
 
-import type { Task, TaskStatus } from "@nightjar/protocol";
+import { INPUT_LIMITS, TaskStatus, VERDICT_WORDS, Verdict } from "@nightjar/protocol";
 import { allItems } from "@nightjar/sdk";
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
-import { ListFilter, MoonStar } from "lucide-react";
+import { ListFilter, MoonStar, SearchX } from "lucide-react";
 import Link from "next/link";
-import { useSearchParams } from "next/navigation";
+import { createSerializer, type inferParserType, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
+import {
+  DayFields,
+  FilterBar,
+  FilterField,
+  SearchField,
+  TaskFilterFields,
+} from "../insights/filter-fields.tsx";
+import { RightNow } from "../insights/right-now.tsx";
+import { DAYS, given, inUrl, SEARCH, spanOf, TASK_FILTERS } from "../insights/url-state.ts";
 import { api } from "../lib/api.ts";
-import { formatCost, modelId, totalTokens } from "../lib/format.ts";
-import { ResultBadges } from "../proof/badges.tsx";
+import { useCanWrite } from "../lib/queries.ts";
 import { WaitingRehearsals } from "../rehearsal/waiting.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Ago } from "../ui/time.tsx";
 import { ConnectionBadge } from "./connection-badge.tsx";
 import { useLiveTasks } from "./live-tasks.ts";
-import { needsPerson, splitGitText } from "./reasons.ts";
-import { STATUS_LOOKS, StatusBadge } from "./status.tsx";
+import { needsPerson } from "./reasons.ts";
+import { STATUS_LOOKS } from "./status.tsx";
+import { TaskRows, UrgentRows } from "./task-rows.tsx";
 
 const PAGE_ITEMS = 30;
 const STATUSES = Object.keys(STATUS_LOOKS) as TaskStatus[];
+const VERDICTS = Verdict.options.map((id) => ({ id, name: VERDICT_WORDS[id] }));
+const FILTERS = { q: SEARCH, status: inUrl(TaskStatus), verdict: inUrl(Verdict), ...TASK_FILTERS, ...DAYS };
+const linkTo = createSerializer(FILTERS);
 
-function TaskRow({ task }: { task: Task }): ReactNode {
-  const reason = task.status === "cancelled" ? null : task.reason;
-  return (
-    <li>
-      <Link
-        href={`/tasks/${task.id}`}
-        prefetch={false}
-        className="row-link max-sm:flex-wrap max-sm:gap-y-1.5"
-      >
-        <div className="min-w-0 flex-1">
-          <p className="wrap-anywhere line-clamp-2 font-medium sm:line-clamp-1">{task.title}</p>
-          <p className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-xs sm:line-clamp-1">
-            {task.repoName} · <Ago time={task.updatedAt} /> ·{" "}
-            {reason ? splitGitText(reason.message).advice : task.createdBy.name}
-            {task.bestOfId && ` · An attempt by ${modelId(task.model)}`}
-          </p>
-        </div>
-        <span className="flex flex-wrap gap-1.5 empty:hidden max-sm:order-last max-sm:w-full">
-          <ResultBadges task={task} />
-        </span>
-        {totalTokens(task.usage) > 0 && (
-          <span className="min-w-10 text-right text-muted text-xs tabular-nums max-sm:hidden">
-            {formatCost(task.usage).replace("Unknown", "Cost unknown")}
-          </span>
-        )}
-        <span className="flex justify-end sm:w-26">
-          <StatusBadge task={task} />
-        </span>
-      </Link>
-    </li>
-  );
-}
+type Filters = inferParserType<typeof FILTERS>;
 
-function Rows({ label, tasks, urgent }: { label: string; tasks: Task[]; urgent?: boolean }): ReactNode {
-  if (tasks.length === 0) return null;
-  return (
-    <section aria-label={label} className={clsx("card overflow-hidden", urgent && "border-warn/35")}>
-      {urgent && (
-        <h2 className="border-warn/20 border-b bg-warn-soft px-4 py-2 font-medium text-warn text-xs">
-          {label}
-        </h2>
-      )}
-      <ul className="divide-y">
-        {tasks.map((task) => (
-          <TaskRow key={task.id} task={task} />
-        ))}
-      </ul>
-    </section>
-  );
-}
-
-function Filters({ current }: { current?: TaskStatus }): ReactNode {
+function StatusLinks({ filters }: { filters: Filters }): ReactNode {
   return (
     <nav aria-label="Filter by status" className="flex flex-wrap gap-1">
-      {[undefined, ...STATUSES].map((status) => (
+      {[null, ...STATUSES].map((status) => (
         <Link
           key={status ?? "all"}
-          href={status ? `/?status=${status}` : "/"}
+          href={linkTo("/", { ...filters, status })}
           prefetch={false}
-          aria-current={status === current}
+          scroll={false}
+          aria-current={status === filters.status}
           className={clsx(
             "rounded-full border px-3 py-1 font-medium text-xs pointer-coarse:py-2",
-            status === current
+            status === filters.status
               ? "border-edge bg-surface shadow-xs"
               : "border-transparent text-muted hover:text-ink",
           )}
@@ -98,56 +61,84 @@ function Filters({ current }: { current?: TaskStatus }): ReactNode {
   );
 }
 
-function NoTasks({ status }: { status?: TaskStatus }): ReactNode {
+function NoTasks({ filters: { status, ...others } }: { filters: Filters }): ReactNode {
+  const canWrite = useCanWrite();
+  if (Object.values(others).some(Boolean))
+    return (
+      <Empty icon={SearchX} title="No task matches">
+        Try other words or fewer filters. Search looks at the start of each word in prompts and branches.
+      </Empty>
+    );
   if (status)
     return (
       <Empty icon={ListFilter} title={`No ${status} tasks`}>
         Any that come will show here by themselves.
       </Empty>
     );
+  const start = (
+    <ButtonLink href="/new-task" variant="primary">
+      Start the first task
+    </ButtonLink>
+  );
   return (
-    <Empty
-      icon={MoonStar}
-      title="A quiet night"
-      action={
-        <ButtonLink href="/new-task" variant="primary">
-          Start the first task
-        </ButtonLink>
-      }
-    >
-      Describe a change. An agent makes it in a sandbox and hands it back as a branch.
+    <Empty icon={MoonStar} title="A quiet night" action={canWrite && start}>
+      {canWrite
+        ? "Describe a change. An agent makes it in a sandbox and hands it back as a branch."
+        : "Your teams' tasks will show here."}
     </Empty>
   );
 }
 
 export function TaskList(): ReactNode {
-  const wanted = useSearchParams().get("status");
-  const status = STATUSES.find((known) => known === wanted);
+  const [filters, set] = useQueryStates(FILTERS);
+  const { q, status: _, ...folded } = filters;
+  const query = { ...given(filters), ...spanOf(filters), limit: PAGE_ITEMS };
+  const isNarrowed = Object.values(filters).some(Boolean);
   const connection = useLiveTasks();
   const list = useInfiniteQuery({
-    queryKey: ["tasks", "list", status],
-    queryFn: ({ pageParam }) => api.listTasks({ status, after: pageParam, limit: PAGE_ITEMS }),
+    queryKey: ["tasks", "list", query],
+    queryFn: ({ pageParam }) => api.listTasks({ ...query, after: pageParam }),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.next,
     select: ({ pages }) => pages.flatMap((page) => page.items),
+    placeholderData: keepPreviousData,
   });
   // Asked for apart, so that an old task which needs a person is not lost on a later page.
   const waiting = useQuery({
     queryKey: ["tasks", "waiting"],
-    queryFn: () => allItems((after) => api.listTasks({ status: "waiting", after })),
+    queryFn: () =>
+      allItems((after) => api.listTasks({ status: "waiting", after, limit: INPUT_LIMITS.pageItems })),
+    enabled: !isNarrowed,
   });
-  const urgent = status ? [] : (waiting.data?.filter(needsPerson) ?? []);
+  const urgent = isNarrowed ? [] : (waiting.data?.filter(needsPerson) ?? []);
   return (
     <Page title="Tasks" actions={<ConnectionBadge state={connection} />}>
-      <Filters current={status} />
+      <RightNow />
+      <div className="space-y-3">
+        <FilterBar
+          first={<SearchField label="Search tasks" value={q} onChange={(text) => set({ q: text })} />}
+          values={folded}
+          onClear={() => set(null)}
+        >
+          <FilterField
+            label="Verdict"
+            options={VERDICTS}
+            value={filters.verdict}
+            onChange={(verdict) => set({ verdict: verdict as Verdict | null })}
+          />
+          <TaskFilterFields values={filters} onChange={set} />
+          <DayFields values={filters} onChange={set} />
+        </FilterBar>
+        <StatusLinks filters={filters} />
+      </div>
       <WaitingRehearsals />
-      <Rows urgent label="Waiting for a person" tasks={urgent} />
+      <UrgentRows tasks={urgent} />
       <Loaded query={list}>
         {(tasks) =>
           tasks.length === 0 ? (
-            <NoTasks status={status} />
+            <NoTasks filters={filters} />
           ) : (
-            <Rows label="Tasks" tasks={tasks.filter((task) => !urgent.some(({ id }) => id === task.id))} />
+            <TaskRows tasks={tasks.filter((task) => !urgent.some(({ id }) => id === task.id))} />
           )
         }
       </Loaded>

@@ -41,7 +41,10 @@ export type AuditFilter = z.infer<typeof AuditFilter>;
 export const AuditQuery = PageQuery.extend(AuditFilter.shape);
 export type AuditQuery = z.infer<typeof AuditQuery>;
 
-export const AuditExportQuery = z.strictObject({ ...AuditFilter.shape, format: z.enum(["jsonl", "csv"]) });
+export const AuditExportQuery = z.strictObject({
+  ...AuditFilter.shape,
+  format: z.enum(["jsonl", "csv"]).default("jsonl"),
+});
 export type AuditExportQuery = z.infer<typeof AuditExportQuery>;
 
 /** Values that occur in the audit log. People who were removed are among them. */
