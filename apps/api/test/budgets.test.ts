@@ -167,7 +167,18 @@ describe("budgets", () => {
       expect(await stopFor(task)).toBeNull();
       await lease.append([call(0.1)]);
       states.push((await api.store.budgets.get(id)).state);
+      await api.store.budgets.warn();
     }
+    const announced = await api.store.db.announcement.findMany({
+      where: { kind: "budget" },
+      orderBy: { id: "asc" },
+    });
+    expect(announced.map(({ teamId, title }) => [teamId, title])).toEqual(
+      ["cannot count", "has used 80% of its monthly budget", "has used up"].map((words) => [
+        repo.teamId,
+        expect.stringContaining(words),
+      ]),
+    );
     expect(states).toEqual([...Array(7).fill("ok"), "warning", "warning", "usedUp"]);
     expect(await list()).toMatchObject([{ spentUsd: expect.closeTo(1), unpricedCalls: 1 }]);
     expect(await stopFor(task)).toEqual({

@@ -15,6 +15,7 @@ import type {
   ForgeAccess,
   Me,
   MessageRequest,
+  ModelQuery,
   Page,
   PageQuery,
   PolicyTest,
@@ -105,7 +106,7 @@ export class NightjarClient {
     return this.#http.get("/system");
   }
 
-  listModels(query?: Partial<PageQuery>): Promise<Page<SavedModel>> {
+  listModels(query?: Partial<ModelQuery>): Promise<Page<SavedModel>> {
     return this.#http.get("/models", query);
   }
 

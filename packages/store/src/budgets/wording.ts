@@ -29,9 +29,9 @@ export function reasonOf(budget: Budget): Reason {
 /** Each is due once in a period, and again if the limit has been changed. */
 export function warningsOf(budget: Budget): Announcement[] {
   const { id, teamId, userId, startsAt, limitUsd, spentUsd, state } = budget;
-  const say = (topic: string, title: string, text: string): Announcement => ({
+  const say = (about: string, title: string, text: string): Announcement => ({
     ...{ kind: "budget", teamId, userId, title, text, path: "/budgets" },
-    key: `budget:${id}:${startsAt}:${topic}`,
+    key: `budget:${id}:${startsAt}:${about}`,
   });
   const spent = `${dollars(spentUsd)} of ${dollars(limitUsd)} is spent.`;
   const warnings: Announcement[] = [];
