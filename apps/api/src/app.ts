@@ -1,9 +1,9 @@
 import { maxHeaderSize } from "node:http";
-import rateLimit from "@fastify/rate-limit";
 import { INPUT_LIMITS } from "@nightjar/protocol";
 import fastify, { type FastifyBaseLogger, LogController } from "fastify";
 import { serializerCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
 import { Authenticator } from "./auth/authenticator.ts";
+import { SignInLimiter } from "./auth/sign-in-limiter.ts";
 import { SocketServer } from "./live/socket-server.ts";
 import { answerUnparsable, errorHandler, problemReplies } from "./plugins/app/errors.ts";
 import { guard } from "./plugins/app/guard.ts";
@@ -23,7 +23,8 @@ export async function buildApp(options: ApiOptions): Promise<App> {
   const authenticator = new Authenticator(options);
   const sockets = new SocketServer(options, authenticator);
   const stopping = new AbortController();
-  const services: Services = { ...options, authenticator, sockets, stopping: stopping.signal };
+  const limiter = new SignInLimiter(options.store);
+  const services: Services = { ...options, authenticator, limiter, sockets, stopping: stopping.signal };
 
   const app: App = fastify({
     loggerInstance: options.logger as FastifyBaseLogger,
@@ -33,6 +34,7 @@ export async function buildApp(options: ApiOptions): Promise<App> {
     // The route's schema refuses an overlong id, and names it.
     routerOptions: { maxParamLength: maxHeaderSize },
     return503OnClosing: false,
+    trustProxy: options.settings.trustedProxies ?? false,
     frameworkErrors: errorHandler(options.store),
     clientErrorHandler: answerUnparsable,
     // Any other upgrade is an ordinary request, which meets the guard.
@@ -46,7 +48,6 @@ export async function buildApp(options: ApiOptions): Promise<App> {
   app.setSerializerCompiler(serializerCompiler);
 
   await securityHeaders(app, services);
-  await app.register(rateLimit, { global: false });
   await openApi(app, services);
 
   guard(app, services);

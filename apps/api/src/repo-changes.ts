@@ -47,7 +47,7 @@ async function toCredential(url: string, request: CredentialRequest | null): Pro
 export async function newRepo(
   request: CreateRepoRequest,
   localRepoFolders: string[],
-): Promise<RepoChanges & Pick<CreateRepoRequest, "url" | "teamId"> & { name: string }> {
+): Promise<RepoChanges & { name: string; url: string }> {
   checkSettings(request.settings, "repo");
   const { url, name } = await parseUrl(request.url, localRepoFolders);
   const image = imageChanges({ image: null, imageLogin: null }, request);

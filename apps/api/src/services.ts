@@ -10,6 +10,7 @@ import type {
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { Logger } from "pino";
 import type { Authenticator } from "./auth/authenticator.ts";
+import type { SignInLimiter } from "./auth/sign-in-limiter.ts";
 import type { SocketServer } from "./live/socket-server.ts";
 
 export type App = FastifyInstance<
@@ -23,7 +24,7 @@ export type App = FastifyInstance<
 export interface ApiOptions {
   settings: Pick<
     ServiceSettings,
-    "version" | "host" | "port" | "publicUrl" | "adminToken" | "localRepoFolders"
+    "version" | "host" | "port" | "publicUrl" | "adminToken" | "localRepoFolders" | "oidc" | "trustedProxies"
   >;
   store: Store;
   logger: Logger;
@@ -33,6 +34,7 @@ export interface ApiOptions {
 
 export interface Services extends ApiOptions {
   authenticator: Authenticator;
+  limiter: SignInLimiter;
   sockets: SocketServer;
   /** Aborts when the API begins to stop. */
   stopping: AbortSignal;

@@ -56,6 +56,18 @@ function searchOf(given: Environment): Settings["search"] {
   return provider ? { provider, url: url ?? null, key: key ?? null } : null;
 }
 
+function oidcOf(given: Environment): Settings["oidc"] {
+  const {
+    NIGHTJAR_OIDC_ISSUER: issuer,
+    NIGHTJAR_OIDC_CLIENT_ID: clientId,
+    NIGHTJAR_OIDC_CLIENT_SECRET: clientSecret,
+    NIGHTJAR_OIDC_NAME: name = "single sign-on",
+    NIGHTJAR_OIDC_VERIFIED_DOMAINS: verifiedDomains = [],
+  } = given;
+  if (!(issuer && clientId && clientSecret)) return undefined;
+  return { issuer: issuer.replace(/\/$/, ""), clientId, clientSecret, name, verifiedDomains };
+}
+
 export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings {
   const given = parseVariables(env);
   const isPersonal = command === "up" && LOOPBACK.test(given.NIGHTJAR_HOST);
@@ -69,6 +81,8 @@ export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings 
     publicUrl: given.NIGHTJAR_PUBLIC_URL ?? null,
     secretKey: given.NIGHTJAR_SECRET_KEY ?? null,
     adminToken: given.NIGHTJAR_ADMIN_TOKEN ?? null,
+    oidc: oidcOf(given),
+    trustedProxies: given.NIGHTJAR_TRUSTED_PROXIES,
     databaseUrl: given.NIGHTJAR_DATABASE_URL ?? null,
     redisUrl: given.NIGHTJAR_REDIS_URL ?? null,
     sandbox: given.NIGHTJAR_SANDBOX,

@@ -20,6 +20,11 @@ export const Me = z.object({
 });
 export type Me = z.infer<typeof Me>;
 
+/** For someone who is no admin. */
+export function highestRole(teams: Me["teams"]): Role {
+  return teams.some(({ role }) => role === "member") ? "member" : "viewer";
+}
+
 export const Email = z.string().trim().max(254).check(z.email("is not an email address"));
 const Password = storableText(128);
 export const NewPassword = Password.min(10, "must be at least 10 characters");

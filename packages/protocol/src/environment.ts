@@ -54,6 +54,27 @@ const PublicUrl = HttpUrl.transform((text) => new URL(text))
   )
   .transform((url) => url.origin);
 
+function listOf(item: z.ZodType<string, string>, error: string): z.ZodType<string[], string> {
+  return z
+    .string()
+    .transform((text) =>
+      text
+        .toLowerCase()
+        .split(/[\s,]+/)
+        .filter(Boolean),
+    )
+    .refine((items) => items.every((each) => item.safeParse(each).success), error);
+}
+
+/** Over plain HTTP, anyone on the way could answer as the provider. */
+const Issuer = HttpUrl.refine(
+  (url) => /^https:\/\/|^http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$)/i.test(url),
+  "must be an https URL, unless it is on this machine",
+).refine(
+  (url) => !/[?#]|\/\.well-known\//.test(url),
+  "must be the issuer alone, without /.well-known/, ? or #",
+);
+
 const Variables = z.object({
   NIGHTJAR_DATA_DIR: z.string().optional(),
   NIGHTJAR_HOST: Host.default("127.0.0.1"),
@@ -63,6 +84,15 @@ const Variables = z.object({
   NIGHTJAR_ADMIN_TOKEN: secret(24)
     .regex(/^[!-~]+$/, "must be one word of printable ASCII")
     .optional(),
+  NIGHTJAR_OIDC_ISSUER: Issuer.optional(),
+  NIGHTJAR_OIDC_CLIENT_ID: z.string().optional(),
+  NIGHTJAR_OIDC_CLIENT_SECRET: z.string().optional(),
+  NIGHTJAR_OIDC_NAME: z.string().max(40, "must be at most 40 characters").optional(),
+  NIGHTJAR_OIDC_VERIFIED_DOMAINS: listOf(z.hostname(), "must be domains such as example.com").optional(),
+  NIGHTJAR_TRUSTED_PROXIES: listOf(
+    z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()]),
+    "must be IP addresses, or ranges such as 10.0.0.0/8",
+  ).optional(),
   NIGHTJAR_DATABASE_URL: z
     .url({ protocol: /^postgres(ql)?$/, error: "must be a postgresql:// URL" })
     .optional(),
@@ -155,6 +185,10 @@ export const Environment = Variables.superRefine((given, context) => {
   if (given.NIGHTJAR_SEARCH_URL ?? given.NIGHTJAR_SEARCH_KEY) need("NIGHTJAR_SEARCH", "to name the provider");
   if (given.NIGHTJAR_SEARCH === "searxng") need("NIGHTJAR_SEARCH_URL", "for SearXNG");
   if (given.NIGHTJAR_SEARCH === "brave") need("NIGHTJAR_SEARCH_KEY", "for Brave");
+  if (Object.entries(given).some(([name, value]) => name.startsWith("NIGHTJAR_OIDC_") && value)) {
+    for (const part of ["ISSUER", "CLIENT_ID", "CLIENT_SECRET"] as const)
+      need(`NIGHTJAR_OIDC_${part}`, "for single sign-on");
+  }
   const model = modelOfEnvironment(given);
   if (!model) {
     const details = [...Object.values(MODEL_VARIABLES), "NIGHTJAR_MODEL_CONTEXT"] as const;

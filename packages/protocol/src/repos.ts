@@ -41,6 +41,8 @@ const TeamRules = z.object({
 export const UpdateRepoRequest = z.strictObject({
   url: requiredText(INPUT_LIMITS.urlChars).trim().optional(),
   name: Name.optional(),
+  /** A new repo's is by default the first team. A repo that moves takes its tasks along, which must have ended. */
+  teamId: Id.optional(),
   setup: storableText(INPUT_LIMITS.commandChars).nullable().optional(),
   checks: Checks.optional(),
   ...ProofSettings.partial().shape,
@@ -56,7 +58,6 @@ export type UpdateRepoRequest = z.infer<typeof UpdateRepoRequest>;
 
 export const CreateRepoRequest = UpdateRepoRequest.extend({
   url: requiredText(INPUT_LIMITS.urlChars).trim(),
-  teamId: Id.optional(),
 });
 export type CreateRepoRequest = z.infer<typeof CreateRepoRequest>;
 

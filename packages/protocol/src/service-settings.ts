@@ -9,6 +9,16 @@ export interface SearchSettings {
   key: string | null;
 }
 
+export interface OidcSettings {
+  issuer: string;
+  clientId: string;
+  clientSecret: string;
+  /** As the sign-in button names the provider. */
+  name: string;
+  /** Emails in these count as verified when the provider does not say either way. */
+  verifiedDomains: string[];
+}
+
 /** The `NIGHTJAR_*` variables, with their defaults filled in. */
 export interface ServiceSettings {
   version: string;
@@ -19,6 +29,9 @@ export interface ServiceSettings {
   publicUrl: string | null;
   secretKey: string;
   adminToken: string | null;
+  oidc?: OidcSettings;
+  /** The addresses and ranges whose X-Forwarded-For is believed. */
+  trustedProxies?: string[];
   databaseUrl: string;
   redisUrl: string | null;
   sandbox: SandboxChoice;

@@ -15,12 +15,13 @@ import { type Database, readPage, type Transaction } from "./database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "./errors.ts";
 import { gitTokenSource, readWithForge, resolveForge } from "./forge/connection.ts";
 import { type TeamScope, within } from "./owners.ts";
+import { moveRepo } from "./people/move-repo.ts";
 import type { Secrets } from "./secrets.ts";
 import { NOT_ENDED } from "./tasks.ts";
 
 export interface RepoChanges
   extends Partial<Pick<Repo, "name" | "url" | "setup" | "checks" | "trusted" | "settings">>,
-    Partial<Pick<Repo, "needsOtherApprover" | "maxRunning">>,
+    Partial<Pick<Repo, "teamId" | "needsOtherApprover" | "maxRunning">>,
     Partial<RepoEnvironment & ProofSettings> {
   credential?: GitCredential | null;
   imageLogin?: ImageLogin | null;
@@ -84,7 +85,7 @@ export class Repos {
     return this.#imageLogin(await this.#row(id));
   }
 
-  async create(fields: RepoChanges & { name: string; url: string; teamId?: string }): Promise<Repo> {
+  async create(fields: RepoChanges & { name: string; url: string }): Promise<Repo> {
     const { teamId, credential, imageLogin, ...plain } = fields;
     const team = await this.#db.team.findFirst({ where: { id: teamId }, orderBy: { id: "asc" } });
     if (!team) throw new InvalidFieldError("teamId", "names no team");
@@ -101,14 +102,17 @@ export class Repos {
     return this.#toRepo(await this.#db.repo.create({ data }));
   }
 
-  async update(id: string, { credential, imageLogin, ...plain }: RepoChanges): Promise<Repo> {
+  async update(id: string, { teamId, credential, imageLogin, ...plain }: RepoChanges): Promise<Repo> {
     await this.#row(id);
     const data = {
       ...plain,
       sealedCredential: this.#seal(credential, id),
       sealedImageLogin: this.#seal(imageLogin, id),
     };
-    return this.#toRepo(await this.#db.repo.update({ where: { id }, data }));
+    return this.#db.$transaction(async (tx) => {
+      if (teamId !== undefined) await moveRepo(tx, id, teamId);
+      return this.#toRepo(await tx.repo.update({ where: { id }, data }));
+    });
   }
 
   /** Deletes its tasks too. */

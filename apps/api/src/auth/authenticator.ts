@@ -7,6 +7,7 @@ import { invalidFields, ProblemError } from "../problem.ts";
 import type { ApiOptions } from "../services.ts";
 import { listeningUrl, usesHttps } from "./addresses.ts";
 import type { Caller } from "./caller.ts";
+import { tokenCaller } from "./token-caller.ts";
 import { isSameSecret } from "./tokens.ts";
 
 const SESSION_SECONDS = 14 * 86_400;
@@ -22,14 +23,7 @@ export interface Credentials {
   setCookies?(cookies: string[]): void;
 }
 
-interface User {
-  id: string;
-  name: string;
-  email: string;
-  role?: unknown;
-}
-
-function cookieOnly({ cookie = "" }: IncomingHttpHeaders): Headers {
+export function cookieOnly({ cookie = "" }: IncomingHttpHeaders): Headers {
   return new Headers({ cookie });
 }
 
@@ -43,7 +37,7 @@ export function sessionCookieName({ settings, store }: ApiOptions): string {
 }
 
 /** Each option that better-auth would otherwise take from the environment is set. */
-function authOptions({ settings, store, logger }: ApiOptions): BetterAuthOptions {
+export function authOptions({ settings, store, logger }: ApiOptions): BetterAuthOptions {
   const secret = store.secrets.deriveKey("sessions").toString("base64url");
   return {
     baseURL: settings.publicUrl ?? listeningUrl(settings.host, settings.port),
@@ -51,7 +45,6 @@ function authOptions({ settings, store, logger }: ApiOptions): BetterAuthOptions
     secrets: [{ version: 1, value: secret }],
     database: prismaAdapter(store.db, { provider: "postgresql" }),
     emailAndPassword: { enabled: true, disableSignUp: true },
-    user: { additionalFields: { role: { type: "string", input: false } } },
     session: { expiresIn: SESSION_SECONDS },
     rateLimit: { enabled: false },
     // An environment variable overrides `enabled`. With `debug`, it prints its report and sends nothing even then.
@@ -80,48 +73,56 @@ export class Authenticator {
     if (token !== undefined) {
       if (this.#adminToken && isSameSecret(token, this.#adminToken))
         return { me: ADMIN_TOKEN, scopes: Scope.options, sessionId: null, tokenId: null };
-      throw new ProblemError(401, "The token is not valid.");
+      const caller = await tokenCaller(this.#store, await this.#store.tokens.use(token));
+      if (caller) return caller;
+      throw new ProblemError(401, "The token is not valid. It may have expired or been revoked.");
     }
     const { response, headers: replyHeaders } = await this.#auth.api.getSession({
       headers: cookieOnly(headers),
       query: { disableRefresh: !setCookies },
       returnHeaders: true,
     });
-    if (!response) throw new ProblemError(401, "Sign in, or send a bearer token.");
+    const me = response && (await this.#store.accounts.me(response.user.id));
+    if (!me) throw new ProblemError(401, "Sign in, or send a bearer token.");
     setCookies?.(replyHeaders.getSetCookie());
     if (needsOrigin && headers.origin === undefined) {
       throw new ProblemError(403, "With a session cookie, this request needs an Origin header.");
     }
-    return {
-      me: await this.#me(response.user),
-      scopes: Scope.options,
-      sessionId: response.session.id,
-      tokenId: null,
-    };
+    return { me, scopes: Scope.options, sessionId: response.session.id, tokenId: null };
+  }
+
+  /** The same caller with the rights that they have now. Null if they have none left. */
+  async judgeAgain(caller: Caller): Promise<Caller | null> {
+    const { accounts, tokens } = this.#store;
+    const { sessionId, tokenId } = caller;
+    if (tokenId !== null) return tokenCaller(this.#store, await tokens.find({ id: tokenId }));
+    if (sessionId === null || caller.me.id === null) return caller;
+    const me = (await accounts.openSessions([sessionId])).has(sessionId) && (await accounts.me(caller.me.id));
+    return me ? { ...caller, me } : null;
   }
 
   async signIn(body: SignInRequest): Promise<{ me: Me; cookies: string[] }> {
     try {
       const { response, headers } = await this.#auth.api.signInEmail({ body, returnHeaders: true });
-      return { me: await this.#me(response.user), cookies: headers.getSetCookie() };
+      const me = await this.#store.accounts.me(response.user.id);
+      if (me) return { me, cookies: headers.getSetCookie() };
     } catch (error) {
-      if (isAPIError(error) && error.statusCode < 500)
-        throw new ProblemError(401, "The email or the password is wrong.");
-      throw error;
+      if (!isAPIError(error) || error.statusCode >= 500) throw error;
     }
+    throw new ProblemError(401, "The email or the password is wrong.");
   }
 
-  /** The caller's own session stays, so that its sockets do. */
-  async changePassword(body: ChangePasswordRequest, requestHeaders: IncomingHttpHeaders): Promise<void> {
-    const headers = cookieOnly(requestHeaders);
+  async changePassword(body: ChangePasswordRequest, headers: IncomingHttpHeaders): Promise<void> {
     try {
-      await this.#auth.api.changePassword({ body, headers });
+      await this.#auth.api.changePassword({ body, headers: cookieOnly(headers) });
     } catch (error) {
-      if (isAPIError(error) && error.body?.code === "INVALID_PASSWORD")
+      const code = isAPIError(error) && error.body?.code;
+      if (code === "INVALID_PASSWORD")
         throw invalidFields(422, [{ field: "currentPassword", message: "is not your password" }]);
+      if (code === "CREDENTIAL_ACCOUNT_NOT_FOUND")
+        throw new ProblemError(409, "You use single sign-on, and have no password here to change.");
       throw error;
     }
-    await this.#auth.api.revokeOtherSessions({ headers });
   }
 
   /** Resolves with the cookies that clear the browser's. */
@@ -131,11 +132,5 @@ export class Authenticator {
       returnHeaders: true,
     });
     return headers.getSetCookie();
-  }
-
-  async #me({ id, name, email, role }: User): Promise<Me> {
-    const teams = await this.#store.accounts.teamsOf(id, role === "admin");
-    const inTeams = teams.some((team) => team.role === "member") ? "member" : "viewer";
-    return { id, name, email, role: role === "admin" ? role : inTeams, teams };
   }
 }

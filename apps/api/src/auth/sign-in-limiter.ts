@@ -1,39 +1,50 @@
-import type { SignInRequest } from "@nightjar/protocol";
-import type { FastifyReply, FastifyRequest } from "fastify";
+import { createHmac } from "node:crypto";
+import { normalizeIP } from "@fastify/rate-limit";
+import type { Store } from "@nightjar/store";
+import type { FastifyReply } from "fastify";
 import { ProblemError } from "../problem.ts";
-import type { App } from "../services.ts";
 
-const WINDOW_MS = 5 * 60_000;
+const WINDOW_SECONDS = 300;
 const FAILURES_PER_EMAIL = 10;
 const FAILURES_PER_ADDRESS = 50;
-
-type Limited = <Result>(reply: FastifyReply, signIn: () => Promise<Result>) => Promise<Result>;
-
-/** A change of password names no email, and its guesses count against the caller's own. */
-function emailOf({ body, caller }: FastifyRequest): string {
-  return (body as Partial<SignInRequest>).email ?? caller.me.email ?? "";
-}
+/** A sign-in takes two, and a whole office may begin its day from one address. */
+const SSO_STEPS_PER_ADDRESS = 600;
 
 /** Counts by the caller's address, so that a stranger elsewhere cannot lock an account. */
-export function signInLimiter(app: App): Limited {
-  const counters = [
-    app.createRateLimit({
-      max: FAILURES_PER_EMAIL,
-      timeWindow: WINDOW_MS,
-      keyGenerator: (request) => `${request.ip} ${emailOf(request).toLowerCase()}`,
-    }),
-    app.createRateLimit({ max: FAILURES_PER_ADDRESS, timeWindow: WINDOW_MS }),
-  ];
-  // Counted first and given back on success, so that attempts made at once cannot all slip through.
-  return async (reply, signIn) => {
-    for (const count of counters) {
-      const limit = await count(reply.request);
-      if (limit.isAllowed || !limit.isExceeded) continue;
-      reply.header("retry-after", limit.ttlInSeconds);
-      throw new ProblemError(429, `Too many failed sign-ins. Try again in ${limit.ttlInSeconds} seconds.`);
-    }
-    const result = await signIn();
-    for (const count of counters) await count(reply.request, { refund: true });
+export class SignInLimiter {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Counted first and given back on success, so that attempts made at once cannot all slip through. */
+  async attempt<Result>(
+    reply: FastifyReply,
+    email: string | null,
+    run: () => Promise<Result>,
+  ): Promise<Result> {
+    const keys = [await this.#count(reply, "any", FAILURES_PER_ADDRESS)];
+    if (email !== null)
+      keys.push(await this.#count(reply, `email ${email.toLowerCase()}`, FAILURES_PER_EMAIL));
+    const result = await run();
+    for (const key of keys) await this.#store.signInCounts.takeBack(key);
     return result;
-  };
+  }
+
+  async countSsoStep(reply: FastifyReply): Promise<void> {
+    await this.#count(reply, "sso", SSO_STEPS_PER_ADDRESS);
+  }
+
+  async #count(reply: FastifyReply, what: string, most: number): Promise<string> {
+    const { secrets, signInCounts } = this.#store;
+    // Keyed, since people type their password into the email field.
+    const key = createHmac("sha256", secrets.deriveKey("sign-in counts"))
+      .update(`${normalizeIP(reply.request.ip)} ${what}`)
+      .digest("hex");
+    const { count, secondsLeft } = await signInCounts.add(key, WINDOW_SECONDS);
+    if (count <= most) return key;
+    reply.header("retry-after", secondsLeft);
+    throw new ProblemError(429, `Too many failed attempts. Try again in ${secondsLeft} seconds.`);
+  }
 }

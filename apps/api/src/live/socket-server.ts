@@ -9,7 +9,7 @@ import { type Caller, requireRight, sees } from "../auth/caller.ts";
 import { bearerToken } from "../auth/tokens.ts";
 import { ProblemError } from "../problem.ts";
 import type { ApiOptions } from "../services.ts";
-import { Chore } from "./chore.ts";
+import { AccessWatch } from "./access-watch.ts";
 import { Client, type ClientSocket } from "./client.ts";
 import { Hub } from "./hub.ts";
 import { LIVE_LIMITS } from "./limits.ts";
@@ -27,16 +27,14 @@ export class SocketServer {
   });
   readonly #connections = new Set<Duplex>();
   readonly #hub: Hub;
-  readonly #sessionCheck: Chore;
-  readonly #sessionTimer: NodeJS.Timeout;
+  readonly #access: AccessWatch;
   #closed = false;
 
   constructor(options: ApiOptions, authenticator: Authenticator) {
     const { store, logger } = options;
     this.#options = options;
     this.#hub = new Hub(store, logger, (task) => this.#announce(task));
-    this.#sessionCheck = new Chore(() => this.#dropEndedSessions(), logger);
-    this.#sessionTimer = setInterval(() => this.#sessionCheck.request(), LIVE_LIMITS.sessionCheckMs).unref();
+    this.#access = new AccessWatch(options, authenticator, () => [...this.#io.sockets.sockets.values()]);
     this.#io.bind(this.#engine);
     this.#io.use((socket, next) => void this.#signIn(socket, authenticator).then(next));
     this.#io.on("connection", (socket) => new Client(socket, this.#hub, store));
@@ -73,17 +71,10 @@ export class SocketServer {
     this.#engine.handleUpgrade(request as Parameters<Engine["handleUpgrade"]>[0], connection, head);
   }
 
-  endSession(sessionId: string): void {
-    for (const socket of this.#io.sockets.sockets.values()) {
-      if (socket.data.sessionId === sessionId) socket.disconnect(true);
-    }
-  }
-
   /** Clients see a lost connection, and so try again. A peer that never answers cannot hold this up. */
   async close(): Promise<void> {
     this.#closed = true;
-    clearInterval(this.#sessionTimer);
-    this.#sessionCheck.stop();
+    this.#access.stop();
     this.#hub.close();
     await this.#io.close();
     for (const connection of this.#connections) connection.destroy();
@@ -100,7 +91,9 @@ export class SocketServer {
     const { headers, auth } = socket.handshake;
     const token = typeof auth.token === "string" ? auth.token : bearerToken(headers.authorization);
     try {
-      socket.data = await authenticator.identify({ token, headers, needsOrigin: true });
+      socket.data = await this.#access.settled(() =>
+        authenticator.identify({ token, headers, needsOrigin: true }),
+      );
       requireRight(socket.data, "read");
       return undefined;
     } catch (err) {
@@ -108,13 +101,5 @@ export class SocketServer {
       this.#options.logger.warn({ err }, "could not check a socket's session");
       return new Error("The session could not be checked. Try again shortly.");
     }
-  }
-
-  /** Catches expiry, and a sign-out through another API. */
-  async #dropEndedSessions(): Promise<void> {
-    const ids = new Set([...this.#io.sockets.sockets.values()].flatMap(({ data }) => data.sessionId ?? []));
-    if (ids.size === 0) return;
-    const open = await this.#options.store.accounts.openSessions([...ids]);
-    for (const id of ids.difference(open)) this.endSession(id);
   }
 }

@@ -4,7 +4,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { QueueOptions } from "../queue.ts";
 import { connectRedis } from "../redis.ts";
-import { LOG_CHANNEL, LogNotice } from "./notices.ts";
+import { ACCESS_CHANNEL, AccessNotice, LOG_CHANNEL, LogNotice } from "./notices.ts";
 import { PostgresListener } from "./postgres-listener.ts";
 
 const LIVE_CHANNEL = "nightjar_live";
@@ -14,6 +14,7 @@ const LIVE_PIECE_UNITS = 1200;
 interface FeedEvents {
   log: [notice: LogNotice];
   live: [chunk: LiveChunk];
+  access: [notice: AccessNotice];
   /** Notices may have been missed: read the logs that you follow again. */
   gap: [];
 }
@@ -31,7 +32,7 @@ export class Feed extends EventEmitter<FeedEvents> {
     this.#listener = new PostgresListener({
       databaseUrl,
       logger,
-      channels: [LOG_CHANNEL, LIVE_CHANNEL],
+      channels: [LOG_CHANNEL, LIVE_CHANNEL, ACCESS_CHANNEL],
       onMessage: (channel, payload) => this.#receive(channel, payload),
       onReconnect: () => this.emit("gap"),
     });
@@ -73,6 +74,7 @@ export class Feed extends EventEmitter<FeedEvents> {
   #receive(channel: string, payload: string): void {
     try {
       if (channel === LOG_CHANNEL) this.emit("log", LogNotice.parse(JSON.parse(payload)));
+      else if (channel === ACCESS_CHANNEL) this.emit("access", AccessNotice.parse(JSON.parse(payload)));
       else this.emit("live", LiveChunk.parse(JSON.parse(payload)));
     } catch (error) {
       this.#logger.error({ err: error, channel }, "could not pass a message on");

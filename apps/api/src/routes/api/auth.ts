@@ -1,7 +1,6 @@
 import { ChangePasswordRequest, FirstAdminRequest, Me, SignInRequest, SignInState } from "@nightjar/protocol";
 import type { FastifyReply } from "fastify";
 import { hashPassword } from "../../auth/passwords.ts";
-import { signInLimiter } from "../../auth/sign-in-limiter.ts";
 import { firstAdminToken, isSameSecret } from "../../auth/tokens.ts";
 import { PUBLIC, SELF } from "../../plugins/app/guard.ts";
 import { ProblemError } from "../../problem.ts";
@@ -10,9 +9,7 @@ import { NoContent } from "./schemas.ts";
 
 const WRONG_LINK = "This link is not valid. Open the one that Nightjar printed when it started.";
 
-export function authRoutes(app: App, { store, authenticator, sockets }: Services): void {
-  const limited = signInLimiter(app);
-
+export function authRoutes(app: App, { store, settings, authenticator, limiter }: Services): void {
   async function signIn({ email, password }: SignInRequest, reply: FastifyReply): Promise<Me> {
     const { me, cookies } = await authenticator.signIn({ email, password });
     reply.header("set-cookie", cookies);
@@ -25,11 +22,11 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
       config: PUBLIC,
       schema: {
         operationId: "signInState",
-        summary: "Say whether the first admin is still to be made",
+        summary: "Say whether the first admin is still to be made, and whether there is single sign-on",
         response: { 200: SignInState },
       },
     },
-    async () => ({ needsFirstAdmin: await store.accounts.needsFirstAdmin() }),
+    async () => ({ needsFirstAdmin: await store.accounts.needsFirstAdmin(), sso: settings.oidc?.name }),
   );
 
   app.post(
@@ -67,7 +64,7 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
         response: { 200: Me },
       },
     },
-    ({ body }, reply) => limited(reply, () => signIn(body, reply)),
+    ({ body }, reply) => limiter.attempt(reply, body.email, () => signIn(body, reply)),
   );
 
   app.post(
@@ -84,7 +81,6 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
       if (sessionId !== null) {
         // better-auth reports success even when it could not delete the session.
         await store.accounts.endSession(sessionId);
-        sockets.endSession(sessionId);
         reply.header("set-cookie", await authenticator.signOut(headers));
       }
       return reply.code(204).send();
@@ -102,9 +98,10 @@ export function authRoutes(app: App, { store, authenticator, sockets }: Services
         response: { 204: NoContent },
       },
     },
-    async ({ caller, body, headers }, reply) => {
-      if (caller.sessionId === null) throw new ProblemError(403, "The admin token has no password.");
-      await limited(reply, () => authenticator.changePassword(body, headers));
+    async ({ caller: { me, sessionId }, body, headers }, reply) => {
+      if (sessionId === null || me.id === null) throw new ProblemError(403, "A token has no password.");
+      await limiter.attempt(reply, me.email, () => authenticator.changePassword(body, headers));
+      await store.accounts.endOtherSessions(me.id, sessionId);
       return reply.code(204).send();
     },
   );
