@@ -81,6 +81,13 @@ export class Accounts {
     return teams.map(({ id, name }) => ({ id, name, role: "admin" }));
   }
 
+  withEmail(email: string): Promise<{ id: string; name: string } | null> {
+    return this.#db.user.findUnique({
+      where: { email: email.toLowerCase() },
+      select: { id: true, name: true },
+    });
+  }
+
   async emailOf(id: string): Promise<string | undefined> {
     return (await this.#db.user.findUnique({ where: { id }, select: { email: true } }))?.email;
   }

@@ -60,10 +60,12 @@ export class SingleSignOn {
   async finish(origin: string, search: string, headers: IncomingHttpHeaders): Promise<SsoOutcome> {
     let judged: (Admission & { claimedEmail?: string }) | undefined;
     const auth = this.#auth(origin, async (claims) => {
+      if (typeof claims.sub !== "string" || claims.sub === "")
+        throw new Error("The provider named no subject.");
       const email = verifiedEmail(claims, this.#oidc);
       const admission = await this.#options.store.identities.admit({
         providerId: this.#providerId,
-        subject: String(claims.sub),
+        subject: claims.sub,
         email,
         name: Name.safeParse(claims.name).data ?? email?.split("@")[0] ?? "",
       });
@@ -98,7 +100,7 @@ export class SingleSignOn {
           pkce: true,
           requireIdTokenVerification: true,
           disableSignUp: true,
-          async mapProfileToUser(claims): Promise<object> {
+          async mapProfileToUser(claims): Promise<Record<string, never>> {
             await onVerified?.(claims);
             return {};
           },

@@ -1,5 +1,6 @@
 import { ChangePasswordRequest, FirstAdminRequest, Me, SignInRequest, SignInState } from "@nightjar/protocol";
 import type { FastifyReply } from "fastify";
+import { recordEntry, recordFailedEntry } from "../../auth/audit-entry.ts";
 import { hashPassword } from "../../auth/passwords.ts";
 import { firstAdminToken, isSameSecret } from "../../auth/tokens.ts";
 import { PUBLIC, SELF } from "../../plugins/app/guard.ts";
@@ -10,8 +11,21 @@ import { NoContent } from "./schemas.ts";
 const WRONG_LINK = "This link is not valid. Open the one that Nightjar printed when it started.";
 
 export function authRoutes(app: App, { store, settings, authenticator, limiter }: Services): void {
-  async function signIn({ email, password }: SignInRequest, reply: FastifyReply): Promise<Me> {
-    const { me, cookies } = await authenticator.signIn({ email, password });
+  async function signIn(
+    { email, password }: SignInRequest,
+    reply: FastifyReply,
+    action: "signIn" | "createFirstAdmin",
+  ): Promise<Me> {
+    const { me, cookies } = await authenticator.signIn({ email, password }).catch(async (error: unknown) => {
+      if (error instanceof ProblemError)
+        await recordFailedEntry(store, {
+          email,
+          address: reply.request.ip,
+          reason: "wrong email or password",
+        });
+      throw error;
+    });
+    await recordEntry(store, action, me);
     reply.header("set-cookie", cookies);
     return me;
   }
@@ -49,7 +63,7 @@ export function authRoutes(app: App, { store, settings, authenticator, limiter }
         throw new ProblemError(409, "This link has been used. Sign in instead.");
       const passwordHash = await hashPassword(body.password);
       await store.accounts.createFirstAdmin({ name: body.name, email: body.email, passwordHash });
-      return reply.code(201).send(await signIn(body, reply));
+      return reply.code(201).send(await signIn(body, reply, "createFirstAdmin"));
     },
   );
 
@@ -64,7 +78,7 @@ export function authRoutes(app: App, { store, settings, authenticator, limiter }
         response: { 200: Me },
       },
     },
-    ({ body }, reply) => limiter.attempt(reply, body.email, () => signIn(body, reply)),
+    ({ body }, reply) => limiter.attempt(reply, body.email, () => signIn(body, reply, "signIn")),
   );
 
   app.post(

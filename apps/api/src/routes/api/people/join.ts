@@ -1,5 +1,6 @@
 import { JoinRequest, LinkPurpose, LinkRequest, Me, ResetPasswordRequest } from "@nightjar/protocol";
 import type { FastifyReply } from "fastify";
+import { recordEntry } from "../../../auth/audit-entry.ts";
 import { hashPassword } from "../../../auth/passwords.ts";
 import { PUBLIC } from "../../../plugins/app/guard.ts";
 import { ProblemError } from "../../../problem.ts";
@@ -27,6 +28,7 @@ export function joinRoutes(app: App, { store, authenticator, limiter }: Services
       if (!(await links.purposeOf(token))) deadLink();
       const { email } = (await use(await hashPassword(password))) ?? deadLink();
       const { me, cookies } = await authenticator.signIn({ email, password });
+      await recordEntry(store, links === invitations ? "join" : "resetPassword", me);
       reply.header("set-cookie", cookies);
       return me;
     });

@@ -1,6 +1,7 @@
 import type { SsoRefusal } from "@nightjar/protocol";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
+import { recordEntry, recordFailedEntry } from "../../../auth/audit-entry.ts";
 import { type Redirect, SingleSignOn, SSO_CALLBACK_PATH } from "../../../auth/single-sign-on.ts";
 import { PUBLIC } from "../../../plugins/app/guard.ts";
 import { ProblemError } from "../../../problem.ts";
@@ -8,6 +9,7 @@ import type { App, Services } from "../../../services.ts";
 import { publicOrigin } from "./shown-once.ts";
 
 const START_PATH = "/auth/sso/start";
+const ACTIONS = { known: "signInWithSso", linked: "linkSso", joined: "joinWithSso" } as const;
 /** Providers add parameters of their own. */
 const FOR_BROWSERS = { config: PUBLIC, schema: { hide: true, querystring: z.looseObject({}) } };
 
@@ -25,7 +27,7 @@ function returnUrl(next: string | null, origin: string): string {
 
 /** A browser's two redirects. They are not for programs, and so not in the OpenAPI document. */
 export function ssoRoutes(app: App, services: Services): void {
-  const { settings, limiter, logger } = services;
+  const { store, settings, limiter, logger } = services;
   if (!settings.oidc) return;
   const sso = new SingleSignOn(services, settings.oidc);
 
@@ -48,10 +50,17 @@ export function ssoRoutes(app: App, services: Services): void {
     }),
   );
 
-  app.get(SSO_CALLBACK_PATH, FOR_BROWSERS, ({ headers }, reply) =>
+  app.get(SSO_CALLBACK_PATH, FOR_BROWSERS, ({ headers, ip }, reply) =>
     redirect(reply, async ({ search }) => {
       const outcome = await sso.finish(publicOrigin(app, settings), search, headers);
-      return "refusal" in outcome ? refused(outcome.refusal, outcome.cookies) : outcome;
+      if ("person" in outcome) {
+        await recordEntry(store, ACTIONS[outcome.how], outcome.person);
+        return outcome;
+      }
+      const { refusal, claimedEmail: email, cookies } = outcome;
+      // Only someone whom the provider signed in is worth an entry: anyone can open this address.
+      if (email) await recordFailedEntry(store, { email, address: ip, reason: `single sign-on: ${refusal}` });
+      return refused(refusal, cookies);
     }),
   );
 }

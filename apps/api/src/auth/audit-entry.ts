@@ -1,0 +1,31 @@
+import type { Me } from "@nightjar/protocol";
+import type { Store } from "@nightjar/store";
+
+type Action =
+  "createFirstAdmin" | "signIn" | "signInWithSso" | "join" | "joinWithSso" | "linkSso" | "resetPassword";
+
+/** These routes have no caller, so the audit log's own hook passes them over. */
+export function recordEntry(
+  { audit }: Store,
+  action: Action,
+  { id, name }: Pick<Me, "id" | "name">,
+): Promise<void> {
+  return audit.record({ actor: { id, name }, action, target: { kind: "person", id, name } });
+}
+
+/** Only an account's name is kept, and never what was typed, which can be a password. */
+export async function recordFailedEntry(
+  { audit, accounts }: Store,
+  { email, address, reason }: { email?: string; address: string; reason: string },
+): Promise<void> {
+  const person = email === undefined ? null : await accounts.withEmail(email);
+  await audit.record({
+    actor: { id: null, name: "Not signed in" },
+    action: "failSignIn",
+    target: { kind: "person", ...person },
+    changes: [
+      { field: "reason", from: null, to: reason },
+      { field: "address", from: null, to: address },
+    ],
+  });
+}
