@@ -64,7 +64,7 @@ function scopeInForce(approval: Approval, { decision, scope = "once" }: Decision
 }
 
 /** Checks a request against the approval's kind and the caller's rights. */
-export function toDecision(
+function toDecision(
   approval: Approval,
   request: DecisionRequest,
   caller: Caller,
