@@ -319,3 +319,80 @@ test("a new base is told of once, whoever merged it", () => {
     { event: { type: "base.updated" } },
   ]);
 });
+
+const as = (agentId: string, event: NewEvent): NewEvent => ({ ...event, agentId });
+
+function delegated(parentId: string, callId: string, agentId: string): NewEvent {
+  const job = { type: "Explore", description: agentId, prompt: "Look", system: "", disallowedTools: [] };
+  const data = { ...job, parentId, callId, readOnly: true, skipsInstructions: true };
+  return { type: "subagent.started", agentId, data };
+}
+
+test("subagents' steps, approvals and hooks hang on the calls that started them, whatever ids they share", () => {
+  const approvalId = "00000000-0000-7000-8000-000000000000";
+  const request = { kind: "plan", callId: "x", plan: "" } as const;
+  const run = {
+    key: "k",
+    event: "PreToolUse",
+    kind: "command",
+    label: "gate",
+    file: null,
+    callId: "x",
+  } as const;
+  const events = logOf(
+    ...[
+      replied("x", "y"),
+      started("x"),
+      delegated("root", "x", "a"),
+      started("y"),
+      delegated("root", "y", "b"),
+    ],
+    ...[as("a", replied("x")), as("b", replied("x")), as("a", started("x")), delegated("a", "x", "deep")],
+    as("deep", replied("x")),
+    as("deep", { type: "approval.requested", data: { approvalId, request, deadline: ENVELOPE.at } }),
+    as("b", { type: "hook.started", data: run }),
+    as("b", {
+      type: "hook.finished",
+      data: { ...run, outcome: "ok", output: "", effect: {}, durationMs: 7 },
+    }),
+    as("b", finished("x", "b's own")),
+    finished("y", "b's summary"),
+    { type: "status.changed", data: { status: "waiting", reason: { code: "approval", message: "" } } },
+    { type: "approval.decided", data: { approvalId, decision: "allow", scope: "once", expired: false, by } },
+    { type: "status.changed", data: { status: "running", reason: null } },
+    { type: "status.changed", data: { status: "cancelled", reason: null } },
+  );
+  const holding = (...calls: object[]) => ({ entries: [{ number: 1, calls }] });
+  const timeline = fold(events.slice(0, -1));
+  expect(timeline).toMatchObject(
+    holding(
+      {
+        running: true,
+        subagent: holding({
+          running: true,
+          subagent: holding({ approvals: [{ outcome: { decision: "allow" } }] }),
+        }),
+      },
+      {
+        running: false,
+        result: { text: "b's summary" },
+        subagent: holding({
+          result: { text: "b's own" },
+          hooks: [{ running: false, result: { durationMs: 7 } }],
+        }),
+      },
+    ),
+  );
+  expect(timeline.progress?.steps).toBe(4);
+  timeline.add(events.slice(-1));
+  const stopped = { running: false, subagent: { isOpen: false } };
+  expect(callsOf(timeline)[0]).toMatchObject({ ...stopped, subagent: holding(stopped) });
+});
+
+test("one agent's reply does not end another's stream", () => {
+  const live = new LiveTexts();
+  const chunk = { taskId: "t", channel: "text", afterSeq: 1, offset: 0 } as const;
+  for (const agentId of [undefined, "a", "b"]) live.add({ ...chunk, agentId, text: agentId ?? "root" });
+  for (const event of logOf(as("a", replied()))) live.see(event);
+  expect([...live.copy().values()]).toEqual(["root", "b"]);
+});

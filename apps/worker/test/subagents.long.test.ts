@@ -37,7 +37,9 @@ describe("a subagent", () => {
         look: steps(together(sameId("Read", { file_path: "README.md" })), bash("touch no"), write("no", ""), {
           text: "It greets.",
         }),
-        make: steps(together(sameId("Write", { file_path: "made.txt", content: "made\n" })), { text: "Made." }),
+        make: steps(together(sameId("Write", { file_path: "made.txt", content: "made\n" })), {
+          text: "Made.",
+        }),
       }),
     });
     const task = await rig.submit();
@@ -87,7 +89,9 @@ describe("a subagent", () => {
     await task.settles("finished");
     const modelOf = (name: string) => requestsOf(rig.model.requests, name)[0]?.model;
     expect([modelOf("a"), modelOf("b")]).toEqual(["small-haiku-1", "scripted"]);
-    expect((await task.all("notice")).map(({ data }) => data.message).join()).toContain("no saved model that opus");
+    expect((await task.all("notice")).map(({ data }) => data.message).join()).toContain(
+      "no saved model that opus",
+    );
     expect(resultsOf(rig.model.requests, "root")[2]).toContain("The subagent failed before it had finished.");
   });
 
@@ -105,7 +109,9 @@ describe("a subagent", () => {
     expect((await task.settles("waiting", "maxSteps")).steps).toBe(3);
     await rig.store.commands.update(task.id, { limits: { maxSteps: 50 } }, ADMIN);
     await task.settles("finished");
-    expect(resultsOf(rig.model.requests, "three")).toEqual([expect.stringContaining("There is no tool Agent")]);
+    expect(resultsOf(rig.model.requests, "three")).toEqual([
+      expect.stringContaining("There is no tool Agent"),
+    ]);
   });
 
   test("that waits for an approval holds up no other, and then the task lets go", async () => {
@@ -122,7 +128,9 @@ describe("a subagent", () => {
     await task.settles("waiting", "approval");
     expect(await task.all("subagent.finished")).toHaveLength(1);
     const { items } = await rig.store.approvals.list({ taskId: task.id, status: "pending", limit: 10 });
-    expect(items).toMatchObject(Array(2).fill({ reason: expect.stringContaining("the subagent general-purpose") }));
+    expect(items).toMatchObject(
+      Array(2).fill({ reason: expect.stringContaining("the subagent general-purpose") }),
+    );
     for (const approval of items) {
       const decision = "input" in approval && approval.input.includes("touch a") ? "allow" : "deny";
       await rig.store.approvals.decide(approval.id, { decision, scope: "once", expired: false, by: ADMIN });
@@ -146,7 +154,9 @@ describe("a subagent", () => {
     await task.settles("cancelled");
     await task.say("Go on");
     expect(Object.keys(await task.delivered())).toEqual(["README.md", "first", "slow"]);
-    expect(resultsOf(rig.model.requests, "root").slice(1)).toEqual(Array(2).fill(expect.stringContaining("interrupted")));
+    expect(resultsOf(rig.model.requests, "root").slice(1)).toEqual(
+      Array(2).fill(expect.stringContaining("interrupted")),
+    );
 
     const inside = (await task.all("model.replied")).find(({ agentId }) => agentId !== ROOT_AGENT)?.seq ?? 0;
     const fork = rig.follow((await rig.store.commands.fork(task.id, { seq: inside }, ADMIN)).id);
@@ -188,7 +198,10 @@ describe("a worktree", () => {
     });
     const { requests } = rig.model;
     expect(resultsOf(requests, "a")).toEqual(["early\ndependency"]);
-    expect(resultsOf(requests, "b")).toEqual(["?? early.txt", expect.stringContaining("not in your worktree")]);
+    expect(resultsOf(requests, "b")).toEqual([
+      "?? early.txt",
+      expect.stringContaining("not in your worktree"),
+    ]);
     expect(resultsOf(requests, "root").join()).toContain("Its changes conflict with yours in same.txt.");
     expect(resultsOf(requests, "root").at(-1)).toMatch(/^<{7} .*\n[ab]\n={7}\n[ab]\n>{7} .*$/);
     const merges = (await task.all("tool.finished")).flatMap(({ data: { details } }) =>
@@ -227,7 +240,10 @@ describe("a worktree", () => {
       script: byJob({
         root: steps({ calls: [job("outer", WORKTREE)] }),
         outer: steps(write("outer", "1\n"), { calls: [job("inner", WORKTREE)] }, bash("cat inner > seen")),
-        inner: steps(bash("cat outer > inner; git add inner; git commit -qm mine"), bash("touch late; git log -1 --format=%s")),
+        inner: steps(
+          bash("cat outer > inner; git add inner; git commit -qm mine"),
+          bash("touch late; git log -1 --format=%s"),
+        ),
       }),
     });
     const task = await rig.submit();
@@ -235,8 +251,16 @@ describe("a worktree", () => {
     await rig.worker.stop();
     await rig.addWorker("other");
     await task.decide();
-    expect(await task.delivered()).toEqual({ "README.md": "Hello\n", outer: "1\n", inner: "1\n", seen: "1\n", late: "" });
+    expect(await task.delivered()).toEqual({
+      "README.md": "Hello\n",
+      outer: "1\n",
+      inner: "1\n",
+      seen: "1\n",
+      late: "",
+    });
     expect(resultsOf(rig.model.requests, "inner").at(-1)).toBe("mine");
-    expect(textsOf(requestsOf(rig.model.requests, "inner").at(-1), "user").join()).toContain("The sandbox was rebuilt");
+    expect(textsOf(requestsOf(rig.model.requests, "inner").at(-1), "user").join()).toContain(
+      "The sandbox was rebuilt",
+    );
   });
 });

@@ -3,6 +3,7 @@ import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react
 import { Download } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { api } from "../lib/api.ts";
+import { useCanWrite } from "../lib/queries.ts";
 import { Diff } from "../text/diff.tsx";
 import { type DiffFile, diffFiles } from "../text/diff-files.ts";
 import { Exact } from "../text/exact.tsx";
@@ -85,6 +86,7 @@ function SinceSwitch({ current, onChange }: { current: Since; onChange(since: Si
 export function Changes({ task, log }: { task: Task; log: TaskLog }): ReactNode {
   const [since, setSince] = useState<Since>("base");
   const review = useSavedReview(task.id);
+  const canWrite = useCanWrite(task.teamId);
   const hasEarlierTurn = task.turn > 1;
   const whole = useDiff(task.id, log, "base");
   // Also for a draft that was written in that view.
@@ -110,8 +112,8 @@ export function Changes({ task, log }: { task: Task; log: TaskLog }): ReactNode 
         <Loaded query={diff}>
           {(text) => (
             <>
-              <OtherComments shown={shown} />
-              {shown.length > 0 && (
+              {canWrite && <OtherComments shown={shown} />}
+              {canWrite && shown.length > 0 && (
                 <p className="text-muted text-xs">
                   Choose a line to comment on it.
                   <span className="pointer-coarse:hidden">
@@ -123,9 +125,9 @@ export function Changes({ task, log }: { task: Task; log: TaskLog }): ReactNode 
               {text === "" ? (
                 <Nothing>{VIEWS.find((view) => view.since === since)?.nothing}</Nothing>
               ) : (
-                <Diff diff={text} Row={CommentableLine} />
+                <Diff diff={text} Row={canWrite ? CommentableLine : undefined} />
               )}
-              <SendReview taskId={task.id} request={() => toRequest(review, files)} />
+              {canWrite && <SendReview taskId={task.id} request={() => toRequest(review, files)} />}
             </>
           )}
         </Loaded>

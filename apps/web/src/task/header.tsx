@@ -7,7 +7,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { api } from "../lib/api.ts";
-import { useMe } from "../lib/queries.ts";
+import { useCanWrite, useMe } from "../lib/queries.ts";
 import { OutcomeBadge } from "../rehearsal/outcome-badge.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
 import { needsPerson } from "../tasks/reasons.ts";
@@ -56,11 +56,14 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
   const [editing, setEditing] = useState(false);
   const [deleting, setDeleting] = useState(false);
   const me = useMe().data;
-  const mayDelete = hasEnded(task.status) && (me?.role === "admin" || me?.id === task.createdBy.id);
-  const hasAgent = task.kind === "task";
+  const canWrite = useCanWrite(task.teamId);
+  const mayDelete =
+    canWrite && hasEnded(task.status) && (me?.role === "admin" || me?.id === task.createdBy.id);
+  const maySteer = canWrite && task.kind === "task";
   const cancel = useCommand("cancelTask");
   const compact = useCommand("compactTask");
-  const mayUpdate = hasEnded(task.status) && task.commit !== null && task.pullRequest?.state !== "merged";
+  const mayUpdate =
+    canWrite && hasEnded(task.status) && task.commit !== null && task.pullRequest?.state !== "merged";
   const update = useMutation({
     mutationFn: () => api.updateFromBase(task.id),
     onError: (error) => toast.error(error.message),
@@ -87,12 +90,17 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
           >
             {task.repoName}
           </Link>
+          {task.batchId && (
+            <Link href={`/batches/${task.batchId}`} prefetch={false} className="link shrink-0 py-1">
+              In a batch
+            </Link>
+          )}
           <span className="truncate max-sm:hidden">
             <span className="mr-2">·</span>Started by {task.createdBy.name}, <Ago time={task.createdAt} />
           </span>
         </div>
       </div>
-      {!hasEnded(task.status) && (
+      {canWrite && !hasEnded(task.status) && (
         <Button icon={CircleStop} busy={cancel.isPending || log.isCancelling} onClick={() => cancel.mutate()}>
           Cancel
         </Button>
@@ -113,8 +121,8 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
         trigger={<Button icon={Ellipsis} aria-label="Task actions" />}
         actions={[
           mayUpdate && { label: "Update from base", icon: GitMerge, run: () => update.mutate() },
-          hasAgent && { label: "Mode, model and limits", icon: Settings2, run: () => setEditing(true) },
-          hasAgent && { label: "Compact the context", icon: FoldVertical, run: () => compact.mutate() },
+          maySteer && { label: "Mode, model and limits", icon: Settings2, run: () => setEditing(true) },
+          maySteer && { label: "Compact the context", icon: FoldVertical, run: () => compact.mutate() },
           { label: "Export as JSONL", icon: Download, run: () => download(api.exportUrl(task.id)) },
           mayDelete && { label: "Delete", icon: Trash2, run: () => setDeleting(true) },
         ]}

@@ -8,6 +8,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { AttemptBar } from "../best-of/attempt-bar.tsx";
 import { api, hasStatus } from "../lib/api.ts";
 import { usePathId } from "../lib/hooks.ts";
+import { useCanWrite } from "../lib/queries.ts";
 import { ProofPanel } from "../proof/proof-panel.tsx";
 import { RehearsalView } from "../rehearsal/rehearsal-view.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
@@ -62,6 +63,7 @@ function PaneSwitch({ panes, current, className, onChange }: PaneSwitchProps): R
 function TaskView({ loaded }: { loaded: Task }): ReactNode {
   const log = useFeedPart((feed) => feed.log);
   const connection = useFeedPart((feed) => feed.connection);
+  const canWrite = useCanWrite(loaded.teamId);
   const [pane, setPane] = useState<Pane>("activity");
   // Part of a log would show approvals that have long been decided.
   if (!log || log.progress.lastSeq < loaded.lastSeq) {
@@ -107,7 +109,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
           )}
         >
           <Activity task={task} log={log} />
-          <Composer task={task} />
+          {canWrite && <Composer task={task} />}
         </div>
         <PaneSwitch
           panes={["result", "network"]}

@@ -68,10 +68,15 @@ export async function startScene(
   }
 
   /** A reply is chosen by how many the conversation holds, so a repeated request gets the same one. */
-  async function submit(...replies: Reply[]) {
+  function learn(...replies: Reply[]) {
     const prompt = randomUUID();
     const requests: SeenRequest[] = [];
     scripts.set(prompt, { replies, requests });
+    return { prompt, requests };
+  }
+
+  async function submit(...replies: Reply[]) {
+    const { prompt, requests } = learn(...replies);
     const { id, branch } = await client.createTask({ repoId: repo.id, prompt });
     const all = async <Type extends EventType>(type: Type) =>
       (await deployment.events(id)).flatMap((event) =>
@@ -95,7 +100,7 @@ export async function startScene(
   }
 
   const kept = parts.move();
-  return { ...deployment, redis, hold, submit, [Symbol.asyncDispose]: () => kept.disposeAsync() };
+  return { ...deployment, redis, hold, learn, submit, [Symbol.asyncDispose]: () => kept.disposeAsync() };
 }
 
 /** A reply that stays open the first time that it is asked for. */

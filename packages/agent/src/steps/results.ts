@@ -41,7 +41,6 @@ export function textForModel({ models, log }: Surroundings, text: string, remark
 export async function afterCall(around: Surroundings, call: CallFacts, ran: Ran): Promise<Aftermath> {
   const { result, outcome } = ran;
   const after: Aftermath = { text: result.text, remarks: [], events: [...(result.events ?? [])] };
-  if (around.signal.aborted) return after;
   const occasion: HookOccasion = {
     point: outcome === "ok" ? "PostToolUse" : "PostToolUseFailure",
     call,
@@ -56,7 +55,8 @@ export async function afterCall(around: Surroundings, call: CallFacts, ran: Ran)
     for (const words of [decision === "deny" && reason, text])
       if (words) after.remarks.push(`From a hook: ${words}`);
   }
-  for (const addOn of around.addOns) {
+  // Only hooks hear of a call that ends as the run does, since one of them may have to withhold its result.
+  for (const addOn of around.signal.aborted ? [] : around.addOns) {
     const addition = await addOn.afterCall?.(inWorkspaceTerms(call), result, around);
     after.events.push(...(addition?.events ?? []));
     if (addition?.text) after.remarks.push(addition.text);

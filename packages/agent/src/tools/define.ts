@@ -61,7 +61,10 @@ function withoutNulls(_key: string, value: unknown): unknown {
   return value ?? undefined;
 }
 
-function parseInput<Input>({ name, input, keepsNulls }: ToolSpec<Input>, text: string): { value: Input } | ToolResult {
+function parseInput<Input>(
+  { name, input, keepsNulls }: ToolSpec<Input>,
+  text: string,
+): { value: Input } | ToolResult {
   let json: unknown;
   try {
     json = JSON.parse(text.trim() || "{}", keepsNulls ? undefined : withoutNulls);

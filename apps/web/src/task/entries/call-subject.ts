@@ -1,4 +1,4 @@
-import { Todo, type ToolCall } from "@nightjar/protocol";
+import { asInWorkspace, Todo, type ToolCall } from "@nightjar/protocol";
 import { z } from "zod";
 import { repoPath, todoProgress } from "../../lib/format.ts";
 
@@ -10,6 +10,8 @@ const Input = z.object({
   url: text,
   query: text,
   plan: text,
+  skill: text,
+  description: text,
   todos: z.array(Todo).optional().catch(undefined),
   questions: z
     .array(z.object({ question: text }))
@@ -17,17 +19,25 @@ const Input = z.object({
     .catch(undefined),
 });
 
+/** Null for a tool that is not an MCP server's. */
+export function mcpName({ name }: ToolCall): { server: string; tool: string } | null {
+  const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
+  return server && tool ? { server, tool } : null;
+}
+
 /** The fields that say what a call is about. A model's input may be anything, broken JSON included. */
-export function knownInput({ input }: ToolCall): z.infer<typeof Input> {
+export function knownInput(call: ToolCall): z.infer<typeof Input> {
   try {
-    return Input.parse(JSON.parse(input));
+    // The same names can mean anything to an MCP server.
+    return mcpName(call) ? {} : Input.parse(JSON.parse(call.input));
   } catch {
     return {};
   }
 }
 
 export function callSubject(call: ToolCall): string {
-  const { command, file_path, pattern, url, query, plan, todos, questions } = knownInput(call);
+  const { command, file_path, pattern, url, query, plan, todos, questions, skill, description } =
+    knownInput(call);
   if (todos) return todos.find(({ status }) => status === "in_progress")?.content ?? todoProgress(todos);
   if (plan)
     return (
@@ -36,5 +46,7 @@ export function callSubject(call: ToolCall): string {
         .split("\n", 1)[0]
         ?.replace(/^#+\s*/, "") ?? ""
     );
-  return command ?? pattern ?? url ?? query ?? questions?.[0]?.question ?? repoPath(file_path ?? "");
+  const named =
+    mcpName(call)?.tool ?? command ?? pattern ?? url ?? query ?? questions?.[0]?.question ?? skill;
+  return named ?? (file_path === undefined ? (description ?? "") : repoPath(asInWorkspace(file_path)));
 }

@@ -1,6 +1,8 @@
 import type { EventData, ResultImage } from "@nightjar/protocol";
 import { streamSlot } from "@nightjar/sdk";
 import {
+  BookOpenText,
+  Bot,
   ClipboardList,
   FilePen,
   FilePlus2,
@@ -10,13 +12,14 @@ import {
   ListChecks,
   type LucideIcon,
   MessageCircleQuestion,
+  Plug,
   Search,
   ShieldCheck,
   SquareTerminal,
   Wrench,
 } from "lucide-react";
 import Image from "next/image";
-import { memo, type ReactNode } from "react";
+import { memo, type ReactNode, use } from "react";
 import { api } from "../../lib/api.ts";
 import { formatDuration } from "../../lib/format.ts";
 import { Rule, Why } from "../../policy/why.tsx";
@@ -27,9 +30,12 @@ import { Badge } from "../../ui/notice.tsx";
 import { Approval } from "../approvals/approval.tsx";
 import { useFeed } from "../feed-context.ts";
 import type { CallView } from "../log/entries.ts";
-import { callSubject, knownInput } from "./call-subject.ts";
+import { AgentContext, type DrawEntry } from "./agent-context.ts";
+import { callSubject, knownInput, mcpName } from "./call-subject.ts";
 import { Classified } from "./classified.tsx";
+import { HookRun } from "./hook-run.tsx";
 import { CommandLine, LiveOutput, RunCard } from "./run-card.tsx";
+import { Subagent } from "./subagent.tsx";
 
 type Result = EventData<"tool.finished">;
 
@@ -38,6 +44,9 @@ const OPEN_DIFF_CHARS = 2000;
 /** A command as short as this fits in its card's heading, even on a phone. */
 const SHORT_COMMAND = /^.{0,20}$/;
 const ICONS = new Map<string, LucideIcon>([
+  ["Agent", Bot],
+  ["Skill", BookOpenText],
+  ["ToolSearch", Search],
   ["Read", FileText],
   ["Edit", FilePen],
   ["Write", FilePlus2],
@@ -124,44 +133,62 @@ function startsOpen({ running, result }: CallView, isCommand: boolean): boolean 
   return isCommand || image !== undefined || outcome === "error" || outcome === "denied";
 }
 
-export const Call = memo(function Call({ view }: { view: CallView }): ReactNode {
-  const { call, running, result, approvals, classified } = view;
+function CallCard({ view }: { view: CallView }): ReactNode {
+  const { call, running, result } = view;
+  const agentId = use(AgentContext);
   const { command, plan } = knownInput(call);
+  const mcp = mcpName(call);
   const subject = callSubject(call);
+  const showsInput = command === undefined && plan === undefined && (result?.outcome !== "ok" || mcp);
+  return (
+    <RunCard
+      icon={mcp ? Plug : (ICONS.get(call.name) ?? Wrench)}
+      name={mcp?.server ?? call.name}
+      subject={subject}
+      running={running}
+      ending={<Ending view={view} />}
+      open={startsOpen(view, command !== undefined)}
+    >
+      {command !== undefined && !(SHORT_COMMAND.test(command) && (running || result)) && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+        <div tabIndex={0} className="max-h-40 overflow-y-auto focus-visible:-outline-offset-2">
+          <CommandLine command={command} />
+        </div>
+      )}
+      {plan !== undefined && (
+        <div className="px-3 py-2">
+          <Markdown text={plan} />
+        </div>
+      )}
+      {showsInput && <Output label="Input" text={call.input} />}
+      {running && <LiveOutput slot={streamSlot({ channel: "tool", callId: call.callId, agentId })} />}
+      {result && <ResultView result={result} subject={subject} />}
+      <Grounds view={view} />
+    </RunCard>
+  );
+}
+
+export const Call = memo(function Call({ view, draw }: { view: CallView; draw: DrawEntry }): ReactNode {
+  const { approvals, classified, hooks, subagent } = view;
   const isAsking = approvals.some(({ outcome }) => outcome === "pending");
-  const showsInput = command === undefined && plan === undefined && result?.outcome !== "ok";
+  const hookRuns = (areAfter: boolean): ReactNode =>
+    hooks.map(
+      // biome-ignore lint/suspicious/noArrayIndexKey: the list only grows, and one hook can be in it twice
+      (hook, index) => hook.event.startsWith("Post") === areAfter && <HookRun key={index} hook={hook} />,
+    );
   return (
     <>
+      {hookRuns(false)}
       {classified && <Classified ruling={classified} />}
       {approvals.map((approval) => (
         <Approval key={approval.id} approval={approval} />
       ))}
-      {!isAsking && (
-        <RunCard
-          icon={ICONS.get(call.name) ?? Wrench}
-          name={call.name}
-          subject={subject}
-          running={running}
-          ending={<Ending view={view} />}
-          open={startsOpen(view, command !== undefined)}
-        >
-          {command !== undefined && !(SHORT_COMMAND.test(command) && (running || result)) && (
-            // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
-            <div tabIndex={0} className="max-h-40 overflow-y-auto focus-visible:-outline-offset-2">
-              <CommandLine command={command} />
-            </div>
-          )}
-          {plan !== undefined && (
-            <div className="px-3 py-2">
-              <Markdown text={plan} />
-            </div>
-          )}
-          {showsInput && <Output label="Input" text={call.input} />}
-          {running && <LiveOutput slot={streamSlot({ channel: "tool", callId: call.callId })} />}
-          {result && <ResultView result={result} subject={subject} />}
-          <Grounds view={view} />
-        </RunCard>
+      {subagent ? (
+        <Subagent view={view} subagent={subagent} draw={draw} />
+      ) : (
+        !isAsking && <CallCard view={view} />
       )}
+      {hookRuns(true)}
     </>
   );
 });

@@ -20,6 +20,7 @@ import type { Entry, EntryOf } from "../log/entries.ts";
 import { GitText } from "../reason-text.tsx";
 import { Check } from "./check.tsx";
 import { EventNote } from "./event-note.tsx";
+import { HookRun } from "./hook-run.tsx";
 import { Note } from "./note.tsx";
 import { Proving } from "./proving.tsx";
 import { Setup } from "./setup.tsx";
@@ -126,6 +127,10 @@ function Delivery({ entry: { branch, commit, files } }: { entry: EntryOf<"delive
   );
 }
 
+function drawEntry(entry: Entry): ReactNode {
+  return <EntryView key={entry.seq} entry={entry} />;
+}
+
 function contentOf(entry: Entry): ReactNode {
   switch (entry.kind) {
     case "message":
@@ -135,9 +140,11 @@ function contentOf(entry: Entry): ReactNode {
     case "check":
       return <Check entry={entry} />;
     case "proof":
-      return <Proving entry={entry}>{(part) => <EntryView key={part.seq} entry={part} />}</Proving>;
+      return <Proving entry={entry}>{drawEntry}</Proving>;
     case "step":
-      return <Step entry={entry} />;
+      return <Step entry={entry} draw={drawEntry} />;
+    case "hook":
+      return <HookRun hook={entry.hook} />;
     case "approval":
       return <Approval approval={entry.approval} />;
     case "refusals":

@@ -30,6 +30,7 @@ import { Output } from "../../text/output.tsx";
 import { Ago } from "../../ui/time.tsx";
 import { type NoteEvent, TOLD } from "../log/entries.ts";
 import { GitText } from "../reason-text.tsx";
+import { LoadedItems, McpConnected, McpFailed } from "./add-on-notes.tsx";
 import { Classified } from "./classified.tsx";
 import { Note } from "./note.tsx";
 import { Patches } from "./patches.tsx";
@@ -221,6 +222,18 @@ export function EventNote({ event: { type, data } }: { event: NoteEvent }): Reac
           <code className="text-code">{shortCommit(data.baseCommit)}</code>.
         </Note>
       );
+    case "message.prepared":
+      return (
+        <Note icon={MessageSquareWarning} tone="warn">
+          The agent was not given the message. {data.refused}
+        </Note>
+      );
+    case "config.added":
+      return <LoadedItems items={data.items} />;
+    case "mcp.connected":
+      return <McpConnected {...data} />;
+    case "mcp.failed":
+      return <McpFailed {...data} />;
     case "turn.finished":
       return <Note icon={Flag}>{verdictInWords(data)}</Note>;
   }

@@ -1,8 +1,10 @@
+import { streamSlot } from "@nightjar/sdk";
 import { Brain } from "lucide-react";
-import { type ReactNode, useDeferredValue } from "react";
+import { type ReactNode, use, useDeferredValue } from "react";
 import { Markdown } from "../../text/markdown.tsx";
 import { Spinner } from "../../ui/button.tsx";
 import { useLiveText } from "../feed-context.ts";
+import { AgentContext } from "./agent-context.ts";
 import { Note } from "./note.tsx";
 
 export function Reasoning({ text, open }: { text: string; open?: boolean }): ReactNode {
@@ -16,8 +18,9 @@ export function Reasoning({ text, open }: { text: string; open?: boolean }): Rea
 
 /** The reply that the model is writing, and what the task is busy with. */
 export function LiveReply({ activity }: { activity: string | null }): ReactNode {
-  const reasoning = useLiveText("reasoning");
-  const text = useLiveText("text");
+  const agentId = use(AgentContext);
+  const reasoning = useLiveText(streamSlot({ channel: "reasoning", agentId }));
+  const text = useLiveText(streamSlot({ channel: "text", agentId }));
   // Parsing may lag behind the stream, but must not outlast it: the stored reply has then taken its place.
   const laggingText = useDeferredValue(text);
   return (

@@ -7,7 +7,7 @@ import { Exact } from "../../text/exact.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { useFeed } from "../feed-context.ts";
 
-type Checkpoint = EventData<"checkpoint.saved">;
+type Checkpoint = EventData<"checkpoint.saved" | "worktree.saved">;
 
 function StoredPatch({ blobId }: { blobId: string }): ReactNode {
   const { taskId } = useFeed();

@@ -1,11 +1,14 @@
 import { Ellipsis, GitFork, History } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useCanWrite } from "../../lib/queries.ts";
 import { Button } from "../../ui/button.tsx";
 import { Menu } from "../../ui/menu.tsx";
+import { useFeed } from "../feed-context.ts";
 import { type Cut, RewindDialog } from "../rewind-dialog.tsx";
 
 export function StepMenu({ seq, place }: { seq: number; place: string }): ReactNode {
   const [cut, setCut] = useState<Cut>();
+  if (!useCanWrite(useFeed().teamId)) return null;
   return (
     <>
       <Menu

@@ -1,5 +1,5 @@
 import { FileDiff, Scissors } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import {
   formatCost,
   formatCount,
@@ -12,6 +12,7 @@ import {
 import { Markdown } from "../../text/markdown.tsx";
 import { useFeedPart } from "../feed-context.ts";
 import type { EntryOf } from "../log/entries.ts";
+import { AgentContext, type DrawEntry } from "./agent-context.ts";
 import { Call } from "./call.tsx";
 import { Reasoning } from "./live-reply.tsx";
 import { Note } from "./note.tsx";
@@ -22,6 +23,8 @@ type StepEntry = EntryOf<"step">;
 
 function StepHeading({ entry: { number, reply, seq, at, isSummary } }: { entry: StepEntry }): ReactNode {
   const isTasksModel = useFeedPart(({ log }) => log?.progress.model === reply.model);
+  const isRoots = use(AgentContext) === undefined;
+  const Heading = isRoots ? "h2" : "h3";
   const { usage, durationMs } = reply;
   const facts = [
     formatMoment(at),
@@ -31,17 +34,17 @@ function StepHeading({ entry: { number, reply, seq, at, isSummary } }: { entry: 
   ];
   return (
     <div className="flex items-center gap-2 text-muted text-xs">
-      <h2 title={facts.join(" · ")} className="shrink-0 font-medium">
+      <Heading title={facts.join(" · ")} className="shrink-0 font-medium">
         {isSummary ? "Summary" : `Step ${number}`}
-      </h2>
+      </Heading>
       {!isTasksModel && <span className="truncate">by {modelId(reply.model)}</span>}
       <span className="min-w-4 flex-1 border-t" />
-      <StepMenu seq={seq} place={`step ${number}`} />
+      {isRoots && <StepMenu seq={seq} place={`step ${number}`} />}
     </div>
   );
 }
 
-export function Step({ entry }: { entry: StepEntry }): ReactNode {
+export function Step({ entry, draw }: { entry: StepEntry; draw: DrawEntry }): ReactNode {
   const { reply, calls, number } = entry;
   const said = (type: "text" | "reasoning"): string =>
     reply.blocks.flatMap((block) => (block.type === type ? block.text : [])).join("\n\n");
@@ -63,7 +66,7 @@ export function Step({ entry }: { entry: StepEntry }): ReactNode {
         </Note>
       )}
       {calls.map((view) => (
-        <Call key={view.call.callId} view={view} />
+        <Call key={view.call.callId} view={view} draw={draw} />
       ))}
       {paths.size > 0 && (
         <Note icon={FileDiff} more={<Patches checkpoints={checkpoints} />}>

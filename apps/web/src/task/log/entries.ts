@@ -16,6 +16,15 @@ export interface ApprovalView {
   outcome: Decision | "pending" | "void";
 }
 
+export type HookView = EventData<"hook.started"> & { running: boolean; result?: EventData<"hook.finished"> };
+
+export type SubagentView = EventData<"subagent.started"> & {
+  agentId: string;
+  entries: Entry[];
+  /** Its call has no result, and can still get one. */
+  isOpen: boolean;
+};
+
 export interface CallView {
   call: ToolCall;
   running: boolean;
@@ -24,8 +33,10 @@ export interface CallView {
   rule?: RuleSource;
   classified?: EventData<"classifier.decided">;
   result?: EventData<"tool.finished">;
-  checkpoint?: EventData<"checkpoint.saved">;
+  checkpoint?: EventData<"checkpoint.saved" | "worktree.saved">;
   approvals: ApprovalView[];
+  hooks: HookView[];
+  subagent?: SubagentView;
 }
 
 /** The events that are each shown as one line. */
@@ -52,6 +63,10 @@ export type NoteEvent = EventOf<
   | "update.merged"
   | "base.updated"
   | "turn.finished"
+  | "message.prepared"
+  | "config.added"
+  | "mcp.connected"
+  | "mcp.failed"
 >;
 
 /** The kinds of `context.added` that are shown, and how. */
@@ -64,6 +79,7 @@ export const TOLD: Partial<Record<EventData<"context.added">["kind"], string>> =
   hidden: "Told the agent what is out of its reach",
   withheld: "Sent the agent back, since its change may not be delivered",
   repair: "Sent the failures back to the agent",
+  hook: "Passed a hook's words on to the agent",
 };
 
 export type EntryContent =
@@ -73,6 +89,7 @@ export type EntryContent =
   | { kind: "proof"; commit: string; running: boolean; result?: EventData<"proof.finished">; parts: Entry[] }
   | { kind: "step"; number: number; reply: EventData<"model.replied">; calls: CallView[]; isSummary: boolean }
   | { kind: "approval"; approval: ApprovalView }
+  | { kind: "hook"; hook: HookView }
   | { kind: "refusals"; refused: ReadonlyMap<string, EventData<"network.denied">> }
   | { kind: "modelFailures"; count: number; last: EventData<"model.failed"> }
   | { kind: "pushFailures"; count: number; last: EventData<"delivery.failed"> }

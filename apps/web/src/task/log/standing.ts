@@ -1,4 +1,11 @@
-import { type EventData, type LeftOut, type TaskEvent, type Todo, withoutRewound } from "@nightjar/protocol";
+import {
+  type EventData,
+  type LeftOut,
+  ROOT_AGENT,
+  type TaskEvent,
+  type Todo,
+  withoutRewound,
+} from "@nightjar/protocol";
 import { type HostUse, networkOf } from "./network.ts";
 
 /** Where things stand at the end of the log. */
@@ -57,8 +64,9 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     activity: null,
   };
   for (const event of withoutRewound(events)) {
-    const { type, data, seq } = event;
-    if (type === "tool.finished" && data.details?.kind === "todos") standing.todos = data.details.todos;
+    const { type, data, seq, agentId } = event;
+    if (type === "tool.finished" && data.details?.kind === "todos" && agentId === ROOT_AGENT)
+      standing.todos = data.details.todos;
     if (type === "checkpoint.saved") Object.assign(standing, { leftOut: data.leftOut, checkpointSeq: seq });
     if (type === "status.changed") Object.assign(standing, { isCancelling: false, statusSeq: seq });
     if (type === "base.pinned") standing.isBasePinned = true;

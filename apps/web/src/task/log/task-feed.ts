@@ -17,6 +17,7 @@ export interface TaskLog extends Standing {
 /** Follows one task. Its parts change apart, so that streamed text does not draw the timeline again. */
 export class TaskFeed {
   readonly taskId: string;
+  readonly teamId: string;
   readonly kind: TaskKind;
   log: TaskLog | undefined;
   live: ReadonlyMap<string, string> = new Map();
@@ -26,7 +27,8 @@ export class TaskFeed {
   readonly #listeners = new Set<() => void>();
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor({ id, kind }: Task) {
+  constructor({ id, teamId, kind }: Task) {
+    this.teamId = teamId;
     this.taskId = id;
     this.kind = kind;
   }
