@@ -39,7 +39,7 @@ const WITHOUT_SPECIFIER = [
   "KillShell",
 ];
 const KNOWN_TOOLS = [
-  ...["Bash", "Read", "Edit", "WebFetch", "Http", "Agent", "Skill"],
+  ...["Bash", "Read", "Edit", "WebFetch", "Http", "Agent", "Skill", "Memory"],
   ...GOVERNED_BY.keys(),
   ...WITHOUT_SPECIFIER,
 ];

@@ -50,8 +50,15 @@ class UnreadableError extends Error {
   }
 }
 
-/** Reads a repo's `.claude/settings.json`. What would lose a deny or an ask is a failure, not a notice. */
-export function readSettingsFile(path: string, bytes: Uint8Array): SettingsFile {
+/**
+ * Reads a repo's `.claude/settings.json`. What would lose a deny or an ask is a failure, not a notice.
+ * `readElsewhere` are keys at the top that the caller has a use for.
+ */
+export function readSettingsFile(
+  path: string,
+  bytes: Uint8Array,
+  readElsewhere: readonly string[] = [],
+): SettingsFile {
   const encoding = getEncoding(bytes, { userEncoding: "UTF-8" });
   const text = new TextDecoder(encoding).decode(bytes);
   const locate = (remark: Remark): string =>
@@ -61,7 +68,10 @@ export function readSettingsFile(path: string, bytes: Uint8Array): SettingsFile 
       throw new UnreadableError(text.indexOf("\uFFFD"), "the file is not saved as UTF-8");
     }
     const remarks: Remark[] = [];
-    const settings = text.trim() === "" ? {} : RepoSettings.parse(readObject(parseJson(text), [], remarks));
+    const settings =
+      text.trim() === ""
+        ? {}
+        : RepoSettings.parse(readObject(without(readElsewhere, parseJson(text)), [], remarks));
     const notices = remarks.slice(0, MAX_NOTICES).map(locate);
     const unshown = remarks.length - notices.length;
     if (unshown > 0) notices.push(`${path}: ${unshown} more keys or entries were ignored.`);
@@ -85,6 +95,10 @@ function parseJson(text: string): Node {
   if (first === undefined && root !== undefined) return root;
   const cause = first && CAUSES[printParseErrorCode(first.error)];
   throw new UnreadableError(first?.offset ?? 0, cause ?? "this is not valid JSON");
+}
+
+function without(keys: readonly string[], root: Node): Node {
+  return { ...root, children: root.children?.filter(({ children }) => !keys.includes(children?.[0]?.value)) };
 }
 
 function readObject(node: Node, path: string[], remarks: Remark[]): Record<string, unknown> {

@@ -1,1 +1,12 @@
 export type * from "./agent-config.ts";
+export { CHARS_PER_TOKEN, ContextWriter, isSameItem, listSkills } from "./context.ts";
+export { invoke, type Part, parseSlash, partsOf } from "./invocation.ts";
+export { CONFIG_LIMITS } from "./limits.ts";
+export { type ConfigSources, loadAgentConfig } from "./load.ts";
+export { copyPlugin, findPlugins, type Offer } from "./marketplace.ts";
+export { carryOver, changedLines, memoryProblem, tidyMarkdown, withEntry, withReplaced } from "./memory.ts";
+export { PLUGINS_DIR, pluginRoot } from "./place.ts";
+export { type EnabledPlugin, readableFiles } from "./plugin.ts";
+export { readPolicyFiles, type SettingsFiles } from "./settings.ts";
+export { findSkill } from "./skills.ts";
+export type { FileSource } from "./tree.ts";

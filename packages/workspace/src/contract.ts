@@ -68,6 +68,13 @@ export interface OpenTaskOptions {
   onCheckedOut?(hidden: HiddenFile[], policy: PathPolicy): Promise<void>;
 }
 
+/** For reading many of a commit's files at once. No link is followed. */
+export interface CommitFiles {
+  kinds: ReadonlyMap<string, "file" | "executable" | "link" | "submodule">;
+  /** A link gives its target's path. A file past either limit is left out. */
+  read(paths: string[], limits: { fileBytes: number; totalBytes: number }): Promise<Map<string, Uint8Array>>;
+}
+
 /** A worker's bare copy of one repo, shared by its tasks and by other workers on the same data folder. */
 export interface Mirror {
   /** Fetches, and names the tips. Null asks for the default branch. */
@@ -85,6 +92,7 @@ export interface Mirror {
   listTop(commit: string): Promise<string[]>;
   /** Every file and submodule of a commit, by path, with its object id. */
   listFiles(commit: string): Promise<Map<string, string>>;
+  filesOf(commit: string | null): Promise<CommitFiles>;
   /** A folder of a commit as a tar stream, less the files that `mayRead` refuses. "" is the top. */
   archive(commit: string, folder: string, mayRead: (path: string) => boolean): AsyncIterable<Uint8Array>;
   /** Finds out whether the credential may make this branch at `commit`, and changes nothing on the remote. */

@@ -6,7 +6,7 @@ export { pruneLfsCache } from "./lfs-folder.ts";
 export { CHECKPOINT_LIMITS, type CheckpointLimits } from "./limits.ts";
 export { type MirrorOptions, openMirror } from "./mirror.ts";
 export { type PatchedFile, readPatchLines } from "./patch-lines.ts";
-export { type PeekedFiles, peek } from "./peek.ts";
+export { type PeekedCommit, type PeekedFiles, peek, peekCommit } from "./peek.ts";
 export { checkAccess } from "./remote-branches.ts";
 export { type ParsedRemote, parseRemoteUrl, type RemoteKind } from "./remote-url.ts";
 export { withoutValues } from "./screening.ts";

@@ -4,8 +4,10 @@ import { join, posix } from "node:path";
 import type { RouteOptions } from "@nightjar/sandbox/contract";
 import pLimit, { type LimitFunction } from "p-limit";
 import { archiveFolder } from "./archive.ts";
+import { commitFiles, NO_FILES } from "./commit-files.ts";
 import {
   type Base,
+  type CommitFiles,
   GitError,
   type Mirror,
   type OpenTaskOptions,
@@ -141,6 +143,10 @@ class GitMirror implements Mirror {
 
   listFiles(commit: string): Promise<Map<string, string>> {
     return idsByPath(this.store, commit);
+  }
+
+  async filesOf(commit: string | null): Promise<CommitFiles> {
+    return commit ? commitFiles(this.store, commit) : NO_FILES;
   }
 
   archive(commit: string, folder: string, mayRead: (path: string) => boolean): AsyncIterable<Uint8Array> {

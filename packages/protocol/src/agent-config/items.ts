@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { GitObjectId } from "../primitives.ts";
 
 export const ConfigKind = z.enum([
   "instructions",
@@ -29,3 +30,18 @@ export const ConfigItem = z.object({
   notes: z.array(z.string()),
 });
 export type ConfigItem = z.infer<typeof ConfigItem>;
+
+export const SlashCommand = z.object({
+  name: z.string(),
+  description: z.string(),
+  argumentHint: z.string().nullable(),
+});
+export type SlashCommand = z.infer<typeof SlashCommand>;
+
+/** What a task would find that started now. Nothing has reached a model, so no item has tokens. */
+export const FoundConfig = z.object({
+  commit: GitObjectId.nullable(),
+  items: z.array(ConfigItem),
+  commands: z.array(SlashCommand),
+});
+export type FoundConfig = z.infer<typeof FoundConfig>;

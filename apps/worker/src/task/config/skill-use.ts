@@ -1,0 +1,96 @@
+import type { Addition, Surroundings } from "@nightjar/agent";
+import { createPolicy } from "@nightjar/policy";
+import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { type AgentConfig, ContextWriter, invoke, type Part, type Skill } from "@nightjar/repo-config";
+import type { RunContext } from "../context.ts";
+import { layersFor } from "../task-policy.ts";
+import { added, roomFor } from "./given.ts";
+
+const COMMAND_TIMEOUT_MS = 120_000;
+const SHOWN_OUTPUT_CHARS = 2000;
+
+export type Expansion = Required<Addition> | { problem: string };
+
+/** One use of a skill, by the model or by a person. */
+export class SkillUse {
+  readonly #run: RunContext;
+  readonly #config: AgentConfig;
+  readonly #around: Surroundings;
+  readonly #skill: Skill;
+  readonly #parts: Part[] | string;
+
+  constructor(run: RunContext, config: AgentConfig, around: Surroundings, skill: Skill, args: string) {
+    this.#run = run;
+    this.#config = config;
+    this.#around = around;
+    this.#skill = skill;
+    this.#parts = invoke(skill, args, run.task.id);
+  }
+
+  get commands(): string[] {
+    if (typeof this.#parts === "string" || !this.#config.runsInlineCommands) return [];
+    return this.#parts.flatMap((part) => ("command" in part ? part.command : []));
+  }
+
+  /** Why it cannot be used. All its commands are judged before any runs, and nobody is asked about one. */
+  async problem(): Promise<string | null> {
+    if (typeof this.#parts === "string") return this.#parts;
+    for (const command of this.commands) {
+      const refusal = await this.#refusalOf(command);
+      if (refusal) return `Its command \`${command}\` may not run unasked. ${refusal}`;
+    }
+    return null;
+  }
+
+  /** Only after `problem` has found none. */
+  async expand(heading: string): Promise<Expansion> {
+    const { log } = this.#around;
+    const { allowedTools: allow, disallowedTools: deny } = this.#skill;
+    let body = "";
+    for (const part of typeof this.#parts === "string" ? [] : this.#parts) {
+      const filled = "text" in part ? part : await this.#outputOf(part.command);
+      if ("problem" in filled) return filled;
+      body += filled.text;
+    }
+    const writer = new ContextWriter(this.#config, roomFor("addition", this.#around));
+    writer.addSkillBody(this.#skill, heading, log.mask(body));
+    const rules = allow.length + deny.length > 0 ? { allow, deny } : undefined;
+    return { text: writer.text, events: [added(writer.items, log, rules)] };
+  }
+
+  async #refusalOf(command: string): Promise<string | null> {
+    const { policy, log, offers } = this.#around;
+    if (!offers("Bash")) return "This agent has no Bash tool.";
+    const action = { kind: "shell", tool: "Bash", command, cwd: WORKSPACE_DIR, input: { command } } as const;
+    const { mode } = log.state.options;
+    const { decision, reason } = policy.judge(action, mode);
+    if (decision === "allow") return null;
+    const { allowedTools: allow } = this.#skill;
+    // Only in dontAsk can a denial be for want of an allow rule.
+    if (allow.length === 0 || this.#around.subagent || (decision === "deny" && mode !== "dontAsk"))
+      return reason;
+    const own = {
+      name: "files",
+      settings: { permissions: { allow } },
+      mayLoosen: this.#run.repo.trusted,
+    } as const;
+    const widened = await createPolicy([...layersFor(this.#run), own]);
+    return widened.judge(action, mode).decision === "allow" ? null : reason;
+  }
+
+  async #outputOf(command: string): Promise<{ text: string } | { problem: string }> {
+    if (!this.#config.runsInlineCommands)
+      return { text: "[The repo's settings switch inline commands off.]" };
+    const { sandbox, root: cwd, variables: env, policy, signal, log } = this.#around;
+    const timeoutMs = Math.min(policy.timeouts.bashMs ?? COMMAND_TIMEOUT_MS, COMMAND_TIMEOUT_MS);
+    const { exitCode, ending, output } = await sandbox.shell({ command, cwd, env, timeoutMs, signal });
+    const text = log.mask(output).replaceAll("\0", "␀").trimEnd();
+    if (ending === "exited" && exitCode === 0) return { text };
+    const how = ending === "exited" ? `failed with exit code ${exitCode}` : "was stopped before it finished";
+    return {
+      problem: `Its command \`${command}\` ${how}.\n${text.slice(-SHOWN_OUTPUT_CHARS)}`
+        .trimEnd()
+        .toWellFormed(),
+    };
+  }
+}
