@@ -75,7 +75,7 @@ export function FirstRun(): ReactNode {
               {repo && <ConfirmProposal repo={repo} onDone={() => setConfirmed(true)} />}
             </Stage>
             <Stage number={4} current={current} title="Type a task">
-              <TaskForm repos={repos.data ?? []} models={models.data ?? []} />
+              <TaskForm repos={repos.data ?? []} />
             </Stage>
           </ol>
         )}

@@ -3,12 +3,19 @@ import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
-import { useModels } from "../lib/queries.ts";
 import { saveSettings } from "../policy/settings-fields.tsx";
-import { LimitFields, ModeField, ModelField, readOptions, TaskRuleFields } from "../tasks/option-fields.tsx";
+import {
+  LimitFields,
+  ModeField,
+  ModelField,
+  PriorityField,
+  readOptions,
+  TaskRuleFields,
+} from "../tasks/option-fields.tsx";
+import { useTeamModels } from "../tasks/team-models.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { Form } from "../ui/form.tsx";
+import { FieldRow, Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 export function OptionsDialog({ task, onClose }: { task: Task; onClose(): void }): ReactNode {
@@ -31,7 +38,7 @@ export function OptionsDialog({ task, onClose }: { task: Task; onClose(): void }
   });
   return (
     <Dialog title="Mode, model and limits" lead="Changes apply from the next step." onClose={onClose}>
-      <Loaded query={useModels()}>
+      <Loaded query={useTeamModels(task.teamId)}>
         {(models) => (
           <Form
             request={save}
@@ -43,7 +50,10 @@ export function OptionsDialog({ task, onClose }: { task: Task; onClose(): void }
             }
           >
             <ModeField initial={task.mode} />
-            <ModelField models={models} current={task.model} />
+            <FieldRow>
+              <ModelField models={models} current={task.model} />
+              <PriorityField current={task.priority} />
+            </FieldRow>
             <LimitFields options={task} />
             <TaskRuleFields saved={task.settings} />
           </Form>

@@ -1,9 +1,10 @@
-import type { Task, TaskLimits, Reason as TaskReason } from "@nightjar/protocol";
+import { type Task, type TaskLimits, type Reason as TaskReason, waitsForBatch } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { History, RotateCw, Settings2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
+import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
 import { BaseBranchField } from "../tasks/base-branch-field.tsx";
 import { isMendedInRepo, needsPerson } from "../tasks/reasons.ts";
 import { Exact } from "../text/exact.tsx";
@@ -14,6 +15,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Moment } from "../ui/time.tsx";
 import { useCommand } from "./commands.ts";
 import { useFeed } from "./feed-context.ts";
+import { BatchReason, BudgetReason } from "./held-reason.tsx";
 import type { Entry } from "./log/entries.ts";
 import { placeWithRoom } from "./log/places.ts";
 import { OptionsDialog } from "./options-dialog.tsx";
@@ -112,6 +114,7 @@ interface ReasonProps {
 }
 
 export function EditRepo({ repoId }: { repoId: string }): ReactNode {
+  if (!useIsAdmin()) return null;
   return (
     <ButtonLink href={`/repos/${repoId}`} prefetch={false} icon={Settings2}>
       Edit the repo
@@ -122,6 +125,7 @@ export function EditRepo({ repoId }: { repoId: string }): ReactNode {
 function Remedies({ task, entries, reason }: ReasonProps & { reason: TaskReason }): ReactNode {
   const [editing, setEditing] = useState(false);
   const retry = useCommand("retryTask");
+  const isAdmin = useIsAdmin();
   return (
     <>
       <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
@@ -132,9 +136,11 @@ function Remedies({ task, entries, reason }: ReasonProps & { reason: TaskReason 
       {MODEL_CODES.includes(reason.code) && (
         <>
           <Button onClick={() => setEditing(true)}>Use another model</Button>
-          <ButtonLink href="/models" icon={Settings2}>
-            Edit models
-          </ButtonLink>
+          {isAdmin && (
+            <ButtonLink href="/models" icon={Settings2}>
+              Edit models
+            </ButtonLink>
+          )}
         </>
       )}
       {editing && <OptionsDialog task={task} onClose={() => setEditing(false)} />}
@@ -158,7 +164,11 @@ function Withheld({ task, message }: { task: Task; message: string }): ReactNode
     </>
   );
   return (
-    <Notice tone="warn" title="The policy holds this change back" actions={actions}>
+    <Notice
+      tone="warn"
+      title="The policy holds this change back"
+      actions={useCanWrite(task.teamId) && actions}
+    >
       <Exact text={message} />
       <p className="mt-1 text-[0.8125rem] text-muted">
         The agent was asked to mend it, and has not. Its work is kept under Changes, and you can also rewind
@@ -170,7 +180,8 @@ function Withheld({ task, message }: { task: Task; message: string }): ReactNode
 
 /** Why the task is not running, and what mends that. An approval has a card of its own. */
 export function Reason({ task, entries }: ReasonProps): ReactNode {
-  const { status, reason, resumeAt } = task;
+  const { status, reason, resumeAt, batchId } = task;
+  const canWrite = useCanWrite(task.teamId);
   if (!reason || reason.code === "approval") return null;
   const { code, message } = reason;
   if (code === "tooLarge")
@@ -179,19 +190,31 @@ export function Reason({ task, entries }: ReasonProps): ReactNode {
         {message}
       </Notice>
     );
+  if (code === "repoBusy")
+    return (
+      <Notice
+        tone="neutral"
+        title="It waits for its turn in the repo"
+        actions={<EditRepo repoId={task.repoId} />}
+      >
+        {message}
+      </Notice>
+    );
+  if (code === "budget") return <BudgetReason task={task} />;
+  if (batchId && waitsForBatch(task)) return <BatchReason task={task} batchId={batchId} />;
   if (status !== "waiting" && status !== "failed") return <Notice tone="neutral">{message}</Notice>;
   if (isLimit(code))
     return (
       <Notice tone="warn" title="The task reached a limit">
         {message}
-        <RaiseLimit task={task} limit={code} />
+        {canWrite && <RaiseLimit task={task} limit={code} />}
       </Notice>
     );
   if (reason.cause === "noSuchBranch" && status === "failed")
     return (
       <Notice tone="bad" title="The base branch was not found">
         {message}
-        <ChangeBase task={task} />
+        {canWrite && <ChangeBase task={task} />}
       </Notice>
     );
   if (code === "delivery" && reason.cause === "withheld") return <Withheld task={task} message={message} />;
@@ -200,7 +223,10 @@ export function Reason({ task, entries }: ReasonProps): ReactNode {
     <Notice
       tone={status === "failed" ? "bad" : "warn"}
       title={status === "failed" ? "The task failed" : waiting}
-      actions={!MESSAGE_CODES.includes(code) && <Remedies task={task} entries={entries} reason={reason} />}
+      actions={
+        canWrite &&
+        !MESSAGE_CODES.includes(code) && <Remedies task={task} entries={entries} reason={reason} />
+      }
     >
       <ReasonText message={message} />
       {code === "settings" && <p className="mt-1">Mend the file on the repo's default branch, then retry.</p>}

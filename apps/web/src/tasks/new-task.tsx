@@ -1,8 +1,8 @@
 "use client";
 
-import { MoonStar } from "lucide-react";
+import { Eye, MoonStar } from "lucide-react";
 import type { ReactNode } from "react";
-import { useIsAdmin, useModels, useRepos } from "../lib/queries.ts";
+import { useCanWrite, useIsAdmin, useMe, useModels, useRepos } from "../lib/queries.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -11,7 +11,19 @@ import { TaskForm } from "./task-form.tsx";
 export function NewTask(): ReactNode {
   const modelQuery = useModels();
   const repoQuery = useRepos();
-  const setUp = useIsAdmin() && (
+  const isAdmin = useIsAdmin();
+  const canWrite = useCanWrite();
+  const teamIds = useMe().data?.teams.flatMap(({ id, role }) => (role === "viewer" ? [] : id));
+  const repos = repoQuery.data?.filter(({ teamId }) => isAdmin || teamIds?.includes(teamId));
+  if (!canWrite)
+    return (
+      <Page narrow title="New task">
+        <Empty icon={Eye} title="Only a member of a team can start a task">
+          Ask an admin to make you one.
+        </Empty>
+      </Page>
+    );
+  const setUp = isAdmin && (
     <ButtonLink href="/start" variant="primary">
       Set up Nightjar
     </ButtonLink>
@@ -20,7 +32,7 @@ export function NewTask(): ReactNode {
     <Page narrow title="New task" lead="The agent works in a sandbox, and its result comes back as a branch.">
       <Loaded query={modelQuery}>
         {(models) => (
-          <Loaded query={repoQuery}>
+          <Loaded query={{ ...repoQuery, data: repos }}>
             {(repos) =>
               repos.length === 0 || models.length === 0 ? (
                 <Empty icon={MoonStar} title="A task needs a model and a repo" action={setUp}>
@@ -28,7 +40,7 @@ export function NewTask(): ReactNode {
                 </Empty>
               ) : (
                 <div className="card p-4 sm:p-6">
-                  <TaskForm repos={repos} models={models} />
+                  <TaskForm repos={repos} />
                 </div>
               )
             }

@@ -2,6 +2,7 @@ import {
   DEFAULT_APPROVAL_TIMEOUT_MINUTES,
   DEFAULT_TASK_LIMITS,
   type Mode,
+  type Priority,
   type RepoSettings,
   type SavedModel,
   type TaskOptions,
@@ -70,6 +71,16 @@ export function ModelField({ models, current }: ModelsProps): ReactNode {
   );
 }
 
+export function PriorityField({ current = "normal" }: { current?: Priority }): ReactNode {
+  return (
+    <Select name="priority" label="Priority" defaultValue={current}>
+      <option value="high">High</option>
+      <option value="normal">Normal</option>
+      <option value="low">Low</option>
+    </Select>
+  );
+}
+
 export function TaskRuleFields({ saved }: { saved?: RepoSettings }): ReactNode {
   return (
     <MoreFields title="Rules for this task" fields={["settings"]}>
@@ -127,6 +138,7 @@ export function readOptions(values: FormValues): UpdateTaskRequest {
   return {
     mode: values.text("mode") as Mode | undefined,
     model: values.text("model"),
+    priority: values.text("priority") as Priority | undefined,
     limits: {
       maxSteps: values.number("limits.maxSteps"),
       maxMinutes: values.number("limits.maxMinutes"),

@@ -1,6 +1,8 @@
 import type { Reason, Task } from "@nightjar/protocol";
 
 const GIT_SAID = " Git said: ";
+/** Its batch starts such a task without being asked. */
+const UNSTARTED_CODES = ["notStarted", "dependency"];
 
 /** An approval has a time at which it goes on by itself too, but only by being refused. */
 export function needsPerson({
@@ -8,7 +10,8 @@ export function needsPerson({
   reason,
   resumeAt,
 }: Pick<Task, "status" | "reason" | "resumeAt">): boolean {
-  return status === "waiting" && (resumeAt === null || reason?.code === "approval");
+  if (status !== "waiting" || UNSTARTED_CODES.includes(reason?.code ?? "")) return false;
+  return resumeAt === null || reason?.code === "approval";
 }
 
 /** Whether the repo's page, with its URL, credential and environment, can mend it. */

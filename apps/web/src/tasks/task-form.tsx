@@ -1,8 +1,9 @@
-import type { Repo, RepoSettings, SavedModel } from "@nightjar/protocol";
+import type { Repo, RepoSettings } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { useRouter, useSearchParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { AttemptModelFields, AttemptsField, readAttemptModels } from "../best-of/attempt-fields.tsx";
+import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
 import { api } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
@@ -12,13 +13,24 @@ import { RepoOptions } from "../repos/repo-options.tsx";
 import { Button } from "../ui/button.tsx";
 import { Select, TextArea } from "../ui/fields.tsx";
 import { Form, MoreFields, submitOnModEnter } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { BaseBranchField } from "./base-branch-field.tsx";
-import { LimitFields, ModeField, ModelField, readOptions, TaskRuleFields } from "./option-fields.tsx";
+import {
+  LimitFields,
+  ModeField,
+  ModelField,
+  PriorityField,
+  readOptions,
+  TaskRuleFields,
+} from "./option-fields.tsx";
+import { useTeamModels } from "./team-models.ts";
 
-export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[] }): ReactNode {
+export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
   const router = useRouter();
   const [chosenId, setChosenId] = useState(useSearchParams().get("repo"));
-  const repoId = (repos.find(({ id }) => id === chosenId) ?? repos[0])?.id;
+  const { id: repoId, teamId } = repos.find(({ id }) => id === chosenId) ?? repos[0] ?? {};
+  const modelQuery = useTeamModels(teamId);
+  const models = modelQuery.data ?? [];
   const [attempts, setAttempts] = useState(1);
   const draft = useDraft("new-task");
   const once = useIdempotency();
@@ -49,7 +61,7 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
       request={create}
       onSubmit={create.mutate}
       actions={
-        <Button type="submit" variant="primary" busy={busy}>
+        <Button type="submit" variant="primary" busy={busy} disabled={modelQuery.isPending}>
           {attempts === 1 ? "Start task" : `Start ${attempts} attempts`}
         </Button>
       }
@@ -65,7 +77,7 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
         onChange={(event) => draft.setText(event.target.value)}
         onKeyDown={submitOnModEnter}
       />
-      <div className="grid gap-4 sm:grid-cols-[minmax(0,3fr)_minmax(0,3fr)_minmax(0,2fr)]">
+      <div className="grid gap-4 grid-cols-2 max-sm:*:nth-[-n+2]:col-span-2 sm:grid-cols-[minmax(0,5fr)_minmax(0,7fr)_minmax(0,3.5fr)_minmax(0,3.5fr)]">
         <Select
           name="repoId"
           label="Repo"
@@ -74,9 +86,16 @@ export function TaskForm({ repos, models }: { repos: Repo[]; models: SavedModel[
         >
           <RepoOptions repos={repos} />
         </Select>
-        <ModelField models={models} />
+        <ModelField key={modelQuery.data && teamId} models={models} />
         <AttemptsField value={attempts} onChange={setAttempts} />
+        <PriorityField />
       </div>
+      {modelQuery.data?.length === 0 && (
+        <Notice tone="warn">
+          This repo's team may use no model yet. An admin can allow one on the Models page.
+        </Notice>
+      )}
+      <BudgetWarnings teamId={teamId} />
       {attempts > 1 && <AttemptModelFields attempts={attempts} models={models} />}
       <ModeField />
       <MoreFields title="Base branch and limits" fields={["baseBranch", "limits", "approvalTimeoutMinutes"]}>

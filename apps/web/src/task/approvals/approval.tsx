@@ -1,28 +1,18 @@
-import type { ApprovalRequest, Decision } from "@nightjar/protocol";
-import { Hand, ShieldCheck, ShieldOff, ShieldX } from "lucide-react";
+import type { ApprovalRequest, Decision, Task } from "@nightjar/protocol";
+import { useQueryClient } from "@tanstack/react-query";
+import { ShieldCheck, ShieldOff, ShieldX } from "lucide-react";
 import { type ReactNode, useRef } from "react";
+import { api } from "../../lib/api.ts";
+import { useCanWrite } from "../../lib/queries.ts";
 import { modeLabel } from "../../tasks/modes.ts";
-import { Ago } from "../../ui/time.tsx";
 import { Note } from "../entries/note.tsx";
+import { useFeed } from "../feed-context.ts";
 import type { ApprovalView } from "../log/entries.ts";
 import { DecisionForm } from "./decision-form.tsx";
+import { carriesSecret, PendingCard } from "./pending-card.tsx";
 import { RequestView } from "./request-view.tsx";
 
 const SCOPE_WORDS = { once: "", task: " for this task", repo: " for the whole repo" };
-
-function carriesSecret(request: ApprovalRequest): boolean {
-  return request.kind === "host" && request.hosts.some((host) => host.request);
-}
-
-function titleOf(request: ApprovalRequest): string {
-  if (request.kind === "host")
-    return carriesSecret(request) ? "Allow a request with a secret?" : "Allow network access?";
-  if (request.kind === "plan") return "Approve this plan?";
-  if (request.kind === "question") return "The agent has a question";
-  if (request.kind === "push") return "Push this change?";
-  if (request.preview.kind === "command") return "Run this command?";
-  return request.preview.kind === "diff" ? "Make this edit?" : `Allow this ${request.tool} call?`;
-}
 
 function decisionInWords(
   request: ApprovalRequest,
@@ -50,12 +40,7 @@ function decisionInWords(
 }
 
 function Settled({ request, outcome }: { request: ApprovalRequest; outcome: Decision | "void" }): ReactNode {
-  const asked =
-    request.kind === "question" ? (
-      request.questions.map(({ question }) => <p key={question}>{question}</p>)
-    ) : (
-      <RequestView request={request} />
-    );
+  const asked = <RequestView request={request} />;
   if (outcome === "void")
     return (
       <Note icon={ShieldOff} more={asked}>
@@ -71,31 +56,36 @@ function Settled({ request, outcome }: { request: ApprovalRequest; outcome: Deci
   );
 }
 
+function Pending({ approval, onDecided }: { approval: ApprovalView; onDecided(): void }): ReactNode {
+  const { id, request, deadline } = approval;
+  const { taskId, kind } = useFeed();
+  const canDecide = useCanWrite(useQueryClient().getQueryData<Task>(["task", taskId])?.teamId);
+  return (
+    <PendingCard request={request} deadline={deadline}>
+      {(request.kind !== "question" || !canDecide) && <RequestView request={request} />}
+      {canDecide ? (
+        <DecisionForm
+          request={request}
+          isRehearsal={kind === "rehearsal"}
+          decide={(decision) => api.decideApproval(id, decision).then(onDecided)}
+        />
+      ) : (
+        <p className="text-muted text-xs">A member of the team decides this.</p>
+      )}
+    </PendingCard>
+  );
+}
+
 export function Approval({ approval }: { approval: ApprovalView }): ReactNode {
-  const { request, outcome, deadline } = approval;
+  const { request, outcome } = approval;
   // The buttons go with the decision. Focus stays here, so that the keyboard keeps its place.
   const place = useRef<HTMLDivElement>(null);
   return (
     <div ref={place} tabIndex={-1} className="outline-none">
-      {outcome !== "pending" ? (
-        <Settled request={request} outcome={outcome} />
+      {outcome === "pending" ? (
+        <Pending approval={approval} onDecided={() => place.current?.focus({ preventScroll: true })} />
       ) : (
-        <section aria-label={titleOf(request)} className="card overflow-hidden border-warn/40 shadow-sm">
-          <div className="flex flex-wrap items-center gap-x-2 border-warn/20 border-b bg-warn-soft px-3.5 py-2.5">
-            <Hand className="size-4 shrink-0 text-warn" />
-            <h2 className="wrap-anywhere mr-auto font-semibold">{titleOf(request)}</h2>
-            <p className="text-muted text-xs">
-              Expires <Ago isDeadline time={deadline} />
-            </p>
-          </div>
-          <div className="space-y-3 p-3.5">
-            {request.kind !== "question" && <RequestView request={request} />}
-            <DecisionForm
-              approval={approval}
-              onDecided={() => place.current?.focus({ preventScroll: true })}
-            />
-          </div>
-        </section>
+        <Settled request={request} outcome={outcome} />
       )}
     </div>
   );

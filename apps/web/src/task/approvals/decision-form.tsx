@@ -1,7 +1,6 @@
 import type { ApprovalRequest, Decision, DecisionRequest, Mode } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { api } from "../../lib/api.ts";
 import type { FormValues } from "../../lib/form-values.ts";
 import { useIsAdmin } from "../../lib/queries.ts";
 import { MODES } from "../../tasks/modes.ts";
@@ -10,8 +9,6 @@ import { Exact } from "../../text/exact.tsx";
 import { Button } from "../../ui/button.tsx";
 import { Input, Select, TextArea } from "../../ui/fields.tsx";
 import { FieldRow, Form } from "../../ui/form.tsx";
-import { useFeed } from "../feed-context.ts";
-import type { ApprovalView } from "../log/entries.ts";
 import { QuestionFields, readAnswers } from "./questions.tsx";
 
 type Scope = Decision["scope"];
@@ -20,6 +17,12 @@ const SCOPE_LABELS: Record<Scope, string> = {
   once: "This call only",
   task: "This task",
   repo: "Every task in this repo",
+};
+
+const SCOPE_LABELS_FOR_MANY: Record<Scope, string> = {
+  once: "These calls only",
+  task: "These tasks",
+  repo: "Every task in their repos",
 };
 
 const BUTTONS: Record<ApprovalRequest["kind"], Record<Decision["decision"], string>> = {
@@ -37,9 +40,16 @@ function scopesFor(request: ApprovalRequest, isAdmin: boolean): Scope[] {
   return request.kind === "tool" && request.rules.length > 0 ? ["once", ...lasting] : ["once"];
 }
 
-function ScopeField({ request }: { request: ApprovalRequest }): ReactNode {
+interface Asked {
+  request: ApprovalRequest;
+  isRehearsal?: boolean;
+  /** How many approvals the decision is for. */
+  count?: number;
+}
+
+function ScopeField({ request, isRehearsal, count = 1 }: Asked): ReactNode {
+  const labels = count > 1 ? SCOPE_LABELS_FOR_MANY : SCOPE_LABELS;
   const scopes = scopesFor(request, useIsAdmin());
-  const isRehearsal = useFeed().kind === "rehearsal";
   // A rehearsal is there to settle things for the tasks that follow.
   const [scope, setScope] = useState(scopes.at(isRehearsal ? -1 : 0));
   const rules = request.kind === "tool" && scope !== "once" && (
@@ -60,7 +70,7 @@ function ScopeField({ request }: { request: ApprovalRequest }): ReactNode {
     >
       {scopes.map((option) => (
         <option key={option} value={option}>
-          {isRehearsal && option === "task" ? "This rehearsal only" : SCOPE_LABELS[option]}
+          {isRehearsal && option === "task" ? "This rehearsal only" : labels[option]}
         </option>
       ))}
     </Select>
@@ -113,18 +123,15 @@ function readDecision(request: ApprovalRequest, values: FormValues): DecisionReq
   return { decision: "allow", scope: values.raw("scope") as Scope, note };
 }
 
-export function DecisionForm({
-  approval: { id, request },
-  onDecided,
-}: {
-  approval: ApprovalView;
-  onDecided(): void;
-}): ReactNode {
-  const hasAgent = useFeed().kind === "task";
-  const decide = useMutation({
-    mutationFn: (values: FormValues) => api.decideApproval(id, readDecision(request, values)),
-    onSuccess: onDecided,
-  });
+interface DecisionFormProps extends Asked {
+  /** False leaves only the refusal. */
+  mayAllow?: boolean;
+  decide(decision: DecisionRequest): Promise<void>;
+}
+
+export function DecisionForm({ mayAllow = true, decide: send, ...asked }: DecisionFormProps): ReactNode {
+  const { request, isRehearsal, count = 1 } = asked;
+  const decide = useMutation({ mutationFn: (values: FormValues) => send(readDecision(request, values)) });
   const button = (decision: Decision["decision"]): ReactNode => (
     <Button
       type="submit"
@@ -135,11 +142,12 @@ export function DecisionForm({
       disabled={decide.isPending || decide.isSuccess}
     >
       {BUTTONS[request.kind][decision]}
+      {count > 1 && ` for ${count} tasks`}
     </Button>
   );
   const actions = (
     <>
-      {button("allow")}
+      {mayAllow && button("allow")}
       {button("deny")}
     </>
   );
@@ -153,8 +161,8 @@ export function DecisionForm({
         <NoteField hint="If you hold it back with a note, the agent works on that. Without one, the work is kept and can be pushed later." />
       ) : (
         <FieldRow>
-          <ScopeField request={request} />
-          {hasAgent && <NoteField />}
+          {mayAllow && <ScopeField {...asked} />}
+          {!isRehearsal && <NoteField />}
         </FieldRow>
       )}
     </Form>

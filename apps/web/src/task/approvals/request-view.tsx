@@ -123,6 +123,8 @@ export function RequestView({ request }: { request: ApprovalRequest }): ReactNod
           </p>
         </>
       )}
+      {request.kind === "question" &&
+        request.questions.map(({ question }) => <p key={question}>{question}</p>)}
       {request.kind === "plan" && (
         <div className="text-ink">
           <Markdown text={request.plan} />

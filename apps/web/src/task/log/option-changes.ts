@@ -5,10 +5,18 @@ import { modeLabel } from "../../tasks/modes.ts";
 
 type Options = TaskOptions & Partial<Pick<TaskProgress, "baseBranch">>;
 
-function inWords({ mode, model, limits, approvalTimeoutMinutes, baseBranch }: Options): string[] {
+function inWords({
+  mode,
+  model,
+  limits,
+  approvalTimeoutMinutes,
+  baseBranch,
+  priority = "normal",
+}: Options): string[] {
   return [
     `the mode to ${modeLabel(mode)}`,
     `the model to ${model}`,
+    `the priority to ${priority}`,
     `the step limit to ${limits.maxSteps}`,
     `the time limit to ${plural(limits.maxMinutes, "minute")}`,
     `the spend limit to ${limits.maxUsd === null ? "none" : formatUsd(limits.maxUsd)}`,

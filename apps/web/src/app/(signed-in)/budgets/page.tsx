@@ -1,0 +1,1 @@
+export { BudgetsPage as default } from "../../../budgets/budgets-page.tsx";

@@ -1,0 +1,130 @@
+import { type Budget, type BudgetPeriod, budgetName, DEFAULT_WARN_AT_PERCENT } from "@nightjar/protocol";
+import { allItems } from "@nightjar/sdk";
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useId } from "react";
+import { api } from "../lib/api.ts";
+import type { FormValues } from "../lib/form-values.ts";
+import { useIdempotency } from "../lib/hooks.ts";
+import { useMe } from "../lib/queries.ts";
+import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Input, Select } from "../ui/fields.tsx";
+import { FieldRow, Form } from "../ui/form.tsx";
+
+function HolderFields(): ReactNode {
+  const teams = useMe().data?.teams ?? [];
+  const people = useQuery({
+    queryKey: ["budgets", "people"],
+    queryFn: () => allItems((after) => api.people.listPeople({ after })),
+  });
+  return (
+    <FieldRow>
+      <Select
+        name="holder"
+        label="For"
+        hint={people.error && `People could not be loaded: ${people.error.message}`}
+      >
+        <optgroup label="Teams">
+          {teams.map(({ id, name }) => (
+            <option key={id} value={`teamId ${id}`}>
+              {name}
+            </option>
+          ))}
+        </optgroup>
+        <optgroup label="People">
+          {people.data?.map(({ id, name, email }) => (
+            <option key={id} value={`userId ${id}`}>
+              {name} ({email})
+            </option>
+          ))}
+        </optgroup>
+      </Select>
+      <Select name="period" label="Period">
+        <option value="day">Each day</option>
+        <option value="month">Each month</option>
+      </Select>
+    </FieldRow>
+  );
+}
+
+function TimeZoneField({ saved }: { saved?: string }): ReactNode {
+  const listId = useId();
+  return (
+    <div>
+      <Input
+        name="timeZone"
+        label="Time zone"
+        hint="Its days and months begin at midnight there."
+        required
+        list={listId}
+        autoComplete="off"
+        defaultValue={saved ?? new Intl.DateTimeFormat().resolvedOptions().timeZone}
+      />
+      <datalist id={listId}>
+        {Intl.supportedValuesOf("timeZone").map((zone) => (
+          <option key={zone} value={zone} />
+        ))}
+      </datalist>
+    </div>
+  );
+}
+
+/** Without a budget, it adds one. */
+export function BudgetDialog({ budget, onClose }: { budget?: Budget; onClose(): void }): ReactNode {
+  const queryClient = useQueryClient();
+  const once = useIdempotency();
+  const save = useMutation({
+    mutationFn(values: FormValues) {
+      const settings = {
+        limitUsd: Number(values.raw("limitUsd")),
+        warnAtPercent: values.number("warnAtPercent"),
+        timeZone: values.text("timeZone"),
+      };
+      if (budget) return api.budgets.updateBudget(budget.id, settings);
+      const [field = "", id] = values.raw("holder").split(" ");
+      const request = { ...settings, [field]: id, period: values.raw("period") as BudgetPeriod };
+      return api.budgets.createBudget(request, once(request));
+    },
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: ["budgets"] }).then(onClose),
+  });
+  return (
+    <Dialog
+      title={budget ? `The ${budgetName(budget)} of ${budget.name}` : "Add a budget"}
+      lead="It applies at once, and counts what has been spent so far in the period."
+      onClose={onClose}
+    >
+      <Form
+        request={save}
+        onSubmit={save.mutate}
+        actions={
+          <Button type="submit" variant="primary" busy={save.isPending}>
+            {budget ? "Save changes" : "Add budget"}
+          </Button>
+        }
+      >
+        {!budget && <HolderFields />}
+        <FieldRow>
+          <Input
+            name="limitUsd"
+            label="Limit, in US dollars"
+            type="number"
+            min={0}
+            step="any"
+            required
+            defaultValue={budget?.limitUsd}
+          />
+          <Input
+            name="warnAtPercent"
+            label="Warn at, in percent"
+            type="number"
+            min={1}
+            max={99}
+            required
+            defaultValue={budget?.warnAtPercent ?? DEFAULT_WARN_AT_PERCENT}
+          />
+        </FieldRow>
+        <TimeZoneField saved={budget?.timeZone} />
+      </Form>
+    </Dialog>
+  );
+}
