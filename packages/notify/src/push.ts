@@ -38,14 +38,14 @@ export function publicPushKey(secret: Buffer): string {
 /** `isGone` when the subscription will never work again. */
 export async function sendPush(
   { secret, origin }: Pusher,
-  { endpoint, p256dh, auth }: PushTarget,
+  { endpoint, p256dh, authSecret }: PushTarget,
   { id, title, text, path }: Push,
 ): Promise<Attempt & { isGone: boolean }> {
   const { encrypt, getVapidHeaders } = await import("web-push");
   const payload = JSON.stringify({ id, title, text: text.slice(0, TEXT_CHARS).toWellFormed(), path });
   let body: Uint8Array<ArrayBuffer>;
   try {
-    body = new Uint8Array(encrypt(p256dh, auth, payload, "aes128gcm").cipherText);
+    body = new Uint8Array(encrypt(p256dh, authSecret, payload, "aes128gcm").cipherText);
   } catch {
     return { ok: false, isFinal: true, isGone: true, message: "The browser's key cannot be used." };
   }

@@ -100,7 +100,7 @@ export function subscribe(endpoint: string): Subscription {
   const own = pair.generateKeys();
   const auth = randomBytes(16);
   return {
-    target: { endpoint, p256dh: own.toString("base64url"), auth: auth.toString("base64url") },
+    target: { endpoint, p256dh: own.toString("base64url"), authSecret: auth.toString("base64url") },
     read({ headers, body }, pushKey) {
       requireSigned(headers, pushKey, new URL(endpoint).origin);
       const [salt, theirs, sealed] = [body.subarray(0, 16), body.subarray(21, 86), body.subarray(86)];

@@ -39,5 +39,5 @@ export async function subscribe(applicationServerKey: string): Promise<AddBrowse
   await (await present())?.unsubscribe();
   const subscription = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey });
   const { p256dh = "", auth = "" } = subscription.toJSON().keys ?? {};
-  return { name: browserName(), endpoint: subscription.endpoint, p256dh, auth };
+  return { name: browserName(), endpoint: subscription.endpoint, p256dh, authSecret: auth };
 }

@@ -272,7 +272,7 @@ describe("web push", () => {
       { title: "Answered: Ask", path: `/tasks/${task.id}` },
     ]);
     expect(receiver.requests[0]?.body.length).toBeLessThan(4096);
-    expect(await storedRows(api)).not.toContain(browser.target.auth);
+    expect(await storedRows(api)).not.toContain(browser.target.authSecret);
 
     receiver.statuses.push(410);
     await team.run("Ask again", answered("Yes."));

@@ -52,12 +52,12 @@ export const NotificationChoicesRequest = z.strictObject({
 });
 export type NotificationChoicesRequest = z.infer<typeof NotificationChoicesRequest>;
 
-/** `endpoint`, `p256dh` and `auth` are those of the browser's PushSubscription. */
+/** From the browser's PushSubscription: its endpoint, and its keys `p256dh` and `auth`. */
 export const AddBrowserRequest = z.strictObject({
   name: Name,
   endpoint: WebUrl,
   p256dh: z.string().regex(/^B[\w-]{86}=?$/, "must be a P-256 public key in base64url"),
-  auth: z.string().regex(/^[\w-]{22}(==)?$/, "must be 16 bytes in base64url"),
+  authSecret: z.string().regex(/^[\w-]{22}(==)?$/, "must be 16 bytes in base64url"),
 });
 export type AddBrowserRequest = z.infer<typeof AddBrowserRequest>;
 export type PushTarget = Omit<AddBrowserRequest, "name">;
