@@ -56,11 +56,19 @@ describe("a CSV", () => {
     expect(csv("Tasks\nprompt\nFix a, b and c\n", "r1").tasks).toEqual([
       { repoId: "r1", prompt: "Fix a, b and c" },
     ]);
+    expect(csv("prompt\nFix it\nDetails\nTest it\n", "r1").tasks).toHaveLength(3);
     expect(csv("Summary,Description,Owner\nCart,Fix it,Member\n", "r1")).toEqual({
       tasks: [{ repoId: "r1", prompt: "Cart\n\nFix it" }],
       notes: ['Columns that were left out: "Owner".'],
     });
   });
+
+  test.each(["1250.5", "1250,50", "1.250,50", "$1,250.50", "1 250,5 USD", "1.2505E+03"])(
+    "%s is an amount",
+    (cell) => {
+      expect(csv(`repo;prompt;budget\nshop;Go;${cell}`).tasks[0]?.maxUsd).toBe(1250.5);
+    },
+  );
 
   test.each([
     ["", "is empty"],

@@ -49,7 +49,10 @@ function refuse(message: string): never {
 }
 
 function columnOf(heading: string): Column | undefined {
-  const spelling = heading.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const spelling = heading
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
   return (Object.keys(SPELLINGS) as Column[]).find((column) => SPELLINGS[column].includes(spelling));
 }
 
@@ -77,7 +80,9 @@ function readWith(text: string, delimiter: string): Reading {
   const counts = records.slice(0, ROWS_ABOVE_HEADER + 1).map(knownColumnsIn);
   const knownColumns = Math.max(0, ...counts);
   const first = counts.indexOf(knownColumns);
-  const headerAt = knownColumns === 1 ? counts.lastIndexOf(1) : first;
+  // With one column the two look alike, and the header is the one that the other is followed by.
+  const next = records.findIndex((record, index) => index > first && record.some((cell) => cell.trim()));
+  const headerAt = knownColumns === 1 && counts[next] === 1 ? next : first;
   return { records, headerAt, knownColumns, error };
 }
 
@@ -88,7 +93,8 @@ function strayCells({ records, headerAt }: Reading): number {
 function decode(bytes: Buffer): string {
   const { encoding } = detect(bytes, { detectEncodings: ENCODINGS });
   const text = encoding && iconv.decode(bytes, encoding.replace(/-sig$/i, ""));
-  if (!text || text.includes("\0")) refuse("is not a text file. In a spreadsheet, choose Save As, then CSV");
+  if (!text || text.includes("\0"))
+    refuse("is not a text file, or holds control characters. In a spreadsheet, choose Save As, then CSV");
   return text.toWellFormed();
 }
 

@@ -26,7 +26,8 @@ function given(cell: string | undefined): string | undefined {
 
 /** With a decimal point or comma, and perhaps marks between the thousands. */
 function readUsd(cell: string): number {
-  const digits = cell.replace(/US\$|USD|[$\s'’]/gi, "");
+  const digits = cell.normalize("NFKC").replace(/US\$|USD|[$\s'’]/gi, "");
+  if (/^\d([.,]\d+)?e[+-]?\d+$/i.test(digits)) return Number(digits.replace(",", "."));
   if (/^[1-9]\d{0,2}[.,]\d{3}$/.test(digits))
     throw new RowError(
       `the budget ${quoted(cell)} could be thousands or a fraction. Write it with two decimals, or none`,

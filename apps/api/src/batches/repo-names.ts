@@ -4,7 +4,7 @@ export type NamedRepo = Pick<Repo, "id" | "name" | "url">;
 
 function plain(text: string): string {
   return text
-    .normalize()
+    .normalize("NFKC")
     .toLowerCase()
     .replace(/(\.git)?\/*$/, "");
 }

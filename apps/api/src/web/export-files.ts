@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DomUtils, parseDocument } from "htmlparser2";
 
 /** The id in a page's own path, in its payload file's (`ID.txt`) or in its segment files' (`ID/__next…`). */
-const PAGE_ID = /(?<=^(?:tasks|repos|best-of)\/)[\w-]{1,64}(?=$|\.txt$|\/)/;
+const PAGE_ID = /(?<=^(?:tasks|repos|best-of|batches)\/)[\w-]{1,64}(?=$|\.txt$|\/)/;
 const UNSAFE_PATH = /(^|\/)\.|[\\\0]/;
 
 /** The file of the exported web app that answers a decoded path. A real page wins over the placeholder. */

@@ -1,0 +1,1 @@
+export { NewBatch as default } from "../../../batches/new-batch.tsx";

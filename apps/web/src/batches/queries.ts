@@ -1,0 +1,40 @@
+import type { BatchDetail, Page } from "@nightjar/protocol";
+import {
+  type UseInfiniteQueryResult,
+  type UseMutationResult,
+  useInfiniteQuery,
+  useMutation,
+  useQueryClient,
+} from "@tanstack/react-query";
+
+/** Under `tasks`, so that `useLiveTasks` has them read again. */
+export const BATCHES_KEY = ["tasks", "batches"];
+
+/** A request that answers with the batch as it has become. */
+export function useBatchChange<Input = void>(
+  change: (input: Input) => Promise<BatchDetail>,
+): UseMutationResult<BatchDetail, Error, Input> {
+  const queryClient = useQueryClient();
+  return useMutation({
+    mutationFn: change,
+    onSuccess(batch) {
+      queryClient.setQueryData([...BATCHES_KEY, batch.id], batch);
+      void queryClient.invalidateQueries();
+    },
+  });
+}
+
+export function usePages<Item>(
+  queryKey: unknown[],
+  read: (after: string | undefined) => Promise<Page<Item>>,
+  refetchInterval?: number,
+): UseInfiniteQueryResult<Item[]> {
+  return useInfiniteQuery({
+    queryKey,
+    queryFn: ({ pageParam }) => read(pageParam),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: ({ next }) => next,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
+    refetchInterval,
+  });
+}
