@@ -1,12 +1,12 @@
 import { PassThrough } from "node:stream";
-import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { MCP_LIMITS } from "./limits.ts";
+
 import type { Dial } from "./wire.ts";
 
 const MAX_STDERR_CHARS = 2000;
-/** What it costs to find that a line is no message. */
-const STRAY_LINE_BYTES = 1024;
+/** Each line and chunk counts for this much more, since a flood of short ones costs time beyond its size. */
+const PIECE_BYTES = 512;
 
 export interface ProgramStreams {
   stdin: AsyncIterable<Uint8Array>;
@@ -22,21 +22,29 @@ export function dialStdio(runProgram: RunProgram): Dial {
   return (watch) => {
     const stdin = new PassThrough();
     const ending = new AbortController();
-    const lines = new ReadBuffer({ maxBufferSize: 2 * MCP_LIMITS.replyBytes });
+    // The SDK's own buffer copies all that it holds for each chunk, which takes seconds for a long line.
+    let pieces: Buffer[] = [];
+
+    function onLine(line: string): void {
+      try {
+        transport.onmessage?.(deserializeMessage(line));
+      } catch {
+        // Many servers print a banner or their log among the messages.
+      }
+    }
 
     function onOutput(chunk: Buffer): void {
-      if (!watch.spend(chunk.length)) return;
-      for (let unread: Buffer | null = chunk; !ending.signal.aborted; unread = null) {
-        try {
-          if (unread) lines.append(unread);
-          const message = lines.readMessage();
-          if (!message) return;
-          transport.onmessage?.(message);
-        } catch {
-          // Many servers print a banner or their log among the messages.
-          watch.spend(STRAY_LINE_BYTES);
-        }
+      let rest = chunk;
+      while (watch.spend(PIECE_BYTES)) {
+        const end = rest.indexOf("\n");
+        const piece = end === -1 ? rest : rest.subarray(0, end);
+        if (!watch.spend(piece.length)) break;
+        pieces.push(piece);
+        if (end === -1) return;
+        onLine(Buffer.concat(pieces).toString());
+        [pieces, rest] = [[], rest.subarray(end + 1)];
       }
+      pieces = [];
     }
 
     const transport: Transport = {

@@ -1,5 +1,6 @@
 import type { AddOn } from "@nightjar/agent";
 import type { RunContext } from "./context.ts";
+import { extensionAddOns } from "./extensions.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskModels } from "./task-models.ts";
 
@@ -9,6 +10,6 @@ export interface AddOnParts {
 }
 
 /** Made once for each lease, after the base is pinned. */
-export async function addOnsFor(_run: RunContext, _parts: AddOnParts): Promise<AddOn[]> {
-  return [];
+export async function addOnsFor(run: RunContext, parts: AddOnParts): Promise<AddOn[]> {
+  return [...(await extensionAddOns(run, parts))];
 }
