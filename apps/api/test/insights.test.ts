@@ -151,6 +151,7 @@ describe("the audit log", () => {
       "deleteSecret",
     ]);
     expect(all[0]?.changes).toContainEqual({ field: "credential.token", from: null, to: NOT_RECORDED });
+    expect(all[0]?.changes).toContainEqual({ field: "url", from: null, to: URL_OF_REPO });
     expect(all[1]?.changes).toEqual([
       { field: "trusted", from: "false", to: "true" },
       { field: "settings.permissions.deny", from: "Bash(rm:*)", to: null },
@@ -175,6 +176,13 @@ describe("the audit log", () => {
       }),
       { seed: 7, numRuns: 500 },
     );
+    const misleading = {
+      auth: "hush",
+      credential: ["hush"],
+      name: { name: "hush" },
+      headers: { name: "hush" },
+    };
+    expect(JSON.stringify(changesBetween({}, misleading))).not.toContain("hush");
     expect(changesBetween({}, { url: "https://me:hush@chat.example.test/hush?hush" })).toEqual([
       { field: "url", from: null, to: "chat.example.test" },
     ]);

@@ -4,21 +4,26 @@ import { type AuditChange, NOT_RECORDED } from "@nightjar/protocol";
 /** A longer list of objects is only counted. */
 const LISTED_OBJECTS = 20;
 
+function names(...lines: string[]): Set<string> {
+  return new Set(lines.flatMap((line) => line.split(" ")));
+}
+
 /**
- * Text is recorded only if every name on its path is here, so a field that is added later is safe until someone
- * has looked at it. Commands, prompts, variables and headers are left out on purpose: people put secrets in them.
+ * Text is recorded only under one of these names, inside known groups alone, so a field that is added later is safe
+ * until someone has looked at it. Commands, prompts, variables and headers are left out: people put secrets in them.
  */
-const PLAIN_FIELDS = new Set(
-  [
-    "name email role scopes teams members kind type expiresAt",
-    "teamId teamIds repoId repoIds userId taskId taskIds batchId scheduleId",
-    "url apiUrl host header scheme path region project location credential auth appId",
-    "settings permissions allow ask deny readExceptions allowedTools fileAccess read write network timeouts bash",
-    "disableBypassPermissionsMode disableAutoMode sandbox allowedDomains deniedDomains filesystem denyRead denyWrite",
-    "image setupInputs testPaths checkConfigPaths triggers label mention",
-    "mode model models classifierModel prices limits baseBranch priority",
-    "period timeZone cron startAt deadline event events matcher from until",
-  ].flatMap((line) => line.split(" ")),
+const PLAIN_TEXTS = names(
+  "name email role scopes teams kind kinds type",
+  "teamId teamIds repoId userId taskId batchId scheduleId credentialId mutedTeams",
+  "url apiUrl host header scheme path region project location appId security from until",
+  "allow ask deny readExceptions allowedTools read write bash disableBypassPermissionsMode disableAutoMode",
+  "allowedDomains deniedDomains denyRead denyWrite",
+  "image setupInputs testPaths checkConfigPaths triggers label mention event matcher",
+  "mode model classifierModel baseBranch priority period timeZone cron startAt deadline",
+);
+const KNOWN_GROUPS = names(
+  "settings permissions fileAccess network timeouts sandbox filesystem",
+  "credential auth teams prices limits quietHours",
 );
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -36,10 +41,7 @@ function hostOf(url: string): string {
 
 function inWords(field: string, value: unknown): string | null {
   if (value === undefined || value === null) return null;
-  if (Array.isArray(value)) {
-    if (value.some(isObject)) return `A list of ${value.length}`;
-    return value.map((item) => inWords(field, item)).join("\n") || null;
-  }
+  if (Array.isArray(value)) return value.map((item) => inWords(field, item)).join("\n") || null;
   if (typeof value !== "string") return JSON.stringify(value);
   return /url$/i.test(field) ? hostOf(value) : value;
 }
@@ -48,26 +50,34 @@ function without(list: unknown, others: unknown): unknown {
   return Array.isArray(list) && Array.isArray(others) ? list.filter((item) => !others.includes(item)) : list;
 }
 
+function hidden(value: unknown): string | null {
+  if (value === undefined || value === null) return null;
+  return Array.isArray(value) ? `A list of ${value.length}` : NOT_RECORDED;
+}
+
+function hasParts(value: unknown): boolean {
+  return isObject(value) || (Array.isArray(value) && value.length <= LISTED_OBJECTS && value.every(isObject));
+}
+
 function changesAt(path: string[], before: unknown, after: unknown): AuditChange[] {
   if (isDeepStrictEqual(before, after)) return [];
   const field = path.join(".");
+  const name = path.at(-1) ?? "";
   const sides = [before, after].filter((side) => side !== undefined && side !== null);
-  const isPlain = path.every((name) => PLAIN_FIELDS.has(name) || /^\d+$/.test(name));
-  if (!isPlain && sides.some(holdsText)) {
-    const hidden = (side: unknown): string | null =>
-      side === undefined || side === null ? null : NOT_RECORDED;
-    return [{ field, from: hidden(before), to: hidden(after) }];
-  }
-  const hasParts = (side: unknown): boolean =>
-    isObject(side) || (Array.isArray(side) && side.length <= LISTED_OBJECTS && side.every(isObject));
-  if (sides.length > 0 && sides.every(hasParts)) {
+  const isHarmless = !sides.some(holdsText);
+  if (
+    sides.length > 0 &&
+    sides.every(hasParts) &&
+    (isHarmless || KNOWN_GROUPS.has(name) || /^\d+$/.test(name))
+  ) {
     const [from, to] = [Object(before), Object(after)];
-    return Object.keys({ ...from, ...to }).flatMap((name) =>
-      changesAt([...path, name], from[name], to[name]),
+    return Object.keys({ ...from, ...to }).flatMap((part) =>
+      changesAt([...path, part], from[part], to[part]),
     );
   }
-  // An object beside a plain value has fields that nobody has looked at.
-  if (sides.some(isObject)) return [{ field, from: NOT_RECORDED, to: NOT_RECORDED }];
+  const isFlat = sides.flat().every((item) => typeof item !== "object");
+  if (!isFlat || !(isHarmless || PLAIN_TEXTS.has(name)))
+    return [{ field, from: hidden(before), to: hidden(after) }];
   const [from, to] = [inWords(field, without(before, after)), inWords(field, without(after, before))];
   // Null for a value that was not known before says that it was cleared.
   return from === null && to === null && after !== null ? [] : [{ field, from, to }];

@@ -12,10 +12,11 @@ import { Prisma } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
 import type { TeamScope } from "../owners.ts";
 import { allOf, equalTo, inTeams } from "./find.ts";
+import { requestersNamed } from "./names.ts";
 import { calendarOf } from "./periods.ts";
 
 const COLUMNS: Record<Grouping, string> = { model: "model", repo: '"repoId"', person: '"userId"' };
-const NO_ACCOUNT = "Forges and service tokens";
+const NO_ACCOUNT = "Forges and the admin token";
 
 const ENDED = "status IN ('finished', 'failed')";
 const SPEND_SUMS = `sum(usd) AS usd, sum("unpricedCalls") AS "unpricedCalls"`;
@@ -62,7 +63,7 @@ async function readCells(db: Database, query: ChartQuery, edges: Date[], teams: 
 async function namer(db: Database, by: Grouping, ids: string[]): Promise<(id: string) => string> {
   if (by === "model") return (id) => id;
   const wanted = { where: { id: { in: ids } }, select: { id: true, name: true } };
-  const rows: Named[] = await (by === "repo" ? db.repo.findMany(wanted) : db.user.findMany(wanted));
+  const rows: Named[] = await (by === "repo" ? db.repo.findMany(wanted) : requestersNamed(db, ids));
   const names = new Map(rows.map(({ id, name }) => [id, name]));
   return (id) => names.get(id) ?? `${by === "repo" ? "Deleted repo" : "Removed person"} ${id.slice(-4)}`;
 }

@@ -5,11 +5,11 @@ import type { LogWriter } from "../log/log-writer.ts";
 import { type TeamScope, within } from "../owners.ts";
 import { readCharts } from "./charts.ts";
 import { allOf, inTeams } from "./find.ts";
+import { requestersNamed } from "./names.ts";
 import { deriveInsights } from "./project.ts";
 
 const NAMED_TASKS = 3;
 const OFFERED_BATCHES = 50;
-const NAMES = { id: true, name: true } as const;
 
 /** What is known of tasks as a whole. */
 export class Insights {
@@ -46,14 +46,10 @@ export class Insights {
     const userIds = [...new Set(pairs.flatMap(({ userId }) => userId ?? []))];
     return {
       models: [...new Set(pairs.map(({ model }) => model))].sort(),
-      people: await db.user.findMany({
-        where: { id: { in: userIds } },
-        select: NAMES,
-        orderBy: { name: "asc" },
-      }),
+      people: await requestersNamed(db, userIds),
       batches: await db.batch.findMany({
         where: { teamId: within(teams) },
-        select: NAMES,
+        select: { id: true, name: true },
         orderBy: { id: "desc" },
         take: OFFERED_BATCHES,
       }),

@@ -4,7 +4,16 @@ import type { FastifyRequest } from "fastify";
 import { actorOf } from "../../../auth/caller.ts";
 
 /** By the first part of the path, where dropping its `s` does not give the word. */
-const KINDS: Record<string, string> = { people: "person", batches: "batch", auth: "person", me: "person" };
+const KINDS: Record<string, string> = {
+  people: "person",
+  auth: "person",
+  notifications: "person",
+  batches: "batch",
+  "service-tokens": "token",
+  "mail-server": "mail server",
+};
+/** Paths that are about the caller. */
+const OWN = ["auth", "notifications"];
 const NAMING_FIELD = /(?:^|\.)(team|repo|user)Ids?$/;
 const NOBODY: Actor = { id: null, name: "Not signed in" };
 
@@ -25,7 +34,7 @@ function placeOf({ routeOptions, params, caller }: FastifyRequest): {
   isPart: boolean;
 } {
   const [first = "", ...rest] = (routeOptions.url ?? "").split("/").slice(3);
-  const id = first === "auth" || first === "me" ? caller?.me.id : (params as Fields).id;
+  const id = OWN.includes(first) ? caller?.me.id : (params as Fields).id;
   return {
     kind: KINDS[first] ?? first.replace(/s$/, ""),
     id: textOf(id),
@@ -77,6 +86,9 @@ export async function entryFor(
   const changes = changesOf(sent, isPart ? null : before, after).filter(
     ({ to }) => method !== "POST" || place.id !== undefined || to !== null,
   );
+  // A repo's stored URL holds no login, and its path is what tells one repo from another.
+  const url = kind === "repo" && !isPart && changes.find(({ field }) => field === "url");
+  if (url) Object.assign(url, { from: before?.url ?? null, to: after?.url ?? null });
   const { id: actorId, name } = Me.safeParse(reply).data ?? NOBODY;
   return {
     actor: caller ? actorOf(caller) : { id: actorId, name },

@@ -11,9 +11,9 @@ import { entryFor, readNamed } from "./audit-entry.ts";
 const IN_THE_LOG = [
   ...["createTask", "createBestOf", "rehearse", "updateTask", "sendMessage", "sendReview", "updateFromBase"],
   ...["cancelTask", "compactTask", "retryTask", "rewindTask", "forkTask", "deliverTask", "decideApproval"],
-  "receiveWebhook",
+  ...["decideMany", "receiveWebhook"],
 ];
-const STORES_NOTHING = /^(test|preview|propose|parse|check)[A-Z]/;
+const STORES_NOTHING = /^(test|preview|propose|parse|check|read)[A-Z]/;
 const UNRECORDED =
   "The change was made, but the audit log could not record it. The service's log has the entry.";
 
