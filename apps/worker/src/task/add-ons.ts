@@ -1,4 +1,5 @@
 import type { AddOn } from "@nightjar/agent";
+import { configAddOn } from "./config/add-on.ts";
 import type { RunContext } from "./context.ts";
 import { extensionAddOns } from "./extensions.ts";
 import type { TaskGit } from "./task-git.ts";
@@ -11,5 +12,5 @@ export interface AddOnParts {
 
 /** Made once for each lease, after the base is pinned. */
 export async function addOnsFor(run: RunContext, parts: AddOnParts): Promise<AddOn[]> {
-  return [...(await extensionAddOns(run, parts))];
+  return [await configAddOn(run, parts.git), ...(await extensionAddOns(run, parts))];
 }

@@ -1,40 +1,13 @@
-import type { Policy } from "@nightjar/policy";
-import { asCheck, type Check, WORKSPACE_DIR } from "@nightjar/protocol";
+import { asCheck, type Check } from "@nightjar/protocol";
 import type { Mirror } from "@nightjar/workspace";
 import type { RunContext } from "./context.ts";
 import { describeServices } from "./environment/services.ts";
 import { describeHidden } from "./hidden-notes.ts";
 import { describeSecrets } from "./secret-variables.ts";
-import { policyOf } from "./task-policy.ts";
 
-const INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
-const INSTRUCTION_BYTES = 40_000;
 const LISTING_CHARS = 600;
 /** The listing stands in the service's own note, where a name that is a sentence would read as an order. */
 const PLAIN_NAME = /^[\p{L}\p{M}\p{N}._@+-]{1,60}\/?$/u;
-
-/** Both kinds are loaded, since a CLAUDE.md often only points at AGENTS.md. A link to the other counts once. */
-async function readInstructions(
-  mirror: Mirror,
-  commit: string | null,
-  maxChars: number,
-  policy: Policy,
-): Promise<string[]> {
-  const texts = new Map<string, string>();
-  let room = Math.min(maxChars, INSTRUCTION_BYTES);
-  const mayRead = (path: string): boolean => policy.denying("read", `${WORKSPACE_DIR}/${path}`) === null;
-  for (const path of INSTRUCTION_FILES) {
-    const file = commit && (await mirror.readFile(commit, path, INSTRUCTION_BYTES, mayRead));
-    const whole = file && new TextDecoder().decode(file.bytes).replaceAll("\r\n", "\n").trim();
-    if (!file || !whole || texts.has(whole)) continue;
-    const shown = whole.slice(0, room).toWellFormed();
-    const rest =
-      file.truncated || shown.length < whole.length ? `\n[Cut short: read ${path} for the rest.]` : "";
-    texts.set(whole, `The project's instructions, from ${path}:\n${shown}${rest}`);
-    room -= shown.length;
-  }
-  return [...texts.values()];
-}
 
 /** Without it a model guesses at paths. Hidden names come last, since they would crowd out the rest. */
 async function describeTop(mirror: Mirror, commit: string | null): Promise<string> {
@@ -62,7 +35,7 @@ export function briefingOnBranch(briefing: string, branch: string): string {
   return briefing.replace(/(?<=\nThe git branch is called )\S+(?=\. Today is )/, () => branch);
 }
 
-export async function writeBriefing(run: RunContext, mirror: Mirror, maxChars: number): Promise<string> {
+export async function writeBriefing(run: RunContext, mirror: Mirror, _maxChars?: number): Promise<string> {
   const { repo, task, secrets, journal } = run;
   const { base, hidden } = journal.work;
   const facts = [
@@ -75,11 +48,5 @@ export async function writeBriefing(run: RunContext, mirror: Mirror, maxChars: n
     ...(journal.state.frozen ? describeHidden(hidden) : []),
     ...repo.checks.map(asCheck).map(describeCheck),
   ];
-  const instructions = await readInstructions(
-    mirror,
-    base?.settingsCommit ?? null,
-    maxChars,
-    await policyOf(run),
-  );
-  return [facts.join("\n"), ...instructions].join("\n\n");
+  return facts.join("\n");
 }

@@ -5,7 +5,7 @@ import { type AgentConfig, ContextWriter, findSkill, isSameItem } from "@nightja
 import type { RunContext } from "../context.ts";
 import type { TaskGit } from "../task-git.ts";
 import { additionOf, givenTo, masked, roomFor, skillLayers } from "./given.ts";
-import { installPlugins } from "./install.ts";
+import { installPlugins, pathWith } from "./install.ts";
 import { agentConfigOf } from "./load.ts";
 import { memoryTool } from "./memory-tool.ts";
 import { runsCommands, skillTool } from "./skill-tool.ts";
@@ -56,18 +56,6 @@ function afterTouch(config: AgentConfig, { action }: CallFacts, around: Surround
   return additionOf(writer, log);
 }
 
-async function pathWith(
-  folders: string[],
-  { sandbox, variables }: Surroundings,
-): Promise<Record<string, string>> {
-  const argv = ["bash", "--norc", "-c", 'printf %s "$PATH"'];
-  const own =
-    variables.PATH ??
-    (await sandbox.exec({ argv, maxOutputBytes: 64 * 1024, timeoutMs: 60_000 })).stdout.toString();
-  // At the end, so that a plugin cannot stand in for a program that a rule allows.
-  return { PATH: [...new Set([...own.split(":"), ...folders])].join(":") };
-}
-
 /** Instructions, memory, skills and the types of subagents. */
 export async function configAddOn(run: RunContext, git: TaskGit): Promise<AddOn> {
   const config = await agentConfigOf(run, git);
@@ -79,29 +67,26 @@ export async function configAddOn(run: RunContext, git: TaskGit): Promise<AddOn>
     ({ allowedTools, disallowedTools }) => allowedTools.length + disallowedTools.length > 0,
   );
   const memory = config.hasMemory ? [memoryTool(run)] : [];
-  const paths = new WeakMap<Surroundings["sandbox"], Record<string, string>>();
+  const withPlugins = async (around: Surroundings): Promise<Surroundings> => {
+    await installPlugins(run, git, around.sandbox);
+    return { ...around, variables: { ...around.variables, ...(await pathWith(programFolders, around)) } };
+  };
   return {
     async tools(around) {
-      await installPlugins(run, git, around.sandbox);
-      return [
-        ...(hasSkillTool ? [skillTool(run, config, around, skillsRunCommands)] : []),
-        ...(around.subagent ? [] : memory),
-      ];
+      const skill = hasSkillTool
+        ? [skillTool(run, config, await withPlugins(around), skillsRunCommands)]
+        : [];
+      return around.subagent ? skill : [...skill, ...memory];
     },
     agentTypes: async () => config.agents.map(({ source: _source, skills: _skills, ...type }) => type),
     briefing: (around, maxChars) => brief(run, config, around, maxChars),
-    async message(text, around) {
+    message: async (text, around) => expandSlashCommand(run, config, await withPlugins(around), text),
+    async afterCall(call, result, around) {
+      // For a sandbox that was rebuilt, and whose next call reads a plugin's file.
       await installPlugins(run, git, around.sandbox);
-      return expandSlashCommand(run, config, around, text);
+      return hasScopes && !result.isError ? afterTouch(config, call, around) : null;
     },
-    afterCall: async (call, result, around) =>
-      hasScopes && !result.isError ? afterTouch(config, call, around) : null,
     layers: (log) => (hasRules ? skillLayers(log, run.repo.trusted) : []),
-    async variables(around) {
-      if (programFolders.length === 0) return {};
-      const path = paths.get(around.sandbox) ?? (await pathWith(programFolders, around));
-      paths.set(around.sandbox, path);
-      return path;
-    },
+    variables: async (around) => (await withPlugins(around)).variables,
   };
 }

@@ -1,4 +1,6 @@
 import { posix } from "node:path";
+import type { Surroundings } from "@nightjar/agent";
+import type { Variables } from "@nightjar/protocol";
 import { PLUGINS_DIR, pluginRoot } from "@nightjar/repo-config";
 import { type Sandbox, SandboxFileError } from "@nightjar/sandbox";
 import type { OpenPlugin } from "@nightjar/store";
@@ -52,4 +54,14 @@ export async function installPlugins(run: RunContext, git: TaskGit, sandbox: San
   const done = installAll(run, sandbox, plugins);
   installed.set(sandbox, { plugins, done });
   return done;
+}
+
+/** Plugins' programs come last, so that none can stand in for a program that a rule allows. */
+export async function pathWith(folders: string[], { sandbox, variables }: Surroundings): Promise<Variables> {
+  if (folders.length === 0) return {};
+  const argv = ["bash", "--norc", "-c", 'printf %s "$PATH"'];
+  const own =
+    variables.PATH ??
+    (await sandbox.exec({ argv, maxOutputBytes: 64 * 1024, timeoutMs: 60_000 })).stdout.toString();
+  return { PATH: [...new Set([...own.split(":"), ...folders])].join(":") };
 }

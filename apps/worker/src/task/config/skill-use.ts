@@ -1,9 +1,8 @@
 import type { Addition, Surroundings } from "@nightjar/agent";
-import { createPolicy } from "@nightjar/policy";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import { type AgentConfig, ContextWriter, invoke, type Part, type Skill } from "@nightjar/repo-config";
 import type { RunContext } from "../context.ts";
-import { layersFor } from "../task-policy.ts";
+import { policyOf } from "../task-policy.ts";
 import { added, roomFor } from "./given.ts";
 
 const COMMAND_TIMEOUT_MS = 120_000;
@@ -74,7 +73,7 @@ export class SkillUse {
       settings: { permissions: { allow } },
       mayLoosen: this.#run.repo.trusted,
     } as const;
-    const widened = await createPolicy([...layersFor(this.#run), own]);
+    const widened = await policyOf(this.#run, [own]);
     return widened.judge(action, mode).decision === "allow" ? null : reason;
   }
 
