@@ -1,0 +1,109 @@
+import type { MemoryChange } from "@nightjar/protocol";
+import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
+import { Undo2 } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { api } from "../lib/api.ts";
+import { Exact } from "../text/exact.tsx";
+import { Button } from "../ui/button.tsx";
+import { Badge, Notice } from "../ui/notice.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Ago } from "../ui/time.tsx";
+
+const PAGE_ITEMS = 10;
+const LINES = "wrap-anywhere block whitespace-pre-wrap px-2 py-1 font-mono text-code no-underline";
+
+interface HistoryProps {
+  repoId: string;
+  canWrite: boolean;
+  onReverted(): Promise<void>;
+}
+
+function marked(lines: string[], sign: string): ReactNode {
+  return <Exact text={lines.map((line) => `${sign} ${line}`).join("\n")} />;
+}
+
+function Change({
+  change,
+  isReverted,
+  repoId,
+  canWrite,
+  onReverted,
+}: HistoryProps & { change: MemoryChange; isReverted: boolean }): ReactNode {
+  const { id, version, task, by, reverts, added, removed, at } = change;
+  const revert = useMutation({
+    mutationFn: () => api.agentConfig.revertMemoryChange(repoId, id).then(onReverted),
+  });
+  return (
+    <li className="space-y-2 p-3">
+      <div className="flex items-center gap-2">
+        <div className="min-w-0 flex-1">
+          <p className="truncate font-medium text-[0.8125rem]">
+            {task ? (
+              <Link href={`/tasks/${task.id}`} className="text-accent hover:underline">
+                {task.title}
+              </Link>
+            ) : (
+              by?.name
+            )}
+          </p>
+          <p className="text-muted text-xs">
+            Change {version}
+            {task && ", by a task"}
+            {reverts !== null && `, which reverts change ${reverts}`} · <Ago time={at} />
+          </p>
+        </div>
+        {isReverted && <Badge>Reverted</Badge>}
+        {canWrite && !isReverted && (
+          <Button
+            icon={Undo2}
+            aria-label={`Revert change ${version}`}
+            busy={revert.isPending}
+            onClick={() => revert.mutate()}
+          >
+            Revert
+          </Button>
+        )}
+      </div>
+      <div className="overflow-hidden rounded-md">
+        {removed.length > 0 && <del className={`${LINES} bg-bad-soft`}>{marked(removed, "−")}</del>}
+        {added.length > 0 && <ins className={`${LINES} bg-good-soft`}>{marked(added, "+")}</ins>}
+      </div>
+      {revert.error && <Notice tone="bad">{revert.error.message}</Notice>}
+    </li>
+  );
+}
+
+export function MemoryHistory(props: HistoryProps): ReactNode {
+  const query = useInfiniteQuery({
+    queryKey: ["memory", props.repoId, "changes"],
+    queryFn: ({ pageParam: after }) =>
+      api.agentConfig.listMemoryChanges(props.repoId, { after, limit: PAGE_ITEMS }),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: ({ next }) => next,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
+  });
+  return (
+    <div className="mt-3 space-y-3">
+      <Loaded query={query}>
+        {(changes) => (
+          <ul className="divide-y rounded-lg border">
+            {changes.map((change) => (
+              <Change
+                key={change.id}
+                {...props}
+                change={change}
+                isReverted={changes.some(({ reverts }) => reverts === change.version)}
+              />
+            ))}
+          </ul>
+        )}
+      </Loaded>
+      {query.hasNextPage && (
+        <Button className="w-full" busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>
+          Show earlier changes
+        </Button>
+      )}
+    </div>
+  );
+}
