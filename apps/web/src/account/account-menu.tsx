@@ -1,4 +1,5 @@
-import { KeyRound, LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { Braces, KeyRound, LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { useRouter } from "next/navigation";
 import { useTheme } from "next-themes";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
@@ -22,6 +23,7 @@ function signOut(): void {
 
 export function AccountMenu(): ReactNode {
   const me = useMe().data;
+  const router = useRouter();
   const [changing, setChanging] = useState(false);
   const version = useSystem().data?.version;
   const { theme, setTheme } = useTheme();
@@ -51,6 +53,7 @@ export function AccountMenu(): ReactNode {
         }
         actions={[
           ...themes,
+          { label: "Tokens", icon: Braces, run: () => router.push("/tokens") },
           { label: "Change password", icon: KeyRound, run: () => setChanging(true) },
           { label: "Sign out", icon: LogOut, run: signOut },
         ]}

@@ -1,5 +1,6 @@
 "use client";
 
+import { SSO_REFUSALS } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
@@ -8,9 +9,11 @@ import { returnUrl } from "../lib/return-path.ts";
 import { Button } from "../ui/button.tsx";
 import { Input } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Doorway } from "./doorway.tsx";
 import { useSignInState } from "./sign-in-state.ts";
+import { SsoButton } from "./sso-button.tsx";
 import { OpenPrintedLink } from "./welcome.tsx";
 
 function SignInForm(): ReactNode {
@@ -19,6 +22,9 @@ function SignInForm(): ReactNode {
       api.signIn({ email: values.raw("email"), password: values.raw("password") }),
     onSuccess: () => location.replace(returnUrl(location.href)),
   });
+  const refusal = new Map(Object.entries(SSO_REFUSALS)).get(
+    new URLSearchParams(location.search).get("sso") ?? "",
+  );
   const busy = signIn.isPending || signIn.isSuccess;
   return (
     <Form
@@ -30,6 +36,8 @@ function SignInForm(): ReactNode {
         </Button>
       }
     >
+      {refusal && signIn.isIdle && <Notice tone="bad">{refusal}</Notice>}
+      <SsoButton next={returnUrl(location.href)} otherwise="or with a password" />
       <Input name="email" label="Email" type="email" autoComplete="username" required autoFocus />
       <Input
         name="password"
@@ -39,7 +47,7 @@ function SignInForm(): ReactNode {
         required
         hint={
           <>
-            Forgotten? Whoever runs this service can run{" "}
+            Forgotten? Ask an admin for a reset link, or on the server run{" "}
             <code className="whitespace-nowrap">nightjar reset-password EMAIL</code>.
           </>
         }

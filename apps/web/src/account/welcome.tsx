@@ -1,7 +1,7 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, useSyncExternalStore } from "react";
+import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
@@ -10,6 +10,7 @@ import { Form } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Doorway } from "./doorway.tsx";
+import { useLinkToken } from "./link-token.ts";
 import { NewPasswordField } from "./password-dialog.tsx";
 import { useSignInState } from "./sign-in-state.ts";
 
@@ -21,16 +22,8 @@ export function OpenPrintedLink(): ReactNode {
   );
 }
 
-function onHashChange(listener: () => void): () => void {
-  addEventListener("hashchange", listener);
-  return () => removeEventListener("hashchange", listener);
-}
-
 function FirstAdminForm(): ReactNode {
-  // The token travels in the fragment, which browsers keep out of requests and so out of logs.
-  const token = useSyncExternalStore(onHashChange, () =>
-    new URLSearchParams(location.hash.slice(1)).get("token"),
-  );
+  const token = useLinkToken();
   const create = useMutation({
     mutationFn: (values: FormValues) =>
       api.createFirstAdmin({

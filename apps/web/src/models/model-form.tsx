@@ -4,6 +4,8 @@ import { type ReactNode, useState } from "react";
 import { api, hasStatus } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
+import { useMe } from "../lib/queries.ts";
+import { readTeamIds, TeamChoice } from "../people/team-choice.tsx";
 import { Button } from "../ui/button.tsx";
 import { Input, Radios } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields } from "../ui/form.tsx";
@@ -50,10 +52,15 @@ export function ModelForm({ model, onSaved }: { model?: SavedModel; onSaved?(): 
   const [provider, setProvider] = useState((model?.name.split("/")[0] ?? "anthropic") as Provider);
   const queryClient = useQueryClient();
   const once = useIdempotency();
+  const hasTeams = (useMe().data?.teams.length ?? 0) > 1;
   const save = useMutation({
     async mutationFn(values: FormValues): Promise<void> {
       const changes = modelChanges(values, model);
-      const request = { ...changes, name: `${provider}/${values.text("name") ?? ""}` };
+      const request = {
+        ...changes,
+        teamIds: readTeamIds(values),
+        name: `${provider}/${values.text("name") ?? ""}`,
+      };
       await (model ? api.updateModel(model.id, changes) : api.createModel(request, once(request)));
       await queryClient.invalidateQueries();
     },
@@ -117,6 +124,7 @@ export function ModelForm({ model, onSaved }: { model?: SavedModel; onSaved?(): 
         )}
       </ConnectionFields>
       {needsUrl && url}
+      {!model && hasTeams && <TeamChoice />}
       <MoreFields
         title={needsUrl ? "Context window and prices" : "Context window, prices and gateway"}
         fields={["contextTokens", "prices", "url"]}

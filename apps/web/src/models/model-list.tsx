@@ -2,12 +2,15 @@
 
 import type { SavedModel, UpdateModelRequest } from "@nightjar/protocol";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { Cpu, Ellipsis, LifeBuoy, Pencil, Plus, Star, Trash2 } from "lucide-react";
+import { Cpu, Ellipsis, LifeBuoy, Pencil, Plus, Star, Trash2, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { formatCount, formatUsd } from "../lib/format.ts";
 import { useIsAdmin, useModels } from "../lib/queries.ts";
+import { FormDialog } from "../people/form-dialog.tsx";
+import { useTeamsInWords } from "../people/queries.ts";
+import { readTeamIds, TeamChoice } from "../people/team-choice.tsx";
 import { Button } from "../ui/button.tsx";
 import { DeleteDialog, Dialog } from "../ui/dialog.tsx";
 import { Menu } from "../ui/menu.tsx";
@@ -17,7 +20,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { ModelForm } from "./model-form.tsx";
 
 function ModelActions({ model }: { model: SavedModel }): ReactNode {
-  const [dialog, setDialog] = useState<"edit" | "delete">();
+  const [dialog, setDialog] = useState<"edit" | "teams" | "delete">();
   const queryClient = useQueryClient();
   const refresh = (): Promise<void> => queryClient.invalidateQueries();
   const close = (): void => setDialog(undefined);
@@ -38,6 +41,7 @@ function ModelActions({ model }: { model: SavedModel }): ReactNode {
         }
         actions={[
           { label: "Edit", icon: Pencil, run: () => setDialog("edit") },
+          { label: "Teams", icon: Users, run: () => setDialog("teams") },
           !model.isDefault && {
             label: "Make default",
             icon: Star,
@@ -56,6 +60,17 @@ function ModelActions({ model }: { model: SavedModel }): ReactNode {
           <ModelForm model={model} onSaved={close} />
         </Dialog>
       )}
+      {dialog === "teams" && (
+        <FormDialog
+          title={`Who may use ${model.name}`}
+          lead="A team that loses it cannot start tasks on it, and its running ones stop until they get another model."
+          confirm="Save changes"
+          save={(values) => api.updateModel(model.id, { teamIds: readTeamIds(values) })}
+          onClose={close}
+        >
+          <TeamChoice saved={model.teamIds} />
+        </FormDialog>
+      )}
       {dialog === "delete" && (
         <DeleteDialog
           title={`Delete ${model.name}?`}
@@ -70,7 +85,9 @@ function ModelActions({ model }: { model: SavedModel }): ReactNode {
 
 function ModelRow({ model }: { model: SavedModel }): ReactNode {
   const { prices } = model;
+  const teams = useTeamsInWords()(model.teamIds);
   const facts = [
+    model.teamIds && `For: ${teams}`,
     `${formatCount(model.contextTokens)} context`,
     prices
       ? `${formatUsd(prices.input)} in, ${formatUsd(prices.output)} out per million tokens`

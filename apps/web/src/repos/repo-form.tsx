@@ -12,6 +12,7 @@ import { Choice, Input, Radios, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { repoChanges } from "./repo-request.ts";
+import { TeamFields, teamChanges } from "./team-fields.tsx";
 import { reposAt } from "./twins.ts";
 
 const CREDENTIALS = {
@@ -121,7 +122,7 @@ export function RepoForm({ repo, withRules, onSaved }: RepoFormProps): ReactNode
         async () => repo && (await api.getRepo(repo.id)).settings,
         (settings) => {
           const trusted = withRules ? values.checked("trusted") : undefined;
-          const changes = { ...repoChanges(values, repo), trusted, settings };
+          const changes = { ...repoChanges(values, repo), ...teamChanges(values, repo), trusted, settings };
           const request = { ...changes, url: values.raw("url") };
           return repo ? api.updateRepo(repo.id, changes) : api.createRepo(request, once(request));
         },
@@ -159,6 +160,7 @@ export function RepoForm({ repo, withRules, onSaved }: RepoFormProps): ReactNode
       </FieldRow>
       {(repo || (!save.isPending && !save.isSuccess)) && <AlreadyRegistered url={url} ownId={repo?.id} />}
       <CredentialFields saved={repo?.credential ?? null} />
+      <TeamFields repo={repo} wantsOpen={withRules} />
       {repo && withRules && <RuleFields repo={repo} />}
     </Form>
   );

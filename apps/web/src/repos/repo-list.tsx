@@ -4,7 +4,7 @@ import type { Repo } from "@nightjar/protocol";
 import { ChevronRight, FolderGit2, Plus } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { useIsAdmin, useRepos } from "../lib/queries.ts";
+import { useIsAdmin, useMe, useRepos } from "../lib/queries.ts";
 import { WaitingRehearsals } from "../rehearsal/waiting.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Badge } from "../ui/notice.tsx";
@@ -13,6 +13,8 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { repoLabel, reposAt } from "./twins.ts";
 
 function RepoRow({ repo, repos }: { repo: Repo; repos: Repo[] }): ReactNode {
+  const teams = useMe().data?.teams ?? [];
+  const team = teams.length > 1 && teams.find(({ id }) => id === repo.teamId);
   return (
     <li>
       <Link href={`/repos/${repo.id}`} prefetch={false} className="row-link">
@@ -21,6 +23,7 @@ function RepoRow({ repo, repos }: { repo: Repo; repos: Repo[] }): ReactNode {
           <p className="truncate font-medium">{repoLabel(repo, reposAt(repo.url, repos))}</p>
           <p className="mt-0.5 truncate font-mono text-muted text-xs">{repo.url}</p>
         </div>
+        {team && <span className="max-w-24 truncate text-muted text-xs sm:max-w-48">{team.name}</span>}
         {repo.trusted && <Badge>Trusted</Badge>}
         <ChevronRight className="size-4 shrink-0 text-muted" />
       </Link>

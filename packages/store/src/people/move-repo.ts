@@ -18,6 +18,6 @@ export async function moveRepo(tx: Transaction, repoId: string, teamId: string):
     );
   await tx.repo.update({ where: { id: repoId }, data: { teamId } });
   await tx.task.updateMany({ where: { repoId }, data: { teamId, batchId: null } });
-  await tx.taskFacts.updateMany({ where: { repoId }, data: { teamId } });
+  await tx.taskFacts.updateMany({ where: { repoId }, data: { teamId, batchId: null } });
   await noticeAccess(tx, { losingTeamId: repo.teamId });
 }
