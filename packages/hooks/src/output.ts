@@ -33,6 +33,7 @@ const Output = z.object({
 type Output = z.infer<typeof Output>;
 
 const STOPPED = "A hook stopped the agent.";
+const REMOVED = "A hook removed the result.";
 
 /** A hook may give back a result in the shape in which it got it. */
 const ResultText = z.union([
@@ -80,7 +81,7 @@ export function readOutput(event: HookPoint, json: unknown): HookEffect | string
   return {
     ...decisionIn(event, parsed.data),
     ...(goesOn === false && { stop: stopReason || STOPPED }),
-    ...(output !== null && output !== undefined && { output: ResultText.parse(output) }),
+    ...(output !== null && output !== undefined && { output: ResultText.parse(output).trim() || REMOVED }),
     text: own?.additionalContext || undefined,
     message: systemMessage || undefined,
   };

@@ -137,6 +137,7 @@ test.each<[HookPoint, number, string, string, string, HookEffect]>([
     "ok",
     { stop: "enough", message: "hi" },
   ],
+  ["PostToolUse", 0, specific({ updatedToolOutput: "" }), "", "ok", { output: "A hook removed the result." }],
   ["Stop", 0, '{"decision":null}', "", "ok", {}],
   ["SessionEnd", 2, "", "untidy", "failed", { message: "untidy" }],
 ])("at %s, exit code %d with %j", (event, exitCode, stdout, stderr, outcome, effect) => {

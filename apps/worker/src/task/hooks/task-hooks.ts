@@ -46,7 +46,8 @@ interface Moment {
 
 export class TaskHooks implements Hooks {
   readonly #parts: Parts;
-  readonly #matchers = new Matchers();
+  /** Apart, so that a repo's slow expression cannot change what an admin's matches. */
+  readonly #matchers = { repo: new Matchers(), admins: new Matchers() };
   readonly #conditions = new Conditions();
   readonly #background = new BackgroundHooks();
   readonly #seenAgents = new Set<string>();
@@ -68,8 +69,8 @@ export class TaskHooks implements Hooks {
     const { point } = occasion;
     await this.#closeAbandoned(around.log);
     const subject = subjectOf(occasion, around);
-    const hooks = (await this.#parts.sources.for(point)).filter(({ matcher }) =>
-      this.#matchers.matches(matcher, subject),
+    const hooks = (await this.#parts.sources.for(point)).filter(({ matcher, source }) =>
+      this.#matchers[source ? "repo" : "admins"].matches(matcher, subject),
     );
     const asksModel = hooks.some(({ handler }) => handler.type === "prompt");
     const pause = asksModel && !CANNOT_WAIT.includes(point) && (await around.heldBack());
