@@ -23,7 +23,7 @@ describe.runIf(hasChromium)("reports and notifications", () => {
     for (const [label, value] of Object.entries(fields))
       await form.getByLabel(label, { exact: true }).fill(value);
     await form.getByLabel("Security").selectOption("none");
-    await form.getByRole("button", { name: "Save and send me a test" }).click();
+    await form.getByRole("button", { name: "Save and test" }).click();
     await form.getByText("The test was sent").waitFor();
     expect(mailbox.mails).toMatchObject([{ recipients: [ADMIN.email] }]);
     expect(await pageFaults(settings)).toEqual([]);

@@ -17,6 +17,7 @@ import { changesBetween, displayPath, foldersOf, fromRecords, type RawPath } fro
 const USAGE_EXIT = 129;
 
 type Planned = TrialPlan["branches"][number];
+type Conflict = TrialResult["conflicts"][number];
 type Merged = { commit: string; tree: string } | { files: ConflictFiles } | { isUnrelated: true };
 
 /** A branch that merges into the base by itself. */
@@ -31,6 +32,17 @@ function overlap(a: Fitting, b: Fitting): boolean {
   const blocks = (files: Fitting, other: Fitting): boolean =>
     files.paths.values().some((path) => other.folders.has(`${path}/`));
   return !a.paths.isDisjointFrom(b.paths) || blocks(a, b) || blocks(b, a);
+}
+
+/** A branch has its parent's conflicts too. They are worth naming again only where it adds a file. */
+function withoutInherited(conflicts: Conflict[], branches: Planned[]): Conflict[] {
+  const parentOf = new Map(branches.map(({ taskId, parentId }) => [taskId, parentId]));
+  const counts = new Map(conflicts.map(({ taskIds, files }) => [taskIds.toSorted().join(), files.count]));
+  const countOf = (...pair: unknown[]): number | undefined => counts.get(pair.sort().join());
+  return conflicts.filter(
+    ({ taskIds: [a = "", b = ""], files }) =>
+      ![countOf(parentOf.get(a), b), countOf(a, parentOf.get(b))].includes(files.count),
+  );
 }
 
 /** Merges without a working tree, in a store that is thrown away. */
@@ -50,7 +62,7 @@ class Trial {
   /** A branch's `commit` is its tip, or empty when it is gone. */
   async run(branches: Planned[]): Promise<TrialResult> {
     const fitting = await this.#tryAlone(branches);
-    const conflicts = await this.#tryPairs(fitting);
+    const conflicts = withoutInherited(await this.#tryPairs(fitting), fitting);
     const chosen = mostThatFit(
       fitting,
       conflicts.map(({ taskIds }) => taskIds),
@@ -85,8 +97,8 @@ class Trial {
   }
 
   /** Only pairs that touch the same paths. What else keeps two apart shows when the order is tried. */
-  async #tryPairs(fitting: Fitting[]): Promise<TrialResult["conflicts"]> {
-    const conflicts: TrialResult["conflicts"] = [];
+  async #tryPairs(fitting: Fitting[]): Promise<Conflict[]> {
+    const conflicts: Conflict[] = [];
     for (const [index, later] of fitting.entries()) {
       for (const earlier of fitting.slice(0, index).filter((each) => overlap(each, later))) {
         const merged = await this.#merge(earlier.onBase, later.commit);

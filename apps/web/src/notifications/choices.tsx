@@ -18,7 +18,7 @@ const CHANNELS = [
 ] as const;
 const VIEWERS_KINDS: NotificationKind[] = ["ending", "report"];
 const TASK_OPTIONS = {
-  mine: { label: "Mine", hint: "Those that I start, and those of nobody in the team, such as a token's." },
+  mine: { label: "Mine", hint: "Those that I start, and those that no member did, such as a token's." },
   all: { label: "Everyone's", hint: "Every task and batch of my teams." },
 };
 

@@ -50,7 +50,7 @@ function MailForm({ server, trouble, hasPublicUrl }: MailSettings): ReactNode {
         Save
       </Button>
       <Button type="submit" name="test" variant="primary" busy={save.isPending || test.isPending}>
-        Save and send me a test
+        Save and test
       </Button>
     </>
   );
@@ -132,7 +132,7 @@ export function MailServer(): ReactNode {
     queryFn: () => api.reports.getMailServer(),
   });
   return (
-    <Section title="Mail server" lead="The SMTP server for everyone's email. Only admins see this.">
+    <Section title="Mail server" lead="The SMTP server for everyone's email. A test goes to you. Only admins see this.">
       <Loaded query={settings}>{(data) => <MailForm {...data} />}</Loaded>
     </Section>
   );

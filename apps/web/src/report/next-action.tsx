@@ -72,7 +72,7 @@ export function NextActionButton({ entry: { task, action } }: { entry: ReportEnt
     );
   if (action === "review") return <Go to={page} label="See the change" />;
   if (action === "raiseBudget" && isAdmin) return <Go to="/budgets" label="Raise the budget" />;
-  if (action === "decide" && canWrite) return <Go to={page} label="Decide" isUrgent />;
+  if (action === "decide" && canWrite) return <Go to="/inbox" label="Decide" isUrgent />;
   if (action === "choose" && canWrite) return <Go to={`/best-of/${task.bestOfId}`} label="Choose" isUrgent />;
   if (action === "retry" && canWrite) return <Retry task={task} />;
   if (action === "resumeBatch" && canWrite && task.batchId) return <ResumeBatch batchId={task.batchId} />;

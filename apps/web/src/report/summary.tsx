@@ -2,26 +2,29 @@ import { REPORT_SECTIONS, type Report, SECTION_WORDS } from "@nightjar/protocol"
 import { clsx } from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { sumBy } from "remeda";
 import { formatUsd, plural } from "../lib/format.ts";
 import { SECTION_LOOKS } from "./looks.ts";
 
 /** These two have a tile only while they hold something. */
 const OCCASIONAL = ["running", "settled"];
 
-function headlineOf({
-  sections: { ready, review, blocked, failed, running, notStarted },
-}: Report["totals"]): string {
+function headlineOf({ totals, merges }: Report): string {
+  const { ready, review, blocked, failed, running, notStarted } = totals.sections;
+  const conflicts = sumBy(merges, ({ result }) => result?.conflictCount ?? 0);
   const needy = review + blocked + failed;
   const sentences = [
     ready > 0 && `${ready} ready to merge.`,
     needy > 0 && `${needy} ${needy === 1 ? "needs" : "need"} a look.`,
+    conflicts > 0 && `${plural(conflicts, "conflict")}.`,
   ].filter(Boolean);
   return (
     sentences.join(" ") || (running + notStarted > 0 ? "Nothing for you yet." : "Nothing is left to do.")
   );
 }
 
-export function Summary({ report: { totals, batches, night } }: { report: Report }): ReactNode {
+export function Summary({ report }: { report: Report }): ReactNode {
+  const { totals, batches, night } = report;
   const { sections, knownUsd, unpricedTasks } = totals;
   const cost = `${unpricedTasks > 0 ? "at least " : ""}${formatUsd(knownUsd)}`;
   const tiles = REPORT_SECTIONS.filter((section) => sections[section] > 0 || !OCCASIONAL.includes(section));
@@ -29,7 +32,7 @@ export function Summary({ report: { totals, batches, night } }: { report: Report
     <section aria-label="Summary" className="card overflow-hidden">
       <div className="dusk space-y-4 p-4 sm:p-6">
         <div>
-          <p className="text-balance font-semibold text-2xl tracking-tight">{headlineOf(totals)}</p>
+          <p className="text-balance font-semibold text-2xl tracking-tight">{headlineOf(report)}</p>
           <p className="wrap-anywhere mt-1">
             {plural(totals.tasks, "task")}, which cost {cost}
             {unpricedTasks > 0 && ` (${unpricedTasks} used a model with no price)`}.
@@ -51,7 +54,7 @@ export function Summary({ report: { totals, batches, night } }: { report: Report
           ))}
         </div>
       </div>
-      <ul className="grid grid-cols-2 border-t p-1.5 sm:grid-cols-4 lg:auto-cols-auto lg:grid-flow-col lg:grid-cols-none">
+      <ul className="grid grid-cols-2 border-t p-1.5 sm:grid-cols-4 sm:px-3.5 lg:auto-cols-auto lg:grid-flow-col lg:grid-cols-none">
         {tiles.map((section) => {
           const Tag = sections[section] > 0 ? "a" : "div";
           return (

@@ -13,13 +13,13 @@ import { Ago } from "../ui/time.tsx";
 
 export type Titles = Map<string, string>;
 
-const OPEN_CONFLICTS = 5;
+const OPEN_ROWS = 5;
 const FOLD = "w-fit gap-1! rounded py-0.5 font-medium text-[0.8125rem] text-muted hover:text-ink";
 
 /** Why a branch is not in the order. Those that are merged or gone need no word here. */
 export const LEFT_OUT_WORDS: Partial<Record<TriedBranch["outcome"], string>> = {
   conflictsWithBase: "conflicts with the base",
-  conflictsWithOthers: "conflicts once the others are merged",
+  conflictsWithOthers: "conflicts with the ordered branches",
   needsParent: "builds on a branch that does not merge",
   unrelated: "shares no history with the base",
 };
@@ -66,7 +66,7 @@ function Findings({ result, titles }: { result: TrialResult; titles: Titles }): 
     <>
       {conflictCount > 0 && (
         <Disclosure
-          open={conflictCount <= OPEN_CONFLICTS}
+          open={conflictCount <= OPEN_ROWS}
           summary={`${plural(conflictCount, "pair")} in conflict`}
           summaryClassName={FOLD}
         >
@@ -81,7 +81,7 @@ function Findings({ result, titles }: { result: TrialResult; titles: Titles }): 
           </ul>
         </Disclosure>
       )}
-      <Disclosure summary="Suggested order" summaryClassName={FOLD}>
+      <Disclosure open={order.length <= OPEN_ROWS} summary="Suggested order" summaryClassName={FOLD}>
         <ol aria-label="Suggested order" className="my-1 list-decimal space-y-1.5 pl-7 marker:text-muted">
           {order.map(({ taskId }) => (
             <li key={taskId}>

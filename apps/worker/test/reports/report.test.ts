@@ -263,14 +263,8 @@ describe("the trial merge", () => {
       ],
       ...["both ends: conflictsWithOthers", "on both ends: needsParent"],
     ]);
-    expect(first.merge?.result?.conflicts).toContainEqual({
-      taskIds: [both.id, bottom.id],
-      files: { paths: ["größe.js"], count: 1 },
-    });
-    expect(first.merge?.result?.conflicts.map(({ taskIds }) => taskIds)).not.toContainEqual([
-      bottom.id,
-      top.id,
-    ]);
+    const files = { paths: ["größe.js"], count: 1 };
+    expect(first.merge?.result?.conflicts).toEqual([bottom, top].map(({ id }) => ({ taskIds: [both.id, id], files })));
     expect(places(first.report)).toMatchObject({ tax: "review review", "both ends": "ready review" });
     expect(await team.git.git("for-each-ref")).toBe(refs);
 

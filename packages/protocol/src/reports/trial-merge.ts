@@ -61,7 +61,7 @@ export interface TrialPlan {
     /** The tip as the log knows it. The remote's is what is tried. */
     commit: string;
     parentId: string | null;
-    /** Of two that conflict, it is the one to keep. */
+    /** It and all that it is stacked on. Of two that conflict, it is the one to keep. */
     isReady: boolean;
   }[];
 }

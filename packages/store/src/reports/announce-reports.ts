@@ -54,8 +54,10 @@ export class ReportAnnouncer {
     return teams.map(({ id, name }) => {
       const settings = chosen.get(id) ?? DEFAULT_NIGHT;
       const date = addDays(nightAt(now, settings), -1);
+      const endedAt = spanOf(date, settings).until;
       return {
-        ...{ key: `night:${id}:${date}`, teamId: id, userId: null, endedAt: spanOf(date, settings).until },
+        // Not by its date: a night that a later hour has made longer must be told of again.
+        ...{ key: `night:${id}:${endedAt.getTime()}`, teamId: id, userId: null, endedAt },
         ...{ title: `Morning report: ${name}`, path: `/report?team=${id}&night=${date}` },
         read: () => this.#reports.ofNight(id, date),
       };

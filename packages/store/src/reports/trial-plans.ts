@@ -7,6 +7,8 @@ export interface PlannedTrial {
   untried: number;
 }
 
+type Footing = Pick<TrialPlan, "baseBranch"> & Pick<TrialPlan["branches"][number], "parentId" | "isReady">;
+
 function isWorthMerging({ section }: ReportEntry): boolean {
   return section === "ready" || section === "review";
 }
@@ -17,24 +19,26 @@ function isWorthMerging({ section }: ReportEntry): boolean {
  */
 export function planTrials(entries: ReportEntry[]): PlannedTrial[] {
   const byId = new Map(entries.map((entry) => [entry.task.id, entry]));
-  const footingOf = (entry: ReportEntry): { baseBranch: string; parentId: string | null; depth: number } => {
+  const footingOf = (entry: ReportEntry): Footing => {
     const parent = byId.get(entry.parentId ?? "");
-    if (parent?.task.pullRequest?.state === "merged") return footingOf(parent);
-    if (!parent || !isWorthMerging(parent))
-      return { baseBranch: entry.task.baseBranch ?? "", parentId: null, depth: 0 };
-    const { baseBranch, depth } = footingOf(parent);
-    return { baseBranch, parentId: parent.task.id, depth: depth + 1 };
+    const isReady = entry.section === "ready";
+    if (!parent || !(isWorthMerging(parent) || parent.task.pullRequest?.state === "merged"))
+      return { baseBranch: entry.task.baseBranch ?? "", parentId: null, isReady };
+    const below = footingOf(parent);
+    if (!isWorthMerging(parent)) return { ...below, isReady: isReady && below.parentId === null };
+    return { ...below, parentId: parent.task.id, isReady: isReady && below.isReady };
   };
   const wanted = entries.filter(isWorthMerging).map((entry) => ({ ...entry, ...footingOf(entry) }));
   const groups = Map.groupBy(wanted, ({ task, baseBranch }) => `${task.repoId} ${baseBranch}`);
   return [...groups.values()].map((group) => {
     const { task, baseBranch } = group[0] as (typeof wanted)[number];
+    // A parent is older than its child, and ready if that is, so it stays in front.
     const branches = group
-      .sort((a, b) => a.depth - b.depth || Number(b.section === "ready") - Number(a.section === "ready"))
+      .sort((a, b) => Number(b.isReady) - Number(a.isReady))
       .slice(0, TRIAL_LIMITS.branches)
-      .map(({ task: { id, branch, commit, movedTo }, parentId, section }) => ({
+      .map(({ task: { id, branch, commit, movedTo }, parentId, isReady }) => ({
         ...{ taskId: id, branch, commit: movedTo ?? commit ?? "" },
-        ...{ parentId, isReady: section === "ready" },
+        ...{ parentId, isReady },
       }));
     const { repoId, repoName } = task;
     return { repoId, repoName, plan: { baseBranch, branches }, untried: group.length - branches.length };
