@@ -139,10 +139,11 @@ class Trial {
       throw new GitError("rejected", "A trial merge needs git 2.38 or newer on the worker.");
     if (complaint.includes("unrelated histories")) return { isUnrelated: true };
     if (!tree) throw new GitError("rejected", "Git could not merge the branches.", readable(complaint));
-    if (!ok)
-      return {
-        files: { paths: paths.slice(0, TRIAL_LIMITS.namedFiles).map(displayPath), count: paths.length },
-      };
+    if (!ok) {
+      // Git adds a commit's id to the name of a file that is in a folder's way.
+      const names = [...new Set(paths.map((path) => displayPath(path).replace(/~[\da-f]{40}$/, "")))];
+      return { files: { paths: names.slice(0, TRIAL_LIMITS.namedFiles), count: names.length } };
+    }
     const config = { "user.name": AUTHOR.name, "user.email": AUTHOR.email };
     const commit = await this.#store.gitLine(["commit-tree", tree, "-p", ours, "-p", theirs, "-m", "Trial"], {
       config,

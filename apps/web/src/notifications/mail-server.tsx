@@ -132,7 +132,10 @@ export function MailServer(): ReactNode {
     queryFn: () => api.reports.getMailServer(),
   });
   return (
-    <Section title="Mail server" lead="The SMTP server for everyone's email. A test goes to you. Only admins see this.">
+    <Section
+      title="Mail server"
+      lead="The SMTP server for everyone's email. A test goes to you. Only admins see this."
+    >
       <Loaded query={settings}>{(data) => <MailForm {...data} />}</Loaded>
     </Section>
   );

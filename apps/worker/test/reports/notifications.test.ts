@@ -34,6 +34,8 @@ beforeEach(async () => {
   await db.user.deleteMany();
   await api.call("PUT mail-server", mailbox.settings);
   team = stack.use(await Team.create(api));
+  // No night ends while a test runs.
+  await store.reports.setNight(team.id, { timeZone: "UTC", hour: (new Date().getUTCHours() + 6) % 24 });
   mailbox.mails.length = 0;
   receiver.requests.length = 0;
 });
@@ -306,17 +308,19 @@ describe("web push", () => {
     expect(receiver.requests).toEqual([]);
   });
 
-  // Text only: none of these is contacted.
-  test.each([
-    ["https://fcm.googleapis.com/fcm/send/a", true],
-    ["https://updates.push.services.mozilla.com/wpush/v2/a", true],
-    ["https://web.push.apple.com/a", true],
-    ["https://wns2-par02p.notify.windows.com/w/?token=a", true],
-    ["http://fcm.googleapis.com/a", false],
-    ["https://fcm.googleapis.com:8443/a", false],
-    ["https://fcm.googleapis.com.example.test/a", false],
-    ["https://example.test/fcm.googleapis.com", false],
-  ])("%s is at a push service: %s", (endpoint, isKnown) => {
-    expect(isPushService(endpoint)).toBe(isKnown);
+  test("knows the browsers' push services by their exact names", () => {
+    const known = [
+      "https://fcm.googleapis.com/fcm/send/a",
+      "https://updates.push.services.mozilla.com/wpush/v2/a",
+      "https://web.push.apple.com/a",
+      "https://wns2-par02p.notify.windows.com/w/?token=a",
+    ];
+    const unknown = [
+      "http://fcm.googleapis.com/a",
+      "https://fcm.googleapis.com:8443/a",
+      "https://fcm.googleapis.com.example.test/a",
+      "https://example.test/fcm.googleapis.com",
+    ];
+    expect([...known, ...unknown].filter(isPushService)).toEqual(known);
   });
 });

@@ -1,6 +1,7 @@
 import { rename } from "node:fs/promises";
 import { type NewEvent, type Report, SERVICE_ACTOR, type Task } from "@nightjar/protocol";
 import { proofFinished } from "@nightjar/testing/proof-fixtures";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { addDays, nightAt, quietUntil, spanOf } from "../../../../packages/store/src/reports/clock.ts";
@@ -264,7 +265,9 @@ describe("the trial merge", () => {
       ...["both ends: conflictsWithOthers", "on both ends: needsParent"],
     ]);
     const files = { paths: ["größe.js"], count: 1 };
-    expect(first.merge?.result?.conflicts).toEqual([bottom, top].map(({ id }) => ({ taskIds: [both.id, id], files })));
+    expect(first.merge?.result?.conflicts).toEqual(
+      [bottom, top].map(({ id }) => ({ taskIds: [both.id, id], files })),
+    );
     expect(places(first.report)).toMatchObject({ tax: "review review", "both ends": "ready review" });
     expect(await team.git.git("for-each-ref")).toBe(refs);
 
@@ -290,6 +293,38 @@ describe("the trial merge", () => {
     await team.tryMerges();
     expect((await read()).outcomes[0]).toBe("late: clean");
   });
+
+  test.runIf(IS_FULL_RUN)(
+    "sees renames, files against folders, squashes and rewritten branches",
+    async () => {
+      await using team = await Team.create(api, "Shop", { "old.js": lines("1", "8") });
+      const batchId = await team.openBatch("Tonight");
+      await team.deliver("file", { files: { docs: "a\n" } });
+      await team.deliver("folder", { files: { "docs/a.md": "a\n" } });
+      await team.deliver("rename", { files: { "old.js": null, "new.js": lines("1", "8") } });
+      await team.deliver("edit", { files: { "old.js": lines("x", "8") } });
+      await team.deliver("squashed", { files: { "s.js": "s\n" } });
+      await team.git.commit({ "s.js": "s\n" });
+      const { branch } = await team.deliver("rewritten", { files: { "r.js": "r\n" } });
+      await team.git.git(
+        "branch",
+        "-f",
+        branch,
+        await team.git.git("commit-tree", "main^{tree}", "-m", "Anew"),
+      );
+      await reports.ofBatch(batchId);
+      await team.tryMerges();
+      const { entries, merges } = await reports.ofBatch(batchId);
+      const title = (id: string) => entries.find(({ task }) => task.id === id)?.task.title;
+      expect(
+        merges[0]?.result?.branches.map(({ taskId, outcome }) => `${title(taskId)}: ${outcome}`),
+      ).toEqual([
+        ...["file: clean", "rename: clean", "edit: clean"],
+        ...["squashed: inBase", "rewritten: unrelated", "folder: conflictsWithOthers"],
+      ]);
+      expect(merges[0]?.result?.conflicts).toMatchObject([{ files: { paths: ["docs"] } }]);
+    },
+  );
 
   test("keeps as many branches as any choice could", () => {
     const branch = fc.record({ parent: fc.nat(20), isReady: fc.boolean() });
