@@ -1,4 +1,5 @@
 import { collectDefaultMetrics, Histogram, Registry } from "@prometheus-io/client";
+import { requireAdmin } from "../../auth/caller.ts";
 import { bytesOf, PROBLEMS } from "../../routes/api/schemas.ts";
 import { serviceGauges } from "../../service-gauges.ts";
 import type { App, Services } from "../../services.ts";
@@ -31,7 +32,9 @@ export function metrics(app: App, services: Services): void {
     request.log.debug({ ...labels, durationMs: Math.round(reply.elapsedTime) }, "answered a request");
   });
 
-  app.get("/metrics", { schema: SCHEMA }, async (_request, reply) => {
+  app.get("/metrics", { schema: SCHEMA }, async ({ caller }, reply) => {
+    // They sum over all teams. Only an admin can make a service token, which has no email.
+    if (caller.me.email !== null) requireAdmin(caller, "read the metrics, or make a service token that does");
     const all = Registry.merge([await serviceGauges(services), registry]);
     return reply.type(registry.contentType).send(await all.metrics());
   });
