@@ -10,10 +10,9 @@ export class TeamInstructionTexts {
   }
 
   async get(teamId: string): Promise<TeamInstructions> {
-    const row = await this.#db.teamInstructions.findUnique({ where: { teamId } });
-    if (!row && !(await this.#db.team.findUnique({ where: { id: teamId } })))
-      throw new NotFoundError("team", teamId);
-    const { text = "", updatedBy = null, updatedAt } = row ?? {};
+    const team = await this.#db.team.findUnique({ where: { id: teamId }, select: { instructions: true } });
+    if (!team) throw new NotFoundError("team", teamId);
+    const { text = "", updatedBy = null, updatedAt } = team.instructions ?? {};
     return { text, updatedBy: updatedBy as Actor | null, updatedAt: updatedAt?.toISOString() ?? null };
   }
 
