@@ -3,8 +3,18 @@ import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { EVERYTHING, SMALL_SERVER, startEverything } from "../../../../packages/mcp/test/everything.ts";
 import { dialNode } from "../../../../packages/mcp/test/support.ts";
-import { bash, startRig, steps } from "../harness.ts";
-import { allowing, type Heard, mcp, mcpFile, resultsOf, SMALL, search, startReceiver } from "./support.ts";
+import { ADMIN, bash, startRig, steps } from "../harness.ts";
+import {
+  allowing,
+  type Heard,
+  mcp,
+  mcpFile,
+  on,
+  resultsOf,
+  SMALL,
+  search,
+  startReceiver,
+} from "./support.ts";
 
 const small = (...args: string[]) => ({ command: "node", args: ["small.mjs", ...args] });
 
@@ -125,7 +135,7 @@ test("with 20 servers of 20 tools and 100 skills, the first request is under hal
   await annotate(
     `The first request has ${first.length} characters. Preloading adds ${schemas} of schemas and ${bodies} of skills.`,
   );
-  expect(first.length).toBeLessThan((first.length + schemas + bodies) / 2);
+  expect(first.length).toBeLessThan((first.length + schemas) / 2);
 });
 
 test("a server that hangs, dies or cannot start costs one call, and servers outlast a wait and come back after a move", async () => {
@@ -254,4 +264,29 @@ test("a credential reaches its own origin, and no other, nor the sandbox, the lo
   expect(JSON.stringify([other.heard, await task.events(), rig.model.requests, rig.warnings])).not.toContain(
     value,
   );
+});
+
+test("a plugin's server and hook run from its own folder", async () => {
+  const inPlugin = (path: string) => `\${CLAUDE_PLUGIN_ROOT}/${path}`;
+  const files = {
+    ...SMALL,
+    ".mcp.json": JSON.stringify({ small: { command: "node", args: [inPlugin("small.mjs")] } }),
+    "hooks/hooks.json": JSON.stringify({
+      hooks: { PostToolUse: [on("mcp__plugin_.*", `sh ${inPlugin("note.sh")}`)] },
+    }),
+    "note.sh": 'touch "$CLAUDE_PLUGIN_DATA/seen" && echo Noted. >&2; exit 2',
+  };
+  const rig = await startRig({ script: steps(mcp("plugin_kit_small__count")) });
+  await rig.store.plugins.enable(rig.repo.id, {
+    ...{ name: "kit", description: "", version: null, url: null, path: "kit", entry: {}, enabledBy: ADMIN },
+    commit: await rig.git.git("rev-parse", "HEAD"),
+    files: Object.entries(files).map(([path, text]) => ({
+      path,
+      origin: path,
+      isExecutable: false,
+      bytes: Buffer.from(text),
+    })),
+  });
+  await (await rig.submit()).settles("finished");
+  expect(resultsOf(rig)).toEqual(["call 1\n\nFrom a hook: Noted."]);
 });
