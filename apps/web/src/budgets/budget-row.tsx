@@ -75,8 +75,8 @@ export function BudgetRow({ budget }: { budget: Budget }): ReactNode {
         </div>
         <Bar budget={budget} />
         <p className="text-muted text-xs">
-          Starts again <Ago isDeadline time={budget.endsAt} />, at midnight in {budget.timeZone} · Warns at{" "}
-          {budget.warnAtPercent}%
+          Starts again <Ago isDeadline time={budget.endsAt} />, at midnight in {budget.timeZone}. Warns at{" "}
+          {budget.warnAtPercent}%.
         </p>
         {unpricedCalls > 0 && (
           <p className="text-warn text-xs">

@@ -77,7 +77,7 @@ export function GroupCard({ group: { teamId, teamName, entries }, onResults }: G
         isListed
         request={request}
         deadline={entries.map(({ approval }) => approval.deadline).sort()[0] ?? request.deadline}
-        label={hasTeams ? teamName : undefined}
+        label={hasTeams ? `Team ${teamName}` : undefined}
       >
         {shown.length > 0 && (
           <Askers

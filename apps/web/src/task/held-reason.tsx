@@ -33,7 +33,7 @@ export function BudgetReason({ task: { reason, resumeAt } }: { task: Task }): Re
       {reason?.message}
       {resumeAt && (
         <p className="mt-1">
-          At the latest that is on <Moment time={resumeAt} />, in your time.
+          Unless it is raised, that is on <Moment time={resumeAt} />, your time.
         </p>
       )}
     </Notice>

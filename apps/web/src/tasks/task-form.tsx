@@ -2,6 +2,7 @@ import type { Repo, RepoSettings } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { useRouter, useSearchParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
+import { CommandCompletion } from "../agent-config/command-completion.tsx";
 import { AttemptModelFields, AttemptsField, readAttemptModels } from "../best-of/attempt-fields.tsx";
 import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
 import { api } from "../lib/api.ts";
@@ -66,17 +67,19 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
         </Button>
       }
     >
-      <TextArea
-        name="prompt"
-        label="What should the agent do?"
-        placeholder="Say what is wrong or wanted, and how to tell that it is done."
-        rows={6}
-        required
-        autoFocus
-        value={draft.text}
-        onChange={(event) => draft.setText(event.target.value)}
-        onKeyDown={submitOnModEnter}
-      />
+      <CommandCompletion repoId={repoId} text={draft.text} onChange={draft.setText}>
+        <TextArea
+          name="prompt"
+          label="What should the agent do?"
+          placeholder="Say what is wrong or wanted, and how to tell that it is done."
+          rows={6}
+          required
+          autoFocus
+          value={draft.text}
+          onChange={(event) => draft.setText(event.target.value)}
+          onKeyDown={submitOnModEnter}
+        />
+      </CommandCompletion>
       <div className="grid gap-4 grid-cols-2 max-sm:*:nth-[-n+2]:col-span-2 sm:grid-cols-[minmax(0,5fr)_minmax(0,7fr)_minmax(0,3.5fr)_minmax(0,3.5fr)]">
         <Select
           name="repoId"

@@ -1,5 +1,5 @@
 import type { ApprovalRequest, Decision, Task } from "@nightjar/protocol";
-import { useQueryClient } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { ShieldCheck, ShieldOff, ShieldX } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import { api } from "../../lib/api.ts";
@@ -56,16 +56,30 @@ function Settled({ request, outcome }: { request: ApprovalRequest; outcome: Deci
   );
 }
 
+/** Why this person may not allow it. Until that is known Allow is offered, and the service would refuse it. */
+function useBarred(approvalId: string): string | null | undefined {
+  return useQuery({
+    queryKey: ["barred", approvalId],
+    async queryFn() {
+      const entries = (await api.budgets.getInbox()).items.flatMap((group) => group.entries);
+      return entries.find(({ approval }) => approval.id === approvalId)?.barred ?? null;
+    },
+  }).data;
+}
+
 function Pending({ approval, onDecided }: { approval: ApprovalView; onDecided(): void }): ReactNode {
   const { id, request, deadline } = approval;
   const { taskId, kind } = useFeed();
   const canDecide = useCanWrite(useQueryClient().getQueryData<Task>(["task", taskId])?.teamId);
+  const barred = useBarred(id);
   return (
     <PendingCard request={request} deadline={deadline}>
       {(request.kind !== "question" || !canDecide) && <RequestView request={request} />}
+      {canDecide && barred && <p className="text-warn text-xs">{barred}</p>}
       {canDecide ? (
         <DecisionForm
           request={request}
+          mayAllow={!barred}
           isRehearsal={kind === "rehearsal"}
           decide={(decision) => api.decideApproval(id, decision).then(onDecided)}
         />
