@@ -98,8 +98,8 @@ export interface Surroundings {
   variables: Record<string, string>;
   /** Aborts on a cancel, a shutdown or a lost lease. */
   signal: AbortSignal;
-  /** What the model is told about the repo, with the project's instructions cut to `maxChars`. */
-  briefing(maxChars: number): Promise<string>;
+  /** What the model is told about the repo. */
+  briefing(): Promise<string>;
   /** Nothing when no file has changed. Changes that cannot be stored are taken back, and `undone` says why. */
   checkpoint(callId: string): Promise<Entries & { undone?: string }>;
   /** One agent at a time. Each checkpoint builds on the last, so it is taken and logged within one turn. */

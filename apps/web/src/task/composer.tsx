@@ -2,6 +2,7 @@ import { hasEnded, type Task } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
+import { CommandCompletion } from "../agent-config/command-completion.tsx";
 import { api, wasRefused } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import { errorBeyondFields } from "../lib/field-errors.ts";
@@ -40,28 +41,30 @@ export function Composer({ task }: { task: Task }): ReactNode {
           {errorBeyondFields(send.error, [])}
         </Notice>
       )}
-      <div className="flex items-end gap-2 rounded-xl border border-edge bg-surface p-2 shadow-xs outline-accent has-[textarea:focus]:outline-2 has-[textarea:focus]:-outline-offset-1">
-        <textarea
-          aria-label="Message"
-          placeholder={invitation(task)}
-          rows={1}
-          value={text}
-          // What was typed during the request would be cleared with what was sent.
-          readOnly={send.isPending}
-          onChange={(event) => setText(event.target.value)}
-          onKeyDown={submitOnModEnter}
-          className="field-sizing-content max-h-48 min-w-0 flex-1 resize-none px-1.5 py-1.5 outline-none placeholder:text-muted pointer-coarse:text-base"
-        />
-        <Button
-          type="submit"
-          variant="primary"
-          icon={ArrowUp}
-          aria-label="Send"
-          title="Send (Ctrl or ⌘ + Enter)"
-          disabled={!canSend}
-          busy={send.isPending}
-        />
-      </div>
+      <CommandCompletion above repoId={task.repoId} text={text} onChange={setText}>
+        <div className="flex items-end gap-2 rounded-xl border border-edge bg-surface p-2 shadow-xs outline-accent has-[textarea:focus]:outline-2 has-[textarea:focus]:-outline-offset-1">
+          <textarea
+            aria-label="Message"
+            placeholder={invitation(task)}
+            rows={1}
+            value={text}
+            // What was typed during the request would be cleared with what was sent.
+            readOnly={send.isPending}
+            onChange={(event) => setText(event.target.value)}
+            onKeyDown={submitOnModEnter}
+            className="field-sizing-content max-h-48 min-w-0 flex-1 resize-none px-1.5 py-1.5 outline-none placeholder:text-muted pointer-coarse:text-base"
+          />
+          <Button
+            type="submit"
+            variant="primary"
+            icon={ArrowUp}
+            aria-label="Send"
+            title="Send (Ctrl or ⌘ + Enter)"
+            disabled={!canSend}
+            busy={send.isPending}
+          />
+        </div>
+      </CommandCompletion>
     </form>
   );
 }

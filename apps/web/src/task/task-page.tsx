@@ -5,6 +5,7 @@ import { useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { SearchX } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { ContextView } from "../agent-config/context-view.tsx";
 import { AttemptBar } from "../best-of/attempt-bar.tsx";
 import { api, hasStatus } from "../lib/api.ts";
 import { usePathId } from "../lib/hooks.ts";
@@ -26,7 +27,7 @@ import { TaskFeed } from "./log/task-feed.ts";
 import { Network } from "./network.tsx";
 import { TodoList } from "./todo-list.tsx";
 
-const PANES = { activity: "Activity", result: "Changes and details", network: "Network" };
+const PANES = { activity: "Activity", result: "Changes and details", network: "Network", context: "Context" };
 type Pane = keyof typeof PANES;
 
 interface PaneSwitchProps {
@@ -82,7 +83,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
         <RehearsalView task={task} log={log} />
       </>
     );
-  const side = pane === "network" ? pane : "result";
+  const side = pane === "activity" ? "result" : pane;
   // A hidden pane keeps its size, and so its place in the scroll. A narrow screen has room for one at a time.
   const sideClass = (own: Pane): string =>
     clsx(
@@ -96,7 +97,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
       {task.bestOfId && <AttemptBar task={task} bestOfId={task.bestOfId} />}
       <ProofPanel task={task} log={log} />
       <PaneSwitch
-        panes={["activity", "result", "network"]}
+        panes={["activity", "result", "network", "context"]}
         current={pane}
         className="peer-data-open:hidden lg:hidden"
         onChange={setPane}
@@ -112,7 +113,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
           {canWrite && <Composer task={task} />}
         </div>
         <PaneSwitch
-          panes={["result", "network"]}
+          panes={["result", "network", "context"]}
           current={side}
           className="col-start-2 border-l max-lg:hidden"
           onChange={setPane}
@@ -123,14 +124,17 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
           {log.hidden && <HiddenFiles hidden={log.hidden} repoId={task.repoId} />}
           <Changes task={task} log={log} />
         </aside>
-        <aside
-          aria-label={PANES.network}
-          // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
-          tabIndex={0}
-          className={clsx(sideClass("network"), "focus-visible:-outline-offset-2")}
-        >
-          {side === "network" && <Network hosts={log.hosts} />}
-        </aside>
+        {(["network", "context"] as const).map((own) => (
+          <aside
+            key={own}
+            aria-label={PANES[own]}
+            // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+            tabIndex={0}
+            className={clsx(sideClass(own), "focus-visible:-outline-offset-2")}
+          >
+            {side === own && (own === "network" ? <Network hosts={log.hosts} /> : <ContextView />)}
+          </aside>
+        ))}
       </div>
     </>
   );

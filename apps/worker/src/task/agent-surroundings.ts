@@ -97,7 +97,7 @@ export async function surroundingsOf(
     classifier: models.classifier(run),
     heldBack: () => outOfMoney(run),
     variables: { ...workspace.variables, ...secretVariables(secrets, "agent") },
-    briefing: async (maxChars) => writeBriefing(run, await git.mirror(), maxChars),
+    briefing: async () => writeBriefing(run, await git.mirror()),
     inTurn: git.inTurn,
     checkpoint: (callId) => checkpoint(run, setting, agent, callId),
     filesNow: () => ({ ...worktrees.latest(worktreeId), leftOut: [] }),

@@ -35,7 +35,7 @@ export function briefingOnBranch(briefing: string, branch: string): string {
   return briefing.replace(/(?<=\nThe git branch is called )\S+(?=\. Today is )/, () => branch);
 }
 
-export async function writeBriefing(run: RunContext, mirror: Mirror, _maxChars?: number): Promise<string> {
+export async function writeBriefing(run: RunContext, mirror: Mirror): Promise<string> {
   const { repo, task, secrets, journal } = run;
   const { base, hidden } = journal.work;
   const facts = [

@@ -11,7 +11,7 @@ import { largestTextChars } from "./window.ts";
 export async function briefingEvents(around: Surroundings, model: Model): Promise<NewEvent[]> {
   const maxChars = largestTextChars(model);
   const { worktreeId } = around.log.state;
-  const parts: (Addition | null | undefined)[] = [{ text: await around.briefing(maxChars) }];
+  const parts: (Addition | null | undefined)[] = [{ text: await around.briefing() }];
   for (const addOn of around.addOns) parts.push(await addOn.briefing?.(around, maxChars));
   parts.push({ text: describeOwnTypes(await usableTypes(around)) });
   if (worktreeId) parts.push({ text: worktreeNote(worktreeId) });

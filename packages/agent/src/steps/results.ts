@@ -15,8 +15,9 @@ export interface Ran {
 }
 
 export interface Aftermath {
-  /** The result's, unless a hook has replaced it. */
   text: string;
+  /** By a hook, so that the model may see nothing of the result, its picture included. */
+  isReplaced?: boolean;
   remarks: string[];
   /** They go before the result, since a rewind cuts right after it. */
   events: NewEvent[];
@@ -51,6 +52,7 @@ export async function afterCall(around: Surroundings, call: CallFacts, ran: Ran)
     const { decision, reason, text, output, stop, events } = answer;
     after.hooksRan = true;
     after.text = output || result.text;
+    after.isReplaced = !!output;
     after.events.push(...answerEvents(occasion, { decision, reason, stop, events }));
     for (const words of [decision === "deny" && reason, text])
       if (words) after.remarks.push(`From a hook: ${words}`);

@@ -82,7 +82,8 @@ async function logResult(
     ...(note ? [`Note from the person who answered: ${note}`] : []),
     ...after.remarks,
   ]);
-  const picture = result.image && { mediaType: result.image.mediaType, blob: toBlob(result.image.bytes) };
+  const shown = after.isReplaced ? undefined : result.image;
+  const picture = shown && { mediaType: shown.mediaType, blob: toBlob(shown.bytes) };
   const image = picture && { mediaType: picture.mediaType, blobId: picture.blob.id };
   let { details } = result;
   const asking: NewEvent[] = [];
