@@ -50,6 +50,58 @@ describe.runIf(hasChromium)("reports and notifications", () => {
     expect(await pageFaults(page)).toEqual([]);
   }, 400_000);
 
+  test("a night's report resumes what a budget stopped, and its hour can be set", async () => {
+    const { repo } = await service.addRepo();
+    for (const prompt of ["Count carts", "Count orders"]) service.replies.set(prompt, [{ text: "Three." }]);
+    const tasks = ["Count carts", "Count orders"].map((prompt) => ({ repoId: repo.id, prompt }));
+    await service.api.batches.createBatch({
+      name: "Counts",
+      tasks,
+      rehearse: false,
+      maxRunning: 1,
+      maxUsd: 0.000_01,
+    });
+    await service.api.reports.setNight(repo.teamId, {
+      timeZone: "UTC",
+      hour: (new Date().getUTCHours() + 6) % 24,
+    });
+    const page = await service.open("/report");
+    const section = (name: string) => page.getByRole("region", { name });
+    await section("Not started")
+      .getByRole("button", { name: /^Resume batch, up to/ })
+      .click({ timeout: 200_000 });
+    await section("Answered").getByText("Count orders").waitFor({ timeout: 200_000 });
+
+    await page.getByRole("button", { name: "Report hour" }).click();
+    await page.getByLabel("Time zone").selectOption("Europe/Berlin");
+    await page.getByRole("button", { name: "Save" }).click();
+    await page.getByText("(Europe/Berlin)").waitFor();
+  }, 400_000);
+
+  test("choices are kept, and a webhook's secret is shown once", async () => {
+    await using receiver = await startReceiver();
+    const page = await service.open("/notifications");
+    await page.getByLabel("Endings by email").uncheck();
+    await page.getByLabel("Quiet hours").check();
+    await page.getByLabel("Until").fill("06:30");
+    await page.getByRole("button", { name: "Save choices" }).click();
+    await page.getByText("Saved your choices").waitFor();
+    const webhook = page.getByRole("region", { name: "Webhook" });
+    await webhook.getByLabel("URL").fill(receiver.url);
+    await webhook.getByRole("button", { name: "Save" }).click();
+    await webhook.getByText(/^whsec_/).waitFor();
+
+    await page.reload();
+    await webhook.getByRole("button", { name: "Send a test" }).click();
+    await webhook.getByText("The test was sent").waitFor();
+    expect(await webhook.innerText()).not.toContain("whsec_");
+    expect(await page.getByLabel("Endings by email").isChecked()).toBe(false);
+    expect(await page.getByLabel("Until").inputValue()).toBe("06:30");
+    await webhook.getByRole("button", { name: "Remove" }).click();
+    await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
+    await webhook.getByText("Recent deliveries").waitFor({ state: "hidden" });
+  });
+
   test("a browser subscribes, and its service worker shows what was pushed", async () => {
     await using receiver = await startReceiver();
     const subscription = subscribe(`${receiver.url}/push`);
