@@ -61,7 +61,7 @@ describe.runIf(hasChromium)("the dashboard, insights and audit pages", () => {
     await service.api.updateRepo(repo.id, { trusted: true });
     const page = await service.open("/audit?q=ledger+trusted&action=updateRepo");
     await page.getByRole("list", { name: "Entries" }).getByText("Update repo").click();
-    expect(await page.getByRole("definition").first().innerText()).toMatch(/Was\s+false\s+Now\s+true/);
+    expect(await page.getByRole("definition").first().innerText()).toMatch(/−\s+false\s+\+\s+true/);
     expect(await pageFaults(page)).toEqual([]);
     const download = page.waitForEvent("download");
     await page.getByRole("link", { name: "Export these entries as JSONL" }).click();

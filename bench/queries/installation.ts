@@ -14,9 +14,6 @@ const SECRET_KEY = "the-benchmark-holds-no-secret-worth-keeping-0123456789";
 const BULK_SETTINGS = {
   fsync: "off",
   autovacuum: "off",
-  max_wal_size: "4GB",
-  wal_level: "minimal",
-  max_wal_senders: "0",
   session_replication_role: "replica",
 };
 

@@ -348,6 +348,8 @@ describe("the dashboard", () => {
       ["2026-01-01", "2026-01-05"],
       MODEL,
     ]);
+    const month = await read<Charts>("insights", { ...query, interval: "month" });
+    expect([month.periods, month.series[0]?.points[0]?.tasks]).toEqual([["2026-03-28"], 3]);
     expect((await read<Charts>("insights", query, outsider)).groups).toEqual([]);
     for (const [bad, refused] of [
       ["timeZone=Mars/Base", [400, "timeZone"]],

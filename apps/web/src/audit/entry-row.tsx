@@ -22,7 +22,13 @@ function Value({ text, look }: { text: string; look?: "old" | "new" }): ReactNod
       )}
     >
       {look && (
-        <span className="w-8 shrink-0 text-muted text-xs leading-5">{{ old: "Was", new: "Now" }[look]}</span>
+        <span
+          role="img"
+          aria-label={{ old: "Removed", new: "Added" }[look]}
+          className="verbatim shrink-0 text-muted"
+        >
+          {{ old: "−", new: "+" }[look]}
+        </span>
       )}
       <span className="verbatim min-w-0">{text}</span>
     </p>
@@ -63,7 +69,9 @@ export function EntryRow({ entry, onNarrow }: EntryRowProps): ReactNode {
       </span>
       <span className="wrap-anywhere line-clamp-2 max-md:order-first max-md:col-span-2 md:line-clamp-1">
         <span className="font-medium">{actionName(action)}</span>
-        {target.name && <span className="text-muted"> · {target.name}</span>}
+        {target.name && (!targetId || targetId !== actor.id) && (
+          <span className="text-muted"> · {target.name}</span>
+        )}
       </span>
     </span>
   );

@@ -116,7 +116,8 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
               stroke={colour}
               strokeWidth={1.75}
               strokeDasharray={dash}
-              dot={{ r: 1.75, fill: colour, strokeWidth: 0 }}
+              connectNulls
+              dot={{ r: 2, fill: colour, strokeWidth: 0 }}
               isAnimationActive={false}
             />
           ),

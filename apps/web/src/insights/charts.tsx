@@ -42,7 +42,7 @@ export function ChartGrid({ charts: { series, periods, interval } }: { charts: C
     }),
   );
   return (
-    <div className="grid items-start gap-3 lg:grid-cols-2">
+    <div className="grid gap-3 has-open:items-start lg:grid-cols-2">
       <Chart
         {...calendar}
         stacked

@@ -1,6 +1,6 @@
 "use client";
 
-import { type Charts, Grouping, sumOf } from "@nightjar/protocol";
+import { type Charts, Grouping, Interval, sumOf } from "@nightjar/protocol";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { ChartLine } from "lucide-react";
@@ -21,10 +21,12 @@ import { DAYS, daysAgo, given, inUrl, TASK_FILTERS } from "./url-state.ts";
 
 const RANGES = { "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days", "365": "Last year" };
 const GROUPINGS: Record<Grouping, string> = { model: "Model", repo: "Repo", person: "Person" };
+const INTERVALS: Record<Interval, string> = { day: "Day", week: "Week", month: "Month" };
 const FILTER_OF = { model: "model", repo: "repoId", person: "userId" } as const;
 const VIEW = {
   days: inUrl<string>(z.enum(Object.keys(RANGES))).withDefault("30"),
   by: inUrl(Grouping).withDefault("model"),
+  interval: inUrl(Interval).withDefault("day"),
   ...DAYS,
 };
 const ALL_MEASURES = Object.values(MEASURES);
@@ -86,19 +88,19 @@ function Groups({
 }
 
 export function InsightsPage(): ReactNode {
-  const [{ days, by, ...chosen }, setView] = useQueryStates(VIEW, { history: "push" });
+  const [{ days, by, interval, ...chosen }, setView] = useQueryStates(VIEW, { history: "push" });
   const [filters, setFilters] = useQueryStates(TASK_FILTERS, { history: "push" });
   const isCustom = chosen.from !== null || chosen.to !== null;
   const range = isCustom ? chosen : { from: daysAgo(Number(days) - 1), to: daysAgo(0) };
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  const query = { ...given({ ...filters, ...range }), by, timeZone };
+  const query = { ...given({ ...filters, ...range }), by, interval, timeZone };
   const charts = useQuery({
     queryKey: ["charts", query],
     queryFn: async () => ({ ...(await api.insights.getCharts(query)), by }),
     placeholderData: keepPreviousData,
   });
   const first = (
-    <div className="grid grid-cols-2 gap-2 max-sm:w-full sm:flex sm:*:w-40">
+    <div className="contents *:w-[calc(50%-0.25rem)] sm:*:w-40">
       <Select
         name="days"
         label="Range"
@@ -123,6 +125,18 @@ export function InsightsPage(): ReactNode {
         {Grouping.options.map((value) => (
           <option key={value} value={value}>
             {GROUPINGS[value]}
+          </option>
+        ))}
+      </Select>
+      <Select
+        name="interval"
+        label="A point each"
+        value={(!charts.isPlaceholderData && charts.data?.interval) || interval}
+        onChange={({ target }) => setView({ interval: Interval.parse(target.value) })}
+      >
+        {Interval.options.map((value) => (
+          <option key={value} value={value}>
+            {INTERVALS[value]}
           </option>
         ))}
       </Select>

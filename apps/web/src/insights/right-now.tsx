@@ -101,7 +101,7 @@ export function RightNow(): ReactNode {
   return (
     <Loaded query={dashboard}>
       {({ workers, ...tasks }) => (
-        <div className="grid grid-cols-3 gap-2 sm:gap-3 md:grid-cols-4">
+        <div className="grid grid-cols-3 gap-2 sm:gap-3 md:grid-cols-[1fr_1fr_1fr_1.35fr]">
           {(["running", "queued", "waiting"] as const).map((status) => (
             <OpenTasks key={status} status={status} tasks={tasks[status]} />
           ))}

@@ -8,6 +8,7 @@ import { ListFilter, MoonStar, SearchX } from "lucide-react";
 import Link from "next/link";
 import { createSerializer, type inferParserType, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
+import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
 import {
   DayFields,
   FilterBar,
@@ -113,6 +114,7 @@ export function TaskList(): ReactNode {
   const urgent = isNarrowed ? [] : (waiting.data?.filter(needsPerson) ?? []);
   return (
     <Page title="Tasks" actions={<ConnectionBadge state={connection} />}>
+      <BudgetWarnings />
       <RightNow />
       <div className="space-y-3">
         <FilterBar

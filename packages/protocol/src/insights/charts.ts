@@ -18,6 +18,9 @@ function isTimeZone(timeZone: string): boolean {
 export const Grouping = z.enum(["model", "repo", "person"]);
 export type Grouping = z.infer<typeof Grouping>;
 
+export const Interval = z.enum(["day", "week", "month"]);
+export type Interval = z.infer<typeof Interval>;
+
 export const ChartQuery = z.strictObject({
   ...TaskFilter.shape,
   /** The first and the last day. By default they are the 30 days that end today. */
@@ -29,6 +32,8 @@ export const ChartQuery = z.strictObject({
     .refine(isTimeZone, "must be a time zone such as Europe/Berlin")
     .default("UTC"),
   by: Grouping.default("model"),
+  /** The shortest period that is wanted. A long range gets a longer one. */
+  interval: Interval.default("day"),
 });
 export type ChartQuery = z.infer<typeof ChartQuery>;
 
@@ -64,7 +69,7 @@ export function sumOf(parts: Partial<Figures>[]): Figures {
 export const Charts = z.object({
   from: Day,
   to: Day,
-  interval: z.enum(["day", "week", "month"]),
+  interval: Interval,
   /** The first day of each period. Weeks begin on Monday. The first and last periods may be cut short. */
   periods: z.array(Day),
   /** Every model, repo or person, the one with most tasks first. `id` is null for those without an account. */

@@ -18,46 +18,78 @@ import { calendarOf } from "./periods.ts";
 const COLUMNS: Record<Grouping, string> = { model: "model", repo: '"repoId"', person: '"userId"' };
 const NO_ACCOUNT = "Forges and the admin token";
 
+interface Source {
+  table: string;
+  time: string;
+  only: string;
+  sums: Partial<Record<keyof Figures, string>>;
+}
+
 const ENDED = "status IN ('finished', 'failed')";
-const SPEND_SUMS = `sum(usd) AS usd, sum("unpricedCalls") AS "unpricedCalls"`;
-const TASK_SUMS = [
-  "count(*) AS tasks",
-  ...Verdict.options.map((verdict) => `count(*) FILTER (WHERE verdict = '${verdict}') AS "${verdict}"`),
-  "count(*) FILTER (WHERE verdict IS NULL AND status = 'failed') AS failed",
-  ...["open", "merged", "closed"].map(
-    (state) => `count(*) FILTER (WHERE "pullRequest" = '${state}') AS ${state}`,
-  ),
-  `count(*) FILTER (WHERE ${ENDED}) AS ended`,
-  `sum("runMs") FILTER (WHERE ${ENDED}) AS "runMs"`,
-  `sum(approvals) FILTER (WHERE ${ENDED}) AS approvals`,
-].join(", ");
+
+function counts(column: string, values: string[]): Source["sums"] {
+  return Object.fromEntries(
+    values.map((value) => [value, `count(*) FILTER (WHERE "${column}" = '${value}')`]),
+  );
+}
+
+const SOURCES: Source[] = [
+  {
+    table: "spend",
+    time: "at",
+    only: "true",
+    sums: { usd: "sum(usd)", unpricedCalls: 'sum("unpricedCalls")' },
+  },
+  {
+    table: "task_facts",
+    time: '"createdAt"',
+    only: "kind = 'task'",
+    sums: {
+      tasks: "count(*)",
+      ...counts("verdict", Verdict.options),
+      failed: "count(*) FILTER (WHERE verdict IS NULL AND status = 'failed')",
+      ...counts("pullRequest", ["open", "merged", "closed"]),
+      ended: `count(*) FILTER (WHERE ${ENDED})`,
+      runMs: `sum("runMs") FILTER (WHERE ${ENDED})`,
+      approvals: `sum(approvals) FILTER (WHERE ${ENDED})`,
+    },
+  },
+];
 
 /** Some of the figures of one group in one period. */
 type Cell = Partial<Figures> & { id: string | null; period: number };
 
-async function readCells(db: Database, query: ChartQuery, edges: Date[], teams: TeamScope): Promise<Cell[]> {
+async function readCells(
+  db: Database,
+  { table, time, only, sums }: Source,
+  query: ChartQuery,
+  edges: Date[],
+  teams: TeamScope,
+): Promise<Cell[]> {
   const { by, teamId, repoId, userId, batchId, model } = query;
+  const { raw } = Prisma;
   const times = edges.map((edge) => edge.toISOString());
-  const filter = allOf([inTeams(teams), ...equalTo({ teamId, repoId, userId, batchId, model })]);
-  async function read(table: string, time: string, sums: string, only = "true"): Promise<Cell[]> {
-    const at = Prisma.raw(time);
-    // As one JSON value, which is read much faster than thousands of rows.
-    const [{ cells }] = await db.$queryRaw<[{ cells: string }]>`
-      SELECT coalesce(json_agg(cell)::text, '[]') AS cells FROM (
-        SELECT ${Prisma.raw(COLUMNS[by])} AS id, width_bucket(${at}, ${times}::timestamptz[]) - 1 AS period,
-               ${Prisma.raw(sums)}
-        FROM ${Prisma.raw(table)}
-        WHERE ${at} >= ${times[0]}::timestamptz AND ${at} < ${times.at(-1)}::timestamptz
-          AND ${filter} AND ${Prisma.raw(only)}
+  const filter = allOf([raw(only), inTeams(teams), ...equalTo({ teamId, repoId, userId, batchId, model })]);
+  const names = ["id", "period", ...Object.keys(sums)];
+  const [, [{ json }]] = await db.$transaction([
+    // Postgres expects a group for each row, and would sort them all on disk. There are few, so hashing is faster.
+    db.$executeRaw`SELECT set_config('enable_sort', 'off', true), set_config('work_mem', '32MB', true)`,
+    // An array for each column is written and read much faster than thousands of rows.
+    db.$queryRaw<[{ json: string }]>`
+      SELECT json_build_array(${raw(names.map((name) => `array_agg("${name}")`).join())})::text AS json FROM (
+        SELECT ${raw(COLUMNS[by])} COLLATE "C", width_bucket(${raw(time)}, ${times}::timestamptz[]) - 1,
+               ${raw(Object.values(sums).join())}
+        FROM ${raw(table)}
+        WHERE ${raw(time)} >= ${times[0]}::timestamptz AND ${raw(time)} < ${times.at(-1)}::timestamptz AND ${filter}
         GROUP BY 1, 2
-      ) cell`;
-    return JSON.parse(cells);
-  }
-  const parts = [
-    read("spend", "at", SPEND_SUMS),
-    read("task_facts", '"createdAt"', TASK_SUMS, "kind = 'task'"),
-  ];
-  return (await Promise.all(parts)).flat();
+      ) cell (${raw(names.map((name) => `"${name}"`).join())})`,
+  ]);
+  const columns: (unknown[] | null)[] = JSON.parse(json);
+  return (columns[0] ?? []).map((_, row) => {
+    const cell: Record<string, unknown> = {};
+    for (const [place, name] of names.entries()) cell[name] = columns[place]?.[row];
+    return cell as Cell;
+  });
 }
 
 async function namer(db: Database, by: Grouping, ids: string[]): Promise<(id: string) => string> {
@@ -70,7 +102,8 @@ async function namer(db: Database, by: Grouping, ids: string[]): Promise<(id: st
 
 export async function readCharts(db: Database, query: ChartQuery, teams: TeamScope): Promise<Charts> {
   const { edges, ...calendar } = calendarOf(query);
-  const cellsOf = Map.groupBy(await readCells(db, query, edges, teams), ({ id }) => id);
+  const read = await Promise.all(SOURCES.map((source) => readCells(db, source, query, edges, teams)));
+  const cellsOf = Map.groupBy(read.flat(), ({ id }) => id);
   const nameOf = await namer(
     db,
     query.by,

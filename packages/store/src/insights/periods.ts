@@ -1,10 +1,10 @@
-import { CHART_LIMITS, type ChartQuery, type Charts } from "@nightjar/protocol";
+import { CHART_LIMITS, type ChartQuery, type Charts, Interval } from "@nightjar/protocol";
 import { Cron } from "croner";
 import { InvalidFieldError } from "../errors.ts";
 
 const DAY_MS = 86_400_000;
 const DEFAULT_DAYS = 30;
-const MOST_DAYS_BY = { day: 92, week: 732 };
+const MOST_DAYS_BY = { day: 92, week: 732, month: CHART_LIMITS.days };
 const MONDAY = 1;
 const EARLIEST_DAY = "2000-01-01";
 const LATEST_DAY = "2999-12-31";
@@ -23,12 +23,12 @@ function startOf(day: string, timezone: string): Date {
   return new Cron(`${day}T00:00:00`, { timezone }).getOnce() as Date;
 }
 
-function opensPeriod(day: string, interval: Charts["interval"]): boolean {
+function opensPeriod(day: string, interval: Interval): boolean {
   if (interval === "month") return day.endsWith("-01");
   return interval === "day" || new Date(day).getUTCDay() === MONDAY;
 }
 
-export function calendarOf({ timeZone, ...range }: Pick<ChartQuery, "from" | "to" | "timeZone">): Calendar {
+export function calendarOf({ timeZone, interval: shortest, ...range }: ChartQuery): Calendar {
   for (const field of ["from", "to"] as const) {
     const day = range[field];
     if (day && (day < EARLIEST_DAY || day > LATEST_DAY))
@@ -39,9 +39,10 @@ export function calendarOf({ timeZone, ...range }: Pick<ChartQuery, "from" | "to
     range;
   const length = (Date.parse(to) - Date.parse(from)) / DAY_MS + 1;
   if (length < 1) throw new InvalidFieldError("from", `must not be after the last day, ${to}`);
-  if (length > CHART_LIMITS.days)
+  const wanted = Interval.options.slice(Interval.options.indexOf(shortest));
+  const interval = wanted.find((each) => length <= MOST_DAYS_BY[each]);
+  if (!interval)
     throw new InvalidFieldError("from", `must be within ${CHART_LIMITS.days} days of the last day, ${to}`);
-  const interval = length <= MOST_DAYS_BY.day ? "day" : length <= MOST_DAYS_BY.week ? "week" : "month";
   const periods = Array.from({ length }, (_, index) => addDays(from, index)).filter(
     (day) => day === from || opensPeriod(day, interval),
   );
