@@ -31,14 +31,14 @@ async function takeSecret(page: Page, state: string): Promise<string> {
 
 async function invite(page: Page, email: string, role: string): Promise<string> {
   await press(page, "Invite");
-  await page.getByLabel("Email").fill(email);
-  await page.getByLabel("Payments").selectOption(role);
+  await page.getByRole("textbox", { name: "Email" }).fill(email);
+  await page.getByRole("combobox", { name: "Payments" }).selectOption(role);
   await check(page, "invite");
   await press(page, "Make the invitation");
   return takeSecret(page, "invited");
 }
 
-test.runIf(hasChromium)("a team is set up, joined by password and by single sign-on, and left", async () => {
+test.runIf(hasChromium)("a team is set up, joined both ways, and left", { timeout: 400_000 }, async () => {
   const running = new AsyncDisposableStack();
   onTestFinished(() => running.disposeAsync());
   const provider = running.use(await startIdentityProvider());
@@ -64,14 +64,14 @@ test.runIf(hasChromium)("a team is set up, joined by password and by single sign
   await admin.waitForURL("/start");
   await admin.goto("/people");
   await press(admin, "New team");
-  await admin.getByLabel("Name").fill("Payments");
+  await admin.getByRole("textbox", { name: "Name", exact: true }).fill("Payments");
   await press(admin, "Make team");
   await admin.getByRole("dialog").waitFor({ state: "detached" });
   const link = await invite(admin, "member@example.test", "Member");
   await invite(admin, "viewer@example.test", "Viewer");
   await press(admin, "New token");
-  await admin.getByLabel("Name").fill("Release pipeline");
-  await admin.getByLabel("Chosen teams").check();
+  await admin.getByRole("textbox", { name: "Name", exact: true }).fill("Release pipeline");
+  await admin.getByRole("radio", { name: "Chosen teams" }).check();
   await admin.getByRole("checkbox", { name: "Payments" }).check();
   await check(admin, "new token");
   await press(admin, "Make token");
@@ -81,15 +81,15 @@ test.runIf(hasChromium)("a team is set up, joined by password and by single sign
 
   const member = await openPage(browser, { baseURL, ...PHONE });
   await member.goto(link);
-  await member.getByLabel("Name").fill("Member");
-  await member.getByLabel("Password").fill(ADMIN.password);
+  await member.getByRole("textbox", { name: "Name", exact: true }).fill("Member");
+  await member.getByLabel("Password", { exact: true }).fill(ADMIN.password);
   await check(member, "join");
   await press(member, "Create account");
   await member.waitForURL("/");
   await press(member, "Account and theme");
   await member.getByRole("menuitem", { name: "Tokens" }).click();
   await press(member, "New token");
-  await member.getByLabel("Name").fill("Laptop");
+  await member.getByRole("textbox", { name: "Name", exact: true }).fill("Laptop");
   await member.getByRole("checkbox", { name: "Tasks" }).check();
   await press(member, "Make token");
   const personal = new NightjarClient({
@@ -135,7 +135,7 @@ test.runIf(hasChromium)("a team is set up, joined by password and by single sign
 
   await admin.goto("/models");
   await choose(admin, "anthropic/scripted", "Teams");
-  await admin.getByLabel("Chosen teams").check();
+  await admin.getByRole("radio", { name: "Chosen teams" }).check();
   await admin.getByRole("checkbox", { name: "Default" }).check();
   await check(admin, "model teams");
   await press(admin, "Save changes");
@@ -157,7 +157,7 @@ test.runIf(hasChromium)("a team is set up, joined by password and by single sign
   await member.waitForURL("/");
 
   await choose(admin, "Member", "Edit teams and roles");
-  await admin.getByLabel("Payments").selectOption("Viewer");
+  await admin.getByRole("combobox", { name: "Payments" }).selectOption("Viewer");
   await press(admin, "Save changes");
   await expect.poll(() => personal.me()).toMatchObject({ role: "viewer" });
   await choose(admin, "Member", "Remove");

@@ -7,14 +7,13 @@ const RESERVED_TOKENS = 3000;
 interface Message {
   field: string;
   text: string;
-  /** The default model if undefined. */
-  modelName: string | undefined;
+  modelName: string;
 }
 
 /** People's messages are never compacted, so one that is too long by itself would fail every later call. */
 export async function requireRoom(store: Store, { field, text, modelName }: Message): Promise<void> {
   const models = await store.models.list();
-  const model = models.find(({ name, isDefault }) => (modelName ? name === modelName : isDefault));
+  const model = models.find(({ name }) => name === modelName);
   if (!model) return;
   const { contextTokens } = describeModel(model);
   const inputTokens = contextTokens - outputRoom(model.name, contextTokens);

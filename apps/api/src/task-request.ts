@@ -14,6 +14,10 @@ export async function acceptPrompt(
   checkSettings(settings, "task");
   await requireModeAllowed(store, mode, repoId);
   await requireNoNewGrants(store, repoId, settings);
-  for (const modelName of modelNames) await requireRoom(store, { field: "prompt", text: prompt, modelName });
+  // A model that the team may not use is refused when the task is made.
+  for (const { name, isDefault } of await store.models.list((await store.repos.named(repoId)).teamId)) {
+    if (modelNames.some((asked) => (asked ? asked === name : isDefault)))
+      await requireRoom(store, { field: "prompt", text: prompt, modelName: name });
+  }
   return (await store.repoSecrets.masker(repoId)).mask(prompt);
 }

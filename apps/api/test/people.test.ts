@@ -179,6 +179,19 @@ describe("one-time links", () => {
       expect(refusal(await join(tokenOf(dead)))).toEqual([410]);
   });
 
+  test("a link is emailed too, once a mail server is set", async () => {
+    const invite = () => people.invite({ email: "mailed@example.test", teams: inWeb });
+    expect((await invite()).emailed).toBe(false);
+    await client.reports.saveMailServer({ host: "127.0.0.1", port: 25, security: "none", from: ADMIN.email });
+    const { id, email } = await meOf(colleague);
+    const made = { "mailed@example.test": await invite(), [email]: await people.createResetLink(id) };
+    for (const [recipient, { emailed, link }] of Object.entries(made)) {
+      const queued = await api.store.db.announcement.findMany({ where: { notifications: { some: { recipient } } } });
+      expect([emailed, queued]).toMatchObject([true, [{ text: expect.stringContaining(link) }]]);
+    }
+    await client.reports.removeMailServer();
+  });
+
   test("a reset link replaces the password and the sessions, once", async () => {
     const session = await signInAs(api, "viewer", data.id);
     const { id, email } = await meOf(session);

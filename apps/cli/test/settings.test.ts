@@ -48,6 +48,7 @@ test.each([
   ["NIGHTJAR_SANDBOX_CPUS", "1,5"],
   ["NIGHTJAR_TASK_RETENTION_DAYS", "0.0"],
   ["NIGHTJAR_LOG_LEVEL", "verbose"],
+  ["NIGHTJAR_TRUSTED_PROXIES", "10.0.0.1, proxy.example.test"],
 ])("%s=%s is refused by name, without repeating the value", (name, value) => {
   expect(() => read({ [name]: value })).toThrow(new RegExp(`^${name} must [^\n]+$`));
   expect(() => read({ [name]: value })).not.toThrow(value);
@@ -69,6 +70,19 @@ test.each([
   ],
 ])("%o needs %s", (env, name) => {
   expect(() => read(env)).toThrow(`${name} is needed`);
+});
+
+test("single sign-on needs a client, and an issuer that cannot be impersonated", () => {
+  const client = { NIGHTJAR_OIDC_CLIENT_ID: "nightjar", NIGHTJAR_OIDC_CLIENT_SECRET: "secret" };
+  const at = (issuer: string) =>
+    read({ ...client, NIGHTJAR_OIDC_ISSUER: issuer, NIGHTJAR_OIDC_VERIFIED_DOMAINS: "A.test, b.test" }).oidc;
+  expect(at("https://id.example.test/")).toMatchObject({
+    issuer: "https://id.example.test",
+    verifiedDomains: ["a.test", "b.test"],
+  });
+  for (const issuer of ["http://localhost.example.test", "https://id.example.test/.well-known/x"])
+    expect(() => at(issuer)).toThrow("NIGHTJAR_OIDC_ISSUER must");
+  expect(() => read(client)).toThrow("NIGHTJAR_OIDC_ISSUER is needed");
 });
 
 test("values from a file of variables mean the same as typed ones", () => {

@@ -14,7 +14,7 @@ export function SsoButton({ next, otherwise }: { next?: string; otherwise: strin
         <Building2 className="size-4 shrink-0" />
         <span className="truncate">Continue with {provider}</span>
       </a>
-      <p className="flex items-center gap-3 text-muted text-xs before:flex-1 before:border-t after:flex-1 after:border-t">
+      <p className="flex items-center gap-3 text-muted text-xs before:flex-1 before:border-edge before:border-t after:flex-1 after:border-edge after:border-t">
         {otherwise}
       </p>
     </>

@@ -125,6 +125,7 @@ function NewTokenDialog({ kind, onClose }: { kind: Kind; onClose(): void }): Rea
 function TokenRow({ token, kind }: { token: Token; kind: Kind }): ReactNode {
   const { id, name, hint, scopes, teamIds, createdBy, expiresAt, lastUsedAt } = token;
   const [revoking, setRevoking] = useState(false);
+  const teams = useTeamsInWords()(teamIds);
   const refresh = useRefresh();
   return (
     <>
@@ -141,8 +142,8 @@ function TokenRow({ token, kind }: { token: Token; kind: Kind }): ReactNode {
           </>
         }
         facts={[
-          `Ends in ${hint}`,
-          useTeamsInWords()(teamIds),
+          <code key="hint">…{hint}</code>,
+          teamIds === null && kind === KINDS.personal ? "All your teams" : teams,
           kind === KINDS.service && `Made by ${createdBy.name}`,
           lastUsedAt ? (
             <>

@@ -1,14 +1,16 @@
 import type { Repo } from "@nightjar/protocol";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { useRepoAccess } from "../lib/queries.ts";
+import { useCanWrite, useRepoAccess } from "../lib/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Copyable } from "../ui/copyable.tsx";
 import { Notice } from "../ui/notice.tsx";
 
 /** Tries the repo's URL and credential. `children` are further things to do about the result. */
 export function AccessTest({ repo, children }: { repo: Repo; children?: ReactNode }): ReactNode {
-  const { data: access, error, isFetching, refetch } = useRepoAccess(repo.id);
+  const canWrite = useCanWrite(repo.teamId);
+  const { data: access, error, isFetching, refetch } = useRepoAccess(canWrite ? repo.id : undefined);
+  if (!canWrite) return null;
   const publicKey = repo.credential?.publicKey;
   const actions = (
     <>

@@ -8,9 +8,9 @@ export const DEFAULT_TOKEN_DAYS = 90;
 export const CreateTokenRequest = z.strictObject({
   name: Name,
   /** `admin` brings the others with it. */
-  scopes: z.array(Scope).min(1, "must name at least one scope").max(Scope.options.length),
+  scopes: z.array(Scope).min(1, "Choose at least one scope").max(Scope.options.length),
   /** Without it the token reaches every team that its holder does, later ones too. */
-  teamIds: TeamIds.min(1, "must name at least one team").nullish(),
+  teamIds: TeamIds.min(1, "Choose at least one team").nullish(),
   /** Null never expires. */
   expiresInDays: z.int().min(1).max(3650).nullish(),
 });

@@ -77,7 +77,7 @@ export class Invitations {
       if (!isAdmin && teams.length === 0)
         throw new InvalidFieldError(
           "teams",
-          "must name at least one team, unless the person is to be an admin",
+          "Choose at least one team, or make the person an admin",
         );
       await requireTeams(
         tx,
