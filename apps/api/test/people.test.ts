@@ -186,7 +186,9 @@ describe("one-time links", () => {
     const { id, email } = await meOf(colleague);
     const made = { "mailed@example.test": await invite(), [email]: await people.createResetLink(id) };
     for (const [recipient, { emailed, link }] of Object.entries(made)) {
-      const queued = await api.store.db.announcement.findMany({ where: { notifications: { some: { recipient } } } });
+      const queued = await api.store.db.announcement.findMany({
+        where: { notifications: { some: { recipient } } },
+      });
       expect([emailed, queued]).toMatchObject([true, [{ text: expect.stringContaining(link) }]]);
     }
     await client.reports.removeMailServer();

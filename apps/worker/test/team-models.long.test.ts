@@ -3,11 +3,16 @@ import { ADMIN, bash, DONE, startRig } from "./harness.ts";
 
 test("a running task stops calling a model that its team has lost, and goes on with another", async () => {
   const rig = await startRig({
-    script: ({ body, messages }) => (JSON.stringify(body).includes('"model":"other"') ? DONE : bash(`sleep 0.2 # ${messages.length}`)),
+    script: ({ body, messages }) =>
+      JSON.stringify(body).includes('"model":"other"') ? DONE : bash(`sleep 0.2 # ${messages.length}`),
   });
   const { models, commands } = rig.store;
   const [own] = await models.list();
-  const other = await models.create({ name: "openai-compatible/other", url: rig.model.url, isFallback: true });
+  const other = await models.create({
+    name: "openai-compatible/other",
+    url: rig.model.url,
+    isFallback: true,
+  });
   const task = await rig.submit();
   await expect.poll(() => rig.model.requests.length).toBeGreaterThan(0);
   await models.update(own?.id ?? "", { teamIds: [] });

@@ -75,10 +75,7 @@ export class Invitations {
     const link = `${origin}/join#token=${secret}`;
     return this.#db.$transaction(async (tx) => {
       if (!isAdmin && teams.length === 0)
-        throw new InvalidFieldError(
-          "teams",
-          "Choose at least one team, or make the person an admin",
-        );
+        throw new InvalidFieldError("teams", "Choose at least one team, or make the person an admin");
       await requireTeams(
         tx,
         teams.map(({ teamId }) => teamId),
