@@ -4,7 +4,7 @@ import { pageFaults } from "./support/page-faults.ts";
 import { bash, write } from "./support/script.ts";
 import { Service } from "./support/service.ts";
 
-describe.skipIf(!hasChromium)("batches and schedules", () => {
+describe.skipIf(!hasChromium)("batches and schedules", { timeout: 300_000 }, () => {
   const service = new Service();
 
   test("a CSV becomes a batch whose second task builds on the first, and which its budget stops until resumed", async () => {
@@ -48,6 +48,24 @@ describe.skipIf(!hasChromium)("batches and schedules", () => {
     const [first, second] = entries.map(({ task }) => task);
     expect(second).toMatchObject({ baseBranch: first?.branch, baseCommit: first?.commit });
     expect(await git.git("show", `${second?.branch}:b.txt`)).toBe("a");
+  });
+
+  test("in a repo without a forge, deleting a branch frees its place under the cap", async () => {
+    const { api, replies } = service;
+    const { git, repo } = await service.addRepo();
+    replies.set("Add a note", [{ calls: [write("note.txt", "a\n")] }, { text: "Added." }]);
+    replies.set("Count the notes", [{ text: "None." }]);
+    const tasks = ["Add a note", "Count the notes"].map((prompt) => ({ repoId: repo.id, prompt }));
+    const { id, entries } = await api.batches.createBatch({
+      name: "Notes",
+      tasks,
+      maxToReview: 1,
+      rehearse: false,
+    });
+    const batch = expect.poll(() => api.batches.getBatch(id), { timeout: 120_000, interval: 500 });
+    await batch.toMatchObject({ status: "waiting", toReview: 1, counts: { finished: 1, held: 1 } });
+    await git.git("branch", "-D", entries[0]?.task.branch ?? "");
+    await batch.toMatchObject({ status: "finished", toReview: 0 });
   });
 
   test("a schedule shows its runs as it is typed, and a worker fires it", async () => {

@@ -190,6 +190,15 @@ describe("dependencies", () => {
     expect(await batch.states()).toEqual(["dependency"]);
     await client.batches.dropDependency(batch.id, { taskId: batch.idAt(1) });
     expect(await batch.task(1)).toMatchObject({ status: "queued", baseBranch: null });
+
+    await client.batches.cancelBatch(batch.id);
+    await client.deleteTask(batch.idAt(1));
+    const before = await store.db.batch.count();
+    await store.batchRunner.forgetEmpty();
+    expect([(await api.call(`GET batches/${batch.id}`)).status, await store.db.batch.count()]).toEqual([
+      404,
+      before - 1,
+    ]);
   });
 });
 

@@ -40,7 +40,7 @@ function Facts({ batch }: { batch: BatchDetail }): ReactNode {
       {Object.entries(facts).map(([term, value]) => (
         <div key={term}>
           <dt className="text-muted text-xs">{term}</dt>
-          <dd className="mt-0.5 font-medium">{value}</dd>
+          <dd className="mt-0.5 text-balance font-medium">{value}</dd>
         </div>
       ))}
     </dl>

@@ -27,6 +27,13 @@ export function toDrafts(tasks: NewTask[]): DraftTask[] {
   }));
 }
 
+/** An issue that was picked before is not added again. */
+export function withAdded(drafts: DraftTask[], tasks: NewTask[]): DraftTask[] {
+  const isPickedAgain = ({ repoId, issue, issueTitle }: NewTask): boolean =>
+    issueTitle !== undefined && drafts.some((each) => each.repoId === repoId && each.issue === issue);
+  return [...drafts, ...toDrafts(tasks.filter((task) => !isPickedAgain(task)))];
+}
+
 export function toRequests(drafts: DraftTask[]): BatchTaskRequest[] {
   return drafts.map(({ repoId, prompt, issue, afterKey, baseBranch, model, maxUsd }) => ({
     repoId,

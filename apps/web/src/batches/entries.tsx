@@ -1,4 +1,4 @@
-import { type BatchDetail, type BatchEntry, hasEnded } from "@nightjar/protocol";
+import { type BatchDetail, type BatchEntry, hasEnded, type Task } from "@nightjar/protocol";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
@@ -12,6 +12,17 @@ import { Button } from "../ui/button.tsx";
 import { Nothing } from "../ui/states.tsx";
 import { useBatchChange } from "./queries.ts";
 
+/** The notice above the list says the rest, once. */
+const STOP_WORDS: Record<string, string> = {
+  batchBudget: "Stopped by the budget",
+  batchDeadline: "Stopped by the deadline",
+};
+
+function reasonInRow({ status, reason }: Task): string | null {
+  if (!reason || status === "cancelled") return null;
+  return STOP_WORDS[reason.code] ?? splitGitText(reason.message).advice;
+}
+
 function EntryRow({ batch, entry }: { batch: BatchDetail; entry: BatchEntry }): ReactNode {
   const { task, afterTaskId } = entry;
   const parentAt = batch.entries.findIndex((each) => each.task.id === afterTaskId);
@@ -19,7 +30,7 @@ function EntryRow({ batch, entry }: { batch: BatchDetail; entry: BatchEntry }): 
   const isStuck = task.reason?.code === "dependency" && (!parent || hasEnded(parent.status));
   const canWrite = useCanWrite(batch.teamId);
   const drop = useBatchChange(() => api.batches.dropDependency(batch.id, { taskId: task.id }));
-  const reason = task.status !== "cancelled" && task.reason && splitGitText(task.reason.message).advice;
+  const reason = reasonInRow(task);
   return (
     <li>
       <Link
@@ -33,7 +44,13 @@ function EntryRow({ batch, entry }: { batch: BatchDetail; entry: BatchEntry }): 
         <div className="min-w-0 flex-1 max-sm:basis-3/4">
           <p className="wrap-anywhere line-clamp-2 font-medium sm:line-clamp-1">{task.title}</p>
           <p className="wrap-anywhere mt-0.5 line-clamp-3 text-muted text-xs">
-            {[task.repoName, parent && `After task ${parentAt + 1}`, reason].filter(Boolean).join(" · ")}
+            {[
+              task.repoName,
+              parent && task.reason?.code !== "dependency" && `After task ${parentAt + 1}`,
+              reason,
+            ]
+              .filter(Boolean)
+              .join(" · ")}
           </p>
         </div>
         <span className="flex flex-wrap gap-1.5 empty:hidden max-sm:order-last">

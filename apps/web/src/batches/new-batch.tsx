@@ -4,6 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
+import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
 import { api } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
@@ -18,7 +19,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Section } from "../ui/section.tsx";
 import { BoundFields, readBounds, readTime, TimeFields } from "./bound-fields.tsx";
-import { type DraftTask, parseDrafts, toDrafts, toRequests } from "./drafts.ts";
+import { type DraftTask, parseDrafts, toRequests, withAdded } from "./drafts.ts";
 import { IssueSource, ManyReposSource } from "./sources/picked-sources.tsx";
 import { CsvSource, ListSource } from "./sources/text-sources.tsx";
 import { TaskEditor } from "./task-editor.tsx";
@@ -27,9 +28,9 @@ import { InTeam, type Means } from "./teams.tsx";
 
 const SOURCES = {
   list: { label: "Paste a list", hint: "One task a line.", Source: ListSource },
-  csv: { label: "Upload a CSV", hint: "As a spreadsheet saves it.", Source: CsvSource },
-  issues: { label: "Pick issues", hint: "From the repo's forge.", Source: IssueSource },
-  repos: { label: "Many repos", hint: "One prompt for each.", Source: ManyReposSource },
+  csv: { label: "Upload a CSV", hint: "One task a row.", Source: CsvSource },
+  issues: { label: "Pick issues", hint: "From the forge.", Source: IssueSource },
+  repos: { label: "Many repos", hint: "One prompt.", Source: ManyReposSource },
 };
 const SOURCE_IN_URL = parseAsStringLiteral(Object.keys(SOURCES) as (keyof typeof SOURCES)[]).withDefault(
   "list",
@@ -109,6 +110,7 @@ function BatchForm({ means, drafts, onChange }: FormProps): ReactNode {
         <Input name="name" label="Name" required defaultValue={today} />
         <TimeFields />
         <BoundFields />
+        <BudgetWarnings teamId={means.teamId} />
         <FieldRow>
           <ModelField models={means.models} />
           <PriorityField />
@@ -145,7 +147,7 @@ function Composer({ means }: { means: Means }): ReactNode {
         <Source
           means={means}
           onAdd={(tasks, leftOut = []) => {
-            setDrafts([...drafts, ...toDrafts(tasks)]);
+            setDrafts(withAdded(drafts, tasks));
             setNotes(leftOut);
           }}
         />

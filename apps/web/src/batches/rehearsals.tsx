@@ -8,6 +8,7 @@ import { plural } from "../lib/format.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { Sentences } from "../ui/sentences.tsx";
 
 function Problems({ rehearsal, canWrite }: { rehearsal: BatchRehearsal; canWrite: boolean }): ReactNode {
   const { taskId, repoId, repoName, hasEnded, problems } = rehearsal;
@@ -30,7 +31,7 @@ function Problems({ rehearsal, canWrite }: { rehearsal: BatchRehearsal; canWrite
   const outcome = hasEnded ? `found ${plural(problems.length, "problem")}` : "is held up";
   return (
     <Notice tone="warn" title={`The rehearsal of ${repoName} ${outcome}`} actions={actions}>
-      {problems.join("\n")}
+      <Sentences label="Problems" sentences={problems} />
     </Notice>
   );
 }

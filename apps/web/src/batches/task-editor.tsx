@@ -119,7 +119,7 @@ function AfterField({
   const reach = (): void => setReached(true);
   return (
     <Select {...field} label="Comes after" onFocus={reach} onPointerDown={reach}>
-      <option value="">No other task</option>
+      <option value="">None</option>
       {drafts.map(
         ({ key, prompt, issueTitle }, index) =>
           key !== own.key &&

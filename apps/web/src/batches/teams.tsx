@@ -1,11 +1,9 @@
 import type { Me, Repo, SavedModel } from "@nightjar/protocol";
-import { allItems } from "@nightjar/sdk";
-import { useQuery } from "@tanstack/react-query";
 import { MoonStar } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { api } from "../lib/api.ts";
 import { useMe, useRepos } from "../lib/queries.ts";
+import { useTeamModels } from "../tasks/team-models.ts";
 import { Select } from "../ui/fields.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 
@@ -39,11 +37,7 @@ export function InTeam({ teamId: fixed, children }: InTeamProps): ReactNode {
   const repoQuery = useRepos();
   const teams = writableTeams(useMe().data, repoQuery.data ?? []);
   const teamId = fixed ?? (teams.find(({ id }) => id === chosen) ?? teams[0])?.id;
-  const modelQuery = useQuery({
-    queryKey: ["models", "ofTeam", teamId],
-    queryFn: () => allItems((after) => api.listModels({ after, teamId })),
-    enabled: teamId !== undefined,
-  });
+  const modelQuery = useTeamModels(teamId);
   const lacking = (what: string): ReactNode => (
     <Empty icon={MoonStar} title={`This needs ${what}`}>
       An admin adds repos and models, and says who is a member of which team.

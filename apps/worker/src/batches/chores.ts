@@ -8,14 +8,15 @@ const STIRRING_EVERY_MS = 500;
 const SCHEDULES_EVERY_MS = 1000;
 const REHEARSALS_EVERY_MS = 2000;
 const ALL_EVERY_MS = 15_000;
-const BRANCHES_EVERY_MS = 60_000;
+const BRANCHES_EVERY_MS = 30_000;
+const FORGET_EVERY_MS = 3_600_000;
 /** A forge may lock an account whose token it has to refuse again and again. */
 const REST_AFTER_FAILURE_MS = 10 * 60_000;
 
 type Watching = Pick<Services, "store" | "folders" | "route">;
 
 /** Without a forge, deleting a branch is how people say that they are done with it. */
-export async function noteDeletedBranches(
+async function noteDeletedBranches(
   { store, folders, route }: Watching,
   repoId: string,
   branches: CountedBranch[],
@@ -54,6 +55,7 @@ export function batchChores(services: Services, every: Every, stopping: AbortSig
     every(STIRRING_EVERY_MS, "carry batches on", advance("stirring")),
     every(ALL_EVERY_MS, "look at resting batches", advance("all")),
     every(REHEARSALS_EVERY_MS, "announce rehearsals", () => batchRunner.announceRehearsals()),
+    every(FORGET_EVERY_MS, "forget empty batches", () => batchRunner.forgetEmpty()),
     every(SCHEDULES_EVERY_MS, "fire schedules", async () =>
       forEach(await schedules.due(), "fire a schedule", (id) => schedules.fireIfDue(id)),
     ),

@@ -39,6 +39,11 @@ export class BatchRunner {
     return rows.map(({ id }) => id);
   }
 
+  /** Retention deletes tasks, and a schedule would leave an empty batch behind for each of its runs. */
+  async forgetEmpty(): Promise<void> {
+    await this.#basics.db.batch.deleteMany({ where: { endedAt: { not: null }, tasks: { none: {} } } });
+  }
+
   announceRehearsals(): Promise<void> {
     return announceRehearsals(this.#basics);
   }
