@@ -9,7 +9,7 @@ import { SECTION_LOOKS } from "./looks.ts";
 /** These two have a tile only while they hold something. */
 const OCCASIONAL = ["running", "settled"];
 
-function headlineOf({ totals, merges }: Report): string {
+function headlineOf({ totals, merges }: Report): string[] {
   const { ready, review, blocked, failed, running, notStarted } = totals.sections;
   const conflicts = sumBy(merges, ({ result }) => result?.conflictCount ?? 0);
   const needy = review + blocked + failed;
@@ -17,10 +17,9 @@ function headlineOf({ totals, merges }: Report): string {
     ready > 0 && `${ready} ready to merge.`,
     needy > 0 && `${needy} ${needy === 1 ? "needs" : "need"} a look.`,
     conflicts > 0 && `${plural(conflicts, "conflict")}.`,
-  ].filter(Boolean);
-  return (
-    sentences.join(" ") || (running + notStarted > 0 ? "Nothing for you yet." : "Nothing is left to do.")
-  );
+  ].filter((sentence) => sentence !== false);
+  if (sentences.length > 0) return sentences;
+  return [running + notStarted > 0 ? "Nothing for you yet." : "Nothing is left to do."];
 }
 
 export function Summary({ report }: { report: Report }): ReactNode {
@@ -32,7 +31,11 @@ export function Summary({ report }: { report: Report }): ReactNode {
     <section aria-label="Summary" className="card overflow-hidden">
       <div className="dusk space-y-4 p-4 sm:p-6">
         <div>
-          <p className="text-balance font-semibold text-2xl tracking-tight">{headlineOf(report)}</p>
+          <p className="flex flex-wrap gap-x-2 font-semibold text-2xl tracking-tight">
+            {headlineOf(report).map((sentence) => (
+              <span key={sentence}>{sentence} </span>
+            ))}
+          </p>
           <p className="wrap-anywhere mt-1">
             {plural(totals.tasks, "task")}, which cost {cost}
             {unpricedTasks > 0 && ` (${unpricedTasks} used a model with no price)`}.
