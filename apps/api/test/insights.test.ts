@@ -9,13 +9,14 @@ import {
   type Dashboard,
   type Me,
   type NewEvent,
+  type NewToken,
   NOT_RECORDED,
   type Page,
   type Repo,
   type Task,
   type Verdict,
 } from "@nightjar/protocol";
-import { auditedRequest, changesBetween } from "@nightjar/store";
+import { changesBetween } from "@nightjar/store";
 import { createTestDatabase } from "@nightjar/testing/database";
 import { parse } from "csv-parse/sync";
 import * as fc from "fast-check";
@@ -107,14 +108,20 @@ describe("the audit log", () => {
 
   test("says what was approved, with which token, and what expired", async () => {
     const [allowed, overdue] = [await parkOn(api, COMMAND), await parkOn(api, COMMAND)];
-    const by = { id: null, name: "Deploy bot" };
-    await auditedRequest.run({ caller: { actor: by, tokenId: "a-token" }, isRecorded: true }, () =>
-      store.approvals.decide(allowed.approvalId, { decision: "allow", scope: "task", expired: false, by }),
+    const scopes = ["approvals", "admin"];
+    const token = (await api.call<NewToken>("POST service-tokens", { name: "Deploy bot", scopes })).body;
+    const bearer = { authorization: `Bearer ${token.secret}` };
+    await api.call(
+      `POST approvals/${allowed.approvalId}/decision`,
+      { decision: "allow", scope: "task" },
+      bearer,
     );
+    await api.call(`PATCH repos/${allowed.task.repoId}`, { name: "renamed" }, bearer);
     await store.db.approval.update({ where: { id: overdue.approvalId }, data: { deadline: new Date(0) } });
     await store.approvals.expireOverdue();
 
-    const [entry] = await entries({ tokenId: "a-token" });
+    const [entry, ...later] = await entries({ tokenId: token.id });
+    expect(later).toMatchObject([{ action: "updateRepo", actor: { name: "Deploy bot" } }]);
     expect([entry?.action, entry?.changes.map(({ to }) => to)]).toEqual([
       "allowApproval",
       ["Bash", "make \uFFFD", "task", "Bash(make:*)"],

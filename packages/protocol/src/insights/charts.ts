@@ -1,19 +1,11 @@
 import { z } from "zod";
+import { ZoneName } from "../reports/zone.ts";
 import { Verdict } from "../tasks.ts";
 import { TaskFilter } from "./filters.ts";
 
 export const CHART_LIMITS = { days: 1830, series: 6 } as const;
 
 const Day = z.iso.date("must be a date such as 2027-01-31");
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    new Intl.DateTimeFormat("en", { timeZone });
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 export const Grouping = z.enum(["model", "repo", "person"]);
 export type Grouping = z.infer<typeof Grouping>;
@@ -26,11 +18,7 @@ export const ChartQuery = z.strictObject({
   /** The first and the last day. By default they are the 30 days that end today. */
   from: Day.optional(),
   to: Day.optional(),
-  timeZone: z
-    .string()
-    .max(100)
-    .refine(isTimeZone, "must be a time zone such as Europe/Berlin")
-    .default("UTC"),
+  timeZone: ZoneName.default("UTC"),
   by: Grouping.default("model"),
   /** The shortest period that is wanted. A long range gets a longer one. */
   interval: Interval.default("day"),

@@ -1,5 +1,12 @@
 import { hash } from "node:crypto";
-import type { Actor, ApprovalRequest, AuditChange, EventData, EventOf, TaskEvent } from "@nightjar/protocol";
+import {
+  Actor,
+  type ApprovalRequest,
+  type AuditChange,
+  type EventData,
+  type EventOf,
+  type TaskEvent,
+} from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
 import { changesBetween } from "./changes.ts";
@@ -28,7 +35,7 @@ interface Described {
 }
 
 export function hasActor(event: TaskEvent): event is Deed {
-  return "by" in event.data && typeof event.data.by === "object";
+  return "by" in event.data && Actor.safeParse(event.data.by).success;
 }
 
 /** For texts from the log, in which the repo's secrets are masked. */

@@ -1,6 +1,7 @@
 import { CHART_LIMITS, type ChartQuery, type Charts, Interval } from "@nightjar/protocol";
 import { Cron } from "croner";
 import { InvalidFieldError } from "../errors.ts";
+import { addDays } from "../reports/clock.ts";
 
 const DAY_MS = 86_400_000;
 const DEFAULT_DAYS = 30;
@@ -12,10 +13,6 @@ const LATEST_DAY = "2999-12-31";
 export interface Calendar extends Pick<Charts, "from" | "to" | "interval" | "periods"> {
   /** When each period begins, and then when the last one ends. */
   edges: Date[];
-}
-
-function addDays(day: string, count: number): string {
-  return new Date(Date.parse(day) + count * DAY_MS).toISOString().slice(0, 10);
 }
 
 /** Not Postgres's zones: some builds lack names that browsers still send, such as Asia/Calcutta. */
