@@ -15,11 +15,13 @@ import {
   createInstallation,
   FINISHED,
   linkToken,
+  type Operation,
   parkOn,
   readOperations,
   runTask,
   signInAs,
   step,
+  storedRows,
   TOKEN,
   WORKER,
 } from "./harness.ts";
@@ -51,13 +53,18 @@ function expectToFit(value: unknown, ...location: string[]): void {
   expect(validate?.(value) ? [] : validate?.errors, location.join(" ")).toEqual([]);
 }
 
-/** Holds a request and its reply to the document, and resolves with the operation's id. */
-async function checkExchange({ method = "GET", body }: RequestInit, response: Response): Promise<string> {
+function operationOf({ method = "GET" }: RequestInit, response: Response): Operation {
   const asked = `${method} ${new URL(response.url).pathname}`;
   const operation = operations.find(({ route }) =>
     new RegExp(`^${route.replaceAll(/\{\w+\}/g, "[^/]+")}$`).test(asked),
   );
   if (!operation) throw new Error(`${asked} is not in the document.`);
+  return operation;
+}
+
+/** Holds a request and its reply to the document, and resolves with the operation's id. */
+async function checkExchange({ method = "GET", body }: RequestInit, response: Response): Promise<string> {
+  const operation = operationOf({ method }, response);
   const location = ["paths", operation.route.replace(/^\w+ /, ""), method.toLowerCase()];
   const status =
     response.status in operation.responses ? `${response.status}` : `${response.status}`.replace(/..$/, "XX");
@@ -74,7 +81,7 @@ async function checkExchange({ method = "GET", body }: RequestInit, response: Re
       "content",
       type,
     );
-  else expect([text, status in operation.responses], asked).toEqual(["", true]);
+  else expect([text, status in operation.responses], operation.route).toEqual(["", true]);
   return operation.operationId;
 }
 
@@ -99,8 +106,9 @@ test("it closes requests to unknown fields, and leaves replies open to them", ()
   expect([isClosed(paths), isClosed(components.schemas.CreateTaskRequestInput)]).toEqual([false, true]);
 });
 
-test("the SDK has a method for each operation, and every request and reply fits the document", async () => {
+test("the SDK has a method for each operation, every request and reply fits the document, and a repeat with its key changes nothing", async () => {
   const answered = new Set<string>();
+  const repeated = new Set<string>();
   const faults: unknown[] = [];
   const realFetch = fetch;
   using _spy = vi.spyOn(globalThis, "fetch").mockImplementation(async (url, request = {}) => {
@@ -111,6 +119,13 @@ test("the SDK has a method for each operation, and every request and reply fits 
       (operationId) => response.ok && answered.add(operationId),
       (fault) => faults.push(fault),
     );
+    if (response.ok && new Headers(request.headers).has("idempotency-key")) {
+      const before = await storedRows(api);
+      const again = await realFetch(url, request);
+      const isSame = (await again.text()) === (await response.clone().text());
+      if (!isSame || (await storedRows(api)) !== before) faults.push(`${url} was done twice`);
+      repeated.add(operationOf(request, response).operationId);
+    }
     return response;
   });
   const client = new NightjarClient({ baseUrl: api.url, token: TOKEN });
@@ -256,6 +271,10 @@ test("the SDK has a method for each operation, and every request and reply fits 
   const ids = operations.map(({ operationId }) => operationId).sort();
   expect(faults).toEqual([]);
   expect([...answered].sort()).toEqual(ids);
+  const takingKeys = operations.filter(({ parameters }) =>
+    parameters?.some(({ name }) => name === "idempotency-key"),
+  );
+  expect([...repeated].sort()).toEqual(takingKeys.map(({ operationId }) => operationId).sort());
   const holders: object[] = [client, ...Object.values(client)];
   const outsideSdk = ["health", "metrics", "openApi", "readiness", "receiveWebhook"];
   expect(ids.filter((id) => !holders.some((holder) => id in holder))).toEqual(

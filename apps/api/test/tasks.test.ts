@@ -25,7 +25,6 @@ import {
   metric,
   notices,
   parkOn,
-  readOperations,
   refusal,
   runTask,
   signInAs,
@@ -165,12 +164,6 @@ describe("Idempotency-Key", () => {
       ["tasks/{id}/reviews", { text: "Once more", comments: [] }, logged("message.sent")],
       ["tasks/{id}/cancel", undefined, logged("cancel.requested")],
     ];
-    const documented = (await readOperations(api)).filter(({ parameters }) =>
-      parameters?.some(({ name }) => name === "idempotency-key"),
-    );
-    expect(documented.map(({ route }) => route).sort()).toEqual(
-      cases.map(([path]) => `POST /api/v1/${path}`).sort(),
-    );
 
     const headers = withKey();
     for (const [path, body, count] of cases) {
