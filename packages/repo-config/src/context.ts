@@ -141,6 +141,12 @@ export class ContextWriter {
     );
   }
 
+  /** The loop itself lists the types of subagents. */
+  countAgents(): void {
+    for (const { name, source, description } of this.#config.agents)
+      this.#record({ kind: "agent", name, source }, "onDemand", `- ${name}: ${description}`, []);
+  }
+
   /** `body` has its arguments filled in. */
   addSkillBody(skill: Skill, heading: string, body: string): void {
     const where = skill.kind === "skill" ? ` Its files are in ${skill.folder}.` : "";

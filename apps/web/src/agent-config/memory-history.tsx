@@ -1,17 +1,17 @@
 import type { MemoryChange } from "@nightjar/protocol";
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
+import { clsx } from "clsx";
 import { Undo2 } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
 import { Exact } from "../text/exact.tsx";
 import { Button } from "../ui/button.tsx";
-import { Badge, Notice } from "../ui/notice.tsx";
+import { Badge, Notice, TONE_BOX, TONE_TEXT, type Tone } from "../ui/notice.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Ago } from "../ui/time.tsx";
 
 const PAGE_ITEMS = 10;
-const LINES = "wrap-anywhere block whitespace-pre-wrap px-2 py-1 font-mono text-code no-underline";
 
 interface HistoryProps {
   repoId: string;
@@ -19,8 +19,16 @@ interface HistoryProps {
   onReverted(): Promise<void>;
 }
 
-function marked(lines: string[], sign: string): ReactNode {
-  return <Exact text={lines.map((line) => `${sign} ${line}`).join("\n")} />;
+function Lines({ label, lines, tone }: { label: string; lines: string[]; tone: Tone }): ReactNode {
+  if (lines.length === 0) return null;
+  return (
+    <div className={clsx("rounded-md px-2 py-1", TONE_BOX[tone])}>
+      <p className={clsx("font-medium text-xs", TONE_TEXT[tone])}>{label}</p>
+      <p className="wrap-anywhere whitespace-pre-wrap font-mono text-code">
+        <Exact text={lines.join("\n")} />
+      </p>
+    </div>
+  );
 }
 
 function Change({
@@ -65,10 +73,8 @@ function Change({
           </Button>
         )}
       </div>
-      <div className="overflow-hidden rounded-md">
-        {removed.length > 0 && <del className={`${LINES} bg-bad-soft`}>{marked(removed, "−")}</del>}
-        {added.length > 0 && <ins className={`${LINES} bg-good-soft`}>{marked(added, "+")}</ins>}
-      </div>
+      <Lines label="Removed" lines={removed} tone="bad" />
+      <Lines label="Added" lines={added} tone="good" />
       {revert.error && <Notice tone="bad">{revert.error.message}</Notice>}
     </li>
   );

@@ -129,7 +129,7 @@ export function PluginDialog({ onClose, ...target }: Target & { onClose(): void 
   return (
     <Dialog
       title="Add or update plugins"
-      lead="A plugin's hooks and servers run in the sandbox of every task on this repo."
+      lead="A plugin's hooks and servers run for every task on this repo."
       onClose={onClose}
     >
       <Form

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Actor, storableText, Time } from "../primitives.ts";
 
-export const TEAM_INSTRUCTION_CHARS = 20_000;
+const TEAM_INSTRUCTION_CHARS = 20_000;
 
 export const SaveTeamInstructionsRequest = z.strictObject({ text: storableText(TEAM_INSTRUCTION_CHARS) });
 export type SaveTeamInstructionsRequest = z.infer<typeof SaveTeamInstructionsRequest>;

@@ -34,6 +34,7 @@ async function brief(
     writer.addSkillBody(skill, `The skill ${skill.name}.`, skill.body);
   if (around.offers("Skill")) writer.addSkills(null, roomFor("skillList", around));
   if (subagent) return additionOf(writer, log);
+  if (around.offers("Agent")) writer.countAgents();
   const items = masked(writer.allItems, log);
   return items.length > 0
     ? { text: writer.text, events: [{ type: "config.loaded", data: { items } }] }
