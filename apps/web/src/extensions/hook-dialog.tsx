@@ -109,7 +109,7 @@ export function HookDialog({ hook, onClose }: { hook?: AdminHook; onClose(): voi
             required
             name="name"
             label="Name"
-            hint="Tasks show this, and nothing else of the hook."
+            hint="Tasks show its name and what it answers."
             defaultValue={hook?.name}
           />
           <Select

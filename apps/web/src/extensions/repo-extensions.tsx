@@ -64,7 +64,7 @@ export function RepoExtensions({ repo }: { repo: Repo }): ReactNode {
   return (
     <Section
       title="MCP credentials"
-      lead="For the HTTP and SSE servers in this repo's .mcp.json and plugins. Their hosts still have to be allowed."
+      lead="For this repo's HTTP and SSE servers. Their hosts still have to be allowed."
       action={add}
     >
       <Loaded query={query}>
