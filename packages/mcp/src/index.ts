@@ -3,6 +3,6 @@ export { dialRemote } from "./remote.ts";
 export type { McpResult } from "./result.ts";
 export { searchTools } from "./search.ts";
 export { McpServer, type Visit } from "./server.ts";
-export { dialStdio, type RunProgram } from "./stdio.ts";
+export { dialStdio } from "./stdio.ts";
 export { Expander } from "./variables.ts";
 export { type Dial, McpFailure } from "./wire.ts";

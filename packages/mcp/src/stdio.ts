@@ -8,7 +8,7 @@ const MAX_STDERR_CHARS = 2000;
 /** Each line and chunk counts for this much more, since a flood of short ones costs time beyond its size. */
 const PIECE_BYTES = 512;
 
-export interface ProgramStreams {
+interface ProgramStreams {
   stdin: AsyncIterable<Uint8Array>;
   onOutput(chunk: Buffer): void;
   /** Aborting ends the program. */
@@ -16,7 +16,7 @@ export interface ProgramStreams {
 }
 
 /** Resolves when the program has ended. */
-export type RunProgram = (streams: ProgramStreams) => Promise<{ exitCode: number | null; stderr: string }>;
+type RunProgram = (streams: ProgramStreams) => Promise<{ exitCode: number | null; stderr: string }>;
 
 export function dialStdio(runProgram: RunProgram): Dial {
   return (watch) => {
