@@ -55,7 +55,7 @@ describe.runIf(hasChromium)("subagents on a task's page", () => {
     );
     const made = await service.api.createTask({ repoId: repo.id, prompt: PROMPT });
     const task = await service.openTask(made);
-    const taxes = task.region("Subagent: List the taxes");
+    const taxes = task.activity.getByRole("article", { name: "Subagent: List the taxes" });
     await task.untilStatus("Needs");
     await taxes.getByText("Asked by the subagent general-purpose").waitFor();
     expect(await pageFaults(task.page)).toEqual([]);

@@ -67,7 +67,7 @@ export function Subagent({ view, subagent, draw }: SubagentProps): ReactNode {
   const earlier = isOpen && !showsAll ? Math.max(0, firstShown) : 0;
   const conflicts = conflictsOf(view);
   return (
-    <section aria-label={`Subagent: ${description}`}>
+    <article aria-label={`Subagent: ${description}`}>
       <RunCard
         icon={Bot}
         name={type}
@@ -101,6 +101,6 @@ export function Subagent({ view, subagent, draw }: SubagentProps): ReactNode {
           )}
         </div>
       </RunCard>
-    </section>
+    </article>
   );
 }
