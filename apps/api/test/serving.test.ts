@@ -114,6 +114,7 @@ describe("Content-Security-Policy", () => {
       ...NOTHING,
       "script-src": `'self' 'sha256-${hash("sha256", SCRIPT, "base64")}'`,
       "style-src": "'self' 'unsafe-inline'",
+      "worker-src": "'self'",
       "img-src": "'self'",
       "font-src": "'self'",
       "connect-src": "'self'",
