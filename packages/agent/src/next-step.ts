@@ -47,8 +47,8 @@ function awaitApproval({ id, request, outdated }: PendingApproval): NextStep {
   return pause(waitFor("approval", WAITING_FOR[request.kind]));
 }
 
-function nextForCall(call: CallState, { stopped }: AgentState, outOfTime: Pause | null): NextStep {
-  if (!call.started && stopped === null) return outOfTime ? pause(outOfTime) : { kind: "tool", call };
+function nextForCall(call: CallState, { hooks }: AgentState, outOfTime: Pause | null): NextStep {
+  if (!call.started && hooks.stopped === null) return outOfTime ? pause(outOfTime) : { kind: "tool", call };
   if (!call.started) return { kind: "append", event: finished(callFor(call), NOT_RUN) };
   return { kind: "append", event: finished(callFor(call), INTERRUPTED), interrupted: call };
 }
@@ -93,7 +93,7 @@ export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   if (conversation.nextCall) return nextAmongCalls(state, calls, outOfTime);
   if (repeats.needsNudge) return nudge(REPEAT_NUDGE);
   if (state.update.summary !== null) return { kind: "done", summary: state.update.summary };
-  if (state.stopped !== null) return { kind: "done", summary: state.stopped };
+  if (state.hooks.stopped !== null) return { kind: "done", summary: state.hooks.stopped };
   if (conversation.finalReply) return afterFinalReply(conversation.finalReply, state);
   if (repeats.count >= STOP_AFTER_REPEATS) {
     const message = `The model repeated the same call or failure ${repeats.count} times.`;

@@ -113,7 +113,9 @@ export class TaskLoop {
         if (await awaitsStopHooks(await this.#currentAddOns(), log))
           return this.#work(agent, (around) => takeStopStep(around, summary));
         if (!agent.job) return this.#deliver(summary);
-        await log.append([{ type: "subagent.finished", data: { ok: agent.stopped === null, summary } }]);
+        await log.append([
+          { type: "subagent.finished", data: { ok: agent.hooks.stopped === null, summary } },
+        ]);
         return null;
       }
       case "update":

@@ -13,7 +13,7 @@ import {
   type Todo,
   type Usage,
 } from "@nightjar/protocol";
-import { classifiedHosts, hostsVerdict, refusedMessage } from "../wording.ts";
+import { classifiedHosts, hostsVerdict } from "../wording.ts";
 import { BaseUpdate } from "./base-update.ts";
 import { Conversation, compacted } from "./conversation.ts";
 import { HookState } from "./hook-state.ts";
@@ -33,9 +33,6 @@ export interface Trouble extends Pick<EventData<"model.failed">, "kind" | "messa
   /** Of all its failures in a row. */
   kinds: ModelFailureKind[];
 }
-
-/** Notes that ask for more work, even of an agent that a hook has stopped. */
-const HAND_BACKS = new Set<EventData<"context.added">["kind"]>(["repair", "markers", "withheld", "merge"]);
 
 function contextTokens({ inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage): number {
   return inputTokens + cacheReadTokens + cacheWriteTokens + outputTokens;
@@ -58,11 +55,9 @@ export class AgentState {
   /** How a subagent has ended. */
   ending: (EventData<"subagent.finished"> & { durationMs: number }) | null = null;
   replies = 0;
-  readonly hooks = new HookState();
-  /** The summary with which a hook has ended its work. */
-  stopped: string | null = null;
   options: TaskOptions;
   readonly conversation = new Conversation();
+  readonly hooks = new HookState(this.conversation);
   /** The frozen system prompt and tool list. */
   frozen: EventData<"agent.started"> | null = null;
   briefing = "";
@@ -92,8 +87,6 @@ export class AgentState {
   readonly notices = new Set<string>();
 
   readonly #startedAtMs: number;
-  /** The model has replied in this turn. */
-  #isAtWork = false;
 
   constructor(first: EventOf<"task.created" | "subagent.started">, parent?: AgentState) {
     const { type, data, seq, agentId } = first;
@@ -125,7 +118,6 @@ export class AgentState {
     this.#applyControl(event);
     this.#applyModel(event);
     this.#applyCalls(event);
-    this.#applyStops(event);
     this.hooks.apply(event);
     this.planning.apply(event);
     this.update.apply(event);
@@ -136,40 +128,12 @@ export class AgentState {
     return this.job?.model ? { ...options, model: this.job.model } : options;
   }
 
-  #applyStops({ type, data, at }: TaskEvent): void {
-    const { conversation } = this;
-    switch (type) {
-      case "hooks.answered": {
-        conversation.noteHooks(data);
-        // A message that came in meanwhile is still answered.
-        const isStart = data.point === "SessionStart" || data.point === "SubagentStart";
-        if (isStart || conversation.unread.length === 0) this.stopped = data.stop ?? this.stopped;
-        break;
-      }
-      case "message.prepared":
-        conversation.prepareMessage(data);
-        if (data.refused !== undefined && !this.#isAtWork && conversation.unread.length === 0)
-          this.stopped = refusedMessage(data.refused);
-        break;
-      case "context.added":
-        if (HAND_BACKS.has(data.kind)) this.stopped = null;
-        break;
-      case "model.replied":
-        this.#isAtWork = true;
-        this.replies += 1;
-        break;
-      case "subagent.finished":
-        this.ending = { ...data, durationMs: Date.parse(at) - this.#startedAtMs };
-        break;
-    }
-  }
-
-  #applyControl({ type, data, seq }: TaskEvent): void {
+  #applyControl({ type, data, seq, at }: TaskEvent): void {
     switch (type) {
       case "message.sent":
         if (!this.job) {
           this.conversation.entries.push({ kind: "person", seq, text: data.text });
-          this.stopped = null;
+          this.hooks.stopped = null;
         }
         if (this.cancel) this.cancel.thenContinued = true;
         // The commit that it asks about will not be the turn's last.
@@ -202,7 +166,9 @@ export class AgentState {
         break;
       case "turn.finished":
         this.conversation.markAnswered();
-        this.#isAtWork = false;
+        break;
+      case "subagent.finished":
+        this.ending = { ...data, durationMs: Date.parse(at) - this.#startedAtMs };
         break;
       case "notice":
         this.notices.add(data.message);
@@ -235,6 +201,7 @@ export class AgentState {
         break;
       case "model.replied":
         this.conversation.addReply(event);
+        this.replies += 1;
         if (data.stopReason === "outputLimit") this.#countRepeat();
         this.troubles.delete(data.model);
         this.measuredTokens = data.usage.estimated ? null : contextTokens(data.usage);
@@ -301,7 +268,6 @@ export class AgentState {
     this.pendingApproval = null;
     this.wantedHosts = null;
     this.cancel = null;
-    this.#isAtWork = false;
   }
 
   #noteFailure({ model, kind, message, retryAt }: EventData<"model.failed">): void {

@@ -62,9 +62,9 @@ function stopPoint({ state }: AgentLog): "Stop" | "SubagentStop" {
 
 /** Whether the agent has ended by a reply of its own, on which hooks have yet to speak. */
 export async function awaitsStopHooks(addOns: readonly AddOn[], log: AgentLog): Promise<boolean> {
-  const { conversation, hooks, stopped, update } = log.state;
+  const { conversation, hooks, update } = log.state;
   const point = stopPoint(log);
-  const isOwnEnd = conversation.finalReply && stopped === null && update.summary === null;
+  const isOwnEnd = conversation.finalReply && hooks.stopped === null && update.summary === null;
   return !!isOwnEnd && !hooks.answers.has(point) && listensTo(addOns, point, log);
 }
 
