@@ -95,6 +95,7 @@ export async function listCases(databaseUrl: string): Promise<Case[]> {
       ...common,
       ...Object.fromEntries(TaskStatus.options.map((status) => [status, { status }])),
       "waiting rehearsals": { kind: "rehearsal", status: "waiting" },
+      "waiting for a person": { waitingFor: "person", limit: "200" },
       "by verdict": { verdict: "failing" },
       "by person": { userId },
       "by model": { model: rareModel },

@@ -4,12 +4,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { dumpDatabase, queryOnce, restoreDatabase } from "@nightjar/postgres";
 import {
+  type ApprovalRequest,
   type AuditEntry,
+  type AuditFilterOptions,
   type Charts,
   type Dashboard,
   type Me,
   type NewEvent,
   type NewToken,
+  NO_USAGE,
   NOT_RECORDED,
   type Page,
   type Repo,
@@ -18,9 +21,11 @@ import {
 } from "@nightjar/protocol";
 import { changesBetween } from "@nightjar/store";
 import { createTestDatabase } from "@nightjar/testing/database";
+import { PROVED_COMMIT, proofFinished } from "@nightjar/testing/proof-fixtures";
 import { parse } from "csv-parse/sync";
 import * as fc from "fast-check";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { tokenOf } from "./areas/people.ts";
 import {
   addRepo,
   BEARER,
@@ -45,6 +50,7 @@ const member = await signInAs(api, "member");
 const me = (await api.call<Me>("GET me", undefined, member)).body;
 const otherTeam = await store.db.team.create({ data: { id: "zz-other", name: "Other" } });
 const outsider = await signInAs(api, "member", otherTeam.id);
+const INVITATION = { email: "namesake@example.test", isAdmin: true };
 const URL_OF_REPO = "https://git.example.test/team/shop.git";
 
 async function read<Body>(path: string, query: object = {}, headers: Headers = BEARER): Promise<Body> {
@@ -56,6 +62,10 @@ async function read<Body>(path: string, query: object = {}, headers: Headers = B
 /** Oldest first. */
 async function entries(query: object): Promise<AuditEntry[]> {
   return (await read<Page<AuditEntry>>("audit", query)).items.reverse();
+}
+
+async function lastChanges(action: string): Promise<(string | null)[][]> {
+  return (await entries({ action })).at(-1)?.changes.map(({ field, from, to }) => [field, from, to]) ?? [];
 }
 
 async function ask(repoId: string, prompt: string, headers: Headers = member): Promise<Task> {
@@ -137,7 +147,6 @@ describe("the audit log", () => {
       name: "till",
       credential: { type: "token", token: "hush-token" },
       variables: { name: "hush-variable" },
-      setup: "login hush-command",
       settings: { permissions: { deny: ["Bash(rm:*)", "Bash(dd:*)"] } },
     };
     const create = () => api.call<Repo>("POST repos", body, { ...BEARER, "idempotency-key": "till" });
@@ -166,6 +175,74 @@ describe("the audit log", () => {
     expect(all[3]?.changes).toEqual([{ field: "name", from: null, to: "NPM_TOKEN" }]);
     const rows = await queryOnce(installation.databaseUrl, "SELECT entry::text FROM audit_entries entry");
     expect(JSON.stringify(rows)).not.toMatch(/hush|long enough password/);
+  });
+
+  test("shows the new value of a command, with known secrets masked", async () => {
+    const { id } = await addRepo(api);
+    const value = 'hush-"quoted"-value';
+    await api.call(`POST repos/${id}/secrets`, { name: "KEY", value });
+    await store.repos.update(id, { setup: "login hush-unknown" });
+    const checks = ["make lint", { command: `make test ${value}`, folder: "web" }];
+    await api.call(`PATCH repos/${id}`, { setup: `login ${value}`, checks });
+    expect(await lastChanges("updateRepo")).toEqual([
+      ["setup", NOT_RECORDED, "login [secret KEY]"],
+      ["checks", NOT_RECORDED, "make lint\nmake test [secret KEY] (folder: web)"],
+    ]);
+    for (const [kind, target, shown] of [
+      ["command", `scan ${value}`, "scan [secret KEY]"],
+      ["http", "https://chat.example.test/hush", "chat.example.test"],
+    ]) {
+      await api.call("POST hooks", { name: kind, event: "Stop", kind, target, enabled: false });
+      expect(await lastChanges("createHook")).toContainEqual(["target", null, shown]);
+    }
+  });
+
+  test("says which request or remote call was approved", async () => {
+    const host = {
+      host: "db.example.test",
+      port: 443,
+      private: true,
+      request: { method: "PUT", path: "/a" },
+    };
+    const call = { ...COMMAND, tool: "mcp__db__query", input: '{"sql":"DROP"}' };
+    const cases: [ApprovalRequest, string[]][] = [
+      [
+        { kind: "host", callId: "call", hosts: [host], neededBy: "make put" },
+        ["(private) PUT db.example.test:443/a", "make put"],
+      ],
+      [{ ...call, preview: { kind: "text", text: "" } } as ApprovalRequest, [call.tool, call.input]],
+    ];
+    for (const [request, said] of cases) {
+      await api.call(`POST approvals/${(await parkOn(api, request)).approvalId}/decision`, {
+        decision: "deny",
+      });
+      expect((await lastChanges("denyApproval")).map(([, , to]) => to)).toEqual([...said, "once"]);
+    }
+  });
+
+  test("keeps the email of a removed person, and that a token never expires", async () => {
+    const leaver = (await api.call<Me>("GET me", undefined, await signInAs(api, "viewer"))).body;
+    await api.call(`DELETE people/${leaver.id}`);
+    expect(await lastChanges("removePerson")).toEqual([["email", null, leaver.email]]);
+    const token = tokenOf((await api.call<{ link: string }>("POST invitations", INVITATION)).body);
+    await api.call("POST auth/join", { token, name: "member", password: "a long enough password" }, {});
+    expect(await lastChanges("join")).toEqual([["email", null, INVITATION.email]]);
+    const { actors } = await read<AuditFilterOptions>("audit/filters");
+    expect(actors).toContainEqual({ id: me.id, name: `member ${me.id?.slice(-4)}` });
+    await api.call("POST service-tokens", { name: "Lasting", scopes: ["admin"], expiresInDays: null });
+    expect(await lastChanges("createServiceToken")).toContainEqual(["expiresAt", null, "never"]);
+  });
+
+  test.each([
+    ["teamIds", [], null, null, "(every team)"],
+    ["teamIds", ["a"], null, "a", "(every team)"],
+    ["teamIds", null, ["a"], "(every team)", "a"],
+    ["teamIds", null, [], "(every team)", null],
+    ["allowedTools", undefined, [], null, "(empty list)"],
+    ["allowedTools", [], undefined, "(empty list)", "(not set)"],
+    ["allowedTools", ["Read"], undefined, "Read", "(not set)"],
+  ])("tells no list from an empty one: %s from %j to %j", (field, before, after, from, to) => {
+    expect(changesBetween({ [field]: before }, { [field]: after })).toEqual([{ field, from, to }]);
   });
 
   test("no text under an unknown name is recorded, however it is nested", () => {
@@ -292,6 +369,55 @@ describe("the dashboard", () => {
       `SELECT words FROM task_facts WHERE id = '${first.id}'`,
     );
     expect(facts).toEqual([{ words: null }]);
+  });
+
+  test("lists the tasks that wait for a person, without those that go on by themselves", async () => {
+    const { id: repoId } = await addRepo(api);
+    const later = new Date(Date.now() + 3_600_000).toISOString();
+    const waits = [
+      ["notStarted"],
+      ["dependency"],
+      ["budget", later],
+      ["budget"],
+      ["approval", later],
+    ] as const;
+    for (const [code, resumeAt] of waits) {
+      const task = await ask(repoId, resumeAt ? `${code} until later` : code);
+      const data = { status: "waiting", reason: { code, message: "Waiting." }, resumeAt } as const;
+      const lease = await store.acquireLease(task.id, 600_000);
+      await lease?.release([{ type: "status.changed", data }], task.lastSeq);
+    }
+    const { items } = await read<Page<Task>>("tasks", { repoId, waitingFor: "person" }, member);
+    expect(items.map(({ title }) => title)).toEqual(["approval until later", "budget"]);
+  });
+
+  test("charts keep a revoked token's name, a branch's verdict, and the model that compacted", async () => {
+    const { id: repoId } = await addRepo(api);
+    const token = (await api.call<NewToken>("POST service-tokens", { name: "CI", scopes: ["admin"] })).body;
+    const task = await ask(repoId, "Chart it", { authorization: `Bearer ${token.secret}` });
+    const sizes = { summary: "", throughSeq: 2, tokensBefore: 2, tokensAfter: 1 };
+    await finish(
+      task,
+      "failing",
+      {
+        type: "context.compacted",
+        data: { ...sizes, model: "openai/spare", usage: { ...NO_USAGE, usd: 2 } },
+      },
+      proofFinished({ verdict: "failing" }),
+      {
+        type: "delivery.finished",
+        data: { branch: "b", commit: PROVED_COMMIT, tree: PROVED_COMMIT, files: [] },
+      },
+    );
+    await api.call(`POST tasks/${task.id}/messages`, { text: "Try again" });
+    await api.call(`POST tasks/${task.id}/cancel`);
+    await api.call(`DELETE service-tokens/${token.id}`);
+    const groupsBy = async (by: string) => (await read<Charts>("insights", { repoId, by })).groups;
+    expect(await groupsBy("person")).toMatchObject([{ name: "CI (removed)", total: { failing: 1 } }]);
+    expect(await groupsBy("model")).toMatchObject([
+      { name: MODEL },
+      { name: "openai/spare", total: { usd: 2 } },
+    ]);
   });
 
   test("counts the open tasks of the caller's teams, and free slots", async () => {

@@ -151,6 +151,8 @@ export const EVENT_DATA = {
     throughSeq: Seq,
     tokensBefore: z.int(),
     tokensAfter: z.int(),
+    /** The one that wrote the summary. */
+    model: z.string().optional(),
     usage: Usage,
   }),
   /** `readSeq` is the last event that the request held: a later message is still unread. */

@@ -1,16 +1,21 @@
 import type { Me } from "@nightjar/protocol";
-import type { Store } from "@nightjar/store";
+import { changesBetween, readTarget, type Store } from "@nightjar/store";
 
 type Action =
   "createFirstAdmin" | "signIn" | "signInWithSso" | "join" | "joinWithSso" | "linkSso" | "resetPassword";
 
+/** People choose their names, so it is the account's email that says whose id this is. */
+const MAKES_ACCOUNT: Action[] = ["createFirstAdmin", "join", "joinWithSso"];
+
 /** These routes have no caller, so the audit log's own hook passes them over. */
-export function recordEntry(
-  { audit }: Store,
+export async function recordEntry(
+  { audit, db }: Store,
   action: Action,
   { id, name }: Pick<Me, "id" | "name">,
 ): Promise<void> {
-  return audit.record({ actor: { id, name }, action, target: { kind: "person", id, name } });
+  const account = id && MAKES_ACCOUNT.includes(action) ? await readTarget(db, "person", id) : null;
+  const changes = changesBetween({}, { email: account?.email });
+  await audit.record({ actor: { id, name }, action, target: { kind: "person", id, name }, changes });
 }
 
 /** Only an account's name is kept, and never what was typed, which can be a password. */

@@ -76,9 +76,9 @@ export function EntryRow({ entry, onNarrow }: EntryRowProps): ReactNode {
     </span>
   );
   const about = {
-    by: actor.name,
+    by: [actor.name, actor.id].filter(Boolean).join("\n"),
     [kind]: [target.name, targetId].filter(Boolean).join("\n"),
-    token: tokenId,
+    withToken: tokenId,
     at,
   };
   return (
@@ -105,7 +105,7 @@ export function EntryRow({ entry, onNarrow }: EntryRowProps): ReactNode {
               </ButtonLink>
             )}
             {targetId && <Button onClick={() => onNarrow({ targetId })}>Only this {kind}</Button>}
-            {tokenId && <Button onClick={() => onNarrow({ tokenId })}>Only this token</Button>}
+            {tokenId && <Button onClick={() => onNarrow({ tokenId })}>Only with this token</Button>}
           </div>
         </div>
       </Disclosure>

@@ -1,13 +1,10 @@
 import { type BatchDetail, type BatchEntry, hasEnded, type Task } from "@nightjar/protocol";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { api } from "../lib/api.ts";
-import { formatCost, totalTokens } from "../lib/format.ts";
 import { useCanWrite } from "../lib/queries.ts";
-import { ResultBadges } from "../proof/badges.tsx";
 import { splitGitText } from "../tasks/reasons.ts";
-import { StatusBadge } from "../tasks/status.tsx";
+import { TaskLink } from "../tasks/task-link.tsx";
 import { Button } from "../ui/button.tsx";
 import { Nothing } from "../ui/states.tsx";
 import { useBatchChange } from "./queries.ts";
@@ -33,38 +30,11 @@ function EntryRow({ batch, entry }: { batch: BatchDetail; entry: BatchEntry }): 
   const reason = reasonInRow(task);
   return (
     <li>
-      <Link
-        href={`/tasks/${task.id}`}
-        prefetch={false}
-        className="row-link max-sm:flex-wrap max-sm:gap-y-1.5"
-      >
-        <span className="w-6 shrink-0 self-start text-right text-muted tabular-nums">
-          {batch.entries.indexOf(entry) + 1}
-        </span>
-        <div className="min-w-0 flex-1 max-sm:basis-3/4">
-          <p className="wrap-anywhere line-clamp-2 font-medium sm:line-clamp-1">{task.title}</p>
-          <p className="wrap-anywhere mt-0.5 line-clamp-3 text-muted text-xs">
-            {[
-              task.repoName,
-              parent && task.reason?.code !== "dependency" && `After task ${parentAt + 1}`,
-              reason,
-            ]
-              .filter(Boolean)
-              .join(" · ")}
-          </p>
-        </div>
-        <span className="flex flex-wrap gap-1.5 empty:hidden max-sm:order-last">
-          <ResultBadges task={task} />
-        </span>
-        {totalTokens(task.usage) > 0 && (
-          <span className="min-w-10 text-right text-muted text-xs tabular-nums max-sm:hidden">
-            {formatCost(task.usage).replace("Unknown", "Cost unknown")}
-          </span>
-        )}
-        <span className="flex justify-end max-sm:-mr-1.5 max-sm:ml-9 sm:w-26">
-          <StatusBadge task={task} />
-        </span>
-      </Link>
+      <TaskLink task={task} number={batch.entries.indexOf(entry) + 1}>
+        {[task.repoName, parent && task.reason?.code !== "dependency" && `After task ${parentAt + 1}`, reason]
+          .filter(Boolean)
+          .join(" · ")}
+      </TaskLink>
       {isStuck && canWrite && (
         <div className="pb-3 pl-13">
           <Button

@@ -1,8 +1,6 @@
-import type { Reason, Task } from "@nightjar/protocol";
+import { type Reason, type Task, UNSTARTED_CODES } from "@nightjar/protocol";
 
 const GIT_SAID = " Git said: ";
-/** Its batch starts such a task without being asked. */
-const UNSTARTED_CODES = ["notStarted", "dependency"];
 
 /** An approval has a time at which it goes on by itself too, but only by being refused. */
 export function needsPerson({

@@ -1,7 +1,6 @@
 "use client";
 
 import { INPUT_LIMITS, TaskStatus, VERDICT_WORDS, Verdict } from "@nightjar/protocol";
-import { allItems } from "@nightjar/sdk";
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { ListFilter, MoonStar, SearchX } from "lucide-react";
@@ -26,7 +25,6 @@ import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { ConnectionBadge } from "./connection-badge.tsx";
 import { useLiveTasks } from "./live-tasks.ts";
-import { needsPerson } from "./reasons.ts";
 import { STATUS_LOOKS } from "./status.tsx";
 import { TaskRows, UrgentRows } from "./task-rows.tsx";
 
@@ -107,11 +105,10 @@ export function TaskList(): ReactNode {
   // Asked for apart, so that an old task which needs a person is not lost on a later page.
   const waiting = useQuery({
     queryKey: ["tasks", "waiting"],
-    queryFn: () =>
-      allItems((after) => api.listTasks({ status: "waiting", after, limit: INPUT_LIMITS.pageItems })),
+    queryFn: () => api.listTasks({ waitingFor: "person", limit: INPUT_LIMITS.pageItems }),
     enabled: !isNarrowed,
   });
-  const urgent = isNarrowed ? [] : (waiting.data?.filter(needsPerson) ?? []);
+  const urgent = isNarrowed ? [] : (waiting.data?.items ?? []);
   return (
     <Page title="Tasks" actions={<ConnectionBadge state={connection} />}>
       <BudgetWarnings />

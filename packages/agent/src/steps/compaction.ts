@@ -136,7 +136,7 @@ export async function compactIfNeeded(
   await log.append([
     {
       type: "context.compacted",
-      data: { summary, throughSeq, tokensBefore, tokensAfter, usage: reply.usage },
+      data: { summary, throughSeq, tokensBefore, tokensAfter, model: model.name, usage: reply.usage },
     },
     ...(await briefingEvents(around, model)),
   ]);

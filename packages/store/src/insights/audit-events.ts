@@ -5,6 +5,7 @@ import {
   type AuditChange,
   type EventData,
   type EventOf,
+  type RequestedHost,
   type TaskEvent,
 } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
@@ -45,15 +46,20 @@ function quoted(texts: Record<string, string | undefined>): AuditChange[] {
   );
 }
 
+function hostInWords({ host, port, request, private: isPrivate }: RequestedHost): string {
+  const place = request ? `${request.method} ${host}:${port}${request.path}` : `${host}:${port}`;
+  return isPrivate ? `(private) ${place}` : place;
+}
+
 function askedFor(request: ApprovalRequest): Record<string, string | undefined> {
   switch (request.kind) {
     case "tool": {
-      const { tool, preview } = request;
+      const { tool, preview, input } = request;
       if (preview.kind === "command") return { tool, command: preview.command };
-      return { tool, path: preview.kind === "diff" ? preview.path : undefined };
+      return preview.kind === "diff" ? { tool, path: preview.path } : { tool, input };
     }
     case "host":
-      return { hosts: request.hosts.map(({ host, port }) => `${host}:${port}`).join("\n") };
+      return { hosts: request.hosts.map(hostInWords).join("\n"), neededBy: request.neededBy };
     case "plan":
       return { plan: request.plan };
     case "question":

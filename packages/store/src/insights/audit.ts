@@ -10,6 +10,7 @@ import { v7 as newId } from "uuid";
 import { type AuditEntry as EntryRow, Prisma } from "../../generated/client.ts";
 import { type Database, readPage } from "../database.ts";
 import { equalTo, findIds } from "./find.ts";
+import { latestNameOf, toldApart } from "./names.ts";
 import { type NewAuditEntry, recordAudit } from "./record.ts";
 
 function toEntry(row: EntryRow): AuditEntry {
@@ -78,12 +79,8 @@ export class Audit {
 
   async filterOptions(): Promise<AuditFilterOptions> {
     const actions = await this.#db.$queryRaw<{ value: string }[]>(valuesOf("action"));
-    // Ordered by both columns, so that the index of actors is used.
     const actors = await this.#db.$queryRaw<Named[]>`
-      SELECT value AS id, (
-        SELECT "actorName" FROM audit_entries WHERE "actorId" <= value ORDER BY "actorId" DESC, id DESC LIMIT 1
-      ) AS name
-      FROM (${valuesOf("actorId")}) actors ORDER BY name`;
-    return { actors, actions: actions.map(({ value }) => value) };
+      SELECT value AS id, ${latestNameOf(Prisma.sql`value`)} AS name FROM (${valuesOf("actorId")}) actors`;
+    return { actors: toldApart(actors), actions: actions.map(({ value }) => value) };
   }
 }

@@ -3,6 +3,9 @@ import { type AuditChange, NOT_RECORDED } from "@nightjar/protocol";
 
 /** A longer list of objects is only counted. */
 const LISTED_OBJECTS = 20;
+const EMPTY_LIST = "(empty list)";
+const NOT_SET = "(not set)";
+const EVERY_TEAM = "(every team)";
 
 function names(...lines: string[]): Set<string> {
   return new Set(lines.flatMap((line) => line.split(" ")));
@@ -10,7 +13,7 @@ function names(...lines: string[]): Set<string> {
 
 /**
  * Text is recorded only under one of these names, inside known groups alone, so a field that is added later is safe
- * until someone has looked at it. Commands, prompts, variables and headers are left out: people put secrets in them.
+ * until someone has looked at it. Commands, prompts, variables and headers are left out here: people put secrets in them.
  */
 const PLAIN_TEXTS = names(
   "name email role scopes teams kind kinds type",
@@ -63,7 +66,16 @@ function changesAt(path: string[], before: unknown, after: unknown): AuditChange
   if (isDeepStrictEqual(before, after)) return [];
   const field = path.join(".");
   const name = path.at(-1) ?? "";
+  if (name === "teamIds" && (before === null || after === null)) {
+    const [from, to] = [before, after].map((side) => (side === null ? [EVERY_TEAM] : side));
+    return changesAt(path, from, to);
+  }
   const sides = [before, after].filter((side) => side !== undefined && side !== null);
+  // An empty list can admit nothing, where no list admits everything.
+  const isLoneList = sides.length === 1 && Array.isArray(sides[0]);
+  const isLifted = isLoneList && Array.isArray(before);
+  if (isLoneList && sides.flat().length === 0)
+    return [isLifted ? { field, from: EMPTY_LIST, to: NOT_SET } : { field, from: null, to: EMPTY_LIST }];
   const isHarmless = !sides.some(holdsText);
   if (
     sides.length > 0 &&
@@ -79,6 +91,7 @@ function changesAt(path: string[], before: unknown, after: unknown): AuditChange
   if (!isFlat || !(isHarmless || PLAIN_TEXTS.has(name)))
     return [{ field, from: hidden(before), to: hidden(after) }];
   const [from, to] = [inWords(field, without(before, after)), inWords(field, without(after, before))];
+  if (isLifted) return [{ field, from, to: NOT_SET }];
   // Null for a value that was not known before says that it was cleared.
   return from === null && to === null && after !== null ? [] : [{ field, from, to }];
 }

@@ -97,7 +97,7 @@ async function namer(db: Database, by: Grouping, ids: string[]): Promise<(id: st
   const wanted = { where: { id: { in: ids } }, select: { id: true, name: true } };
   const rows: Named[] = await (by === "repo" ? db.repo.findMany(wanted) : requestersNamed(db, ids));
   const names = new Map(rows.map(({ id, name }) => [id, name]));
-  return (id) => names.get(id) ?? `${by === "repo" ? "Deleted repo" : "Removed person"} ${id.slice(-4)}`;
+  return (id) => names.get(id) ?? `Deleted repo ${id.slice(-4)}`;
 }
 
 export async function readCharts(db: Database, query: ChartQuery, teams: TeamScope): Promise<Charts> {

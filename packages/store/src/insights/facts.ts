@@ -43,9 +43,10 @@ function runningMs(events: TaskEvent[]): number {
   }, 0);
 }
 
-/** A turn that only answered a question leaves the verdict on the branch as it was. */
-function verdictOf({ verdict, provedVerdict, commit, held }: TaskProgress): Verdict | null {
-  return verdict === "noChange" && (commit || held) ? provedVerdict : verdict;
+/** A turn that only answered a question, or was cancelled, leaves the verdict on the branch as it was. */
+function verdictOf({ status, verdict, provedVerdict, commit, held }: TaskProgress): Verdict | null {
+  const leftBranch = verdict === "noChange" || (verdict === null && status === "cancelled");
+  return leftBranch && (commit || held) ? provedVerdict : verdict;
 }
 
 export async function writeFacts({ tx, progress }: LockedLog, { id, title, branch }: Subject): Promise<void> {

@@ -20,6 +20,19 @@ function startOf(day: string, timezone: string): Date {
   return new Cron(`${day}T00:00:00`, { timezone }).getOnce() as Date;
 }
 
+/** `startOf` is slow, so it is asked only about a day whose clocks differ from those of the day before it in the list. */
+function startsOf(days: string[], timeZone: string): Date[] {
+  const dayAt = new Intl.DateTimeFormat("sv", { timeZone }).format;
+  let offsetMs = 0;
+  return days.map((day) => {
+    const guess = Date.parse(day) + offsetMs;
+    if (dayAt(guess) === day && dayAt(guess - 1) < day) return new Date(guess);
+    const start = startOf(day, timeZone);
+    offsetMs = start.getTime() - Date.parse(day);
+    return start;
+  });
+}
+
 function opensPeriod(day: string, interval: Interval): boolean {
   if (interval === "month") return day.endsWith("-01");
   return interval === "day" || new Date(day).getUTCDay() === MONDAY;
@@ -43,6 +56,6 @@ export function calendarOf({ timeZone, interval: shortest, ...range }: ChartQuer
   const periods = Array.from({ length }, (_, index) => addDays(from, index)).filter(
     (day) => day === from || opensPeriod(day, interval),
   );
-  const edges = [...periods, addDays(to, 1)].map((day) => startOf(day, timeZone));
+  const edges = startsOf([...periods, addDays(to, 1)], timeZone);
   return { from, to, interval, periods, edges };
 }

@@ -1,7 +1,8 @@
-import { type Actor, type AuditChange, Me } from "@nightjar/protocol";
+import type { AuditChange } from "@nightjar/protocol";
 import { changesBetween, type NewAuditEntry, readTarget, type Store, type TargetRow } from "@nightjar/store";
 import type { FastifyRequest } from "fastify";
 import { actorOf } from "../../../auth/caller.ts";
+import { withCommand } from "./audit-commands.ts";
 
 /** By the first part of the path, where dropping its `s` does not give the word. */
 const KINDS: Record<string, string> = {
@@ -15,7 +16,6 @@ const KINDS: Record<string, string> = {
 /** Paths that are about the caller. */
 const OWN = ["auth", "notifications"];
 const NAMING_FIELD = /(?:^|\.)(team|repo|user)Ids?$/;
-const NOBODY: Actor = { id: null, name: "Not signed in" };
 
 type Fields = Record<string, unknown>;
 
@@ -56,6 +56,13 @@ function changesOf(sent: Fields, before: TargetRow | null, after: TargetRow | nu
   );
 }
 
+/** What the request does not say, and what is lost with the row. */
+function lastingFacts(kind: string, before: TargetRow | null, after: TargetRow | null): AuditChange[] {
+  if (kind === "person" && before && !after) return changesBetween({}, { email: before.email });
+  if (kind !== "token" || before || !after) return [];
+  return [{ field: "expiresAt", from: null, to: (after.expiresAt as Date | null)?.toISOString() ?? "never" }];
+}
+
 /** An id alone says nothing once its team, repo or person is gone. */
 async function withNames(store: Store, change: AuditChange): Promise<AuditChange> {
   const kind = NAMING_FIELD.exec(change.field)?.[1]?.replace("user", "person");
@@ -89,13 +96,16 @@ export async function entryFor(
   // A repo's stored URL holds no login, and its path is what tells one repo from another.
   const url = kind === "repo" && !isPart && changes.find(({ field }) => field === "url");
   if (url) Object.assign(url, { from: before?.url ?? null, to: after?.url ?? null });
-  const { id: actorId, name } = Me.safeParse(reply).data ?? NOBODY;
+  const repoId = kind === "repo" ? id : textOf(row?.repoId);
+  const told = [...changes, ...lastingFacts(kind, before, after)].map(async (change) =>
+    withCommand(store, { kind, row: after, repoId }, await withNames(store, change)),
+  );
   return {
-    actor: caller ? actorOf(caller) : { id: actorId, name },
+    actor: actorOf(caller),
     action: routeOptions.schema?.operationId ?? method,
     target: { kind, id, name: nameOf(row) ?? (id && id === reply?.id ? nameOf(reply) : undefined) },
     teamId: kind === "team" ? id : textOf(row?.teamId),
-    repoId: kind === "repo" ? id : textOf(row?.repoId),
-    changes: await Promise.all(changes.map((change) => withNames(store, change))),
+    repoId,
+    changes: await Promise.all(told),
   };
 }

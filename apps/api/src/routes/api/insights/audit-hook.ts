@@ -13,7 +13,7 @@ const IN_THE_LOG = [
   ...["cancelTask", "compactTask", "retryTask", "rewindTask", "forkTask", "deliverTask", "decideApproval"],
   ...["decideMany", "receiveWebhook"],
 ];
-const STORES_NOTHING = /^(test|preview|propose|parse|check|read)[A-Z]/;
+const STORES_NOTHING = /^(test|preview|propose|read)[A-Z]/;
 const UNRECORDED =
   "The change was made, but the audit log could not record it. The service's log has the entry.";
 
