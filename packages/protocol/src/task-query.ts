@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { SearchText, TaskFilter, TimeSpan } from "./insights/filters.ts";
 import { PageQuery } from "./primitives.ts";
 import { TaskKind, TaskStatus, Verdict } from "./tasks.ts";
