@@ -90,7 +90,7 @@ class Collector {
     const folders = [posix.dirname(realPath), posix.dirname(by.path)];
     const candidates = isAbsolute
       ? [written.replace(`${WORKSPACE_DIR}/`, "")]
-      : folders.map((folder) => joinPath(folder, written));
+      : [...new Set(folders.map((folder) => joinPath(folder, written)))];
     const files = await Promise.all(candidates.map((candidate) => tree.text(candidate)));
     const index = Math.max(
       files.findIndex((file) => "text" in file),

@@ -4,9 +4,15 @@ export interface Block {
   fence?: { info: string; code: string };
 }
 
-const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})(.*)$/;
+/** The first lookahead keeps each shorter run of backticks from scanning the line again. */
+const FENCE = /^\s*(`{3,}(?!`)(?!.*`)|~{3,})(.*)$/s;
 const CODE_SPAN = /(?<!`)(`{1,5})(?!`).{1,2000}?(?<!`)\1(?!`)/g;
 const IMPORT = /(?<=^|[\s(["'*])@((?:\\ |[^\s`])+)/gm;
+
+function closes(mark: string, line: string): boolean {
+  const text = line.trim();
+  return text.startsWith(mark) && /^(`+|~+)$/.test(text);
+}
 
 /** Joined with line breaks, the blocks give the text back. */
 export function splitAtFences(text: string): Block[] {
@@ -18,9 +24,8 @@ export function splitAtFences(text: string): Block[] {
     if (!mark) continue;
     if (index > start) blocks.push({ text: lines.slice(start, index).join("\n") });
     const opened = index;
-    const closing = new RegExp(`^\\s*${mark}+\\s*$`);
     do index++;
-    while (index < lines.length && !closing.test(lines[index] ?? ""));
+    while (index < lines.length && !closes(mark, lines[index] ?? ""));
     const code = lines.slice(opened + 1, index).join("\n");
     start = index + 1;
     blocks.push({ text: lines.slice(opened, start).join("\n"), fence: { info: info.trim(), code } });

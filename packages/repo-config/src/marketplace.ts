@@ -101,6 +101,21 @@ async function offerOfFolder(tree: Tree, path: string, fallbackName: string): Pr
   return toOffer({ name, description }, { ...HERE, path }, null);
 }
 
+function placeOf({ url, path }: Offer): string {
+  return [url, path].filter(Boolean).join(" in ") || "the top folder";
+}
+
+function firstOfEachName(offers: Offer[], problems: string[]): Offer[] {
+  const firsts = new Map<string, Offer>();
+  for (const offer of offers) {
+    const first = firsts.get(offer.name);
+    if (!first) firsts.set(offer.name, offer);
+    else if (placeOf(first) !== placeOf(offer))
+      problems.push(`${offer.name} at ${placeOf(offer)} is left out, since an earlier plugin has its name.`);
+  }
+  return [...firsts.values()];
+}
+
 /**
  * The plugins in a commit: its marketplaces', and those that none of them lists. With a `fallbackName`, a top
  * folder that only looks like a plugin is one too.
@@ -124,12 +139,13 @@ export async function findPlugins(
   );
   const settings = await loadSettings(new Place(tree));
   const wanted = [...settings.entries("enabledPlugins")].flatMap(([key, { value }]) => (value ? key : []));
-  const byName = Map.groupBy([...listed, ...unlisted], ({ name }) => name);
+  const offers = firstOfEachName([...listed, ...unlisted], problems);
   return {
     problems,
-    plugins: [...byName.values()].flatMap(([offer]) =>
-      offer ? { ...offer, isWanted: wanted.some((key) => key.replace(/@.*/s, "") === offer.name) } : [],
-    ),
+    plugins: offers.map((offer) => ({
+      ...offer,
+      isWanted: wanted.some((key) => key.replace(/@.*/s, "") === offer.name),
+    })),
     marketplaces: [...settings.entries("extraKnownMarketplaces")].flatMap(([name, { value }]) => {
       const { url, ref } = locate(isJson(value) && (isJson(value.source) ? value.source : value), "", "");
       return url ? { name, url, ref } : [];
@@ -144,7 +160,8 @@ export async function copyPlugin(source: FileSource, folder: string): Promise<Pl
   const { files: paths, unread } = await tree.list(folder);
   if (paths.length > pluginFiles || unread.some(({ isPastLimit }) => isPastLimit))
     return `It has more than ${pluginFiles} files.`;
-  if (paths.length === 0 || paths[0] === folder) return unread[0]?.why ?? `There is no folder ${folder}.`;
+  if (unread[0]) return `${unread[0].path} cannot be copied. ${unread[0].why}`;
+  if (paths.length === 0 || paths[0] === folder) return `There is no folder ${folder}.`;
   const origins = (await Promise.all(paths.map((path) => tree.resolve(path)))).map(textOf);
   const read = await source.read(origins, { fileBytes: pluginBytes, totalBytes: pluginBytes });
   const files = origins.flatMap((origin, index) => {

@@ -77,6 +77,8 @@ export async function readPolicyFiles(files: FileSource): Promise<SettingsFiles>
   const tree = new Tree(files);
   for (const path of SETTINGS_FILES) {
     const realPath = await tree.resolve(path);
+    if (typeof realPath !== "string" && !realPath.isMissing)
+      return { ok: false, message: `${path} cannot be read. ${realPath.why}` };
     if (typeof realPath !== "string" || !files.kinds.has(realPath)) continue;
     const limits = { fileBytes: SETTINGS_BYTES, totalBytes: SETTINGS_BYTES };
     const bytes = (await files.read([realPath], limits)).get(realPath);

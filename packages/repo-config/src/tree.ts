@@ -29,6 +29,10 @@ export interface Listing {
 }
 
 const DENIED: Unread = { why: "A Read deny rule hides it." };
+const BROKEN: Unread = { why: "Its link is broken." };
+const TOO_MUCH: Unread = {
+  why: `It is over ${inMib(CONFIG_LIMITS.fileBytes)}, or past the ${inMib(CONFIG_LIMITS.totalBytes)} that are read in all.`,
+};
 
 export function isOutside(path: string): boolean {
   return /^(\/|~\/|\.\.(\/|$))/.test(path);
@@ -59,6 +63,8 @@ export class Tree {
   readonly #bytes = new Map<string, Promise<Uint8Array | undefined>>();
   #batch: { paths: string[]; read: Promise<Map<string, Uint8Array>> } | null = null;
   #bytesLeft: number = CONFIG_LIMITS.totalBytes;
+  /** Copies and links share their bytes, but each use makes a text of its own. */
+  #textBytesLeft: number = CONFIG_LIMITS.totalBytes;
   #children: Map<string, string[]> | null = null;
 
   constructor(source: FileSource, mayRead: (path: string) => boolean = () => true) {
@@ -72,22 +78,28 @@ export class Tree {
   }
 
   async resolve(path: string): Promise<string | Unread> {
+    const { linkHops, pathChars } = CONFIG_LIMITS;
     let rest = joinPath(path);
-    for (let hops = 0; hops <= CONFIG_LIMITS.linkHops; hops++) {
+    // How many of the last parts were asked for. Those before them are what links have said.
+    let askedParts = Number.POSITIVE_INFINITY;
+    for (let hops = 0; hops <= linkHops; hops++) {
       if (isOutside(rest)) return { why: "It leads outside the repo." };
       const parts = rest.split("/");
-      const at = parts.findIndex((_, index) => this.#source.kinds.has(parts.slice(0, index + 1).join("/")));
+      const at = parts.findIndex((_, index) => !this.#folders().has(parts.slice(0, index + 1).join("/")));
       const entry = parts.slice(0, at + 1).join("/");
       const kind = this.#source.kinds.get(entry);
       if (kind === "submodule") return { why: "It is in a submodule, from which nothing is read." };
       if (kind !== "link") {
-        if (this.#source.kinds.has(rest) || this.#folders().has(rest)) return rest;
-        return hops === 0
-          ? { why: "There is no such file.", isMissing: true }
-          : { why: "Its link is broken." };
+        if (at < 0 || this.#source.kinds.has(rest)) return rest;
+        return parts.length - at <= askedParts ? { why: "There is no such file.", isMissing: true } : BROKEN;
       }
-      const target = new TextDecoder().decode(await this.#read(entry));
-      rest = target.startsWith("/") ? target : joinPath(posix.dirname(entry), target, ...parts.slice(at + 1));
+      const bytes = await this.#read(entry);
+      if (!bytes) return TOO_MUCH;
+      if (bytes.length > pathChars) return BROKEN;
+      const target = new TextDecoder().decode(bytes);
+      const below = parts.slice(at + 1);
+      askedParts = Math.min(askedParts, below.length);
+      rest = target.startsWith("/") ? target : joinPath(posix.dirname(entry), target, ...below);
     }
     return { why: "Its links go round in a circle." };
   }
@@ -99,9 +111,9 @@ export class Tree {
     if (!this.#mayRead(joinPath(path)) || !this.#mayRead(realPath)) return DENIED;
     if (!this.#source.kinds.has(realPath)) return { why: "It is a folder." };
     const bytes = await this.#read(realPath);
-    if (bytes) return decode(realPath, bytes);
-    const { fileBytes, totalBytes } = CONFIG_LIMITS;
-    return { why: `It is over ${inMib(fileBytes)}, or past the ${inMib(totalBytes)} that are read in all.` };
+    if (!bytes || bytes.length > this.#textBytesLeft) return TOO_MUCH;
+    this.#textBytesLeft -= bytes.length;
+    return decode(realPath, bytes);
   }
 
   /** Every file at or below a path, named as it is reached through links. */

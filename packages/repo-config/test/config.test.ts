@@ -9,6 +9,7 @@ import {
   findPlugins,
   findSkill,
   invoke,
+  readPolicyFiles,
   type Skill,
   withEntry,
   withReplaced,
@@ -98,6 +99,23 @@ describe("instructions", () => {
       ".claude/rules/huge.md": expect.stringContaining("over 1 MiB"),
       ".claude/rules/open.md": "Its front matter has no closing line of three dashes.",
     });
+  });
+
+  test("each link to a file counts towards what is read in all", async () => {
+    const links = Array.from({ length: 40 }, (_, n) => [
+      `.claude/commands/c${n}.md`,
+      { link: "../../big.md" },
+    ]);
+    const config = await load({ "big.md": "x".repeat(1024 * 1024), ...Object.fromEntries(links) });
+    expect(config.skills).toHaveLength(32);
+    expect(Object.values(skipped(config))).toEqual(Array(8).fill(expect.stringContaining("past the 32 MiB")));
+  });
+
+  test("a linked folder need not hold every file", async () => {
+    const files = { ".claude": { link: "shared" }, "shared/rules/a.md": "Shared" };
+    const config = await load(files);
+    expect([sources(config), skipped(config)]).toEqual([[".claude/rules/a.md"], {}]);
+    expect(await readPolicyFiles(sourceOf(files))).toEqual({ ok: true, settings: [], notices: [] });
   });
 
   test("nested files, rules and skills wait for a path that they cover", async () => {
@@ -280,6 +298,14 @@ describe("skills and agents", () => {
     expect(shown).toBe(expected);
   });
 
+  test.each([
+    ["backticks", `${"`".repeat(500_000)}${"x".repeat(500_000)}\``],
+    ["tildes", `${"~".repeat(500_000)}${"x".repeat(500_000)}\u2028\nCode\n${"~".repeat(10)}`],
+  ])("a very long line of %s is text like any other", async (_name, body) => {
+    const parts = invoke(await skillOf(md("description: Long", body)), "", "id");
+    expect(json(parts) === json([{ text: body }])).toBe(true);
+  });
+
   test("an agent's description may run on over lines that look like keys", async () => {
     const front =
       'name: auditor\ndescription: Audits. Examples: one\nuser: "Check"\ntools: Read, Task, Bash(git *)\nmodel: haiku\nmaxTurns: many\nskills: gone';
@@ -350,6 +376,35 @@ describe("hooks, servers and plugins", () => {
     });
     expect([config.hooks, config.mcpServers.map(({ name }) => name)]).toEqual([[], ["on"]]);
     expect(Object.keys(skipped(config))).toEqual(["Stop: ./stop.sh", "bad", "off", "lint@team"]);
+  });
+
+  test.each([
+    [{ ".claude/settings.json": { link: "gone.json" } }, "Its link is broken."],
+    [{ ".claude": { link: "gone" } }, "Its link is broken."],
+    [{ ".claude": { link: "x/".repeat(100_000) } }, "Its link is broken."],
+    [{ ".claude": { link: "../shared" } }, "It leads outside the repo."],
+  ])("settings that cannot be reached are a failure (%#)", async (files, why) => {
+    const message = `.claude/settings.json cannot be read. ${why}`;
+    expect(await readPolicyFiles(sourceOf(files))).toEqual({ ok: false, message });
+  });
+
+  test("settings in a submodule are a failure", async () => {
+    const read = await readPolicyFiles({ ...sourceOf({}), kinds: new Map([[".claude", "submodule"]]) });
+    expect(read).toEqual({ ok: false, message: expect.stringContaining("in a submodule") });
+  });
+
+  test("a plugin is copied whole or not at all, and a namesake is reported", async () => {
+    const files = sourceOf({
+      ...MARKET,
+      "plugins/lint/skills/gone": { link: "nothing" },
+      "other/.claude-plugin/plugin.json": json({ name: "lint" }),
+    });
+    expect(await copyPlugin(files, "plugins/lint")).toBe(
+      "plugins/lint/skills/gone cannot be copied. Its link is broken.",
+    );
+    expect((await findPlugins(files, null)).problems).toEqual([
+      "lint at other is left out, since an earlier plugin has its name.",
+    ]);
   });
 
   test("a marketplace's entries are offered, or say why they cannot be", async () => {
