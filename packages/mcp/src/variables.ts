@@ -14,11 +14,16 @@ export class Expander {
   }
 
   text(text: string): string {
-    return text.replace(VARIABLE, (whole, name: string, fallback: string | undefined) => {
-      const value = this.#variables.get(name) || (fallback ?? this.#variables.get(name));
-      if (value === undefined) this.#unset.add(name);
-      return value ?? whole;
-    });
+    // Past the last brace, each fallback that is left open would scan to the end.
+    const end = text.lastIndexOf("}") + 1;
+    const filled = text
+      .slice(0, end)
+      .replace(VARIABLE, (whole, name: string, fallback: string | undefined) => {
+        const value = this.#variables.get(name) || (fallback ?? this.#variables.get(name));
+        if (value === undefined) this.#unset.add(name);
+        return value ?? whole;
+      });
+    return filled + text.slice(end);
   }
 
   values(texts: Record<string, string>): Record<string, string> {

@@ -10,9 +10,18 @@ const source = { file: ".mcp.json" };
 test("loose entries load, and each that is skipped says why", () => {
   const url = "https://mcp.example.test/";
   const entries = {
-    "my db": { command: "db", args: "--fast", env: { PORT: 5432 }, timeout: 999, url: null },
+    "my db": {
+      command: "db",
+      args: "--fast",
+      env: { PORT: 5432 },
+      timeout: 999,
+      url: null,
+      cwd: "db",
+      envFile: ".env",
+    },
     docs: { type: "streamable-http", url, timeout: "5000", headersHelper: "./sign" },
     ...{ untyped: { url }, socket: { type: "ws", url }, empty: {}, off: { command: "x", disabled: true } },
+    long: { command: "x".repeat(32_000) },
   };
   const { servers, skipped } = readMcpServers(entries, source);
   expect(servers).toEqual([
@@ -20,11 +29,14 @@ test("loose entries load, and each that is skipped says why", () => {
     { type: "http", name: "docs", url, headers: {}, timeoutMs: 5000, source },
   ]);
   expect(skipped.map(({ name }) => name)).toEqual([
+    "my db: cwd, envFile",
+    "my db: timeout",
     "docs: headersHelper",
     "untyped",
     "socket",
     "empty",
     "off",
+    "long",
   ]);
   expect(readMcpServers(entries, { ...source, plugin: "a.b" }).servers[1]?.name).toBe("plugin_a_b_docs");
 });
@@ -37,7 +49,8 @@ test("any entry is either valid or skipped", () => {
   fc.assert(
     fc.property(fc.string(), fields, (name, more) => {
       const { servers, skipped } = readMcpServers({ [name]: { command: "x", ...more } }, source);
-      expect([...servers.map((server) => McpServerEntry.parse(server)), ...skipped]).toHaveLength(1);
+      const whole = skipped.filter((each) => each.name === name);
+      expect([...servers.map((server) => McpServerEntry.parse(server)), ...whole]).toHaveLength(1);
     }),
     { seed: 8, numRuns: 200 },
   );
@@ -50,6 +63,11 @@ test("a variable that is not set stays as written, with a warning", () => {
   );
   expect(written.map((text) => expander.text(text))).toEqual(["$&", "", "a", "b", "", written.at(-1)]);
   expect(expander.warnings).toEqual(["The variable constructor is not set."]);
+});
+
+test("any number of fallbacks that are left open stay as written", () => {
+  const open = "${a:-".repeat(200_000);
+  expect(new Expander({}).text(`\${a:-b}${open}`) === `b${open}`).toBe(true);
 });
 
 test("a search goes by whole names, else by words", async () => {

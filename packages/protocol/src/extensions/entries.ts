@@ -7,6 +7,7 @@ export const EXTENSION_LIMITS = {
   matcherChars: 1000,
   headers: 20,
   mcpServers: 50,
+  mcpEntryChars: 32_000,
   mcpCredentials: 50,
 } as const;
 
@@ -35,6 +36,13 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 export function withoutNullFields(entry: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null));
+}
+
+/** Names the fields of an entry that nothing reads. */
+export function ignoredFields(name: string, entry: unknown, known: string[]): SkippedEntry[] {
+  const fields = isRecord(entry) ? Object.keys(withoutNullFields(entry)) : [];
+  const ignored = fields.filter((field) => !known.includes(field)).join(", ");
+  return ignored ? [{ name: `${name}: ${ignored}`, reason: "Not supported, and ignored." }] : [];
 }
 
 export function describeFault({ issues: [issue] }: z.ZodError): string {

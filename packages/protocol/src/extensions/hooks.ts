@@ -5,6 +5,7 @@ import {
   EntrySource,
   EXTENSION_LIMITS,
   FilledText,
+  ignoredFields,
   isRecord,
   LooseMap,
   LooseTexts,
@@ -82,20 +83,16 @@ const written = {
   if: FilledText.optional(),
 };
 
-const WRITTEN_HANDLERS: Record<HookKind, z.ZodType<HookHandler>> = {
-  command: z
-    .object({
-      command: FilledText,
-      args: LooseTexts.optional(),
-      shell: z.enum(["bash", "sh"], "must be bash, since sandboxes run Linux").optional(),
-      async: Flag.optional(),
-      asyncRewake: Flag.optional(),
-      ...written,
-    })
-    .transform(({ shell: _shell, asyncRewake, ...rest }) => ({
-      ...{ type: "command" as const, ...rest },
-      ...(asyncRewake && { async: true }),
-    })),
+const WRITTEN_HANDLERS = {
+  command: z.object({
+    type: z.literal("command"),
+    command: FilledText,
+    args: LooseTexts.optional(),
+    shell: z.enum(["bash", "sh"], "must be bash, since sandboxes run Linux").optional(),
+    async: Flag.optional(),
+    asyncRewake: Flag.optional(),
+    ...written,
+  }),
   http: z.object({
     type: z.literal("http"),
     url: z.url({ protocol: /^https?$/, error: "must start with https:// or http://" }),
@@ -118,8 +115,11 @@ function readHandler(value: unknown): HookHandler | string {
   const kind = HookKind.safeParse(entry.type ?? "command");
   if (!kind.success)
     return `Hooks of type ${JSON.stringify(entry.type)} are not supported: use command, http or prompt.`;
-  const parsed = WRITTEN_HANDLERS[kind.data].safeParse(withoutNullFields(entry));
-  return parsed.success ? parsed.data : describeFault(parsed.error);
+  const parsed = WRITTEN_HANDLERS[kind.data].safeParse({ ...withoutNullFields(entry), type: kind.data });
+  if (!parsed.success) return describeFault(parsed.error);
+  if (parsed.data.type !== "command") return parsed.data;
+  const { shell: _shell, asyncRewake, ...handler } = parsed.data;
+  return asyncRewake ? { ...handler, async: true } : handler;
 }
 
 function listOf(value: unknown): unknown[] {
@@ -127,19 +127,26 @@ function listOf(value: unknown): unknown[] {
 }
 
 /** A handler that was written without a group around it is a group of its own. */
-function readGroup(group: unknown, event: HookPoint, source: EntrySource): (HookEntry | string)[] {
+function readGroup(group: unknown, event: HookPoint, source: EntrySource): (HookEntry | SkippedEntry)[] {
+  const skip = (reason: string): SkippedEntry[] => [{ name: event, reason }];
   const { matcher: given, hooks = [group] }: Record<string, unknown> = isRecord(group) ? group : {};
   const parts = LooseTexts.safeParse(given ?? "");
-  if (!parts.success) return ["Its `matcher` must be text."];
+  if (!parts.success) return skip("Its `matcher` must be text.");
   const matcher = parts.data.join("|").trim();
   const problem = matcherProblem(matcher);
-  if (problem) return [`Its \`matcher\` ${problem}.`];
-  return listOf(hooks)
-    .map(readHandler)
-    .map((handler) => (typeof handler === "string" ? handler : { event, matcher, handler, source }));
+  if (problem) return skip(`Its \`matcher\` ${problem}.`);
+  const handlers = listOf(hooks);
+  const entries = handlers.flatMap((value): (HookEntry | SkippedEntry)[] => {
+    const handler = readHandler(value);
+    if (typeof handler === "string") return skip(handler);
+    const own = Object.keys(WRITTEN_HANDLERS[handler.type].shape);
+    const known = value === group ? [...own, "matcher"] : own;
+    return [{ event, matcher, handler, source }, ...ignoredFields(event, value, known)];
+  });
+  return handlers[0] === group ? entries : [...entries, ...ignoredFields(event, group, ["matcher", "hooks"])];
 }
 
-/** Reads the value of a `hooks` key. One bad entry never hides another. */
+/** Reads the value of a `hooks` key. One bad entry never hides another. `skipped` also names ignored fields. */
 export function readHooks(
   value: unknown,
   source: EntrySource,
@@ -152,9 +159,9 @@ export function readHooks(
     const event = HookPoint.safeParse(name);
     const entries = event.success
       ? listOf(groups ?? []).flatMap((group) => readGroup(group, event.data, source))
-      : [`Nightjar has no ${name} event.`];
+      : [{ name, reason: `Nightjar has no ${name} event.` }];
     for (const entry of entries) {
-      if (typeof entry === "string") skipped.push({ name, reason: entry });
+      if ("reason" in entry) skipped.push(entry);
       else hooks.push(entry);
     }
   }

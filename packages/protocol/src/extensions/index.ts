@@ -1,4 +1,4 @@
-export { EntrySource, EXTENSION_LIMITS, type SkippedEntry } from "./entries.ts";
+export { EntrySource, EXTENSION_LIMITS, isRecord, type SkippedEntry } from "./entries.ts";
 export * from "./events.ts";
 export * from "./hooks.ts";
 export * from "./mcp.ts";

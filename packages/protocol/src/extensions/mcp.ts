@@ -2,7 +2,9 @@ import { z } from "zod";
 import {
   describeFault,
   EntrySource,
+  EXTENSION_LIMITS,
   FilledText,
+  ignoredFields,
   isRecord,
   LooseMap,
   LooseTexts,
@@ -12,6 +14,7 @@ import {
 
 const MAX_NAME_CHARS = 100;
 const MIN_TIMEOUT_MS = 1000;
+const SIGN_IN_FIELDS = ["headersHelper", "oauth"];
 
 export const McpTransport = z.enum(["stdio", "http", "sse"]);
 export type McpTransport = z.infer<typeof McpTransport>;
@@ -70,9 +73,23 @@ function readServer(key: string, value: unknown, source: EntrySource): McpServer
     return `Servers of type ${JSON.stringify(entry.type)} are not supported: use stdio, http or sse.`;
   const parsed = WRITTEN_SERVERS[type.data].safeParse({ ...entry, type: type.data });
   if (!parsed.success) return describeFault(parsed.error);
+  if (JSON.stringify(parsed.data).length > EXTENSION_LIMITS.mcpEntryChars)
+    return `It is longer than ${EXTENSION_LIMITS.mcpEntryChars} characters.`;
   const { timeout: timeoutMs = 0, ...server } = parsed.data;
   const name = mcpNamePart(source.plugin ? `plugin_${source.plugin}_${key}` : key);
   return { ...server, name, source, ...(timeoutMs >= MIN_TIMEOUT_MS && { timeoutMs }) };
+}
+
+function ignoredOf(name: string, entry: Record<string, unknown>, server: McpServerEntry): SkippedEntry[] {
+  const signIn = SIGN_IN_FIELDS.filter((field) => entry[field]).map((field) => ({
+    name: `${name}: ${field}`,
+    reason: "It is not supported. An admin can store the server's credential on the repo's page.",
+  }));
+  const known = [...Object.keys(WRITTEN_SERVERS[server.type].shape), ...SIGN_IN_FIELDS, "disabled"];
+  const ignored = [...signIn, ...ignoredFields(name, entry, known)];
+  if (entry.timeout === undefined || server.timeoutMs !== undefined) return ignored;
+  const reason = `It is in milliseconds, and is ignored below ${MIN_TIMEOUT_MS}.`;
+  return [...ignored, { name: `${name}: timeout`, reason }];
 }
 
 /** Reads the value of an `mcpServers` key. `skipped` also names what is ignored of a server that loads. */
@@ -91,10 +108,7 @@ export function readMcpServers(
       continue;
     }
     servers.push(server);
-    for (const field of ["headersHelper", "oauth"]) {
-      const reason = "It is not supported. An admin can store the server's credential on the repo's page.";
-      if (isRecord(entry) && entry[field]) skipped.push({ name: `${name}: ${field}`, reason });
-    }
+    if (isRecord(entry)) skipped.push(...ignoredOf(name, withoutNullFields(entry), server));
   }
   return { servers, skipped };
 }
