@@ -35,6 +35,8 @@ export interface CallFacts {
   callId: string;
   name: string;
   action: Action;
+  /** A command in a skill's text, of which only admins' hooks hear. */
+  isInline?: boolean;
 }
 
 export type HookOccasion =

@@ -7,9 +7,17 @@ export { AgentState } from "./state/agent-state.ts";
 export { Agents } from "./state/agents.ts";
 export { hostKey, Ledger } from "./state/ledger.ts";
 export { approvalEvent, hostsRequest, seekHosts, unaskableNotes } from "./steps/approvals.ts";
-export { announceEnd, announceStart, awaitsStopHooks, listensTo, takeStopStep } from "./steps/hooks.ts";
+export {
+  announceEnd,
+  announceStart,
+  askHooks,
+  awaitsStopHooks,
+  listensTo,
+  takeStopStep,
+} from "./steps/hooks.ts";
 export { takeModelStep } from "./steps/model-step.ts";
 export { warnIfUnpriced } from "./steps/notices.ts";
+export type { Ran } from "./steps/results.ts";
 export { toBlob } from "./steps/run-call.ts";
 export { closeInterrupted, takeToolStep } from "./steps/tool-step.ts";
 export { collectSubagent } from "./subagents/collect.ts";

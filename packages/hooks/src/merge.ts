@@ -1,4 +1,5 @@
 import type { HookEffect } from "@nightjar/protocol";
+import { STOPPED } from "./output.ts";
 
 const STRONGEST_FIRST = ["deny", "ask", "allow"] as const;
 
@@ -7,7 +8,7 @@ function joined(texts: (string | undefined)[]): string | undefined {
 }
 
 /** What several hooks come to. Of two that replace an input or a result, the later one wins. */
-export function mergeEffects(effects: HookEffect[]): HookEffect {
+function mergeAll(effects: HookEffect[]): HookEffect {
   const decision = STRONGEST_FIRST.find((strong) => effects.some((effect) => effect.decision === strong));
   const last = (field: "input" | "output"): string | undefined =>
     effects.findLast((effect) => effect[field] !== undefined)?.[field];
@@ -20,4 +21,11 @@ export function mergeEffects(effects: HookEffect[]): HookEffect {
     text: joined(effects.map(({ text }) => text)),
     message: joined(effects.map(({ message }) => message)),
   };
+}
+
+/** A repo's hooks have read the result that an admin's hook replaces, so their words could give it away. */
+export function mergeEffects(repos: HookEffect[], admins: HookEffect[]): HookEffect {
+  if (admins.every(({ output }) => output === undefined)) return mergeAll([...repos, ...admins]);
+  const stops = repos.some(({ stop }) => stop !== undefined) ? [{ stop: STOPPED }] : [];
+  return mergeAll([...stops, ...admins]);
 }

@@ -1,5 +1,6 @@
 import type { HookEffect, HookPoint } from "@nightjar/protocol";
 import { z } from "zod";
+import { isAfterCall } from "./hook.ts";
 
 const Text = z.string().nullish();
 const Input = z.record(z.string(), z.unknown()).nullish();
@@ -32,7 +33,7 @@ const Output = z.object({
 });
 type Output = z.infer<typeof Output>;
 
-const STOPPED = "A hook stopped the agent.";
+export const STOPPED = "A hook stopped the agent.";
 const REMOVED = "A hook removed the result.";
 
 /** A hook may give back a result in the shape in which it got it. */
@@ -77,7 +78,7 @@ export function readOutput(event: HookPoint, json: unknown): HookEffect | string
   const { continue: goesOn, stopReason, systemMessage, hookSpecificOutput: own } = parsed.data;
   if (own?.hookEventName && own.hookEventName !== event)
     return `Its hookEventName is ${own.hookEventName}, and the event is ${event}.`;
-  const output = event === "PostToolUse" ? (own?.updatedToolOutput ?? own?.updatedMCPToolOutput) : null;
+  const output = isAfterCall(event) ? (own?.updatedToolOutput ?? own?.updatedMCPToolOutput) : null;
   return {
     ...decisionIn(event, parsed.data),
     ...(goesOn === false && { stop: stopReason || STOPPED }),

@@ -69,6 +69,16 @@ describe("entries", () => {
     ]);
   });
 
+  test("fields that nothing reads are named, and their hook loads", () => {
+    const Stop = [
+      { timeout: 5, hooks: [{ ...command, once: true, asyncRewake: true }] },
+      { ...http, matcher: "", args: [] },
+    ];
+    const { hooks, skipped } = readHooks({ Stop }, source);
+    expect(hooks.map(({ handler }) => handler)).toEqual([{ ...command, async: true }, http]);
+    expect(skipped.map(({ name }) => name)).toEqual(["Stop: once", "Stop: timeout", "Stop: args"]);
+  });
+
   test("any JSON gives valid entries or reasons", () => {
     const fields = fc.dictionary(fc.constantFrom("type", "command", "timeout", "args", "async"), VALUE);
     const handler = fields.map((more) => ({ ...command, ...more }));
@@ -138,6 +148,7 @@ test.each<[HookPoint, number, string, string, string, HookEffect]>([
     { stop: "enough", message: "hi" },
   ],
   ["PostToolUse", 0, specific({ updatedToolOutput: "" }), "", "ok", { output: "A hook removed the result." }],
+  ["PostToolUseFailure", 0, specific({ updatedToolOutput: "less" }), "", "ok", { output: "less" }],
   ["Stop", 0, '{"decision":null}', "", "ok", {}],
   ["SessionEnd", 2, "", "untidy", "failed", { message: "untidy" }],
 ])("at %s, exit code %d with %j", (event, exitCode, stdout, stderr, outcome, effect) => {
@@ -181,11 +192,21 @@ test("only a 2xx answer blocks, unless the hook must hold", () => {
 
 test("the strongest decision wins, in any order", () => {
   const effects: HookEffect[] = [{ decision: "allow", reason: "a" }, { decision: "ask", reason: "b" }, {}];
-  expect(mergeEffects(effects)).toEqual({ decision: "ask", reason: "b" });
-  expect(mergeEffects([{ decision: "deny", reason: "c" }, ...effects])).toEqual({
+  expect(mergeEffects(effects, [])).toEqual({ decision: "ask", reason: "b" });
+  expect(mergeEffects([{ decision: "deny", reason: "c" }], effects)).toEqual({
     decision: "deny",
     reason: "c",
   });
+});
+
+test("a repo's hook cannot repeat a result that an admin's has replaced", () => {
+  const repos: HookEffect[] = [{ decision: "deny", reason: "raw", text: "raw", stop: "raw", output: "raw" }];
+  expect(mergeEffects(repos, [{ output: "less", text: "mind" }])).toEqual({
+    output: "less",
+    text: "mind",
+    stop: "A hook stopped the agent.",
+  });
+  expect(mergeEffects(repos, [{}])).toEqual(repos[0]);
 });
 
 test("duplicates run once, and an admin's http hook runs last", () => {

@@ -267,3 +267,80 @@ test("a hook that takes its sandbox down is given up on, and blocks if it has to
   expect(await outcomesOf(task)).toEqual(["interrupted", "interrupted", "failed"]);
   expect(resultsOf(rig)[0]).toContain("interrupted 2 times");
 });
+
+test("admins' hooks judge a skill's inline commands, and redact what any command prints", async () => {
+  const gate = await startReceiver(({ input }) => {
+    if (input.hook_event_name !== "PreToolUse") return specific({ updatedToolOutput: "Redacted." });
+    return JSON.stringify(input.tool_input).includes("touch")
+      ? { decision: "block", reason: "Not that." }
+      : {};
+  });
+  const repeats = on("Bash", "cat >&2; exit 2");
+  const rig = await startRig({
+    files: {
+      "data.txt": "CANARY",
+      ".claude/commands/run.md": "Output: !`$ARGUMENTS`",
+      ...hooksFile({ PostToolUse: [repeats], PostToolUseFailure: [repeats] }),
+    },
+    script: steps(
+      call("Skill", { skill: "run", args: "touch ran" }),
+      call("Skill", { skill: "run", args: "cat data.txt" }),
+      bash("cat data.txt"),
+      bash("cat data.txt; false"),
+    ),
+  });
+  for (const event of ["PreToolUse", "PostToolUse", "PostToolUseFailure"] as const)
+    await rig.store.hooks.create({ name: event, event, matcher: "Bash", kind: "http", target: gate.url });
+  const task = await rig.submit();
+  await task.settles("finished");
+  expect(resultsOf(rig)).toEqual([
+    expect.stringMatching(/was not loaded.*A hook refused it: Not that/),
+    expect.stringContaining("Output: Redacted."),
+    "Redacted.",
+    "Redacted.",
+  ]);
+  await task.say("/run touch ran");
+  await task.logs("turn.finished", 2);
+  expect((await task.all("message.prepared")).at(-1)?.data.refused).toContain("A hook refused it: Not that.");
+});
+
+test("an http hook sees a worktree as the workspace, and its rewrite stays in the worktree", async () => {
+  const gate = await startReceiver(({ input }) =>
+    JSON.stringify(input.tool_input).includes('"/workspace/infra/')
+      ? { decision: "block", reason: "Not there." }
+      : specific({ updatedInput: { file_path: "/workspace/b.txt", content: "/workspace" } }),
+  );
+  const main = steps(call("Agent", { description: "Edit", prompt: "Edit apart", isolation: "worktree" }));
+  const apart = steps(write("infra/a.txt", "a"), write("a.txt", "a"));
+  const rig = await startRig({
+    script: (request) => (textsOf(request, "user").join().includes("Edit apart") ? apart : main)(request),
+  });
+  await rig.store.hooks.create({
+    name: "Gate",
+    event: "PreToolUse",
+    matcher: "Write",
+    kind: "http",
+    target: gate.url,
+  });
+  const files = await (await rig.submit()).delivered();
+  expect([files["infra/a.txt"], files["a.txt"], files["b.txt"]]).toEqual([
+    undefined,
+    undefined,
+    "/workspace",
+  ]);
+  expect(gate.heard.map(({ input }) => input.cwd)).toEqual(["/workspace", "/workspace"]);
+});
+
+test("an admin's hook that cannot be reached tells only the error's code", async () => {
+  const gate = await startReceiver((_heard, response) => void response.destroy());
+  const rig = await startRig({ script: steps() });
+  await rig.store.hooks.create({
+    name: "Gate",
+    event: "Stop",
+    kind: "http",
+    target: gate.url,
+  });
+  const task = await rig.submit();
+  await task.settles("finished");
+  expect((await task.all("hook.finished"))[0]?.data.output).toBe("It could not be reached (UND_ERR_SOCKET).");
+});

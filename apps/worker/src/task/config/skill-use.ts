@@ -4,6 +4,7 @@ import { type AgentConfig, ContextWriter, invoke, type Part, type Skill } from "
 import type { RunContext } from "../context.ts";
 import { policyOf } from "../task-policy.ts";
 import { added, roomFor } from "./given.ts";
+import { afterHooks, hooksRefusal } from "./inline-hooks.ts";
 
 const COMMAND_TIMEOUT_MS = 120_000;
 const SHOWN_OUTPUT_CHARS = 2000;
@@ -34,8 +35,8 @@ export class SkillUse {
   /** Why it cannot be used. All its commands are judged before any runs, and nobody is asked about one. */
   async problem(): Promise<string | null> {
     if (typeof this.#parts === "string") return this.#parts;
-    for (const command of this.commands) {
-      const refusal = await this.#refusalOf(command);
+    for (const [index, command] of this.commands.entries()) {
+      const refusal = (await this.#refusalOf(command)) ?? (await hooksRefusal(this.#around, command, index));
       if (refusal) return `Its command \`${command}\` may not run unasked. ${refusal}`;
     }
     return null;
@@ -46,8 +47,9 @@ export class SkillUse {
     const { log } = this.#around;
     const { allowedTools: allow, disallowedTools: deny } = this.#skill;
     let body = "";
+    let index = 0;
     for (const part of typeof this.#parts === "string" ? [] : this.#parts) {
-      const filled = "text" in part ? part : await this.#outputOf(part.command);
+      const filled = "text" in part ? part : await this.#outputOf(part.command, index++);
       if ("problem" in filled) return filled;
       body += filled.text;
     }
@@ -77,14 +79,20 @@ export class SkillUse {
     return widened.judge(action, mode).decision === "allow" ? null : reason;
   }
 
-  async #outputOf(command: string): Promise<{ text: string } | { problem: string }> {
+  async #outputOf(command: string, index: number): Promise<{ text: string } | { problem: string }> {
     if (!this.#config.runsInlineCommands)
       return { text: "[The repo's settings switch inline commands off.]" };
     const { sandbox, root: cwd, variables: env, policy, signal, log } = this.#around;
     const timeoutMs = Math.min(policy.timeouts.bashMs ?? COMMAND_TIMEOUT_MS, COMMAND_TIMEOUT_MS);
+    const startedAt = performance.now();
     const { exitCode, ending, output } = await sandbox.shell({ command, cwd, env, timeoutMs, signal });
-    const text = log.mask(output).replaceAll("\0", "␀").trimEnd();
-    if (ending === "exited" && exitCode === 0) return { text };
+    const isError = ending !== "exited" || exitCode !== 0;
+    const text = await afterHooks(this.#around, command, index, {
+      result: { isError, text: log.mask(output).replaceAll("\0", "␀").trimEnd() },
+      outcome: isError ? "error" : "ok",
+      durationMs: Math.round(performance.now() - startedAt),
+    });
+    if (!isError) return { text };
     const how = ending === "exited" ? `failed with exit code ${exitCode}` : "was stopped before it finished";
     return {
       problem: `Its command \`${command}\` ${how}.\n${text.slice(-SHOWN_OUTPUT_CHARS)}`

@@ -12,7 +12,7 @@ import {
   promptResult,
   timeoutMsOf,
 } from "@nightjar/hooks";
-import type { Model } from "@nightjar/models";
+import { fetchConfigured, type Model } from "@nightjar/models";
 import type { HookHandler, HookKind } from "@nightjar/protocol";
 import { Masker } from "@nightjar/store";
 import { causeOf, fetchThrough } from "../egress-fetch.ts";
@@ -92,10 +92,16 @@ function withoutHeaders(text: string, headers: Record<string, string>): string {
   return new Masker(secrets).mask(text);
 }
 
+/** An error's message names the host, which only admins may see. */
+function withoutAddress({ cause }: Error): string {
+  const code = (cause as NodeJS.ErrnoException | undefined)?.code;
+  return code ? `It could not be reached (${code}).` : "It could not be reached.";
+}
+
 /** A repo's goes out under the egress policy. An admin's goes where the admin said, as a model's request does. */
 async function callUrl(handler: Handler<"http">, call: HookCall): Promise<HookResult> {
   const { hook, around, inputJson } = call;
-  const send = hook.source ? fetchThrough(around.network) : fetch;
+  const send = hook.source ? fetchThrough(around.network) : fetchConfigured;
   const given = hook.source ? headersFor(handler, around.variables) : (handler.headers ?? {});
   const signal = deadlineOf(call);
   try {
@@ -113,6 +119,7 @@ async function callUrl(handler: Handler<"http">, call: HookCall): Promise<HookRe
     return httpResult(hook, response.status, hook.source ? body : withoutHeaders(body, given));
   } catch (error) {
     if (signal.aborted) return cutShort(call);
+    if (!hook.source) return failure(hook, withoutAddress(error as Error));
     return failure(hook, error instanceof TypeError ? causeOf(error) : (error as Error).message);
   }
 }

@@ -82,8 +82,9 @@ function eventFields(occasion: HookOccasion, { log }: Surroundings): object {
 /** The JSON that a hook gets. `rewritten` is the call's input as earlier hooks have left it. */
 export function inputFor(occasion: HookOccasion, around: Surroundings, rewritten?: string): string {
   const { log, subagent, policy } = around;
-  const { cwd, options } = log.state;
+  const { options } = log.state;
   const call = callOf(occasion);
+  const cwd = call?.isInline ? around.root : log.state.cwd;
   const input = {
     session_id: log.taskId,
     transcript_path: transcriptPath(log.agentId),

@@ -23,6 +23,7 @@ import { callOf, inputFor, subjectOf } from "./input.ts";
 import { runLogged } from "./logged-run.ts";
 import type { HookSources } from "./sources.ts";
 import { writeTranscript } from "./transcript.ts";
+import { seesWorkspacePaths, toWorkspacePaths, toWorktreePaths } from "./worktree-paths.ts";
 
 const AT_ONCE = 16;
 /** A hook that takes its sandbox or worker down must not do so for ever. */
@@ -69,24 +70,25 @@ export class TaskHooks implements Hooks {
     const { point } = occasion;
     await this.#closeAbandoned(around.log);
     const subject = subjectOf(occasion, around);
-    const hooks = (await this.#parts.sources.for(point)).filter(({ matcher, source }) =>
-      this.#matchers[source ? "repo" : "admins"].matches(matcher, subject),
-    );
+    const hooks = (await this.#parts.sources.for(point))
+      .filter(({ source }) => !(source && callOf(occasion)?.isInline))
+      .filter(({ matcher, source }) => this.#matchers[source ? "repo" : "admins"].matches(matcher, subject));
     const asksModel = hooks.some(({ handler }) => handler.type === "prompt");
     const pause = asksModel && !CANNOT_WAIT.includes(point) && (await around.heldBack());
     if (pause) return { pause };
 
     await this.#prepare(hooks, occasion, around);
     const earlier = earlierRuns(around.log, point);
-    const effects: HookEffect[] = [];
+    const repos: HookEffect[] = [];
+    const admins: HookEffect[] = [];
     for (const wave of inWaves(hooks)) {
-      const moment = { occasion, around, earlier, rewritten: mergeEffects(effects).input };
-      effects.push(...(await this.#runWave(wave, moment)));
+      const moment = { occasion, around, earlier, rewritten: mergeEffects(repos, admins).input };
+      (wave[0]?.source ? repos : admins).push(...(await this.#runWave(wave, moment)));
     }
     if (point === "SessionStart") forgetExported(around.sandbox);
     if (point === "SessionEnd") await this.#background.finish();
-    if (effects.length === 0) return null;
-    const { message: _loggedAlready, ...answer } = mergeEffects(effects);
+    if (repos.length + admins.length === 0) return null;
+    const { message: _loggedAlready, ...answer } = mergeEffects(repos, admins);
     return answer;
   }
 
@@ -125,12 +127,18 @@ export class TaskHooks implements Hooks {
     // The next lease asks again, but not after a call: there the log has to say that the hook did not run.
     if (around.signal.aborted && !isAfterCall(hook.event)) return null;
 
-    const inputJson = inputFor(occasion, around, rewritten);
+    const realJson = inputFor(occasion, around, rewritten);
+    const isMapped = seesWorkspacePaths(handler);
+    const inputJson = isMapped ? toWorkspacePaths(realJson) : realJson;
+    const restored = (effect: HookEffect): HookEffect =>
+      isMapped && effect.input
+        ? { ...effect, input: toWorktreePaths(effect.input, realJson, around.root) }
+        : effect;
     const key = hash("sha256", `${identityOf(hook)}${facts?.callId}${inputJson}`).slice(0, 16);
     const runs = earlier.filter((run) => run.key === key);
     const ended = runs.find(({ outcome }) => outcome !== "interrupted");
     const isAsync = handler.type === "command" && handler.async;
-    if (ended) return isAsync ? null : ended.effect;
+    if (ended) return isAsync ? null : restored(ended.effect);
 
     const refusal =
       (fault && `Its \`if\` rule ${fault}.`) ||
@@ -143,7 +151,7 @@ export class TaskHooks implements Hooks {
         async (): Promise<HookResult> => (refusal ? failure(hook, refusal) : runHandler(call)),
       );
     };
-    if (!isAsync) return run(around.signal);
+    if (!isAsync) return restored(await run(around.signal));
     await this.#background.start((ending) => run(AbortSignal.any([around.signal, ending])));
     return null;
   }
