@@ -41,8 +41,10 @@ export class Insights {
 
   async filterOptions(teams?: TeamScope): Promise<TaskFilterOptions> {
     const db = this.#db;
+    // In the order of an index, which then answers alone.
     const pairs = await db.$queryRaw<{ userId: string | null; model: string }[]>`
-      SELECT "userId", model FROM task_facts WHERE kind = 'task' AND ${allOf([inTeams(teams)])} GROUP BY 1, 2`;
+      SELECT "userId", model FROM task_facts WHERE kind = 'task' AND ${allOf([inTeams(teams)])}
+      GROUP BY "teamId", "userId", model ORDER BY "teamId", "userId", model`;
     const userIds = [...new Set(pairs.flatMap(({ userId }) => userId ?? []))];
     return {
       models: [...new Set(pairs.map(({ model }) => model))].sort(),

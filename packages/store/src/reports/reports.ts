@@ -1,10 +1,12 @@
 import {
   DEFAULT_NIGHT,
+  hasEnded,
   MAX_REPORT_TASKS,
   type NightSettings,
   REPORT_SECTIONS,
   type Report,
   type ReportEntry,
+  TaskStatus,
   type TrialMerge,
 } from "@nightjar/protocol";
 import { type Database, databaseTime } from "../database.ts";
@@ -18,6 +20,9 @@ import { planTrials } from "./trial-plans.ts";
 
 /** For so long after the report hour, the night that has just ended is the one that people look for. */
 export const MORNING_MS = 12 * 3_600_000;
+
+/** An index can find these, and cannot find "all but the ended". */
+const OPEN_STATUSES = TaskStatus.options.filter((status) => !hasEnded(status));
 
 type Contents = Pick<Report, "entries" | "batches" | "totals" | "merges">;
 
@@ -127,12 +132,15 @@ export class Reports {
   /** Those that changed status in the span or had not ended by its end, newest first. */
   #tasksDuring(teamId: string, { from, until }: Span): Promise<{ id: string }[]> {
     return this.#db.$queryRaw`
-      SELECT task.id FROM tasks task, LATERAL (
+      WITH made AS NOT MATERIALIZED (
+        SELECT * FROM tasks WHERE "teamId" = ${teamId} AND kind = 'task' AND "createdAt" <= ${until})
+      SELECT task.id FROM (
+        SELECT id FROM made WHERE "updatedAt" > ${from}
+        UNION SELECT id FROM made WHERE status = ANY(${OPEN_STATUSES}::text[])
+      ) task, LATERAL (
         SELECT at, data FROM events WHERE "taskId" = task.id AND type = 'status.changed' AND at <= ${until}
         ORDER BY seq DESC LIMIT 1) AS latest
-      WHERE task."teamId" = ${teamId} AND task.kind = 'task' AND task."createdAt" <= ${until}
-        AND (task."updatedAt" > ${from} OR task.status <> ALL(${ENDED.in}::text[]))
-        AND (latest.at > ${from} OR latest.data !~ ${`"status":"(${ENDED.in.join("|")})"`})
+      WHERE latest.at > ${from} OR latest.data !~ ${`"status":"(${ENDED.in.join("|")})"`}
       ORDER BY task.id DESC`;
   }
 
