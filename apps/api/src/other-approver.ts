@@ -1,5 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Mode, RepoSettings, Task, UpdateTaskRequest } from "@nightjar/protocol";
+import {
+  grantsIn,
+  type Mode,
+  type RepoSettings,
+  type Task,
+  type UpdateTaskRequest,
+} from "@nightjar/protocol";
 import { InvalidFieldError, type Store } from "@nightjar/store";
 import { actorOf, type Caller } from "./auth/caller.ts";
 import { ProblemError } from "./problem.ts";
@@ -14,24 +20,23 @@ const LEEWAY: Record<Mode, number> = {
   bypassPermissions: 3,
 };
 
-/** The lists whose entries answer an approval before it is asked. */
-function grantsIn({ permissions, sandbox }: RepoSettings = {}): Record<string, string[]> {
-  return {
-    "permissions.allow": permissions?.allow ?? [],
-    "permissions.network.allow": permissions?.network?.allow ?? [],
-    "sandbox.network.allowedDomains": sandbox?.network?.allowedDomains ?? [],
-  };
-}
-
 function keepsAll(before: unknown, after: unknown): boolean {
   if (Array.isArray(before)) return before.every((entry) => Array.isArray(after) && after.includes(entry));
   if (typeof before !== "object" || before === null) return isDeepStrictEqual(before, after);
   return Object.entries(before).every(([key, inner]) => keepsAll(inner, Object(after)[key]));
 }
 
+/** These lists confine, so a longer one allows more. What may be written may be read too. */
+function widensFileAccess(before?: RepoSettings, after?: RepoSettings): boolean {
+  const { read, write } = before?.permissions?.fileAccess ?? {};
+  const { read: nowRead = [], write: nowWrite = [] } = after?.permissions?.fileAccess ?? {};
+  if (write && !keepsAll(nowWrite, write)) return true;
+  return read !== undefined && !keepsAll([...nowRead, ...nowWrite], [...read, ...(write ?? [])]);
+}
+
 /** Those of the tasks whose approvals the caller may not allow, because they asked for them. */
 export function barredTasks(store: Store, caller: Caller, taskIds: string[]): Promise<Set<string>> {
-  return store.askers.barredFrom(taskIds, { ...actorOf(caller), email: caller.me.email ?? undefined });
+  return store.askers.barredFrom(taskIds, actorOf(caller));
 }
 
 export async function requireOtherThanAsker(
@@ -75,4 +80,6 @@ export async function requireNoWayRound(
     await requireOtherThanAsker(store, caller, task.id, "give it a mode that asks less");
   if (!keepsAll(task.settings ?? {}, settings))
     await requireOtherThanAsker(store, caller, task.id, "take a rule out of its settings");
+  if (widensFileAccess(task.settings, settings))
+    await requireOtherThanAsker(store, caller, task.id, "let it reach more files");
 }

@@ -56,7 +56,8 @@ export const EVENT_DATA = {
   "task.rewound": z.object({ toSeq: Seq, irreversible: z.array(z.string()), by: Actor }),
   /** Follows the events that a fork copied from its source. */
   "task.forked": z.object({ taskId: Id, toSeq: Seq, by: Actor }),
-  "message.sent": z.object({ text: z.string(), by: Actor }),
+  /** `writtenBy` is on the prompt of a schedule's task: everyone who has changed that schedule's tasks. */
+  "message.sent": z.object({ text: z.string(), by: Actor, writtenBy: z.array(Actor).optional() }),
   "cancel.requested": z.object({ by: Actor }),
   "retry.requested": z.object({ by: Actor }),
   "compaction.requested": z.object({ by: Actor }),

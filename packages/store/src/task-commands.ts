@@ -31,6 +31,7 @@ import { type LogWriter, QUEUED, wake } from "./log/log-writer.ts";
 import { restorePlanMode } from "./log/plan-mode.ts";
 import { readEvents } from "./log/read.ts";
 import { allowedModel } from "./people/allowed-model.ts";
+import { holdRepoInTeam } from "./people/move-repo.ts";
 import { branchFor, titleFor } from "./task-names.ts";
 import { ENDED, type Tasks } from "./tasks.ts";
 
@@ -38,6 +39,8 @@ type TaskIdentity = Pick<Task, "id" | "kind" | "teamId" | "repoId" | "title" | "
   bestOfId?: string;
   batchId?: string;
 };
+
+type OpeningRequest = CreateTaskRequest & Pick<EventData<"message.sent">, "writtenBy">;
 
 /** A task that is about to be made. */
 interface Opening {
@@ -71,6 +74,7 @@ function withChanges(current: TaskOptions, changes: UpdateTaskRequest): TaskOpti
 }
 
 async function insertTask(tx: Transaction, task: TaskIdentity, progress: TaskProgress): Promise<void> {
+  await holdRepoInTeam(tx, task.repoId, task.teamId);
   const branch = branchFor(task.title, task.id);
   await tx.task.create({
     data: {
@@ -155,7 +159,7 @@ export class TaskCommands {
   }
 
   /** The task waits, for this reason, until its batch starts it. */
-  async createInBatch(request: CreateTaskRequest, by: Actor, batchId: string, reason: Reason): Promise<Task> {
+  async createInBatch(request: OpeningRequest, by: Actor, batchId: string, reason: Reason): Promise<Task> {
     const opening = await this.#opening(request, by);
     const waiting: NewEvent = { type: "status.changed", data: { status: "waiting", reason } };
     return this.#open({ ...opening, task: { ...opening.task, batchId } }, waiting);
@@ -330,8 +334,8 @@ export class TaskCommands {
     return repo;
   }
 
-  async #opening(request: CreateTaskRequest, by: Actor, bestOfId?: string): Promise<Opening> {
-    const { repoId, prompt } = request;
+  async #opening(request: OpeningRequest, by: Actor, bestOfId?: string): Promise<Opening> {
+    const { repoId, prompt, writtenBy } = request;
     const repo = await this.#repo(repoId);
     const { teamId = repo.teamId } = request;
     if (teamId !== repo.teamId) throw new InvalidFieldError("teamId", "is not the team that owns the repo");
@@ -340,7 +344,7 @@ export class TaskCommands {
     return {
       task: { id: newId(), kind: "task", teamId, repoId, title, forkedFrom: null, bestOfId, createdBy: by },
       data: { ...withChanges(defaults, request), baseBranch: request.baseBranch ?? null, by },
-      first: [{ type: "message.sent", data: { text: prompt, by } }],
+      first: [{ type: "message.sent", data: { text: prompt, by, writtenBy } }],
     };
   }
 

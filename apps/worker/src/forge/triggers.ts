@@ -134,12 +134,15 @@ async function onPullRequest(
 /** Asks the forge all that is needed, and gives what then starts or continues a task. */
 export async function prepareTrigger(context: ForgeContext, happening: Happening): Promise<Act> {
   if (isChange(happening)) return async () => null;
-  const { forge, connection } = context;
+  const { store, forge, connection } = context;
   const thread = threadOf(happening);
   const what = describe(happening, thread);
   if (connection.triggers === "off") return ignored(what, "triggers are off");
   if (happening.type === "ciFailed") return onPullRequest(context, happening, { what, thread, by: CI });
   if (!(await forge.canWrite(happening.actor))) return ignored(what, "they have no write access");
+  // Nothing links a login to an account here, so they could go on to approve their own task.
+  if ((await store.repos.get(connection.repoId)).needsOtherApprover)
+    return ignored(what, "this repo's approvals need another person, so ask in Nightjar itself");
   if (happening.isEdited)
     return ignored(what, "someone else may have edited it, so write it again as a new comment");
   const trigger = { what, thread, by: { id: null, ...(await forge.coAuthor(happening.actor)) } };

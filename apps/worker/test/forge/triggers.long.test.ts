@@ -111,6 +111,14 @@ describe.runIf(requires("Gitea", hasGitea))(
       expect(await messages(task.id)).toHaveLength(2);
     });
 
+    test("nobody is heard where approvals need another person", async () => {
+      const repo = await hooked();
+      await api.updateRepo(repo.id, { needsOtherApprover: true });
+      await repo.remote.openIssue(maintainer, { title: "Mine", body: "@nightjar" });
+      await repo.hears("A mention by maintainer on issue 1 was ignored: this repo's approvals need another");
+      expect(await repo.tasks()).toEqual([]);
+    });
+
     test("a delivery with another secret starts nothing", async () => {
       const repo = await addRepo({ type: "gitea", triggers: "webhook" });
       await repo.remote.addWebhook(repo.webhook.url, "another secret");

@@ -1,3 +1,4 @@
+export * from "./grants.ts";
 export * from "./invitations.ts";
 export * from "./people.ts";
 export * from "./tokens.ts";

@@ -1,4 +1,4 @@
-import { type Actor, CATCH_UP_MINUTES, type Firing, type SchedulePlan } from "@nightjar/protocol";
+import { type Actor, CATCH_UP_MINUTES, type Firing, grantsIn, type SchedulePlan } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Firing as FiringRow, Schedule as ScheduleRow } from "../../generated/client.ts";
 import { type Database, databaseTime, type Transaction } from "../database.ts";
@@ -38,10 +38,8 @@ async function checkStandingPermissions(
   tx: Transaction,
   { tasks, mode, settings = {} }: SchedulePlan,
 ): Promise<void> {
-  const { permissions, sandbox } = settings;
-  const lists = [permissions?.allow, permissions?.network?.allow, sandbox?.network?.allowedDomains];
   const skipsApprovals = mode === "auto" || mode === "bypassPermissions";
-  if (!skipsApprovals && !lists.some((list) => list?.length)) return;
+  if (!skipsApprovals && Object.values(grantsIn(settings)).flat().length === 0) return;
   const id = { in: tasks.map(({ repoId }) => repoId) };
   const repo = await tx.repo.findFirst({ where: { id, needsOtherApprover: true }, select: { name: true } });
   if (!repo) return;
@@ -59,7 +57,8 @@ export async function makeBatch(
   const { deadlineMinutes, ...plan } = schedule.plan as SchedulePlan;
   await checkStandingPermissions(tx, plan);
   const deadline = deadlineMinutes ? new Date(Number(now) + deadlineMinutes * MINUTE_MS).toISOString() : null;
-  return insertBatch(tx, { ...plan, name, teamId, scheduleId, deadline }, by);
+  const writtenBy = schedule.writtenBy as Actor[];
+  return insertBatch(tx, { ...plan, name, teamId, scheduleId, deadline, writtenBy }, by);
 }
 
 /** The admin token, which has neither an account nor a row, always may. */

@@ -30,6 +30,7 @@ export interface NewBatchTask extends Omit<BatchTaskRequest, "issue"> {
 export interface NewBatch extends Omit<CreateBatchRequest, "tasks"> {
   tasks: NewBatchTask[];
   scheduleId?: string;
+  writtenBy?: Actor[];
 }
 
 /** No worker is woken for what these queue. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type {
   Actor,
   CreateScheduleRequest,
@@ -47,6 +48,13 @@ async function lockSchedule(tx: Transaction, id: string): Promise<ScheduleRow> {
   return row;
 }
 
+/** Nobody drops out, since a small edit by someone else leaves the prompts theirs. */
+function writersAfter(row: ScheduleRow, { tasks }: SchedulePlan, editor: Actor): Actor[] {
+  const writers = row.writtenBy as Actor[];
+  if (isDeepStrictEqual(tasks, (row.plan as SchedulePlan).tasks)) return writers;
+  return [...writers.filter(({ id }) => id !== editor.id), editor];
+}
+
 export class Schedules {
   readonly #db: Database;
 
@@ -64,7 +72,8 @@ export class Schedules {
     checkTiming(request);
     const teamId = await checkTasks(this.#db, request);
     const nextRunAt = runAfter(request, await databaseTime(this.#db));
-    const data = { id: newId(), teamId, name, cron, timeZone, plan, nextRunAt, ...authorship };
+    const writtenBy = [authorship.author];
+    const data = { id: newId(), teamId, name, cron, timeZone, plan, nextRunAt, writtenBy, ...authorship };
     return toSchedule(await this.#db.schedule.create({ data, include: WITH_LAST_FIRING }));
   }
 
@@ -105,7 +114,8 @@ export class Schedules {
       // A run that is due at this moment is not lost to an edit of something else.
       const kept = cron === row.cron && timeZone === row.timeZone ? row.nextRunAt : null;
       const nextRunAt = paused ? null : (kept ?? runAfter({ cron, timeZone }, await databaseTime(tx)));
-      const data = { name, cron, timeZone, plan, nextRunAt, trouble: null, ...authorship };
+      const writtenBy = writersAfter(row, plan, authorship.author);
+      const data = { name, cron, timeZone, plan, nextRunAt, trouble: null, writtenBy, ...authorship };
       await tx.schedule.update({ where: { id }, data });
     });
     return this.get(id);

@@ -1,14 +1,17 @@
-import type { Actor } from "@nightjar/protocol";
+import type { Actor, EventData } from "@nightjar/protocol";
 import type { Database } from "../database.ts";
 
-/** A person on a forge has no id here, and is known by their email. The admin token has neither. */
+/** The admin token has no id, and is known by its name. */
 function isSame(one: Actor, other: Actor): boolean {
-  if (one.id !== null) return one.id === other.id;
-  if (one.email) return one.email.toLowerCase() === other.email;
-  return other.id === null && one.name === other.name;
+  return one.id === other.id && (one.id !== null || one.name === other.name);
 }
 
-/** Who asked for a task: whoever made it, forked it or sent it a message, even one that a rewind dropped. */
+function askersIn(data: string): Actor[] {
+  const { by, writtenBy = [] }: Pick<EventData<"message.sent">, "by" | "writtenBy"> = JSON.parse(data);
+  return [by, ...writtenBy];
+}
+
+/** Who asked for a task: whoever made, wrote or forked it, or sent it a message, even a rewound one. */
 export class Askers {
   readonly #db: Database;
 
@@ -30,6 +33,7 @@ export class Askers {
       },
       select: { taskId: true, data: true },
     });
-    return new Set(asks.filter(({ data }) => isSame(JSON.parse(data).by, actor)).map(({ taskId }) => taskId));
+    const own = asks.filter(({ data }) => askersIn(data).some((asker) => isSame(asker, actor)));
+    return new Set(own.map(({ taskId }) => taskId));
   }
 }
