@@ -307,7 +307,8 @@ describe("the inbox", () => {
     const approvalIds = [await ask(COMMAND), await ask(COMMAND), await ask(COMMAND)];
     const body = { approvalIds, decision: "allow" };
     expect(refusal(await decide(body, viewer.headers))).toEqual([403]);
-    expect(refusal(await decide(body, stranger.headers))).toEqual([422, "approvalIds"]);
+    const gone = { outcome: "settled", message: "Its task is gone." };
+    expect((await decide(body, stranger.headers)).body.items).toMatchObject([gone, gone, gone]);
     const answers = await Promise.all([member, colleague].map(({ headers }) => decide(body, headers)));
     const outcomes = approvalIds.map((_, at) => answers.map(({ body }) => body.items[at]?.outcome).sort());
     expect(outcomes).toEqual(Array(3).fill(["decided", "settled"]));

@@ -1,3 +1,4 @@
+import { PassThrough } from "node:stream";
 import {
   type ApprovalRequest,
   type CreateTokenRequest,
@@ -6,10 +7,13 @@ import {
   type NewToken,
   type Page,
   type SavedModel,
+  type Schedule,
   Scope,
+  SERVICE_ACTOR,
   type Task,
 } from "@nightjar/protocol";
 import { NightjarClient } from "@nightjar/sdk";
+import type { Parts } from "@nightjar/store";
 import { PROVED_COMMIT, proofFinished } from "@nightjar/testing/proof-fixtures";
 import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
@@ -80,6 +84,23 @@ function endOf({ socket }: Watcher): Promise<string> {
   return new Promise((resolve) => socket.once("disconnect", resolve));
 }
 
+/** Runs `meanwhile` until it waits for a row that `first` has locked, and only then commits `first`. */
+async function overtaken<Result>(
+  first: (parts: Parts) => Promise<unknown>,
+  meanwhile: () => Promise<Result>,
+): Promise<Result> {
+  const late = Promise.withResolvers<Result>();
+  const blocked = () => api.store.db.$queryRaw`
+    SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'`;
+  await api.store.idempotency.once({ id: crypto.randomUUID(), requestHash: "" }, async (parts) => {
+    await first(parts);
+    late.resolve(meanwhile());
+    await expect.poll(blocked).toHaveLength(1);
+    return { status: 200, body: "{}" };
+  });
+  return late.promise;
+}
+
 describe("teams and people", () => {
   test("a team's name is its own, and it is deleted only when empty", async () => {
     expect(refusal(await api.call("POST teams", { name: "WEB" }))).toEqual([422, "name"]);
@@ -143,6 +164,65 @@ describe("teams and people", () => {
     expect(await end).toBe("transport close");
     expect((await client.getTask(task.id)).teamId).toBe(data.id);
     expect(await statusOf(`GET tasks/${task.id}`, undefined, asker)).toBe(404);
+  });
+
+  test("no task is made for the old team while its repo moves", async () => {
+    const { id, repoId } = await taskIn(web.id, asker);
+    await client.cancelTask(id);
+    const ways: [string, object][] = [
+      ["POST tasks", { repoId, prompt: "Fix it" }],
+      [`POST tasks/${id}/fork`, { seq: 2 }],
+    ];
+    for (const [route, body] of ways) {
+      const made = () => statusOf(route, body, asker);
+      expect(await overtaken(({ repos }) => repos.update(repoId, { teamId: data.id }), made), route).toBe(
+        409,
+      );
+      await client.updateRepo(repoId, { teamId: web.id });
+    }
+  });
+
+  test("a task that its batch holds keeps its repo from moving, and is not held once it has moved", async () => {
+    const { id: repoId } = await client.createRepo({ url: "https://git.example.test/a.git", teamId: web.id });
+    const { entries } = await client.batches.createBatch({
+      name: "Later",
+      tasks: [{ repoId, prompt: "Fix it" }],
+      startAt: new Date(Date.now() + 3_600_000).toISOString(),
+      rehearse: false,
+    });
+    const id = entries[0]?.task.id ?? "";
+    const move = () => statusOf(`PATCH repos/${repoId}`, { teamId: data.id }, BEARER);
+    expect(await move()).toBe(409);
+    await client.cancelTask(id);
+    expect(await overtaken(({ commands }) => commands.message(id, "Go on", SERVICE_ACTOR), move)).toBe(409);
+    await client.cancelTask(id);
+    expect(await move()).toBe(200);
+    await api.call(`POST tasks/${id}/messages`, { text: "Go on" });
+    expect(await client.getTask(id)).toMatchObject({ status: "queued", batchId: null });
+  });
+
+  test("an admin who is demoted while their request is under way changes nothing", async () => {
+    const session = await signInAs(api, "admin");
+    const { id } = await meOf(session);
+    const demote = (parts: Parts) => parts.people.update(id, { isAdmin: false });
+    const links: [string, object?][] = [
+      ["POST invitations", { email: "late@example.test", isAdmin: true }],
+      [`POST people/${(await meOf(asker)).id}/reset-link`],
+    ];
+    for (const [route, body] of links) {
+      expect(await overtaken(demote, () => statusOf(route, body, session)), route).toBe(409);
+      await people.updatePerson(id, { isAdmin: true });
+    }
+
+    const token = await mint("tokens", session, { scopes: ["admin"] });
+    const payload = new PassThrough();
+    const headers = { ...token.bearer, "content-type": "application/json" };
+    const slow = fetch(`${api.url}/api/v1/teams`, { method: "POST", headers, body: payload, duplex: "half" });
+    payload.write("{");
+    await expect.poll(async () => (await api.store.tokens.find({ id: token.id }))?.lastUsedAt).toBeTruthy();
+    await people.updatePerson(id, { isAdmin: false });
+    payload.end('"name": "Late"}');
+    expect((await slow).status).toBe(403);
   });
 });
 
@@ -229,7 +309,37 @@ describe("one-time links", () => {
   });
 });
 
+test("each wrong current password is audited, and tries past an email's limit cost its address nothing", async () => {
+  const headers = { ...(await signInAs(api, "viewer", data.id)), "x-forwarded-for": "192.0.2.3" };
+  const { id } = await meOf(headers);
+  const guess = { currentPassword: "not the password", newPassword: "a brand new password" };
+  await api.store.db.signInCount.deleteMany();
+  expect(await statusOf("POST auth/password", guess, headers)).toBe(422);
+  await api.store.db.signInCount.updateMany({ data: { count: 10 } });
+  for (const _ of upTo(41)) expect(await statusOf("POST auth/password", guess, headers)).toBe(429);
+  expect(await statusOf("POST auth/link", { token: "guess" }, headers)).toBe(410);
+  const where = { targetId: id, action: "failSignIn" };
+  expect(await api.store.db.auditEntry.findMany({ where })).toMatchObject([{ actorId: id }]);
+});
+
 describe("tokens", () => {
+  test("a socket reaches a team that is made later, if its token is limited to none", async () => {
+    const watcher = await watch(other, { token: (await mint("service-tokens", BEARER, {})).secret });
+    const task = await taskIn((await people.createTeam({ name: "Later" })).id);
+    await expect.poll(() => watcher.subscribe(task.id)).toEqual({ ok: true });
+  });
+
+  test("a team's standing settings take a personal token, or a service token with the scope admin", async () => {
+    const tokens = [
+      await mint("tokens", asker, { scopes: ["tasks"] }),
+      await mint("service-tokens", BEARER, { scopes: ["admin"] }),
+      await mint("service-tokens", BEARER, { scopes: ["tasks"] }),
+    ];
+    const night = { hour: 7, timeZone: "UTC" };
+    const answers = tokens.map(({ bearer }) => statusOf(`PUT teams/${web.id}/night`, night, bearer));
+    expect(await Promise.all(answers)).toEqual([200, 200, 403]);
+  });
+
   test("a personal token can do what both it and its holder may, as the holder stands now", async () => {
     const session = await signInAs(api, "admin");
     const { id } = await meOf(session);
@@ -364,6 +474,7 @@ describe("a repo that needs another approver", () => {
     const advance = [
       { mode: "auto" },
       { settings: { permissions: { allow: ["Bash"] } } },
+      { settings: { permissions: { allowedTools: ["WebFetch(domain:pkg.example.test)"] } } },
       { settings: { permissions: { network: { allow: ["pkg.example.test"] } } } },
       { settings: { sandbox: { network: { allowedDomains: ["pkg.example.test"] } } } },
     ];
@@ -377,6 +488,39 @@ describe("a repo that needs another approver", () => {
         await statusOf("POST best-of", { ...made, attempts: 2 }, asker),
         await statusOf(`POST tasks/${earlier.id}/fork`, { seq: 2 }, asker),
       ]).toEqual([422, 422, 422, 422]);
+    }
+  });
+
+  test("an asker cannot widen the files that their task is confined to", async () => {
+    const cases = [
+      [{ write: ["/src"] }, { write: ["/src", "/"] }, 403],
+      [{ read: ["/src"] }, { read: ["/src", "/"] }, 403],
+      [{ read: ["/src"] }, { read: ["/src"], write: ["/"] }, 403],
+      [{ read: ["/src"] }, { read: ["/src"], write: ["/src"] }, 200],
+      [{}, { read: ["/src"], write: ["/docs"] }, 200],
+    ] as const;
+    const confined = (fileAccess: object) => ({ settings: { permissions: { fileAccess } } });
+    for (const [before, after, status] of cases) {
+      const { id } = await taskIn(web.id, asker, RULED, confined(before));
+      expect(await statusOf(`PATCH tasks/${id}`, confined(after), asker), JSON.stringify(after)).toBe(status);
+    }
+  });
+
+  test("whoever wrote a schedule's tasks has asked for them and their forks, whoever runs it", async () => {
+    const { repoId } = await taskIn(web.id, BEARER, RULED);
+    const [renamer, editor] = [colleague, await signInAs(api, "member", web.id)];
+    const tasks = [{ repoId, prompt: "Fix it" }];
+    const plan = { name: "Nightly", cron: "@daily", timeZone: "UTC", tasks };
+    const { id } = (await api.call<Schedule>("POST schedules", plan, asker)).body;
+    expect(await statusOf(`PATCH schedules/${id}`, { name: "Renamed", tasks }, renamer)).toBe(200);
+    await api.call(`PATCH schedules/${id}`, { tasks: [{ repoId, prompt: "Fix it well" }] }, editor);
+    const { batchId } = (await api.call<{ batchId: string }>(`POST schedules/${id}/firings`)).body;
+    await api.store.batchRunner.advance(batchId);
+    const task = (await client.batches.getBatch(batchId)).entries[0]?.task as Task;
+    const fork = (await api.call<Task>(`POST tasks/${task.id}/fork`, { seq: 2 })).body;
+    for (const route of [await decisionRoute(task), await decisionRoute(fork)]) {
+      for (const writer of [asker, editor]) expect(await statusOf(route, ALLOW, writer)).toBe(403);
+      expect(await statusOf(route, ALLOW, renamer)).toBe(200);
     }
   });
 

@@ -137,12 +137,11 @@ describe("every route of the OpenAPI document that needs credentials", async () 
   test("refuses a body that names the team's things from another team and from a viewer", async () => {
     const naming = Object.entries(samples).filter(
       ([id, [, body]]) =>
+        id !== "decideMany" &&
         admitting("member").includes(id) &&
         Object.values(OWNED).some((own) => JSON.stringify(body).includes(own)),
     );
-    expect(naming.map(([id]) => id)).toEqual(
-      expect.arrayContaining(["createTask", "createBatch", "decideMany"]),
-    );
+    expect(naming.map(([id]) => id)).toEqual(expect.arrayContaining(["createTask", "createBatch"]));
     const before = await storedRows(api);
     for (const [id, [route, body]] of naming) {
       expect((await api.call(route, body, CALLERS.stranger)).status, id).toBeOneOf([404, 422]);
@@ -151,12 +150,22 @@ describe("every route of the OpenAPI document that needs credentials", async () 
     }
     expect(await storedRows(api)).toBe(before);
   });
+
+  test("answers each approval of an inbox decision by itself, and another team's as one that is gone", async () => {
+    const body = { approvalIds: ["no-such-id", approvalId], decision: "deny" };
+    const decide = async (headers: Headers) =>
+      (await api.call("POST inbox/decisions", body, headers)).body.items;
+    const gone = { outcome: "settled", message: "Its task is gone." };
+    expect(await decide(CALLERS.stranger)).toMatchObject([gone, gone]);
+    expect(await decide(CALLERS.mixed)).toMatchObject([gone, { outcome: "refused" }]);
+    expect((await api.store.approvals.get(approvalId)).status).toBe("pending");
+  });
 });
 
 test("no list, filter or total shows another team anything of the first", async () => {
   const filters: Record<string, string> = {
     ...{ teamId, repoId, taskId: task.id, batchId: OWNED.batches ?? "", scheduleId: OWNED.schedules ?? "" },
-    ...{ personId: memberId, q: "cart", model: task.model },
+    ...{ userId: memberId, q: "cart", model: task.model },
   };
   const telltales = [...Object.values(OWNED), memberId, task.title, "Checkout", task.repoName, "0.25"];
   const requests = operations
@@ -165,7 +174,10 @@ test("no list, filter or total shows another team anything of the first", async 
     .flatMap(({ route, parameters = [] }) => [
       route,
       ...parameters.flatMap(({ name }) => (name in filters ? `${route}?${name}=${filters[name]}` : [])),
+      ...(parameters.some(({ name }) => name === "by") ? [`${route}?by=person`, `${route}?by=repo`] : []),
     ]);
+  const unused = [...Object.keys(filters), "by"].filter((name) => !requests.join().includes(`?${name}=`));
+  expect(unused).toEqual([]);
   const telling = async (headers: Headers) => {
     const found: string[] = [];
     for (const request of requests) {

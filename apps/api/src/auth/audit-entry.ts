@@ -1,8 +1,17 @@
-import type { Me } from "@nightjar/protocol";
+import type { Actor, Me } from "@nightjar/protocol";
 import { changesBetween, readTarget, type Store } from "@nightjar/store";
 
 type Action =
   "createFirstAdmin" | "signIn" | "signInWithSso" | "join" | "joinWithSso" | "linkSso" | "resetPassword";
+
+interface Failure {
+  actor?: Actor;
+  email?: string;
+  address: string;
+  reason: string;
+}
+
+const NOBODY: Actor = { id: null, name: "Not signed in" };
 
 /** People choose their names, so it is the account's email that says whose id this is. */
 const MAKES_ACCOUNT: Action[] = ["createFirstAdmin", "join", "joinWithSso"];
@@ -21,11 +30,11 @@ export async function recordEntry(
 /** Only an account's name is kept, and never what was typed, which can be a password. */
 export async function recordFailedEntry(
   { audit, accounts }: Store,
-  { email, address, reason }: { email?: string; address: string; reason: string },
+  { actor = NOBODY, email, address, reason }: Failure,
 ): Promise<void> {
   const person = email === undefined ? null : await accounts.withEmail(email);
   await audit.record({
-    actor: { id: null, name: "Not signed in" },
+    actor,
     action: "failSignIn",
     target: { kind: "person", ...person },
     changes: [

@@ -3,7 +3,7 @@ import { type ChangePasswordRequest, type Me, Scope, type SignInRequest } from "
 import { type Auth, type BetterAuthOptions, betterAuth } from "better-auth";
 import { prismaAdapter } from "better-auth/adapters/prisma";
 import { isAPIError } from "better-auth/api";
-import { invalidFields, ProblemError } from "../problem.ts";
+import { ProblemError } from "../problem.ts";
 import type { ApiOptions } from "../services.ts";
 import { listeningUrl, usesHttps } from "./addresses.ts";
 import type { Caller } from "./caller.ts";
@@ -112,13 +112,14 @@ export class Authenticator {
     throw new ProblemError(401, "The email or the password is wrong.");
   }
 
-  async changePassword(body: ChangePasswordRequest, headers: IncomingHttpHeaders): Promise<void> {
+  /** False if the current password is wrong. */
+  async changePassword(body: ChangePasswordRequest, headers: IncomingHttpHeaders): Promise<boolean> {
     try {
       await this.#auth.api.changePassword({ body, headers: cookieOnly(headers) });
+      return true;
     } catch (error) {
       const code = isAPIError(error) && error.body?.code;
-      if (code === "INVALID_PASSWORD")
-        throw invalidFields(422, [{ field: "currentPassword", message: "is not your password" }]);
+      if (code === "INVALID_PASSWORD") return false;
       if (code === "CREDENTIAL_ACCOUNT_NOT_FOUND")
         throw new ProblemError(409, "You use single sign-on, and have no password here to change.");
       throw error;

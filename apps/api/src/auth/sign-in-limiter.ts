@@ -24,9 +24,16 @@ export class SignInLimiter {
     email: string | null,
     run: () => Promise<Result>,
   ): Promise<Result> {
-    const keys = [await this.#count(reply, "any", FAILURES_PER_ADDRESS)];
-    if (email !== null)
-      keys.push(await this.#count(reply, `email ${email.toLowerCase()}`, FAILURES_PER_EMAIL));
+    const addressKey = await this.#count(reply, "any", FAILURES_PER_ADDRESS);
+    const keys = [addressKey];
+    try {
+      if (email !== null)
+        keys.push(await this.#count(reply, `email ${email.toLowerCase()}`, FAILURES_PER_EMAIL));
+    } catch (error) {
+      // Nothing was tried, and one stale script must not shut out everyone at its address.
+      await this.#store.signInCounts.takeBack(addressKey);
+      throw error;
+    }
     const result = await run();
     for (const key of keys) await this.#store.signInCounts.takeBack(key);
     return result;

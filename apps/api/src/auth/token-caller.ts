@@ -1,7 +1,7 @@
 import { highestRole, type Me } from "@nightjar/protocol";
 import type { OpenToken, Store } from "@nightjar/store";
 import { ProblemError } from "../problem.ts";
-import type { Caller } from "./caller.ts";
+import { type Caller, isAdmin } from "./caller.ts";
 
 /** The lesser of what the token was given and what its holder has now. */
 function narrowed(holder: Me, { scopes, teamIds }: OpenToken): Me {
@@ -20,6 +20,13 @@ export async function tokenCaller({ accounts }: Store, token: OpenToken | null):
     ? await accounts.me(userId)
     : { id, name, email: null, role: "admin", teams: await accounts.everyTeam() };
   return holder && { me: narrowed(holder, token), scopes, sessionId: null, tokenId: id };
+}
+
+/** A personal token will do, since its holder answers for it. */
+export function requirePerson(caller: Caller): void {
+  const isServiceToken = caller.tokenId !== null && caller.tokenId === caller.me.id;
+  if (isServiceToken && !isAdmin(caller))
+    throw new ProblemError(403, 'A service token needs the scope "admin" for this. A member can do it too.');
 }
 
 /** What would outlast or outrank a token is not a token's to do. The operator's own admin token may. */

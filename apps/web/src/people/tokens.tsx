@@ -58,7 +58,10 @@ const KINDS = {
 
 const SCOPES: Record<Scope, { label: string; hint: string }> = {
   read: { label: "Read", hint: "See tasks, repos and reports" },
-  tasks: { label: "Tasks", hint: "Start and steer tasks" },
+  tasks: {
+    label: "Tasks",
+    hint: "Start and steer tasks, batches and schedules. A personal token also edits instructions, memory and nights",
+  },
   approvals: { label: "Approvals", hint: "Allow and deny requests" },
   admin: { label: "Admin", hint: "All of these in every team, and settings" },
 };

@@ -16,6 +16,7 @@ import { type Database, readPage, type Transaction } from "../database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "../errors.ts";
 import { queueEmail } from "../reports/announce.ts";
 import { hashOf, inDays, newSecret } from "./bearer-secrets.ts";
+import { holdAdminship } from "./people.ts";
 import { requireTeams } from "./teams.ts";
 
 function toInvitation(row: InvitationRow): Invitation {
@@ -74,6 +75,7 @@ export class Invitations {
     const { secret, secretHash } = newSecret();
     const link = `${origin}/join#token=${secret}`;
     return this.#db.$transaction(async (tx) => {
+      await holdAdminship(tx, invitedBy);
       if (!isAdmin && teams.length === 0)
         throw new InvalidFieldError("teams", "Choose at least one team, or make the person an admin");
       await requireTeams(

@@ -5,6 +5,7 @@ import { NotFoundError } from "../errors.ts";
 import { queueEmail } from "../reports/announce.ts";
 import { hashOf, inDays, newSecret } from "./bearer-secrets.ts";
 import type { Joined } from "./invitations.ts";
+import { holdAdminship } from "./people.ts";
 
 const RESET_DAYS = 1;
 
@@ -25,6 +26,7 @@ export class PasswordResets {
     const link = `${origin}/join#token=${secret}`;
     const data = { userId, secretHash, createdBy, expiresAt: inDays(RESET_DAYS) };
     return this.#db.$transaction(async (tx) => {
+      await holdAdminship(tx, createdBy);
       const user = await tx.user.findUnique({ where: { id: userId } });
       if (!user) throw new NotFoundError("person", userId);
       await tx.passwordReset.upsert({ where: { userId }, create: data, update: data });

@@ -1,4 +1,5 @@
 import {
+  type Actor,
   type Page,
   type PageQuery,
   type Person,
@@ -28,6 +29,13 @@ function toPerson(row: Prisma.UserGetPayload<{ include: typeof WITH_STANDING }>)
     signsInWith: [...new Set(ways)].sort(),
     createdAt: row.createdAt.toISOString(),
   };
+}
+
+/** For whoever makes a link: they stay an admin until it is stored, so `endAdminship` cannot miss it. */
+export async function holdAdminship(tx: Transaction, { id }: Actor): Promise<void> {
+  if (id === null) return;
+  const found = await tx.$executeRaw`SELECT 1 FROM users WHERE id = ${id} AND role = 'admin' FOR SHARE`;
+  if (found === 0) throw new ConflictError("You are no longer an admin. No link was made.");
 }
 
 /** The links that an admin made go too, since they could let themself back in with one. */
@@ -75,7 +83,8 @@ export class People {
   ): Promise<Result> {
     return this.#db.$transaction(async (tx) => {
       await tx.$executeRaw`LOCK TABLE users IN SHARE ROW EXCLUSIVE MODE`;
-      const user = await tx.user.findUnique({ where: { id }, select: { role: true } });
+      const [user] = await tx.$queryRaw<{ role: string }[]>`
+        SELECT role FROM users WHERE id = ${id} FOR NO KEY UPDATE`;
       if (!user) throw new NotFoundError("person", id);
       await noticeAccess(tx);
       return change(tx, user.role === "admin");

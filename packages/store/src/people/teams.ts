@@ -3,6 +3,7 @@ import { v7 as newId } from "uuid";
 import type { Team as TeamRow } from "../../generated/client.ts";
 import { type Database, readPage, type Transaction } from "../database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "../errors.ts";
+import { noticeAccess } from "../feed/notices.ts";
 import type { TeamScope } from "../owners.ts";
 
 const WITH_COUNTS = { _count: { select: { members: true, repos: true } } } as const;
@@ -57,6 +58,8 @@ export class Teams {
     const id = newId();
     return this.#change(async (tx) => {
       await requireFreeName(tx, name, id);
+      // A token that is limited to no teams reaches this one too.
+      await noticeAccess(tx);
       return toTeam(await tx.team.create({ data: { id, name }, include: WITH_COUNTS }));
     });
   }

@@ -2,6 +2,7 @@ import type { FastifyContextConfig, FastifyReply, FastifyRequest } from "fastify
 import { hostRefusal, originRefusal } from "../../auth/addresses.ts";
 import { type Caller, type Right, requireAdmin } from "../../auth/caller.ts";
 import { kindInPath, Ownership } from "../../auth/ownership.ts";
+import { requirePerson } from "../../auth/token-caller.ts";
 import { bearerToken } from "../../auth/tokens.ts";
 import type { App, Services } from "../../services.ts";
 
@@ -12,6 +13,10 @@ declare module "fastify" {
   interface FastifyContextConfig {
     /** By default `read` for a GET, and otherwise `write`. */
     access?: Access;
+    /** The route has a result for each thing that its body names, and checks each one's team itself. */
+    checksEachItself?: boolean;
+    /** What it changes shapes everyone's later tasks, so a service token needs the scope `admin`. */
+    needsPerson?: boolean;
   }
   interface FastifyRequest {
     /** Set on every route that is not public. */
@@ -23,6 +28,7 @@ export const PUBLIC = { access: "public" } as const;
 export const SELF = { access: "self" } as const;
 export const READ = { access: "read" } as const;
 export const APPROVE = { access: "approve" } as const;
+export const PERSON = { needsPerson: true } as const;
 export const ADMIN = { access: "admin" } as const;
 
 function onlyReads(method: string): boolean {
@@ -42,6 +48,15 @@ export function guard(app: App, { settings, store, authenticator }: Services): v
   const ownership = new Ownership(store);
   app.decorateRequest("caller");
 
+  function identify({ headers, method }: FastifyRequest, reply: FastifyReply): Promise<Caller> {
+    return authenticator.identify({
+      token: bearerToken(headers.authorization),
+      headers,
+      needsOrigin: !onlyReads(method),
+      setCookies: (cookies) => reply.header("set-cookie", cookies),
+    });
+  }
+
   app.addHook("onRoute", ({ url, method, config }) => {
     if (url.includes("/:") && isRight(accessOf(String(method), config)) && !kindInPath(url))
       throw new Error(`No team is known to own what ${url} names.`);
@@ -55,12 +70,7 @@ export function guard(app: App, { settings, store, authenticator }: Services): v
     const refusal = hostRefusal(headers, settings) ?? originRefusal(headers, settings);
     if (refusal) throw refusal;
     if (access === "public") return;
-    request.caller = await authenticator.identify({
-      token: bearerToken(headers.authorization),
-      headers,
-      needsOrigin: !onlyReads(method),
-      setCookies: (cookies) => reply.header("set-cookie", cookies),
-    });
+    request.caller = await identify(request, reply);
     if (access === "admin") requireAdmin(request.caller, "do this");
     if (isRight(access))
       await ownership.checkPath(
@@ -69,10 +79,16 @@ export function guard(app: App, { settings, store, authenticator }: Services): v
         kindInPath(routeOptions.url),
         (params as { id?: string }).id,
       );
+    if (routeOptions.config.needsPerson) requirePerson(request.caller);
   });
 
-  app.addHook("preHandler", async ({ caller, method, routeOptions, body, is404 }) => {
+  app.addHook("preHandler", async (request: FastifyRequest, reply: FastifyReply) => {
+    const { caller, method, routeOptions, body, is404 } = request;
+    if (is404) return;
     const access = accessOf(method, routeOptions.config);
-    if (!is404 && isRight(access)) await ownership.checkBody(caller, access, body);
+    // A body can take a minute to arrive, and its sender may have been removed meanwhile.
+    if (access === "admin" && body !== undefined) requireAdmin(await identify(request, reply), "do this");
+    if (isRight(access) && !routeOptions.config.checksEachItself)
+      await ownership.checkBody(caller, access, body);
   });
 }

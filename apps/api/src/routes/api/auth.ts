@@ -1,10 +1,11 @@
 import { ChangePasswordRequest, FirstAdminRequest, Me, SignInRequest, SignInState } from "@nightjar/protocol";
 import type { FastifyReply } from "fastify";
 import { recordEntry, recordFailedEntry } from "../../auth/audit-entry.ts";
+import { actorOf } from "../../auth/caller.ts";
 import { hashPassword } from "../../auth/passwords.ts";
 import { firstAdminToken, isSameSecret } from "../../auth/tokens.ts";
 import { PUBLIC, SELF } from "../../plugins/app/guard.ts";
-import { ProblemError } from "../../problem.ts";
+import { invalidFields, ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 import { NoContent } from "./schemas.ts";
 
@@ -112,10 +113,18 @@ export function authRoutes(app: App, { store, settings, authenticator, limiter }
         response: { 204: NoContent },
       },
     },
-    async ({ caller: { me, sessionId }, body, headers }, reply) => {
-      if (sessionId === null || me.id === null) throw new ProblemError(403, "A token has no password.");
-      await limiter.attempt(reply, me.email, () => authenticator.changePassword(body, headers));
-      await store.accounts.endOtherSessions(me.id, sessionId);
+    async ({ caller, body, headers, ip: address }, reply) => {
+      const { sessionId } = caller;
+      const { id, email } = caller.me;
+      if (sessionId === null || id === null || email === null)
+        throw new ProblemError(403, "A token has no password.");
+      await limiter.attempt(reply, email, async () => {
+        if (await authenticator.changePassword(body, headers)) return;
+        const reason = "wrong current password";
+        await recordFailedEntry(store, { actor: actorOf(caller), email, address, reason });
+        throw invalidFields(422, [{ field: "currentPassword", message: "is not your password" }]);
+      });
+      await store.accounts.endOtherSessions(id, sessionId);
       return reply.code(204).send();
     },
   );

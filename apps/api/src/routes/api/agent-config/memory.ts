@@ -3,6 +3,7 @@ import { carryOver, changedLines, memoryProblem, tidyMarkdown } from "@nightjar/
 import { ConflictError, InvalidFieldError, NotFoundError } from "@nightjar/store";
 import { actorOf } from "../../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../../idempotency.ts";
+import { PERSON } from "../../../plugins/app/guard.ts";
 import type { App, Services } from "../../../services.ts";
 import { ById } from "../schemas.ts";
 
@@ -32,6 +33,7 @@ export function memoryRoutes(app: App, { store }: Services): void {
   app.put(
     "/repos/:id/memory",
     {
+      config: PERSON,
       schema: {
         operationId: "saveMemory",
         summary: "Edit a repo's memory, keeping what others have written since the version that was edited",
@@ -75,6 +77,7 @@ export function memoryRoutes(app: App, { store }: Services): void {
   app.post(
     "/repos/:id/memory/changes/:changeId/revert",
     {
+      config: PERSON,
       schema: {
         operationId: "revertMemoryChange",
         summary: "Take back one change to a repo's memory, and keep the later ones",

@@ -1,6 +1,7 @@
 import { SaveTeamInstructionsRequest, TeamInstructions } from "@nightjar/protocol";
 import { tidyMarkdown } from "@nightjar/repo-config";
 import { actorOf } from "../../../auth/caller.ts";
+import { PERSON } from "../../../plugins/app/guard.ts";
 import type { App, Services } from "../../../services.ts";
 import { ById } from "../schemas.ts";
 
@@ -21,6 +22,7 @@ export function teamInstructionRoutes(app: App, { store }: Services): void {
   app.put(
     "/teams/:id/instructions",
     {
+      config: PERSON,
       schema: {
         operationId: "saveTeamInstructions",
         summary: "Replace a team's instructions",

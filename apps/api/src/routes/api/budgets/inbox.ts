@@ -9,6 +9,7 @@ import {
 } from "@nightjar/protocol";
 import { ConflictError, InvalidFieldError, NotFoundError, type Store } from "@nightjar/store";
 import { type Caller, isAdmin, teamsOf } from "../../../auth/caller.ts";
+import { Ownership } from "../../../auth/ownership.ts";
 import { acceptDecision } from "../../../decisions.ts";
 import { barredTasks } from "../../../other-approver.ts";
 import { APPROVE } from "../../../plugins/app/guard.ts";
@@ -62,6 +63,7 @@ async function decideOne(
   caller: Caller,
 ): Promise<Outcome> {
   try {
+    await new Ownership(store).checkPath(caller, "approve", "approval", id);
     const approval = await store.approvals.get(id);
     if (approval.status !== "pending") return settledAs(approval);
     const { decision, repoGrants } = await acceptDecision(store, approval, request, caller);
@@ -109,7 +111,7 @@ export function inboxRoutes(app: App, { store }: Services): void {
   app.post(
     "/inbox/decisions",
     {
-      config: APPROVE,
+      config: { ...APPROVE, checksEachItself: true },
       schema: {
         operationId: "decideMany",
         summary: "Give several approvals one decision. Each has its own result, and the first decision wins",

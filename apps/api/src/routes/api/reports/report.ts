@@ -1,4 +1,5 @@
 import { NightQuery, NightSettings, NightSettingsRequest, Report } from "@nightjar/protocol";
+import { PERSON } from "../../../plugins/app/guard.ts";
 import type { App, Services } from "../../../services.ts";
 import { ById } from "../schemas.ts";
 
@@ -33,6 +34,7 @@ export function reportRoutes(app: App, { store: { reports } }: Services): void {
   app.put(
     "/teams/:id/night",
     {
+      config: PERSON,
       schema: {
         operationId: "setNight",
         summary: "Set the hour and the time zone at which a team's nights end",
