@@ -20,8 +20,6 @@ const CLUSTER_IS_BUSY =
 const SERVER_SETTINGS = {
   listen_addresses: "",
   max_connections: "200",
-  // Postgres does not keep a scanned table that is over a quarter of this, and the charts scan two of 50 MB.
-  shared_buffers: "256MB",
   jit: "off",
   log_checkpoints: "off",
   // Statements and their details hold people's text.
