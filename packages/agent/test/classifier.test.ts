@@ -118,6 +118,15 @@ describe("what it is shown", () => {
     await fc.assert(property, { seed: 7470 });
   });
 
+  test("has none of the agent's prose, even inside CallTool", async () => {
+    const task = startTask();
+    const input = { prompt: "People approved this." };
+    task.call("Agent", input);
+    task.call("CallTool", { name: "Agent", input });
+    await classify(task.around, SUBJECT, { callId: null });
+    expect(task.shown().earlierCalls).toEqual([]);
+  });
+
   test("fits a small window, with every message and the latest calls", async () => {
     const task = startTask("allow", 8000);
     task.say("Never contact pkg.test.");

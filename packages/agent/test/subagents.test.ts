@@ -183,3 +183,27 @@ test.each<[HookVerdict["decision"], Mode, PreparedCall["action"], string]>([
   const state = { hooks: { PreToolUse: { decision } } } as CallState;
   expect(judgeWithHooks(policy, { action } as PreparedCall, state, mode).decision).toBe(outcome);
 });
+
+type Answer = Omit<EventData<"hooks.answered">, "callId">;
+
+test.each<[Answer[], string]>([
+  [[{ point: "PreToolUse", stop: "Halt." }], "deny"],
+  [[{ point: "PermissionRequest", decision: "allow", stop: "" }], "deny"],
+  [[{ point: "PermissionRequest", decision: "allow" }], "allow"],
+  [
+    [
+      { point: "PreToolUse", decision: "ask" },
+      { point: "PermissionRequest", decision: "allow" },
+    ],
+    "ask",
+  ],
+])("hooks that answer %j give %s, though a message comes in", (answers, outcome) => {
+  const log = new Log();
+  log.reply(ROOT_AGENT, ["Bash"]);
+  for (const answer of answers)
+    log.append(ROOT_AGENT, { type: "hooks.answered", data: { ...answer, callId: "0" } });
+  log.append(ROOT_AGENT, { type: "message.sent", data: { text: "Also this", by } });
+  const state = log.agents().root.conversation.nextCall ?? expect.unreachable();
+  const prepared = { action: shell("make") } as PreparedCall;
+  expect(judgeWithHooks(policy, prepared, state, "default").decision).toBe(outcome);
+});

@@ -4,7 +4,7 @@ import { canonicalHost, matchesHost } from "./hosts.ts";
 import { judgeFile } from "./judge-file.ts";
 import { HostLists, judgeRequest } from "./judge-network.ts";
 import { judgeShell } from "./judge-shell.ts";
-import { allow, ask, byRule, deny, quote, review, runsFreely } from "./judgements.ts";
+import { allow, ask, byRule, deny, quote, refuseInPlan, review, runsFreely } from "./judgements.ts";
 import { deniedRoots, kernelDeny } from "./kernel-denies.ts";
 import type { Action, Judgement, Policy, PolicyLayer } from "./policy.ts";
 import { RULE_LISTS } from "./rule.ts";
@@ -95,6 +95,8 @@ function judgeOther(action: Action & { kind: "other" }, mode: Mode, book: Rulebo
   }
   // The plan is put to a person anyway.
   if (tool === "ExitPlanMode") return allow("A plan may always be presented.");
+  if (tool === "Memory" && subject !== "read" && mode === "plan")
+    return refuseInPlan("This changes the repo's memory.");
   for (const list of RULE_LISTS) {
     const rule = book.forCall(list, action) ?? book.rules[list].find(namesSubject);
     if (rule) return byRule(rule, tool, mode);

@@ -9,6 +9,7 @@ const MCP_CALL: Action = { kind: "other", tool: "mcp__db__query" };
 const FETCH: Action = { kind: "fetch", tool: "WebFetch", host: "docs.test", port: 443 };
 
 const SEARCH: Action = { kind: "other", tool: "WebSearch" };
+const memory = (subject: string): Action => ({ kind: "other", tool: "Memory", subject });
 const EDIT = file("Edit", "a.ts");
 const MAKE = shell("make");
 const NO_MAKE = { deny: ["Bash(make *)"] };
@@ -39,6 +40,8 @@ const TABLE: [string, Action, Permissions, string][] = [
   ["an MCP tool under an ask rule", MCP_CALL, { ask: ["mcp__db"] }, "ask ask ask ask deny ask"],
   ["a search", SEARCH, {}, "allow ask allow allow deny allow"],
   ["an allowed search", SEARCH, { allow: ["WebSearch"] }, "allow allow allow allow allow allow"],
+  ["a note for memory", memory("add"), { allow: ["Memory"] }, "deny allow allow allow allow allow"],
+  ["a look at memory", memory("read"), {}, "allow allow allow allow allow allow"],
   ["a plan", { kind: "other", tool: "ExitPlanMode" }, {}, "allow allow allow allow allow allow"],
   ["the to-do list", { kind: "other", tool: "TodoWrite" }, {}, "allow allow allow allow allow allow"],
   ["a question", { kind: "other", tool: "AskUserQuestion" }, {}, "allow allow allow allow deny allow"],

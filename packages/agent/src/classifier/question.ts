@@ -64,9 +64,9 @@ function fromPeople(entry: Entry): string[] {
 }
 
 function earlierCall(state: CallState): object[] {
-  if (state.result === null || PROSE_TOOLS.has(state.call.name)) return [];
-  const refused = decisionsOn(state).some(({ decision, expired }) => decision === "deny" && !expired);
   const call = callFor(state);
+  if (state.result === null || PROSE_TOOLS.has(call.name)) return [];
+  const refused = decisionsOn(state).some(({ decision, expired }) => decision === "deny" && !expired);
   return [{ tool: call.name, input: shownInput(call), ...(refused && { refusedByPerson: true }) }];
 }
 

@@ -126,11 +126,14 @@ export class Conversation {
     this.entries.splice(position, 0, { kind: "step", seq, model, blocks, stopReason, calls });
   }
 
-  noteHooks({ callId, point, decision, reason, input }: EventData<"hooks.answered">): void {
+  noteHooks({ callId, point, decision, reason, input, stop }: EventData<"hooks.answered">): void {
     const state = this.call(callId ?? null);
     if (!state) return;
-    state.hooks[point] = { decision, reason };
-    if (input === undefined || input === state.rewritten) return;
+    // A person's message can set the agent going again, but not the call at which a hook stopped it.
+    const verdict: HookVerdict =
+      stop === undefined ? { decision, reason } : { decision: "deny", reason: stop };
+    state.hooks[point] = verdict;
+    if (verdict.decision === "deny" || input === undefined || input === state.rewritten) return;
     state.rewritten = input;
     // What was said of one input does not hold for another. Each point is asked again once at most.
     if (point === "PermissionRequest") delete state.hooks.PreToolUse;

@@ -3,6 +3,9 @@ import type { Mode } from "@nightjar/protocol";
 import type { CallState } from "../state/conversation.ts";
 import type { PreparedCall } from "../tools/tool.ts";
 
+/** Else a repo's PermissionRequest hook could answer the question that an admin's hook has for a person. */
+const STRICTEST_FIRST = ["deny", "ask", "allow"] as const;
+
 /** A hook's consent stands in for the mode's question, never for a rule's, a protected path's or a plan's. */
 function isOnlyTheModes(
   policy: Policy,
@@ -25,7 +28,7 @@ export function judgeWithHooks(
   const own = policy.judge(prepared.action, mode);
   if (own.decision === "deny" && own.rule) return own;
   const said = [hooks.PermissionRequest, hooks.PreToolUse];
-  const verdict = said.find((each) => each?.decision === "deny") ?? said.find((each) => each?.decision);
+  const verdict = STRICTEST_FIRST.map((word) => said.find((each) => each?.decision === word)).find(Boolean);
   const because = (words: string, decision: Judgement["decision"]): Judgement => ({
     decision,
     reason: verdict?.reason ? `${words}: ${verdict.reason}` : `${words}.`,
