@@ -139,6 +139,39 @@ describe("a subagent", () => {
     expect(resultsOf(rig.model.requests, "b")).toEqual([expect.stringContaining("Admin refused this.")]);
   });
 
+  test("that is rate-limited goes on in time, while another is still at work", {
+    timeout: 90_000,
+  }, async () => {
+    const together = meeting(2);
+    const replies = [{ status: 429, headers: { "retry-after": "25" } }];
+    const rig = await startRig({
+      script: byJob({
+        root: steps({ calls: [job("limited"), job("slow")] }),
+        limited: (request) => replies.shift() ?? together(DONE)(request),
+        slow: together(DONE),
+      }),
+    });
+    const task = await rig.submit();
+    await expect.poll(async () => (await task.get()).status, { timeout: 80_000 }).toBe("finished");
+    expect(await task.all("model.failed")).toHaveLength(1);
+  });
+
+  test("that fills the disk is told so", async () => {
+    const rig = await startRig({
+      files: { ".gitignore": "cache\n" },
+      settings: { taskDiskMb: 20 },
+      script: byJob({
+        root: steps({ calls: [job("a")] }),
+        a: steps(bash("head -c 25M /dev/urandom > cache; sleep 600")),
+      }),
+    });
+    const task = await rig.submit();
+    await task.settles("waiting", "diskLimit");
+    await rig.store.commands.retry(task.id, ADMIN);
+    await task.settles("finished");
+    expect(textsOf(requestsOf(rig.model.requests, "a").at(-1), "user").join()).toContain("limit was 20 MB");
+  });
+
   test("ends with a cancel, and a rewind or a fork cuts around all of its work", async () => {
     const rig = await startRig({
       script: byJob({

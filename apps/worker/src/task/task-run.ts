@@ -175,12 +175,12 @@ export class TaskRun {
     const message =
       `The task's files took ${usedMb} MB, and NIGHTJAR_TASK_DISK_MB allows ${taskDiskMb}. ` +
       "Retry to go on from the last checkpoint, without the files that git ignores.";
-    this.#diskFull = waitFor("diskLimit", message);
     // A note of its own, since a background process can fill the disk while no call runs.
-    if (this.#parts?.context.journal.state.conversation.hasBegun) {
-      const text = diskLimitNote(usedMb, taskDiskMb);
-      this.#diskFull.unshift({ type: "context.added", data: { kind: "nudge", text } });
-    }
+    const data = { kind: "nudge", text: diskLimitNote(usedMb, taskDiskMb) } as const;
+    const notes = (this.#parts?.context.journal.agents.all ?? [])
+      .filter(({ job, conversation }) => conversation.hasBegun && !(job && conversation.finalReply))
+      .map(({ agentId }) => ({ type: "context.added", agentId, data }) as const);
+    this.#diskFull = [...notes, ...waitFor("diskLimit", message)];
     this.#interrupt.abort();
   }
 }

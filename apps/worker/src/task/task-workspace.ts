@@ -238,7 +238,7 @@ export class TaskWorkspace {
     this.#adopt(started, network);
     if (parked) return true;
     // The model is told either way: only it knows whether it left a daemon running, or files in /tmp.
-    const kind = journal.state.backgroundProcesses.size > 0 ? "loss" : "restart";
+    const kind = journal.agents.all.some((agent) => agent.backgroundProcesses.size > 0) ? "loss" : "restart";
     await journal.append([this.#startedEvent(diskId, false), ...this.#tellModel(kind, RESTARTED)]);
     return true;
   }

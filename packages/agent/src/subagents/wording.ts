@@ -11,7 +11,7 @@ export function worktreeNote(worktreeId: string): string {
   return (
     `You work in a worktree, ${folderOf(worktreeId)}: a copy of the repository, which is merged back when you finish. ` +
     `Use that folder wherever you are told of ${WORKSPACE_DIR}. Of the files that git ignores it has only links to ` +
-    "installed dependencies, which other agents use too."
+    "installed dependencies, which other agents use too. Any other ignored file that you make is not merged, and is lost."
   );
 }
 
@@ -33,5 +33,6 @@ export function mergeReport({ changed, marked, replaced, withheld }: Merged): st
         "Make your change again where it is still needed.",
     withheld &&
       `These could not be merged, since a rule denies changing them or they are too large: ${withheld}.`,
+    "Files that git ignores are not merged: make any that you need again.",
   ].filter(Boolean);
 }

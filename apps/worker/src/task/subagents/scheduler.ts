@@ -2,6 +2,9 @@ import { type AgentState, type NextStep, nextStep, type Pause } from "@nightjar/
 import { SUBAGENT_LIMITS } from "@nightjar/protocol";
 import type { RunContext } from "../context.ts";
 
+/** A rate limit runs out, and a budget is raised, with no event in the log. */
+const RECHECK_MS = 5000;
+
 export interface Stepper {
   /** False when the sandbox has to be made, or made again, which needs every agent to stand still. */
   isReady(): Promise<boolean>;
@@ -38,7 +41,7 @@ export class Scheduler {
   readonly #run: RunContext;
   readonly #stepper: Stepper;
   readonly #underWay = new Map<AgentState, NextStep>();
-  /** Pauses that steps ended in. Each holds until the log grows. */
+  /** Pauses that steps ended in. Each holds until the log grows, or the next recheck. */
   readonly #paused = new Map<AgentState, { pause: Pause; atSeq: number }>();
   readonly #errors: unknown[] = [];
   #woken = Promise.withResolvers<void>();
@@ -51,6 +54,7 @@ export class Scheduler {
   /** Ends only once no step is under way. It gives a pause when every agent waits. */
   async run(): Promise<Pause | null> {
     using _listening = this.#run.journal.onGrowth(() => this.#woken.resolve());
+    using _rechecking = setInterval(() => this.#recheck(), RECHECK_MS);
     for (;;) {
       this.#woken = Promise.withResolvers();
       const pauses = (await this.#mayGoOn()) ? this.#startSteps() : [];
@@ -58,6 +62,11 @@ export class Scheduler {
       else if (this.#errors.length > 0) throw this.#errors[0];
       else return soonest(pauses);
     }
+  }
+
+  #recheck(): void {
+    if (this.#paused.size > 0) this.#woken.resolve();
+    this.#paused.clear();
   }
 
   async #mayGoOn(): Promise<boolean> {
