@@ -15,7 +15,10 @@ function toolsOf(document: Document, key: string, written: string[] | null): str
     return undefined;
   const narrowed = written.filter((rule) => rule.includes("("));
   if (narrowed.length > 0)
-    document.remark(`In its ${key}, ${narrowed.join(", ")} stands for the whole tool.`);
+    document.remark(
+      `In its ${key}, ${narrowed.join(", ")} ${key === "tools" ? "grants" : "removes"} the whole tool: ` +
+        "what is in brackets is ignored. Rules under permissions in the settings still hold.",
+    );
   return [...new Set(written.map(toolOf))];
 }
 
