@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { TRIAL_LIMITS } from "@nightjar/protocol";
 import { type HeldTrial, NotFoundError, type TrialOutcome } from "@nightjar/store";
 import { GitError, trialMerge } from "@nightjar/workspace";
@@ -6,6 +8,7 @@ import { unlessAborted } from "../unless-aborted.ts";
 
 type Trying = Pick<Services, "store" | "folders" | "route" | "logger">;
 
+/** Null when the trial is left to another worker. */
 async function tryOne(
   services: Trying,
   held: HeldTrial,
@@ -15,14 +18,16 @@ async function tryOne(
   const { repoId } = held;
   const signal = AbortSignal.any([stopping, AbortSignal.timeout(TRIAL_LIMITS.minutes * 60_000)]);
   try {
-    const mirror = {
-      folder: folders.path("mirrors", repoId),
-      remote: await store.repos.remote(repoId),
-      route,
-    };
+    const remote = await store.repos.remote(repoId);
+    if (isAbsolute(remote.url) && !existsSync(remote.url))
+      return (await store.trialMerges.passOn(held)) ? null : { problem: "No worker found the repo's path." };
+    const mirror = { folder: folders.path("mirrors", repoId), remote, route };
     return { result: await unlessAborted(trialMerge(mirror, { ...held, signal }), signal) };
   } catch (err) {
-    if (stopping.aborted) return null;
+    if (stopping.aborted) {
+      await store.trialMerges.handBack(held);
+      return null;
+    }
     if (signal.aborted)
       return { problem: `It took longer than the limit of ${TRIAL_LIMITS.minutes} minutes.` };
     if (err instanceof GitError) return { problem: err.messageWithDetail };
@@ -39,6 +44,6 @@ export async function tryDueMerges(services: Trying, stopping: AbortSignal): Pro
     const held = await trialMerges.take();
     if (!held) return;
     const outcome = await tryOne(services, held, stopping);
-    await (outcome ? trialMerges.finish(held, outcome) : trialMerges.handBack(held));
+    if (outcome) await trialMerges.finish(held, outcome);
   }
 }

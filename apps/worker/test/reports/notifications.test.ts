@@ -11,12 +11,14 @@ import {
 import { startMailbox, startReceiver, subscribe } from "@nightjar/testing/receivers";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
-import { announce, queueEmail } from "../../../../packages/store/src/reports/announce.ts";
+import { announce } from "../../../../packages/store/src/reports/announce.ts";
+import { queueLetter } from "../../../../packages/store/src/reports/letters.ts";
 import { createInstallation, FINISHED, refusal, signInAs, storedRows } from "../../../api/test/harness.ts";
 import { sendDue } from "../../src/reports/send.ts";
 import { answered, asking, forHost, logger, NEVER, stopped, Team } from "./scene.ts";
 
 const ORIGIN = "https://nightjar.example.test";
+const SETTINGS = { publicUrl: ORIGIN, host: "127.0.0.1", port: 0 };
 const ALLOWED = { decision: "allow", scope: "once", expired: false, by: SERVICE_ACTOR } as const;
 
 const stack = new AsyncDisposableStack();
@@ -42,12 +44,11 @@ beforeEach(async () => {
 
 /** Two workers do their rounds at once, as they would when every pause is over. */
 async function flush(): Promise<void> {
-  const settings = { publicUrl: ORIGIN, host: "127.0.0.1", port: 0 };
   await Promise.all([api, replica].map(({ store }) => store.outbox.address()));
   await db.notification.updateMany({ where: { status: "pending" }, data: { dueAt: new Date(0) } });
   for (const channel of ["email", "letter", "browser", "webhook"] as const)
     await Promise.all(
-      [api, replica].map(({ store }) => sendDue({ store, logger, settings }, channel, NEVER)),
+      [api, replica].map(({ store }) => sendDue({ store, logger, settings: SETTINGS }, channel, NEVER)),
     );
 }
 
@@ -81,6 +82,41 @@ describe("email", () => {
     expect(mailbox.mails[1]?.text).toContain(
       `Answered: 6\nBlocked on you: 6\nCost: $1.50\n${ORIGIN}/report?batch=${batchId}`,
     );
+  });
+
+  test("a follow-up in a batch tells of its own ending, and only resumed work is reported again", async () => {
+    const member = await team.addPerson("member");
+    team.author = member;
+    const batchId = await team.openBatch("Tonight");
+    const done = await team.run("Done", answered("Yes."));
+    const cut = await team.run("Cut", stopped("waiting", { code: "maxSteps", message: "No more." }));
+    const endBatch = async () => {
+      await db.batch.update({ where: { id: batchId }, data: { endedAt: new Date() } });
+      await store.reportAnnouncer.announceDue();
+    };
+    await endBatch();
+    const followUp = await store.commands.message(done.id, "And?", member);
+    await db.batch.update({ where: { id: batchId }, data: { endedAt: null } });
+    await flush();
+    await team.play(followUp, answered("No."));
+    await endBatch();
+    await flush();
+    expect(subjectsFor(member)).toEqual(["Batch report: Tonight", "Answered: Done"]);
+    await team.play(await store.commands.retry(cut.id, member), answered("Yes."));
+    await endBatch();
+    await flush();
+    expect(subjectsFor(member).slice(2)).toEqual(["Batch report: Tonight"]);
+  });
+
+  test("an approval in a batch's rehearsal reaches those who can decide it", async () => {
+    const [maker, colleague] = [await team.addPerson("member"), await team.addPerson("member")];
+    await db.repo.update({ where: { id: team.repoId }, data: { needsOtherApprover: true } });
+    const rehearsal = await store.commands.rehearse(team.repoId, maker);
+    const id = await team.openBatch("Tonight");
+    await db.batch.update({ where: { id }, data: { rehearsalIds: [rehearsal.id] } });
+    await team.play(rehearsal, asking(forHost("a.example.test")));
+    await flush();
+    expect(subjectsFor(colleague)).toEqual([`Approval needed: ${rehearsal.title}`]);
   });
 
   test("goes only to those whom it concerns, who chose it, and who are still in the team", async () => {
@@ -127,6 +163,11 @@ describe("email", () => {
     await team.run("Finished <b>well</b>", answered("Bcc: nobody\0"));
     await team.run("Still waiting", asking(forHost("b.example.test")));
     const retried = await team.run("Retried since", stopped("failed", { code: "setup", message: "No." }));
+    const limited = await team.run("Gone on since", stopped("waiting", { code: "maxSteps", message: "No." }));
+    await team.play(
+      await store.commands.retry(limited.id, member),
+      stopped("waiting", { code: "budget", message: "Spent." }),
+    );
     await team.play(await store.commands.rehearse(team.repoId, member), [
       {
         type: "rehearsal.finished",
@@ -168,13 +209,14 @@ describe("email", () => {
     expect((await store.reports.ofNight(team.id)).night?.isOver).toBe(true);
   });
 
-  test("is tried again after a refusal or a lost worker, and a letter's text is then erased", async () => {
+  test("is tried again after a refusal or a lost worker, and a letter's text is sealed and then erased", async () => {
     const letter = {
       to: "invited@example.test",
       subject: "Join\r\nBcc: more@example.test",
       text: "a-secret-link",
     };
-    expect(await queueEmail(db, letter)).toBe(true);
+    expect(await queueLetter(db, store.secrets, letter)).toBe(true);
+    expect(await storedRows(api)).not.toContain(letter.text);
     mailbox.refusals.push(451);
     await flush();
     expect((await store.mailServer.describe()).trouble).toContain("451");
@@ -187,14 +229,15 @@ describe("email", () => {
     expect(mailbox.mails).toMatchObject([{ recipients: [letter.to], text: "a-secret-link\n" }]);
     expect((await store.mailServer.describe()).trouble).toBeNull();
     expect(await storedRows(api)).not.toMatch(/a-secret-link|server's password/);
+    expect(await db.announcement.count({ where: { sealedText: { not: null } } })).toBe(0);
 
-    await queueEmail(db, letter);
+    await queueLetter(db, store.secrets, letter);
     mailbox.refusals.push(550);
     await flush();
     await flush();
     expect(mailbox.mails).toHaveLength(1);
     await store.mailServer.remove();
-    expect(await queueEmail(db, letter)).toBe(false);
+    expect(await queueLetter(db, store.secrets, letter)).toBe(false);
   });
 
   test("a saved password stays with its server, and STARTTLS is never dropped", async () => {
@@ -259,6 +302,24 @@ test("a webhook is signed, follows no redirect, is tried seven times at most, an
   const verifiedWith = (key = "") => new Webhook(key).verify(body, headers as Record<string, string>);
   expect(verifiedWith(renewed.body.secret)).toMatchObject({ type: "test" });
   expect(() => verifiedWith(secret)).toThrow();
+});
+
+test("a webhook that fails lets other teams' go first, and its other events lose no attempt", async () => {
+  await using other = await Team.create(api);
+  for (const each of [team, other]) {
+    await api.call(`PUT teams/${each.id}/webhook`, { url: `${receiver.url}/${each.id}`, kinds: ["ending"] });
+    for (const prompt of ["One", "Two"]) await each.run(prompt, answered("Yes."));
+  }
+  await store.outbox.address();
+  await db.notification.updateMany({ data: { dueAt: new Date(0) } });
+  receiver.statuses.push(500);
+  await sendDue({ store, logger, settings: SETTINGS }, "webhook", NEVER);
+  expect(receiver.requests.map(({ path }) => path.slice(1))).toEqual([team.id, other.id, other.id]);
+  await flush();
+  expect((await api.call<TeamWebhook>(`GET teams/${team.id}/webhook`)).body.deliveries).toMatchObject([
+    { status: "sent", attempts: 1 },
+    { status: "sent", attempts: 2 },
+  ]);
 });
 
 describe("web push", () => {

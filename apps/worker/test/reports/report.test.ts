@@ -54,6 +54,16 @@ test("every task is in one section, with its reason, proof, cost and next action
   await delivered("stale", "verified", [{ type: "branch.moved", data: { commit: "a".repeat(40) } }]);
   await delivered("merged", "verified", pullRequest("merged"));
   await delivered("closed", "verified", pullRequest("closed"));
+  const pushed = (commit: string): NewEvent => ({
+    type: "delivery.finished",
+    data: { branch: "b", commit, tree: commit, files: [] },
+  });
+  const late = [...pullRequest("merged"), pushed("b".repeat(40))];
+  await delivered("pushed late", "verified", [...late, ...pullRequest("merged")]);
+  await delivered("reopened", "verified", [
+    ...[...pullRequest("closed"), pushed("b".repeat(40))],
+    ...[...pullRequest("open"), ...pullRequest("closed")],
+  ]);
   await delivered("asked later", "verified", answered("Yes.").slice(0, -1));
   await team.run("attempt", [...held("attempt"), FINISHED]);
   await team.run("passed over", [
@@ -96,6 +106,8 @@ test("every task is in one section, with its reason, proof, cost and next action
     ...{ "at work": "running open", "rate limit": "running open", cancelled: "settled open" },
     ...{
       merged: "settled openPullRequest",
+      "pushed late": "review review",
+      reopened: "settled openPullRequest",
       closed: "settled openPullRequest",
       "passed over": "settled open",
     },
@@ -105,9 +117,10 @@ test("every task is in one section, with its reason, proof, cost and next action
     reason: "Headline of doubtful.",
     proof: { verdict: "review", headline: "Headline of doubtful.", files: 1 },
   });
+  expect(entry("pushed late")?.reason).toContain("after its pull request was merged");
   expect(entry("approval")?.reason).toBe("It asks to reach packages.example.test:443");
   expect(entry("question")).toMatchObject({ proof: null, task: { summary: "It is 42." } });
-  expect(report.totals).toMatchObject({ tasks: 25, knownUsd: 1, sections: { ready: 3, blocked: 7 } });
+  expect(report.totals).toMatchObject({ tasks: 27, knownUsd: 1, sections: { ready: 3, blocked: 7 } });
   expect(places(await reports.ofNight(team.id))).toMatchObject({ queued: "notStarted open" });
 
   const stranger = await signInAs(
@@ -282,16 +295,62 @@ describe("the trial merge", () => {
     });
 
     await rename(team.git.path, `${team.git.path}-away`);
+    expect((await afterAWhile()).merge).toMatchObject({ status: "done", result: second.merge?.result });
+    await db.trialMerge.updateMany({
+      where: { unseenSince: { not: null } },
+      data: { dueAt: new Date(0), unseenSince: new Date(0) },
+    });
     expect((await afterAWhile()).merge).toMatchObject({
       status: "failed",
       result: null,
-      problem: expect.any(String),
+      problem: "No worker found the repo's path.",
     });
     await rename(`${team.git.path}-away`, team.git.path);
     await team.deliver("late", { files: { "late.js": "late\n" } });
     expect((await read()).merge?.status).toBe("pending");
     await team.tryMerges();
     expect((await read()).outcomes[0]).toBe("late: clean");
+  });
+
+  test("follows a stack whose parent is the newer task, or was merged on an earlier night", async () => {
+    await using team = await Team.create(api);
+    const batchId = await team.openBatch("Tonight");
+    const queued = await team.queue("child");
+    const parent = await team.deliver("parent", { files: { "a.js": "a\n" } });
+    const child = await team.deliver("child", { files: { "b.js": "b\n" }, parent, queued });
+    await db.batchEntry.createMany({
+      data: [
+        { batchId, position: 0, taskId: child.id, afterTaskId: parent.id },
+        { batchId, position: 1, taskId: parent.id },
+      ],
+    });
+    const tried = async (read: () => Promise<Report>) => {
+      await read();
+      await team.tryMerges();
+      const { merges } = await read();
+      return merges.map(({ baseBranch, result }) => [
+        baseBranch,
+        result?.branches.map(({ taskId }) => taskId),
+      ]);
+    };
+    expect(await tried(() => reports.ofBatch(batchId))).toEqual([["main", [parent.id, child.id]]]);
+    expect((await reports.ofBatch(batchId)).entries.map(({ parentId }) => parentId)).toEqual([
+      null,
+      parent.id,
+    ]);
+
+    await team.play(await commands.message(parent.id, "And?", SERVICE_ACTOR), [
+      ...pullRequest("merged"),
+      FINISHED,
+    ]);
+    await team.git.git("merge", "--no-edit", parent.branch);
+    await team.git.git("branch", "-D", parent.branch);
+    const at = new Date("2025-03-29T01:00:00Z");
+    await db.event.updateMany({ where: { taskId: parent.id }, data: { at } });
+    await db.task.update({ where: { id: parent.id }, data: { createdAt: at, updatedAt: at } });
+    const night = { timeZone: "UTC", hour: (new Date().getUTCHours() + 6) % 24 };
+    await reports.setNight(team.id, night);
+    expect(await tried(() => reports.ofNight(team.id))).toEqual([["main", [child.id]]]);
   });
 
   test.runIf(IS_FULL_RUN)(

@@ -52,6 +52,8 @@ export interface Change {
   verdict?: Verdict;
   headline?: string;
   parent?: Task;
+  /** A task that was queued earlier. */
+  queued?: Task;
   /** Follows the delivery. */
   after?: NewEvent[];
 }
@@ -120,7 +122,7 @@ export class Team implements AsyncDisposable {
 
   async deliver(prompt: string, change: Change): Promise<Task> {
     const { files, verdict = "verified", headline = "The checks pass.", parent, after = [] } = change;
-    const task = await this.queue(prompt);
+    const task = change.queued ?? (await this.queue(prompt));
     const { branch } = task;
     const baseBranch = parent?.branch ?? "main";
     const baseCommit = await this.git.git("rev-parse", baseBranch);

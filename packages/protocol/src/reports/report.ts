@@ -43,6 +43,8 @@ export const ReportEntry = z.object({
   proof: z.object({ verdict: Verdict, headline: z.string(), files: z.int(), flags: z.int() }).nullable(),
   /** The task whose branch it starts from, when that is in the report too. */
   parentId: Id.nullable(),
+  /** The task's base or, if that is an earlier night's branch which has been merged, where that went. */
+  baseBranch: z.string().nullable(),
 });
 export type ReportEntry = z.infer<typeof ReportEntry>;
 

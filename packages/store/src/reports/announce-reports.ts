@@ -4,6 +4,7 @@ import { NotFoundError } from "../errors.ts";
 import { type Announcement, announce, passOver } from "./announce.ts";
 import { addDays, nightAt, spanOf } from "./clock.ts";
 import { MORNING_MS, type Reports } from "./reports.ts";
+import { hasBatchGoneOn } from "./still-true.ts";
 import { reportInWords } from "./wording.ts";
 
 /** How long a report's announcement waits for its trial merges. */
@@ -11,7 +12,8 @@ const TRIAL_WAIT_MS = 5 * 60_000;
 
 interface DueReport extends Omit<Announcement, "kind" | "text"> {
   endedAt: Date;
-  read(): Promise<Report>;
+  /** Null if it would say nothing new. */
+  read(): Promise<Report | null>;
 }
 
 /** Tells of each night and batch that has ended. One that ended long ago, as during an outage, is no news. */
@@ -42,7 +44,7 @@ export class ReportAnnouncer {
 
   async #announce({ read, endedAt, ...announcement }: DueReport, now: Date): Promise<void> {
     const report = await read();
-    if (report.totals.tasks === 0) return passOver(this.#db, announcement.key);
+    if (!report || report.totals.tasks === 0) return passOver(this.#db, announcement.key);
     const isTrying = report.merges.some(({ status }) => status === "pending");
     if (isTrying && now.getTime() - endedAt.getTime() < TRIAL_WAIT_MS) return;
     await announce(this.#db, { ...announcement, kind: "report", text: reportInWords(report) });
@@ -73,7 +75,15 @@ export class ReportAnnouncer {
       ...{ key: `batch:${id}:${endedAt?.getTime()}`, topic: `batch:${id}`, condition: { batchId: id } },
       ...{ teamId, userId: (createdBy as Actor).id, endedAt: endedAt as Date },
       ...{ title: `Batch report: ${name}`, path: `/report?batch=${id}` },
-      read: () => this.#reports.ofBatch(id),
+      read: () => this.#readBatch(id),
     }));
+  }
+
+  async #readBatch(id: string): Promise<Report | null> {
+    const last = await this.#db.announcement.findFirst({
+      where: { topic: `batch:${id}` },
+      orderBy: { createdAt: "desc" },
+    });
+    return !last || (await hasBatchGoneOn(this.#db, id, last.createdAt)) ? this.#reports.ofBatch(id) : null;
   }
 }

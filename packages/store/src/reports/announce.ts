@@ -3,8 +3,8 @@ import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
 import { clipped, oneLine } from "./wording.ts";
 
-const TITLE_CHARS = 200;
-const TEXT_CHARS = 4000;
+export const TITLE_CHARS = 200;
+export const TEXT_CHARS = 4000;
 
 export interface Announcement {
   kind: NotificationKind;
@@ -20,7 +20,10 @@ export interface Announcement {
   /** Of several with one topic, a digest holds only the latest. By default it is the key. */
   topic?: string;
   /** What must still hold when it is sent: a pending approval, a task's status, or that a batch has ended. */
-  condition?: { approvalId: string } | { taskId: string; taskStatus: string } | { batchId: string };
+  condition?:
+    | { approvalId: string }
+    | { taskId: string; taskStatus: string; taskSeq: number }
+    | { batchId: string };
 }
 
 export async function announce(tx: Transaction, { condition, ...announcement }: Announcement): Promise<void> {

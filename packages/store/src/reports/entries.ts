@@ -2,13 +2,15 @@ import { proofOf, type ReportEntry, type Task } from "@nightjar/protocol";
 import type { Event as EventRow } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
 import { toEvent } from "../log/read.ts";
+import { readLatePushes } from "./late-pushes.ts";
 import { place } from "./placement.ts";
+import { readStacks } from "./stacks.ts";
 import { askSentence } from "./wording.ts";
 
 /** The latest of each is all that a proof's verdict and headline depend on. */
 const DECIDING_EVENTS = ["proof.finished", "task.rewound", "task.forked", "attempt.passedOver"];
 
-/** Two queries, however many tasks there are. They are oldest first, and so are the entries. */
+/** The tasks are oldest first, and so are the entries, except that a parent comes before its child. */
 export async function readEntries(db: Database, tasks: Task[]): Promise<ReportEntry[]> {
   const ids = tasks.map(({ id }) => id);
   const rows = await db.$queryRaw<EventRow[]>`
@@ -22,19 +24,16 @@ export async function readEntries(db: Database, tasks: Task[]): Promise<ReportEn
   });
   const eventsOf = Map.groupBy(rows, ({ taskId }) => taskId);
   const asks = new Map(pending.map(({ taskId, request }) => [taskId, askSentence(JSON.parse(request))]));
-  const ownerOfBranch = new Map<string, string>();
-  return tasks.map((task) => {
+  const latePushes = await readLatePushes(db, tasks);
+  return (await readStacks(db, tasks)).map((stacked) => {
+    const { task } = stacked;
     const events = (eventsOf.get(task.id) ?? []).map(toEvent);
     const proof = proofOf(task, events, task.status === "finished" && !task.held ? "pushed" : "latest");
     const isPassedOver = events.some(({ type }) => type === "attempt.passedOver");
-    // Only an older task can be a parent, so there is no circle.
-    const parentId = ownerOfBranch.get(`${task.repoId} ${task.baseBranch}`) ?? null;
-    ownerOfBranch.set(`${task.repoId} ${task.branch}`, task.id);
     const { commit, verdict, headline, files, flagCount } = proof;
     return {
-      ...place({ task, proof, isPassedOver, asks: asks.get(task.id) }),
-      task,
-      parentId,
+      ...place({ task, proof, isPassedOver, wasPushedLate: latePushes.has(task), asks: asks.get(task.id) }),
+      ...stacked,
       proof: commit && verdict ? { verdict, headline, files: files.length, flags: flagCount } : null,
     };
   });

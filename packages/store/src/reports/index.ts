@@ -28,7 +28,7 @@ export function reportsParts({ db, secrets, tasks }: Basics): ReportsParts {
   return {
     ...{ reports, trialMerges, subscribers },
     reportAnnouncer: new ReportAnnouncer(db, reports),
-    outbox: new Outbox(db, subscribers),
+    outbox: new Outbox(db, secrets, subscribers),
     mailServer: new MailServer(db, secrets),
     teamWebhooks: new TeamWebhooks(db, secrets),
   };

@@ -1,9 +1,11 @@
 import type { PushTarget } from "@nightjar/protocol";
 import type { Announcement as AnnouncementRow, Notification } from "../../generated/client.ts";
 import { type Database, databaseTime } from "../database.ts";
+import type { Secrets } from "../secrets.ts";
 import { addressAnnouncements, type Channel, lockOutbox } from "./addressing.ts";
 import { mayHear, readPeople } from "./audience.ts";
 import { quietUntil } from "./clock.ts";
+import { unsealed } from "./letters.ts";
 import { asOfNow } from "./still-true.ts";
 import type { Subscribers } from "./subscribers.ts";
 import { oneLine } from "./wording.ts";
@@ -12,6 +14,7 @@ import { oneLine } from "./wording.ts";
 const HELD_MS = 180_000;
 /** The pauses between attempts: seven in all, over some eight hours. */
 const RETRY_MINUTES = [0.5, 2, 10, 30, 120, 300];
+const WEBHOOK_REST_MS = 30_000;
 /** A month's budget must not be announced twice. */
 const KEPT_MS = 62 * 86_400_000;
 const OUTCOME_CHARS = 500;
@@ -47,10 +50,12 @@ function idsOf(rows: Row[]): string[] {
 
 export class Outbox {
   readonly #db: Database;
+  readonly #secrets: Secrets;
   readonly #subscribers: Subscribers;
 
-  constructor(db: Database, subscribers: Subscribers) {
+  constructor(db: Database, secrets: Secrets, subscribers: Subscribers) {
     this.#db = db;
+    this.#secrets = secrets;
     this.#subscribers = subscribers;
   }
 
@@ -68,7 +73,8 @@ export class Outbox {
     }
   }
 
-  async finish({ notificationIds, attempts }: Parcel, { ok, message, isFinal }: Attempt): Promise<void> {
+  async finish({ to, notificationIds, attempts }: Parcel, { ok, message, isFinal }: Attempt): Promise<void> {
+    if (to.channel === "webhook" && !ok && !isFinal) await this.#restWebhook(to.teamId);
     const pauseMinutes = ok || isFinal ? undefined : RETRY_MINUTES[attempts - 1];
     if (pauseMinutes === undefined) return this.#end(notificationIds, ok ? "sent" : "failed", message);
     const dueAt = new Date((await databaseTime(this.#db)).getTime() + pauseMinutes * 60_000);
@@ -86,6 +92,15 @@ export class Outbox {
     await db.$executeRaw`DELETE FROM notification_choices WHERE "userId" NOT IN (SELECT id FROM users)`;
     await db.$executeRaw`DELETE FROM team_webhooks WHERE "teamId" NOT IN (SELECT id FROM teams)`;
     await db.$executeRaw`DELETE FROM night_settings WHERE "teamId" NOT IN (SELECT id FROM teams)`;
+  }
+
+  /** Lets other teams' webhooks go first. It is short, since the receiver may refuse only that one event. */
+  async #restWebhook(teamId: string): Promise<void> {
+    const dueAt = new Date((await databaseTime(this.#db)).getTime() + WEBHOOK_REST_MS);
+    await this.#db.notification.updateMany({
+      where: { channel: "webhook", recipient: teamId, status: "pending", dueAt: { lt: dueAt } },
+      data: { dueAt },
+    });
   }
 
   /** For a person, all that is new joins the one that is due. */
@@ -147,7 +162,7 @@ export class Outbox {
       else if (row.attempts > RETRY_MINUTES.length + 1)
         await this.#end([row.id], "failed", "The worker that was sending it was lost.");
       else {
-        byTopic.set(news.topic, news);
+        byTopic.set(news.topic, unsealed(this.#secrets, news));
         kept.push(row);
       }
     }
@@ -165,6 +180,7 @@ export class Outbox {
         UPDATE notifications SET status = ${status}, outcome = ${oneLine(outcome, OUTCOME_CHARS)},
           "heldUntil" = NULL, "dueAt" = now()
         WHERE id = ANY(${ids}::text[]) RETURNING "announcementId")
-      UPDATE announcements SET text = '' WHERE kind = 'letter' AND id IN (SELECT "announcementId" FROM ended)`;
+      UPDATE announcements SET text = '', "sealedText" = NULL
+      WHERE kind = 'letter' AND id IN (SELECT "announcementId" FROM ended)`;
   }
 }

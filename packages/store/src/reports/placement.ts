@@ -15,6 +15,8 @@ export interface Standing {
   proof: Pick<Proof, "verdict" | "headline">;
   /** Another attempt at its prompt was chosen. */
   isPassedOver: boolean;
+  /** Its commit came after its pull request was merged or closed. */
+  wasPushedLate: boolean;
   /** What its oldest pending approval asks. */
   asks: string | undefined;
 }
@@ -84,7 +86,13 @@ export function place(standing: Standing): Placement {
       return placed("settled", reason?.message ?? "It was cancelled.");
     case "finished":
       if (!pullRequest || pullRequest.state === "open" || held) return placeFinished(standing);
-      return placed("settled", `Its pull request was ${pullRequest.state}.`, "openPullRequest");
+      if (!standing.wasPushedLate)
+        return placed("settled", `Its pull request was ${pullRequest.state}.`, "openPullRequest");
+      return placed(
+        standing.proof.verdict === "failing" ? "failed" : "review",
+        `It pushed more work after its pull request was ${pullRequest.state}. That work is in no pull request.`,
+        "review",
+      );
   }
 }
 

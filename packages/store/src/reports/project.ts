@@ -5,8 +5,8 @@ import { type Announcement, announce } from "./announce.ts";
 import { askedBy, askSentence, clipped } from "./wording.ts";
 
 const SUMMARY_CHARS = 600;
-/** Waits that are a person's own doing, or that have an announcement of their own. */
-const UNANNOUNCED_WAITS = ["approval", "rewound", "budget"];
+/** Waits that are a person's own doing, that are for a turn in a batch, or that have an announcement of their own. */
+const UNANNOUNCED_WAITS = ["approval", "rewound", "budget", "notStarted", "dependency"];
 
 interface Subject {
   kind: string;
@@ -50,15 +50,15 @@ function endingWords({ status, verdict, held, reason, summary }: TaskProgress): 
 function newsOf(event: TaskEvent, task: Subject, { taskId, repoId, progress }: LockedLog): Told | null {
   if (event.type === "approval.requested") return approvalNews(event, task);
   const path = `/tasks/${taskId}`;
-  const condition = { taskId, taskStatus: progress.status };
+  const condition = { taskId, taskStatus: progress.status, taskSeq: event.seq };
   if (task.kind === "rehearsal") {
     const text =
       event.type === "rehearsal.finished" ? event.data.problems.join("\n") : progress.reason?.message;
     const title = `The rehearsal of ${task.repo.name} found a problem`;
     return text ? { kind: "rehearsal", title, text, path, topic: `rehearsal:${repoId}` } : null;
   }
-  // Its batch's report speaks for it.
-  if (task.batchId) return null;
+  // Its batch's report speaks for it, but not for a follow-up.
+  if (task.batchId && event.turn === 1) return null;
   const [word, text] = endingWords(progress);
   return { kind: "ending", title: `${word}: ${task.title}`, text, path, topic: `task:${taskId}`, condition };
 }
@@ -74,10 +74,11 @@ export async function projectNotifications(log: LockedLog): Promise<void> {
       repo: { select: { name: true, needsOtherApprover: true } },
     },
   });
-  // A batch tells of its own rehearsals.
-  if (task.kind === "rehearsal" && (await tx.batch.count({ where: { rehearsalIds: { has: taskId } } })))
-    return;
+  // A batch tells its maker of its rehearsals' problems, but an approval may be for others to decide.
+  const isBatchRehearsal =
+    task.kind === "rehearsal" && (await tx.batch.count({ where: { rehearsalIds: { has: taskId } } })) > 0;
   for (const event of events) {
+    if (isBatchRehearsal && event.type !== "approval.requested") continue;
     const news = newsOf(event, task, log);
     if (news)
       await announce(tx, {

@@ -7,6 +7,7 @@ const FRESH_SECONDS = 30;
 /** A forge may lock an account whose token it has to refuse again and again. */
 const FAILED_REST_SECONDS = 300;
 const HELD_MINUTES = TRIAL_LIMITS.minutes + 1;
+const UNSEEN_MINUTES = 2;
 const KEPT_MS = 14 * 86_400_000;
 
 export interface HeldTrial {
@@ -34,7 +35,7 @@ export class TrialMerges {
     const text = JSON.stringify(plan);
     await this.#db.$executeRaw`
       INSERT INTO trial_merges AS trial (id, "repoId", plan, "dueAt") VALUES (${id}, ${trial.repoId}, ${text}, now())
-      ON CONFLICT (id) DO UPDATE SET plan = excluded.plan, "dueAt" = now(),
+      ON CONFLICT (id) DO UPDATE SET plan = excluded.plan, "dueAt" = now(), "unseenSince" = NULL,
         result = CASE WHEN trial.plan = excluded.plan THEN trial.result END,
         problem = CASE WHEN trial.plan = excluded.plan THEN trial.problem END
       WHERE trial.plan <> excluded.plan OR (trial."dueAt" IS NULL AND trial."checkedAt" < now() - interval '1 second' *
@@ -66,12 +67,23 @@ export class TrialMerges {
     const result = "result" in outcome ? JSON.stringify(outcome.result) : null;
     const problem = "problem" in outcome ? outcome.problem : null;
     await this.#db.$executeRaw`
-      UPDATE trial_merges SET result = ${result}, problem = ${problem}, "checkedAt" = now(), "dueAt" = NULL
+      UPDATE trial_merges SET result = ${result}, problem = ${problem}, "checkedAt" = now(), "dueAt" = NULL,
+        "unseenSince" = NULL
       WHERE id = ${id} AND plan = ${JSON.stringify(plan)}`;
   }
 
   async handBack({ id }: HeldTrial): Promise<void> {
     await this.#db.trialMerge.updateMany({ where: { id }, data: { dueAt: new Date(0) } });
+  }
+
+  /** Leaves it to a worker that can see the repo's path. False once there seems to be none. */
+  async passOn({ id }: HeldTrial): Promise<boolean> {
+    // The pause varies, or the same worker's round could always come first.
+    const count = await this.#db.$executeRaw`
+      UPDATE trial_merges SET "dueAt" = now() + (1 + 3 * random()) * interval '1 second',
+        "unseenSince" = coalesce("unseenSince", now())
+      WHERE id = ${id} AND coalesce("unseenSince", now()) > now() - ${UNSEEN_MINUTES}::int * interval '1 minute'`;
+    return count > 0;
   }
 
   async forgetOld(): Promise<void> {

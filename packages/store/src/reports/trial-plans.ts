@@ -14,7 +14,7 @@ function isWorthMerging({ section }: ReportEntry): boolean {
 }
 
 /**
- * One for each repo and base branch. `entries` are oldest first. A branch that is stacked on unfinished or failing
+ * One for each repo and base branch. `entries` have parents first. A branch that is stacked on unfinished or failing
  * work is tried against that work's branch, and one that is stacked on merged work against where that went.
  */
 export function planTrials(entries: ReportEntry[]): PlannedTrial[] {
@@ -23,7 +23,7 @@ export function planTrials(entries: ReportEntry[]): PlannedTrial[] {
     const parent = byId.get(entry.parentId ?? "");
     const isReady = entry.section === "ready";
     if (!parent || !(isWorthMerging(parent) || parent.task.pullRequest?.state === "merged"))
-      return { baseBranch: entry.task.baseBranch ?? "", parentId: null, isReady };
+      return { baseBranch: entry.baseBranch ?? "", parentId: null, isReady };
     const below = footingOf(parent);
     if (!isWorthMerging(parent)) return { ...below, isReady: isReady && below.parentId === null };
     return { ...below, parentId: parent.task.id, isReady: isReady && below.isReady };
@@ -32,7 +32,7 @@ export function planTrials(entries: ReportEntry[]): PlannedTrial[] {
   const groups = Map.groupBy(wanted, ({ task, baseBranch }) => `${task.repoId} ${baseBranch}`);
   return [...groups.values()].map((group) => {
     const { task, baseBranch } = group[0] as (typeof wanted)[number];
-    // A parent is older than its child, and ready if that is, so it stays in front.
+    // A parent comes before its child, and is ready if that is, so it stays in front.
     const branches = group
       .sort((a, b) => Number(b.isReady) - Number(a.isReady))
       .slice(0, TRIAL_LIMITS.branches)
