@@ -266,10 +266,12 @@ describe("one-time links", () => {
     const { id, email } = await meOf(colleague);
     const made = { "mailed@example.test": await invite(), [email]: await people.createResetLink(id) };
     for (const [recipient, { emailed, link }] of Object.entries(made)) {
-      const queued = await api.store.db.announcement.findMany({
-        where: { notifications: { some: { recipient } } },
+      expect(emailed).toBe(true);
+      expect(await storedRows(api)).not.toContain(tokenOf({ link }));
+      expect(await api.store.outbox.take("letter")).toMatchObject({
+        to: { address: recipient },
+        items: [{ text: expect.stringContaining(link) }],
       });
-      expect([emailed, queued]).toMatchObject([true, [{ text: expect.stringContaining(link) }]]);
     }
     await client.reports.removeMailServer();
   });

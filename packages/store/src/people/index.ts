@@ -24,12 +24,12 @@ export interface PeopleParts {
   askers: Askers;
 }
 
-export function peopleParts({ db }: Basics): PeopleParts {
+export function peopleParts({ db, secrets }: Basics): PeopleParts {
   return {
     people: new People(db),
     teams: new Teams(db),
-    invitations: new Invitations(db),
-    passwordResets: new PasswordResets(db),
+    invitations: new Invitations(db, secrets),
+    passwordResets: new PasswordResets(db, secrets),
     identities: new Identities(db),
     tokens: new Tokens(db),
     signInCounts: new SignInCounts(db),

@@ -14,7 +14,8 @@ import type { Invitation as InvitationRow, Prisma } from "../../generated/client
 import { passwordAccount } from "../accounts.ts";
 import { type Database, readPage, type Transaction } from "../database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "../errors.ts";
-import { queueEmail } from "../reports/announce.ts";
+import { queueLetter } from "../reports/letters.ts";
+import type { Secrets } from "../secrets.ts";
 import { hashOf, inDays, newSecret } from "./bearer-secrets.ts";
 import { holdAdminship } from "./people.ts";
 import { requireTeams } from "./teams.ts";
@@ -58,9 +59,11 @@ export interface Joined {
 
 export class Invitations {
   readonly #db: Database;
+  readonly #secrets: Secrets;
 
-  constructor(db: Database) {
+  constructor(db: Database, secrets: Secrets) {
     this.#db = db;
+    this.#secrets = secrets;
   }
 
   /** Expired ones too, so that an admin sees who never came. */
@@ -88,7 +91,7 @@ export class Invitations {
       const times = { createdAt: new Date(), expiresAt: inDays(expiresInDays) };
       const data = { id: newId(), email, isAdmin, teams, secretHash, invitedBy, ...times };
       const row = await tx.invitation.upsert({ where: { email }, create: data, update: data });
-      const emailed = await queueEmail(tx, {
+      const emailed = await queueLetter(tx, this.#secrets, {
         to: email,
         subject: "You are invited to Nightjar",
         text: `${invitedBy.name} has invited you to Nightjar, which runs coding agents in the background.\n\nJoin here:\n${link}\n\nThe link works once, until ${row.expiresAt.toUTCString()}.`,

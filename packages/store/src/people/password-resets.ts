@@ -2,7 +2,8 @@ import type { Actor, LinkPurpose, OneTimeLink } from "@nightjar/protocol";
 import { setPassword } from "../accounts.ts";
 import type { Database } from "../database.ts";
 import { NotFoundError } from "../errors.ts";
-import { queueEmail } from "../reports/announce.ts";
+import { queueLetter } from "../reports/letters.ts";
+import type { Secrets } from "../secrets.ts";
 import { hashOf, inDays, newSecret } from "./bearer-secrets.ts";
 import type { Joined } from "./invitations.ts";
 import { holdAdminship } from "./people.ts";
@@ -15,9 +16,11 @@ function open(secret: string): { secretHash: string; expiresAt: { gt: Date } } {
 
 export class PasswordResets {
   readonly #db: Database;
+  readonly #secrets: Secrets;
 
-  constructor(db: Database) {
+  constructor(db: Database, secrets: Secrets) {
     this.#db = db;
+    this.#secrets = secrets;
   }
 
   /** Replaces the person's earlier link. Their password works until the link is used. */
@@ -30,7 +33,7 @@ export class PasswordResets {
       const user = await tx.user.findUnique({ where: { id: userId } });
       if (!user) throw new NotFoundError("person", userId);
       await tx.passwordReset.upsert({ where: { userId }, create: data, update: data });
-      const emailed = await queueEmail(tx, {
+      const emailed = await queueLetter(tx, this.#secrets, {
         to: user.email,
         subject: "Choose a new password for Nightjar",
         text: `${createdBy.name} has made you a link for choosing a new password:\n${link}\n\nIt works once, until ${data.expiresAt.toUTCString()}. Your present password works until you use it.`,

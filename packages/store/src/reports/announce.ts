@@ -42,20 +42,3 @@ export async function passOver(tx: Transaction, key: string): Promise<void> {
     skipDuplicates: true,
   });
 }
-
-/** Queues an email to someone who may have no account. False when no mail server is set. */
-export async function queueEmail(
-  tx: Transaction,
-  { to, subject, text }: { to: string; subject: string; text: string },
-): Promise<boolean> {
-  if ((await tx.mailServer.count()) === 0) return false;
-  const id = newId();
-  await tx.announcement.create({
-    data: {
-      ...{ id, key: id, topic: id, kind: "letter", path: "", addressed: true },
-      ...{ title: oneLine(subject, TITLE_CHARS), text: clipped(text, TEXT_CHARS) },
-      notifications: { create: { id: newId(), channel: "letter", recipient: to, dueAt: new Date(0) } },
-    },
-  });
-  return true;
-}
