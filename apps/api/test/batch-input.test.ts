@@ -63,6 +63,15 @@ describe("a CSV", () => {
     });
   });
 
+  test.each([
+    "Summary,Issue Type\nFix it,Task\nTest it,Bug\n",
+    "prompt,type,urgent\nFix it,Bug,Yes\nTest it,Task,No\n",
+    "Title,Tonight\nrepo,prompt\nshop,Fix it\nshop,Test it\n",
+    `repo,prompt\nshop,Fix it\nshop,Test it\n${",\n\n".repeat(5000)}`,
+  ])("case %# has its header and both of its tasks found", (file) => {
+    expect(csv(file, "r1").tasks.map(({ prompt }) => prompt)).toEqual(["Fix it", "Test it"]);
+  });
+
   test.each(["1250.5", "1250,50", "1.250,50", "$1,250.50", "1 250,5 USD", "1.2505E+03"])(
     "%s is an amount",
     (cell) => {
@@ -74,6 +83,9 @@ describe("a CSV", () => {
     ["", "is empty"],
     ["PK\x03\x04\0\0\0\0\x08\0", "is not a text file"],
     ["shop,Fix it\n", "has no header row"],
+    [`${",".repeat(1000)}prompt\nGo`, "row 1: it has more than 1000 columns"],
+    [`repo,prompt${"\n".repeat(2001)}shop,Go`, "has more than 2000 rows"],
+    [`repo,prompt\n${"/".repeat(501)},Go`, "row 2: its repo is longer than 500 characters"],
     ["repo,prompt\n", "holds no tasks"],
     [`repo,prompt\n${"shop,Go\n".repeat(201)}`, "holds 201 tasks, and a batch takes at most 200"],
     ['repo,prompt\nshop,"a\nb"\n\nmall,Go\n', 'row 4: the team has no repo called "mall"'],

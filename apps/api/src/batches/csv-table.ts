@@ -1,3 +1,4 @@
+import { BATCH_LIMITS } from "@nightjar/protocol";
 import { InvalidFieldError } from "@nightjar/store";
 import { CsvError, parse } from "csv-parse/sync";
 import iconv from "iconv-lite";
@@ -21,6 +22,11 @@ export type Column = keyof typeof SPELLINGS;
 const ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252"];
 const DELIMITERS = [",", ";", "\t", "|"];
 const ROWS_ABOVE_HEADER = 20;
+/** Reading holds up the process, so it stops here. Blank rows count, other than those at the end. */
+const MAX_ROWS = 2000;
+const MAX_COLUMNS = 1000;
+/** For all but a prompt and a title. */
+const MAX_CELL_CHARS = 500;
 const PARSING = { relax_column_count: true, relax_quotes: true, record_delimiter: ["\r\n", "\n", "\r"] };
 
 export interface Row {
@@ -41,7 +47,7 @@ interface Reading {
   headerAt: number;
   knownColumns: number;
   /** Why the records end early. */
-  error: CsvError | null;
+  fault: string | null;
 }
 
 function refuse(message: string): never {
@@ -62,28 +68,59 @@ function knownColumnsIn(record: string[]): number {
   return columns.some((column) => ["prompt", "title", "issue"].includes(column)) ? columns.length : 0;
 }
 
+function filledCells(record: string[] = []): number {
+  return record.filter((cell) => cell.trim()).length;
+}
+
+/** The first row that names a column, unless it is a title or a note. A task's cells can spell columns too. */
+function findHeader(records: string[][]): Pick<Reading, "headerAt" | "knownColumns"> {
+  const counts = records.slice(0, ROWS_ABOVE_HEADER + 1).map(knownColumnsIn);
+  const first = counts.findIndex((count) => count > 0);
+  const isTitle = filledCells(records[first]) === 1;
+  const fuller = counts.findIndex(
+    (count, at) => count > (counts[first] ?? 0) && (isTitle || count === filledCells(records[at])),
+  );
+  // With one column the two look alike, and the header is the one that the other is followed by.
+  const next = records.findIndex((record, at) => at > first && filledCells(record) > 0);
+  const [headerAt = first] = [fuller, isTitle ? next : -1].filter((at) => counts[at]);
+  return { headerAt, knownColumns: counts[headerAt] ?? 0 };
+}
+
+/** A spreadsheet saves every row that was ever formatted. */
+function withoutBlankEnd(text: string, delimiter: string): string {
+  let end = text.length;
+  while (end > 0 && `${delimiter} \r\n`.includes(text.charAt(end - 1))) end--;
+  return text.slice(0, end + text.slice(end).search(/[\r\n]|$/));
+}
+
 function readWith(text: string, delimiter: string): Reading {
   const records: string[][] = [];
-  let error: CsvError | null = null;
-  try {
-    parse(text, {
-      ...PARSING,
-      delimiter,
-      ltrim: true,
-      on_record: (record: string[]) => void records.push(record),
-    });
-  } catch (thrown) {
-    if (!(thrown instanceof CsvError)) throw thrown;
-    error = thrown;
+  let fault: string | null = null;
+  function add(record: string[]): undefined {
+    records.push(record.slice(0, MAX_COLUMNS + 1));
+    if (record.length > MAX_COLUMNS) refuse(`row ${records.length}: it has more than ${MAX_COLUMNS} columns`);
+    if (records.length > MAX_ROWS)
+      refuse(`has more than ${MAX_ROWS} rows, and a batch takes at most ${BATCH_LIMITS.tasks} tasks`);
   }
-  // A title such as "Tasks" above the header has fewer of our columns than the header.
-  const counts = records.slice(0, ROWS_ABOVE_HEADER + 1).map(knownColumnsIn);
-  const knownColumns = Math.max(0, ...counts);
-  const first = counts.indexOf(knownColumns);
-  // With one column the two look alike, and the header is the one that the other is followed by.
-  const next = records.findIndex((record, index) => index > first && record.some((cell) => cell.trim()));
-  const headerAt = knownColumns === 1 && counts[next] === 1 ? next : first;
-  return { records, headerAt, knownColumns, error };
+  try {
+    parse(withoutBlankEnd(text, delimiter), { ...PARSING, delimiter, ltrim: true, on_record: add });
+  } catch (error) {
+    if (error instanceof InvalidFieldError) fault = error.message;
+    else if (error instanceof CsvError) fault = `row ${records.length + 1}: ${causeOf(error)}`;
+    else throw error;
+  }
+  return { records, fault, ...findHeader(records) };
+}
+
+function causeOf({ code, message }: CsvError): string {
+  return code === "CSV_QUOTE_NOT_CLOSED" ? "a quotation mark is opened and never closed" : message;
+}
+
+function checkLengths({ number, cells: { prompt: _prompt, title: _title, ...short } }: Row): void {
+  for (const [column, cell] of Object.entries(short)) {
+    if (cell.length > MAX_CELL_CHARS)
+      refuse(`row ${number}: its ${column} is longer than ${MAX_CELL_CHARS} characters`);
+  }
 }
 
 function strayCells({ records, headerAt }: Reading): number {
@@ -105,15 +142,10 @@ export function readTable(bytes: Buffer): Table {
   const [best] = DELIMITERS.map((delimiter) => readWith(text, delimiter)).sort(
     (one, other) => other.knownColumns - one.knownColumns || strayCells(one) - strayCells(other),
   );
+  if (best?.fault) refuse(best.fault);
   if (!best?.knownColumns)
     refuse('has no header row. It needs a column named "prompt", and may have one named "repo"');
-  const { records, headerAt, error } = best;
-  if (error) {
-    const cause =
-      error.code === "CSV_QUOTE_NOT_CLOSED" ? "a quotation mark is opened and never closed" : error.message;
-    refuse(`row ${records.length + 1}: ${cause}`);
-  }
-
+  const { records, headerAt } = best;
   const headings = (records[headerAt] ?? []).map((heading) => heading.trim());
   const columns = headings.map(columnOf);
   for (const [index, column] of columns.entries()) {
@@ -132,5 +164,6 @@ export function readTable(bytes: Buffer): Table {
     );
     return [{ number: index + 1, cells, stray: texts.slice(headings.length).find(Boolean) }];
   });
+  rows.forEach(checkLengths);
   return { rows, unknownHeadings: headings.filter((heading, at) => heading && !columns[at]) };
 }

@@ -40,7 +40,7 @@ function readUsd(cell: string): number {
 
 /** A spreadsheet may save 7 as 7.0, or 007 as 7. */
 function idOf(cell: string): string {
-  return cell.toLowerCase().replace(/^#?0*(\d+)([.,]0+)?$/, "$1");
+  return cell.toLowerCase().replace(/^#?0*(0|[1-9]\d*)([.,]0+)?$/, "$1");
 }
 
 function readIssue(cell: string): number {

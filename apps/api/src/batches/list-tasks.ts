@@ -31,6 +31,7 @@ function splitItems(list: string): Item[] {
 
 export function readList(list: string, { repos, repoId: fallback }: RepoChoice): BatchPreview {
   const preview: BatchPreview = { tasks: [], notes: [] };
+  const wanted: Item[] = [];
   for (const { line, text } of splitItems(list)) {
     const [marker = "", tick = " "] = MARKER.exec(text) ?? [];
     const words = text.slice(marker.length).trim();
@@ -39,6 +40,10 @@ export function readList(list: string, { repos, repoId: fallback }: RepoChoice):
       preview.notes.push(`Line ${line} is ${tick === " " ? "a heading" : "ticked off"}, and was left out.`);
       continue;
     }
+    wanted.push({ line, text: words });
+  }
+  checkTaskCount("list", wanted.length);
+  for (const { line, text: words } of wanted) {
     const [, name = "", rest = ""] = /^([^:\n]{1,100}):\s+(\S.*)$/s.exec(words) ?? [];
     const [named, twin] = name ? reposCalled(name, repos) : [];
     const repoId = named?.id ?? fallback;
@@ -51,6 +56,5 @@ export function readList(list: string, { repos, repoId: fallback }: RepoChoice):
       );
     preview.tasks.push({ repoId, prompt: named ? rest : words });
   }
-  checkTaskCount("list", preview.tasks.length);
   return preview;
 }

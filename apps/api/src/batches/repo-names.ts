@@ -6,7 +6,8 @@ function plain(text: string): string {
   return text
     .normalize("NFKC")
     .toLowerCase()
-    .replace(/(\.git)?\/*$/, "");
+    .replace(/(?<!\/)\/+$/, "")
+    .replace(/\.git$/, "");
 }
 
 /** By name or id, or else by URL or the end of one, such as `team/shop`. */
