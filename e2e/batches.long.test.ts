@@ -42,7 +42,7 @@ describe.skipIf(!hasChromium)("batches and schedules", { timeout: 300_000 }, () 
     await page.getByText("The rehearsal of shop found 1 problem").waitFor();
     await page.getByText("The budget is spent").waitFor();
     expect(await pageFaults(page)).toEqual([]);
-    await page.getByRole("button", { name: "Resume with $2.00" }).click();
+    await page.getByRole("button", { name: "Resume batch, up to $2.00" }).click();
     await page.getByRole("img", { name: "2 finished" }).waitFor();
     const { entries } = await api.batches.getBatch(page.url().split("/").at(-1) ?? "");
     const [first, second] = entries.map(({ task }) => task);

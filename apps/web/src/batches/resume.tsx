@@ -1,4 +1,5 @@
 import type { Batch } from "@nightjar/protocol";
+import { useQuery } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
@@ -7,7 +8,7 @@ import { formatMoment, formatUsd, plural } from "../lib/format.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { useBatchChange } from "./queries.ts";
+import { BATCHES_KEY, useBatchChange } from "./queries.ts";
 
 function proposalInWords({ maxUsd, deadline }: NonNullable<Batch["proposal"]>): string {
   const changes = [
@@ -17,30 +18,44 @@ function proposalInWords({ maxUsd, deadline }: NonNullable<Batch["proposal"]>): 
   return changes.length > 0 ? `Resuming ${changes.join(" and ")}.` : "";
 }
 
+interface ResumeProps {
+  batchId: string;
+  variant?: "primary" | "plain";
+  /** Shown while there is nothing to resume. */
+  otherwise?: ReactNode;
+}
+
 /** It sends the values that were proposed, so that what a person saw is what they get. */
-export function ResumeButton({ batch: { id, teamId, proposal } }: { batch: Batch }): ReactNode {
-  const resume = useBatchChange(() => api.batches.resumeBatch(id, proposal ?? {}));
-  if (!useCanWrite(teamId) || !proposal) return null;
+export function ResumeButton({ batchId, variant = "primary", otherwise }: ResumeProps): ReactNode {
+  const proposal = useQuery({
+    queryKey: [...BATCHES_KEY, batchId],
+    queryFn: () => api.batches.getBatch(batchId),
+  }).data?.proposal;
+  const resume = useBatchChange(() => api.batches.resumeBatch(batchId, proposal ?? {}));
+  if (!proposal) return otherwise;
+  const { maxUsd, deadline } = proposal;
   return (
     <Button
-      variant="primary"
+      variant={variant}
       icon={Play}
+      title={proposalInWords(proposal)}
       busy={resume.isPending}
       onClick={() => resume.mutate(undefined, { onError: ({ message }) => toast.error(message) })}
     >
-      {proposal.maxUsd ? `Resume with ${formatUsd(proposal.maxUsd)}` : "Resume"}
+      Resume batch{maxUsd ? `, up to ${formatUsd(maxUsd)}` : deadline && ` until ${formatMoment(deadline)}`}
     </Button>
   );
 }
 
 export function StoppedNotice({ batch }: { batch: Batch }): ReactNode {
   const { stoppedBy, proposal, counts } = batch;
+  const canWrite = useCanWrite(batch.teamId);
   if (!stoppedBy || !proposal) return null;
   return (
     <Notice
       tone="warn"
       title={stoppedBy.code === "batchBudget" ? "The budget is spent" : "The deadline has passed"}
-      actions={<ResumeButton batch={batch} />}
+      actions={canWrite && <ResumeButton batchId={batch.id} />}
     >
       {plural(counts.held, "task")} to go, with all work so far kept. {proposalInWords(proposal)}
     </Notice>

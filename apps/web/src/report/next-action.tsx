@@ -1,10 +1,10 @@
 import type { ReportEntry, Task } from "@nightjar/protocol";
-import { type UseMutationResult, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import { ExternalLink, Play, RotateCw } from "lucide-react";
+import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
+import { ExternalLink, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
+import { ResumeButton } from "../batches/resume.tsx";
 import { api } from "../lib/api.ts";
-import { formatMoment, formatUsd } from "../lib/format.ts";
 import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
 import { Button, ButtonLink, buttonClass } from "../ui/button.tsx";
 import { REPORT_KEY } from "./queries.ts";
@@ -35,31 +35,6 @@ function Retry({ task }: { task: Task }): ReactNode {
   );
 }
 
-/** The button names the budget that it grants, and grants just that. */
-function ResumeBatch({ batchId }: { batchId: string }): ReactNode {
-  const batch = useQuery({
-    queryKey: [...REPORT_KEY, "batch", batchId],
-    queryFn: () => api.batches.getBatch(batchId),
-  });
-  const proposal = batch.data?.proposal;
-  const resume = useAction(async () => {
-    await api.batches.resumeBatch(batchId, { maxUsd: proposal?.maxUsd });
-    toast("The batch goes on");
-  });
-  if (!proposal) return <Go to={`/batches/${batchId}`} label="Open batch" />;
-  const { maxUsd, deadline } = proposal;
-  return (
-    <Button
-      icon={Play}
-      title={deadline && `Until ${formatMoment(deadline)}`}
-      busy={resume.isPending}
-      onClick={() => resume.mutate()}
-    >
-      Resume batch{maxUsd !== undefined && `, up to ${formatUsd(maxUsd)}`}
-    </Button>
-  );
-}
-
 /** Someone who may not take the action gets the way to the task. */
 export function NextActionButton({ entry: { task, action } }: { entry: ReportEntry }): ReactNode {
   const [canWrite, isAdmin] = [useCanWrite(task.teamId), useIsAdmin()];
@@ -75,6 +50,13 @@ export function NextActionButton({ entry: { task, action } }: { entry: ReportEnt
   if (action === "decide" && canWrite) return <Go to="/inbox" label="Decide" isUrgent />;
   if (action === "choose" && canWrite) return <Go to={`/best-of/${task.bestOfId}`} label="Choose" isUrgent />;
   if (action === "retry" && canWrite) return <Retry task={task} />;
-  if (action === "resumeBatch" && canWrite && task.batchId) return <ResumeBatch batchId={task.batchId} />;
+  if (action === "resumeBatch" && canWrite && task.batchId)
+    return (
+      <ResumeButton
+        batchId={task.batchId}
+        variant="plain"
+        otherwise={<Go to={`/batches/${task.batchId}`} label="Open batch" />}
+      />
+    );
   return <Go to={page} label="Open task" />;
 }

@@ -1,10 +1,10 @@
 import type { BatchWaitCode, Task } from "@nightjar/protocol";
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { Layers, Play, Wallet } from "lucide-react";
+import { useMutation } from "@tanstack/react-query";
+import { Layers, Wallet } from "lucide-react";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
+import { ResumeButton } from "../batches/resume.tsx";
 import { api } from "../lib/api.ts";
-import { formatMoment, formatUsd } from "../lib/format.ts";
 import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
 import { needsPerson } from "../tasks/reasons.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
@@ -12,7 +12,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Moment } from "../ui/time.tsx";
 
 const BATCH_TITLES: Record<BatchWaitCode, string> = {
-  notStarted: "Its batch has not started it yet",
+  notStarted: "It waits for its batch",
   dependency: "It waits for another task",
   batchBudget: "Its batch has spent its budget",
   batchDeadline: "Its batch ran out of time",
@@ -40,33 +40,6 @@ export function BudgetReason({ task: { reason, resumeAt } }: { task: Task }): Re
   );
 }
 
-/** It sends what its label names, so that nobody agrees to a sum that they have not seen. */
-function ResumeBatch({ batchId }: { batchId: string }): ReactNode {
-  const proposal = useQuery({
-    queryKey: ["batches", batchId, "proposal"],
-    queryFn: async () => (await api.batches.getBatch(batchId)).proposal,
-    gcTime: 0,
-  }).data;
-  const resume = useMutation({
-    mutationFn: () => api.batches.resumeBatch(batchId, proposal ?? {}),
-    onError: showError,
-  });
-  if (!proposal) return null;
-  const { maxUsd, deadline } = proposal;
-  const terms = [maxUsd && `with ${formatUsd(maxUsd)} in all`, deadline && `until ${formatMoment(deadline)}`];
-  return (
-    <Button
-      variant="primary"
-      icon={Play}
-      className="h-auto! min-h-8 max-w-full whitespace-normal! py-1 text-left"
-      busy={resume.isPending}
-      onClick={() => resume.mutate()}
-    >
-      Resume the batch {terms.filter(Boolean).join(", ")}
-    </Button>
-  );
-}
-
 function DropDependency({ batchId, taskId }: { batchId: string; taskId: string }): ReactNode {
   const drop = useMutation({
     mutationFn: () => api.batches.dropDependency(batchId, { taskId }),
@@ -85,7 +58,7 @@ export function BatchReason({ task, batchId }: { task: Task; batchId: string }):
   const isStopped = needsPerson(task);
   const actions = (
     <>
-      {canWrite && isStopped && <ResumeBatch batchId={batchId} />}
+      {canWrite && isStopped && <ResumeButton batchId={batchId} />}
       {canWrite && code === "dependency" && <DropDependency batchId={batchId} taskId={task.id} />}
       <ButtonLink href={`/batches/${batchId}`} prefetch={false} icon={Layers}>
         Open the batch
