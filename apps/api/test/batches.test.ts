@@ -140,6 +140,28 @@ describe("making a batch", () => {
   });
 });
 
+test("a resume cannot give a budget to a batch whose model has no price", async () => {
+  const batch = await makeBatch([{}, {}], { maxRunning: 1 });
+  await store.db.batch.update({ where: { id: batch.id }, data: { deadline: inHours(-1) } });
+  await batch.read();
+  expect(refusal(await api.call(`POST batches/${batch.id}/resume`, { maxUsd: 5 }))).toEqual([422, "maxUsd"]);
+});
+
+test("a repo that is too large for every worker shows in the rehearsal, and holds up neither the rest nor the end", async () => {
+  const { id } = await addRepo(api);
+  await store.db.repo.update({ where: { id }, data: { memoryMb: 10_000_000 } });
+  const batch = await makeBatch([{ repoId: id }, { repoId: id }, {}], { maxRunning: 1, rehearse: true });
+  await store.workers.report({ ...WORKER, concurrency: 100, memoryMb: 1000 });
+  await store.reconciler.room.explain();
+  expect(await batch.states()).toEqual(["tooLarge", "notStarted", "queued"]);
+  await batch.play(2, FINISHED);
+  const { status, endedAt, rehearsals } = await batch.read();
+  expect([status, endedAt]).toEqual(["waiting", expect.any(String)]);
+  expect(rehearsals.flatMap(({ problems }) => problems)).toEqual([
+    expect.stringContaining("no worker is that large"),
+  ]);
+});
+
 describe("dependencies", () => {
   test("a task starts from its parent's branch, and nothing that wakes it gets it past the wait", async () => {
     const batch = await makeBatch([{ after: 1 }, {}]);
@@ -153,7 +175,7 @@ describe("dependencies", () => {
     expect(await batch.states()).toEqual(["queued", "finished"]);
     const [child, parent] = [await batch.task(0), await batch.task(1)];
     expect(child).toMatchObject({ baseBranch: parent.branch, mode: "plan" });
-    expect(await store.batchRunner.pullRequestBase(child)).toBe(parent.branch);
+    expect(await store.batchRunner.currentBase(child)).toBe(parent.branch);
   });
 
   test("a parent that changed nothing, or is merged, passes on the branch that it stood on", async () => {
@@ -164,7 +186,7 @@ describe("dependencies", () => {
     await batch.read();
     expect((await batch.task(2)).baseBranch).toBe((await batch.task(0)).branch);
     await store.forgeLinks.noteState(batch.idAt(0), pullRequest("merged"));
-    expect(await store.batchRunner.pullRequestBase(await batch.task(2))).toBe("release");
+    expect(await store.batchRunner.currentBase(await batch.task(2))).toBe("release");
   });
 
   test.each<[string, NewEvent[]]>([
@@ -293,7 +315,52 @@ describe("budget and deadline", () => {
     expect(await batch.states()).toEqual(["approval", "queued", "notStarted"]);
     await batch.play(1, waits("budget", inHours(500)));
     expect(await batch.states()).toEqual(["approval", "budget", "notStarted"]);
-    expect((await batch.read()).endedAt).not.toBeNull();
+    const { endedAt, teamId } = await batch.read();
+    expect(endedAt).not.toBeNull();
+
+    await store.db.spend.deleteMany();
+    const budget = await store.budgets.create({ teamId, period: "day", limitUsd: 0 });
+    await store.budgets.warn();
+    await store.budgets.remove(budget.id);
+    expect(await store.db.announcement.findMany({ where: { kind: "budget" } })).toMatchObject([
+      { title: expect.stringContaining("has used up") },
+    ]);
+  });
+
+  test.each([
+    [{ maxRunning: 2 }, 2],
+    [{ maxUsd: 5 }, 4],
+  ])(
+    "under %o, tasks that are woken together go on %i at a time, before any new one",
+    async (bounds, most) => {
+      const batch = await makeBatch(Array(9).fill({}), bounds);
+      const started = [0, 1, 2, 3, 4];
+      for (const index of started) {
+        await batch.play(index, index === 0 ? FAILED : waits("approval"));
+        if (index < 4) await batch.read();
+      }
+      const others = (await store.db.task.findMany({ where: { batchId: batch.id, status: "queued" } }))
+        .length;
+      for (const index of started) expect((await client.retryTask(batch.idAt(index))).status).toBe("waiting");
+      const states = await batch.states();
+      expect([states[0], states[1], states[8]]).toEqual(["queued", "notStarted", "notStarted"]);
+      expect([others, (await batch.read()).counts.queued]).toEqual([most - 1, most]);
+      await batch.play(0, FINISHED);
+      expect((await batch.states())[1]).toBe("queued");
+    },
+  );
+
+  test("after the deadline, a started task goes on until it needs the model, and a resume keeps to the limit", async () => {
+    const batch = await makeBatch([{}, {}, {}], { deadline: inHours(1), maxToReview: 3 });
+    await batch.play(0, { type: "delivery.held", data: { commit: COMMIT, hold: "denied" } }, FINISHED);
+    for (const index of [1, 2]) await batch.play(index, waits("batchDeadline"));
+    await store.db.batch.update({ where: { id: batch.id }, data: { deadline: inHours(-1), maxRunning: 1 } });
+    await batch.read();
+    await client.deliverTask(batch.idAt(0));
+    expect(await batch.states()).toEqual(["queued", "batchDeadline", "batchDeadline"]);
+    await batch.play(0, FINISHED);
+    await client.batches.resumeBatch(batch.id);
+    expect(await batch.states()).toEqual(["finished", "queued", "notStarted"]);
   });
 });
 

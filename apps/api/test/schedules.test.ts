@@ -1,7 +1,8 @@
-import type { CreateScheduleRequest, Schedule } from "@nightjar/protocol";
+import { describeModel } from "@nightjar/models";
+import type { CreateScheduleRequest, NewEvent, Schedule } from "@nightjar/protocol";
 import { NightjarClient } from "@nightjar/sdk";
 import { afterAll, expect, test } from "vitest";
-import { addRepo, createInstallation, refusal, signInAs, TOKEN } from "./harness.ts";
+import { addRepo, createInstallation, FINISHED, refusal, signInAs, TOKEN } from "./harness.ts";
 
 const installation = await createInstallation();
 afterAll(() => installation[Symbol.asyncDispose]());
@@ -21,7 +22,9 @@ async function request(changes: Partial<CreateScheduleRequest> = {}): Promise<Cr
 async function fire({ id }: Schedule, minutesLate = 0): Promise<string[]> {
   await db.$executeRaw`UPDATE schedules SET "nextRunAt" = now() - ${minutesLate * 60 + 1}::int * interval '1 second' WHERE id = ${id}`;
   expect(await api.store.schedules.due()).toContain(id);
-  await Promise.all([api, other, api, other].map(({ store }) => store.schedules.fireIfDue(id)));
+  await Promise.all(
+    [api, other, api, other].map(({ store }) => store.schedules.fireIfDue(id, describeModel)),
+  );
   return (await admin.listFirings(id)).items.map(({ outcome }) => outcome).reverse();
 }
 
@@ -41,6 +44,38 @@ test("fires once across workers, with its standing permissions, and skips a run 
   expect(refusal(await api.call(`POST schedules/${schedule.id}/firings`))).toEqual([409]);
   await admin.cancelBatch(id);
   expect(await admin.runSchedule(schedule.id)).toMatchObject({ outcome: "started" });
+});
+
+test("a run that waits for a team's budget is still going, and one with a follow-up is not", async () => {
+  const schedule = await admin.createSchedule(await request());
+  const batchId = (await admin.runSchedule(schedule.id)).batchId ?? "";
+  const { id } = await db.task.findFirstOrThrow({ where: { batchId } });
+  const advance = () => api.store.batchRunner.advance(batchId);
+  async function play(event: NewEvent): Promise<void> {
+    await advance();
+    await (await api.store.acquireLease(id, 600_000))?.append([event]);
+    await advance();
+  }
+  const [reason, resumeAt] = [{ code: "budget", message: "Used up." }, "2099-01-01T00:00:00.000Z"];
+  await play({ type: "status.changed", data: { status: "waiting", reason, resumeAt } });
+  expect(await fire(schedule)).toEqual(["started", "skipped"]);
+
+  await api.store.budgetGate.release();
+  await play(FINISHED);
+  await member.sendMessage(id, { text: "One more thing" });
+  await advance();
+  expect(await fire(schedule)).toEqual(["started", "skipped", "started"]);
+});
+
+test("a run with a budget is refused once its model has no price", async () => {
+  await db.model.updateMany({ data: { prices: { input: 1, output: 2, cacheRead: 0, cacheWrite: 0 } } });
+  const [early, late] = [await request({ maxUsd: 20 }), await request({ maxUsd: 20 })];
+  expect(await fire(await admin.createSchedule(early))).toEqual(["started"]);
+  const schedule = await admin.createSchedule(late);
+  await db.$executeRaw`UPDATE models SET prices = NULL`;
+  expect(await fire(schedule)).toEqual(["refused"]);
+  expect((await admin.getSchedule(schedule.id)).trouble).toContain("has no price");
+  expect((await admin.listBatches({ scheduleId: schedule.id })).items).toEqual([]);
 });
 
 test("after an outage it makes only the latest run, and only if that is less than an hour late", async () => {

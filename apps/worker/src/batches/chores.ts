@@ -1,4 +1,5 @@
 import { isAbsolute } from "node:path";
+import { describeModel } from "@nightjar/models";
 import type { CountedBranch } from "@nightjar/store";
 import { readBranchTips } from "@nightjar/workspace";
 import type { Every } from "../repeat.ts";
@@ -57,7 +58,7 @@ export function batchChores(services: Services, every: Every, stopping: AbortSig
     every(REHEARSALS_EVERY_MS, "announce rehearsals", () => batchRunner.announceRehearsals()),
     every(FORGET_EVERY_MS, "forget empty batches", () => batchRunner.forgetEmpty()),
     every(SCHEDULES_EVERY_MS, "fire schedules", async () =>
-      forEach(await schedules.due(), "fire a schedule", (id) => schedules.fireIfDue(id)),
+      forEach(await schedules.due(), "fire a schedule", (id) => schedules.fireIfDue(id, describeModel)),
     ),
     every(BRANCHES_EVERY_MS, "look for deleted branches", async () => {
       const byRepo = Map.groupBy(await batchRunner.countedBranches(), ({ repoId }) => repoId);

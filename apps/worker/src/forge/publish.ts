@@ -12,7 +12,7 @@ export async function publish(context: ForgeContext, task: Task, draft?: boolean
   const proof = { ...(await store.proofs.get(task.id, "pushed")), movedTo: task.movedTo };
   const saved = await forge.savePullRequest({
     branch: task.branch,
-    base: (await store.batchRunner.pullRequestBase(task)) ?? "",
+    base: (await store.batchRunner.currentBase(task)) ?? "",
     number: link?.pullRequest ?? undefined,
     title: defuse.title(task.title),
     body: pullRequestBody(proof, {

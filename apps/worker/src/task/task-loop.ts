@@ -222,9 +222,12 @@ export class TaskLoop {
 
   /** The base is pinned only once its settings can be read, so that a retry sees a mended file. */
   async #pinBase(): Promise<Pause | null> {
-    const { journal, signal } = this.#run;
+    const { journal, signal, store, lease, task } = this.#run;
+    const baseBranch = journal.work.requestedBase;
+    // The task that it comes after may have been merged, and its branch deleted, while this one waited.
+    const branch = await lease.withRetries(() => store.batchRunner.currentBase({ ...task, baseBranch }));
     const mirror = await this.#parts.git.mirror();
-    const base = await unlessAborted(mirror.pin(journal.work.requestedBase), signal);
+    const base = await unlessAborted(mirror.pin(branch), signal);
     const files = await readSettingsFiles(mirror, base.settingsCommit);
     if (!files.ok)
       return failWith("settings", `${files.message} The task cannot run without that file's rules.`);

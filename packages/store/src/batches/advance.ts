@@ -42,14 +42,19 @@ async function readSituation(tx: Transaction, batch: BatchRow): Promise<Situatio
   };
 }
 
-async function admit(tx: Transaction, member: Member, members: Member[]): Promise<void> {
+/** Under the batch's lock, so that the next round counts the task as under way. */
+async function letGo(tx: Transaction, member: Member, members: Member[]): Promise<LockedLog> {
   const baseBranch = baseFor(member, members);
-  await LockedLog.change(tx, member.id, (log) => {
-    if (baseBranch === undefined) return;
-    const options = TaskOptions.parse(log.progress);
-    log.append({ type: "task.updated", data: { ...options, baseBranch, by: SERVICE_ACTOR } });
+  const log = await LockedLog.change(tx, member.id, (log) => {
+    if (baseBranch !== undefined) {
+      const options = TaskOptions.parse(log.progress);
+      log.append({ type: "task.updated", data: { ...options, baseBranch, by: SERVICE_ACTOR } });
+    }
+    log.isLetGo = true;
+    if (waitsForBatch(log.progress)) log.append(QUEUED);
   });
   await tx.batchEntry.update({ where: { taskId: member.id }, data: { hold: Prisma.DbNull, started: true } });
+  return log;
 }
 
 async function explain(tx: Transaction, member: Member, reason: Reason): Promise<void> {
@@ -63,21 +68,18 @@ async function explain(tx: Transaction, member: Member, reason: Reason): Promise
 
 /** Starts what may start, says why the rest waits, and keeps `endedAt`. Any number of processes may run it at once. */
 export async function advanceBatch({ db, writer }: Basics, id: string): Promise<void> {
-  const toQueue = await db.$transaction(async (tx) => {
+  const queued = await db.$transaction(async (tx) => {
     const batch = await lockBatch(tx, id);
     if (batch.maxToReview !== null) await takeBackPlaces(tx, id);
     const situation = await readSituation(tx, batch);
     const plan = planFor(situation);
-    for (const member of plan.admit) await admit(tx, member, situation.members);
+    const logs: LockedLog[] = [];
+    for (const member of plan.go) logs.push(await letGo(tx, member, situation.members));
     for (const [member, reason] of plan.keep) await explain(tx, member, reason);
     if (plan.isLive === (batch.endedAt !== null))
       await tx.batch.update({ where: { id }, data: { endedAt: plan.isLive ? null : situation.now } });
-    return [...plan.wake, ...plan.admit];
+    return logs;
   });
-  // After a crash just here, the next round finds these let go and still waiting, and wakes them.
-  for (const member of toQueue) {
-    await writer.changeIfThere(member.id, (log) => {
-      if (waitsForBatch(log.progress)) log.append(QUEUED);
-    });
-  }
+  // After a crash just here, the reconciler finds them queued without a job.
+  for (const log of queued) await writer.offer(log);
 }

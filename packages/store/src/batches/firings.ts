@@ -1,4 +1,11 @@
-import { type Actor, CATCH_UP_MINUTES, type Firing, grantsIn, type SchedulePlan } from "@nightjar/protocol";
+import {
+  type Actor,
+  CATCH_UP_MINUTES,
+  type Firing,
+  grantsIn,
+  type ModelConnection,
+  type SchedulePlan,
+} from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Firing as FiringRow, Schedule as ScheduleRow } from "../../generated/client.ts";
 import { type Database, databaseTime, type Transaction } from "../database.ts";
@@ -9,6 +16,10 @@ import { insertBatch } from "./insert.ts";
 
 const MINUTE_MS = 60_000;
 const FIRINGS_KEPT = 500;
+
+type PricedModel = Pick<ModelConnection, "name" | "contextTokens" | "prices">;
+/** The store has only the prices that an admin set, and not those of well-known models. */
+export type DescribeModel = (model: PricedModel) => Pick<ModelConnection, "prices">;
 
 type Outcome = Pick<Firing, "outcome" | "message"> & { batchId?: string };
 
@@ -29,8 +40,31 @@ export async function record(
   return toFiring(row);
 }
 
+/** Only a run's own work counts, and not a follow-up. Work behind a team's or a person's budget goes on by itself. */
 export async function isStillRunning(tx: Transaction, scheduleId: string): Promise<boolean> {
-  return (await tx.batch.count({ where: { scheduleId, endedAt: null } })) > 0;
+  const found = await tx.$executeRaw`
+    WITH open AS (
+      SELECT "batchId", progress->>'turn' <> '1' AS "isFollowUp",
+        CASE status WHEN 'waiting' THEN "resumeAt" IS NOT NULL
+          ELSE progress->'reason'->>'code' IS DISTINCT FROM 'tooLarge' END AS "goesOn"
+      FROM tasks JOIN batches ON batches.id = "batchId"
+      WHERE "scheduleId" = ${scheduleId} AND status IN ('queued', 'running', 'waiting'))
+    SELECT FROM open WHERE "goesOn" AND NOT "isFollowUp"
+    UNION ALL
+    SELECT FROM batches WHERE "scheduleId" = ${scheduleId} AND "endedAt" IS NULL
+      AND id NOT IN (SELECT "batchId" FROM open WHERE "isFollowUp")`;
+  return found > 0;
+}
+
+/** The default model, and a model's price, can change after the schedule was saved. */
+async function checkPrices(tx: Transaction, batchId: string, describe: DescribeModel): Promise<void> {
+  const models = await tx.$queryRaw<PricedModel[]>`
+    SELECT name, "contextTokens", prices FROM models WHERE name IN (
+      SELECT progress->>'model' FROM tasks JOIN batches ON batches.id = "batchId"
+      WHERE "batchId" = ${batchId} AND "maxUsd" IS NOT NULL)`;
+  const unpriced = models.find((model) => !describe(model).prices);
+  if (unpriced)
+    throw new InvalidFieldError("maxUsd", `cannot be kept to, since ${unpriced.name} has no price`);
 }
 
 /** A repo can come to need another person's approval after the schedule was saved. */
@@ -93,7 +127,12 @@ async function refuse(tx: Transaction, schedule: ScheduleRow, message: string): 
   return { outcome: "refused", message };
 }
 
-async function run(tx: Transaction, schedule: ScheduleRow, now: Date): Promise<Outcome> {
+async function run(
+  tx: Transaction,
+  schedule: ScheduleRow,
+  now: Date,
+  describe: DescribeModel,
+): Promise<Outcome> {
   const author = schedule.author as Actor;
   if (!(await authorMayMakeTasks(tx, schedule, now)))
     return refuse(
@@ -104,7 +143,11 @@ async function run(tx: Transaction, schedule: ScheduleRow, now: Date): Promise<O
   if (await isStillRunning(tx, schedule.id))
     return { outcome: "skipped", message: "The run before it was still going." };
   try {
-    const batchId = await (tx as Database).$transaction((inner) => makeBatch(inner, schedule, now, author));
+    const batchId = await (tx as Database).$transaction(async (inner) => {
+      const id = await makeBatch(inner, schedule, now, author);
+      await checkPrices(inner, id, describe);
+      return id;
+    });
     return { outcome: "started", message: "It started on schedule.", batchId };
   } catch (error) {
     if (!(error instanceof InvalidFieldError)) throw error;
@@ -123,7 +166,7 @@ export function runToMake(timing: Timing, firstDue: Date, now: Date): Date | nul
 }
 
 /** The firing, its batch and the next run's time commit together, under a lock that other replicas pass by. */
-export function fireIfDue(db: Database, id: string): Promise<void> {
+export function fireIfDue(db: Database, id: string, describe: DescribeModel): Promise<void> {
   return db.$transaction(async (tx) => {
     const [schedule] = await tx.$queryRaw<(ScheduleRow & { nextRunAt: Date })[]>`
       SELECT * FROM schedules WHERE id = ${id} AND "nextRunAt" <= now() FOR NO KEY UPDATE SKIP LOCKED`;
@@ -136,6 +179,6 @@ export function fireIfDue(db: Database, id: string): Promise<void> {
         "No worker was running at the time. Any later runs before the next entry were missed too.";
       await record(tx, id, schedule.nextRunAt, { outcome: "missed", message });
     }
-    if (due) await record(tx, id, due, await run(tx, schedule, now));
+    if (due) await record(tx, id, due, await run(tx, schedule, now, describe));
   });
 }

@@ -1,11 +1,21 @@
-import type { Reason } from "@nightjar/protocol";
+import type { Reason, TaskStatus } from "@nightjar/protocol";
 import type { LockedLog } from "../log/locked-log.ts";
+import { NEXT_TURN } from "./plan.ts";
 
-/** Whatever queues a task that its batch has not let go, such as a message or a retry, it goes on waiting. */
-export async function keepHeld(log: LockedLog): Promise<void> {
-  if (!log.statusChanged || log.progress.status !== "queued") return;
-  const [entry] = await log.tx.$queryRaw<{ reason: Reason }[]>`
-    SELECT hold AS reason FROM batch_entries entry JOIN tasks ON tasks.id = "taskId"
-    WHERE "taskId" = ${log.taskId} AND hold IS NOT NULL AND tasks."batchId" = entry."batchId"`;
-  if (entry) log.append({ type: "status.changed", data: { status: "waiting", reason: entry.reason } });
+/** From these a task's first turn goes on as if it started anew. A follow-up has a person waiting for it. */
+const INTERRUPTED: TaskStatus[] = ["waiting", "failed", "cancelled"];
+
+/**
+ * Whatever queues a task that its batch has not let go, such as a message or a retry, it goes on waiting. Under a
+ * limit or a budget so does one that was interrupted, since one decision can wake all of a batch's tasks.
+ */
+export async function keepHeld(log: LockedLog, before: TaskStatus): Promise<void> {
+  if (log.isLetGo || !log.statusChanged || log.progress.status !== "queued") return;
+  const [entry] = await log.tx.$queryRaw<{ hold: Reason | null; isPaced: boolean }[]>`
+    SELECT hold, num_nonnulls(batch."maxRunning", batch."maxUsd") > 0 AS "isPaced"
+    FROM batch_entries entry JOIN tasks ON tasks.id = "taskId" JOIN batches batch ON batch.id = entry."batchId"
+    WHERE "taskId" = ${log.taskId} AND tasks."batchId" = batch.id`;
+  const needsTurn = entry?.isPaced && log.progress.turn === 1 && INTERRUPTED.includes(before);
+  const reason = entry?.hold ?? (needsTurn ? NEXT_TURN : null);
+  if (reason) log.append({ type: "status.changed", data: { status: "waiting", reason } });
 }

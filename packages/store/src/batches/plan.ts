@@ -9,10 +9,12 @@ const FIRST_WAVE = 4;
 const REPO_CODES = ["repoBusy", "tooLarge"];
 /** What made a started task wait for one of these would stop a new one too. */
 const SHARED_CODES = ["rateLimit", "modelUnavailable", "budget"];
+const STOP_CODES = ["batchBudget", "batchDeadline"];
 
 export const ITS_TURN: Reason = { code: "notStarted", message: "It waits for its turn in the batch." };
+export const NEXT_TURN: Reason = { code: "notStarted", message: "It goes on in its turn in the batch." };
 export const START_TIME: Reason = { code: "notStarted", message: "It waits for the batch's start time." };
-export const AT_CAP: Reason = {
+const AT_CAP: Reason = {
   code: "notStarted",
   message: "The batch is at its cap on work to review. Merge or close some, or raise the cap.",
 };
@@ -27,12 +29,11 @@ export interface Situation extends Allowance {
 }
 
 export interface Plan {
-  /** Started tasks that the deadline or the budget no longer stops. */
-  wake: Member[];
-  admit: Member[];
+  /** The tasks to queue. */
+  go: Member[];
   /** The tasks that go on waiting for the batch, with why. */
   keep: Map<Member, Reason>;
-  /** Whether a task runs, or could start unaided. */
+  /** Whether a task runs, or could soon start unaided. */
   isLive: boolean;
 }
 
@@ -49,30 +50,41 @@ function goesOnByItself({ status, resumeAt }: Member): boolean {
   return status === "waiting" && resumeAt !== null;
 }
 
-/** Whether the budget is likely to see one more task through, besides those under way. */
-function affordsAnother({ maxUsd, spentUsd, members }: Situation, underWay: Member[]): boolean {
+/** One that no worker is large enough for is queued, and still goes nowhere until someone acts. */
+function withoutTooLarge(members: Member[]): Member[] {
+  return members.filter((each) => !hasCode(each, ["tooLarge"]));
+}
+
+/** Whether the budget is likely to see this task through, besides those under way. */
+function affords({ maxUsd, spentUsd, members }: Situation, underWay: Member[], member: Member): boolean {
   if (maxUsd === null || underWay.length === 0) return true;
   const finished = members.filter(({ status }) => status === "finished");
   if (finished.length === 0) return underWay.length < FIRST_WAVE;
   const typicalUsd = finished.reduce((sum, each) => sum + each.spentUsd, 0) / finished.length;
-  const owedUsd = underWay.reduce((sum, each) => sum + Math.max(0, typicalUsd - each.spentUsd), 0);
-  return spentUsd + owedUsd + typicalUsd <= maxUsd;
+  const owedUsd = [...underWay, member].reduce(
+    (sum, each) => sum + Math.max(0, typicalUsd - each.spentUsd),
+    0,
+  );
+  return spentUsd + owedUsd <= maxUsd;
 }
 
 /** One task stays in the queue even when no slot is free, so that a slot which frees is taken at once. */
-function hasRoom(situation: Situation, underWay: Member[], { repoId }: Member): boolean {
+function hasRoom(situation: Situation, underWay: Member[], member: Member): boolean {
+  const working = withoutTooLarge(underWay);
   const queued = underWay.filter(({ status }) => status !== "running");
   const stuck = queued.filter((each) => hasCode(each, REPO_CODES));
   return (
-    underWay.length < (situation.maxRunning ?? Number.POSITIVE_INFINITY) &&
+    working.length < (situation.maxRunning ?? Number.POSITIVE_INFINITY) &&
     queued.length - stuck.length < Math.max(1, situation.freeSlots) &&
-    !stuck.some((each) => each.repoId === repoId) &&
-    affordsAnother(situation, underWay)
+    !stuck.some((each) => each.repoId === member.repoId) &&
+    affords(situation, working, member)
   );
 }
 
 /** What keeps a task back, whatever the others do meanwhile. */
 function obstacleOf(member: Member, situation: Situation): Reason | null {
+  // It may need no further call. If it does, the worker stops it.
+  if (member.started) return hasCode(member, STOP_CODES) ? stopFor(situation, member.turn) : null;
   const wait = waitOf(member, situation.members);
   const dependency = wait && { code: "dependency", message: wait.message };
   if (wait?.needsPerson) return dependency;
@@ -84,31 +96,33 @@ function obstacleOf(member: Member, situation: Situation): Reason | null {
 /** Which of a batch's tasks may go now. Those that have started come first. */
 export function planFor(situation: Situation): Plan {
   const { members, maxToReview } = situation;
-  const wake: Member[] = [];
-  const admit: Member[] = [];
+  const go: Member[] = [];
   const keep = new Map<Member, Reason>();
+  const underWay = members.filter(({ status }) => status === "queued" || status === "running");
+  // These have their place under the cap.
   for (const member of members.filter((each) => each.hold === null && waitsForBatch(each))) {
-    const stop = stopFor(situation, member.turn);
-    if (stop) keep.set(member, stop);
-    else wake.push(member);
+    const obstacle = obstacleOf(member, situation);
+    if (obstacle || !hasRoom(situation, [...underWay, ...go], member))
+      keep.set(member, obstacle ?? NEXT_TURN);
+    else go.push(member);
   }
 
-  const underWay = [...members.filter(({ status }) => status === "queued" || status === "running"), ...wake];
   const paused = members.filter(goesOnByItself);
   const isStalled = paused.some((each) => hasCode(each, SHARED_CODES));
   const freePlaces = (maxToReview ?? Number.POSITIVE_INFINITY) - members.filter(takesPlace).length;
+  const mostToGo = go.length + freePlaces;
   const held = members.filter(({ hold, status }) => hold !== null && status === "waiting");
   for (const member of held.toSorted((one, other) => Number(other.started) - Number(one.started))) {
-    const obstacle = obstacleOf(member, situation) ?? (admit.length >= freePlaces ? AT_CAP : null);
-    if (obstacle || isStalled || !hasRoom(situation, [...underWay, ...admit], member))
+    const obstacle = obstacleOf(member, situation) ?? (go.length >= mostToGo ? AT_CAP : null);
+    if (obstacle || isStalled || !hasRoom(situation, [...underWay, ...go], member))
       keep.set(member, obstacle ?? ITS_TURN);
-    else admit.push(member);
+    else go.push(member);
   }
 
   // A team's or a person's budget may not come back for weeks.
   const isLive =
-    underWay.length + admit.length > 0 ||
+    withoutTooLarge(underWay).length + go.length > 0 ||
     paused.some((each) => !hasCode(each, ["budget"])) ||
     [...keep.values()].includes(START_TIME);
-  return { wake, admit, keep, isLive };
+  return { go, keep, isLive };
 }

@@ -5,6 +5,7 @@ import { announce } from "../reports/announce.ts";
 
 async function problemsOf({ db }: Basics, { id: taskId, status, reason }: Task): Promise<string[]> {
   if (status === "failed" || status === "waiting") return reason ? [reason.message] : [];
+  if (reason?.code === "tooLarge") return [reason.message];
   if (status !== "finished") return [];
   const event = await db.event.findFirst({
     where: { taskId, type: "rehearsal.finished" },

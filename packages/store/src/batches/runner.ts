@@ -33,7 +33,7 @@ export class BatchRunner {
       UNION
       SELECT id FROM batches batch
       WHERE id IN (SELECT "batchId" FROM tasks WHERE status = ANY(${OPEN})) AND (${all} OR EXISTS (
-        SELECT FROM tasks WHERE "batchId" = batch.id
+        SELECT FROM tasks WHERE "batchId" = batch.id AND progress->'reason'->>'code' IS DISTINCT FROM 'tooLarge'
           AND (status IN ('queued', 'running') OR "updatedAt" > now() - ${RECENT_SECONDS}::int * interval '1 second')))
       ORDER BY id`;
     return rows.map(({ id }) => id);
@@ -64,7 +64,11 @@ export class BatchRunner {
   }
 
   /** The task's base, unless that is another task's branch which has been merged meanwhile. */
-  async pullRequestBase({ batchId, repoId, baseBranch }: Task): Promise<string | null> {
+  async currentBase({
+    batchId,
+    repoId,
+    baseBranch,
+  }: Pick<Task, "batchId" | "repoId" | "baseBranch">): Promise<string | null> {
     const members = batchId ? await readMembers(this.#basics.db, batchId) : [];
     const parent = members.find((each) => each.repoId === repoId && each.branch === baseBranch);
     return parent ? branchWithWorkOf(parent, members) : baseBranch;

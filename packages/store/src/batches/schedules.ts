@@ -17,7 +17,7 @@ import { type Database, databaseTime, readPage, type Transaction } from "../data
 import { ConflictError, NotFoundError } from "../errors.ts";
 import { type TeamScope, within } from "../owners.ts";
 import { checkTiming, describeTiming, runAfter, type Timing } from "./cron.ts";
-import { fireIfDue, isStillRunning, makeBatch, record, toFiring } from "./firings.ts";
+import { type DescribeModel, fireIfDue, isStillRunning, makeBatch, record, toFiring } from "./firings.ts";
 import { checkTasks } from "./insert.ts";
 
 /** On whose right a schedule makes its tasks. */
@@ -154,7 +154,7 @@ export class Schedules {
     return rows.map(({ id }) => id);
   }
 
-  fireIfDue(id: string): Promise<void> {
-    return fireIfDue(this.#db, id);
+  fireIfDue(id: string, describe: DescribeModel): Promise<void> {
+    return fireIfDue(this.#db, id, describe);
   }
 }

@@ -36,8 +36,9 @@ function readTotals(db: Transaction, ids: string[]): Promise<Totals[]> {
         FROM spend WHERE "batchId" = batch.id) spent,
       LATERAL (
         SELECT count(*) FILTER (WHERE status = 'waiting' AND code = ANY(${BATCH_WAIT_CODES}))::int AS held,
-          count(*) FILTER (WHERE status = 'waiting' AND code <> ALL(${BATCH_WAIT_CODES}))::int AS waiting,
-          count(*) FILTER (WHERE status = 'queued')::int AS queued,
+          count(*) FILTER (WHERE status = 'waiting' AND code <> ALL(${BATCH_WAIT_CODES})
+            OR code = 'tooLarge')::int AS waiting,
+          count(*) FILTER (WHERE status = 'queued' AND code <> 'tooLarge')::int AS queued,
           count(*) FILTER (WHERE status = 'running')::int AS running,
           count(*) FILTER (WHERE status = 'finished')::int AS finished,
           count(*) FILTER (WHERE status = 'failed')::int AS failed,

@@ -12,12 +12,16 @@ import { ConflictError, InvalidFieldError, NotFoundError } from "../errors.ts";
 import type { TeamScope } from "../owners.ts";
 import { announce } from "../reports/announce.ts";
 import { heldBy, readBudgets } from "./standing.ts";
-import { warningsOf } from "./wording.ts";
+import { BUDGET_CODE, warningsOf } from "./wording.ts";
 
 /** Spend is filed under the start of its quarter of an hour, so this reaches back at least that long. */
 const SPENT_LATELY = Prisma.sql`
   EXISTS (SELECT FROM spend WHERE "teamId" = b."teamId" AND at > now() - interval '30 minutes') OR
   EXISTS (SELECT FROM spend WHERE "userId" = b."userId" AND at > now() - interval '30 minutes')`;
+/** A budget that is set below what is spent stops tasks before they spend anything. */
+const HAS_WAITING_TASKS = Prisma.sql`
+  EXISTS (SELECT FROM tasks WHERE status = 'waiting' AND progress->'reason'->>'code' = ${BUDGET_CODE}
+    AND (tasks."teamId" = b."teamId" OR "createdById" = b."userId"))`;
 
 export class Budgets {
   readonly #db: Database;
@@ -61,7 +65,7 @@ export class Budgets {
 
   /** Any number of processes may run it at once: each warning has its key. */
   async warn(): Promise<void> {
-    const budgets = await readBudgets(this.#db, SPENT_LATELY);
+    const budgets = await readBudgets(this.#db, Prisma.sql`${SPENT_LATELY} OR ${HAS_WAITING_TASKS}`);
     for (const warning of budgets.flatMap(warningsOf))
       await this.#db.$transaction((tx) => announce(tx, warning));
   }

@@ -35,6 +35,8 @@ export class LockedLog {
   readonly appended: TaskEvent[] = [];
   progress: TaskProgress;
   lastInputSeq: number;
+  /** Set by the task's batch as it queues the task. */
+  isLetGo = false;
 
   private constructor(tx: Transaction, taskId: string, row: LockedRow) {
     const { repoId, progress, lastInputSeq, now, ...lease } = row;
@@ -60,7 +62,7 @@ export class LockedLog {
     if (!row) throw new NotFoundError("task", taskId);
     const log = new LockedLog(tx, taskId, row);
     await change(log);
-    await keepHeld(log);
+    await keepHeld(log, row.progress.status);
     if (log.appended.length > 0) await log.#write();
     return log;
   }

@@ -32,10 +32,14 @@ export class LogWriter {
       await prepare?.(tx);
       return LockedLog.change(tx, taskId, change);
     });
-    const { status, reason } = log.progress;
-    const isHeld = waitsForRoom(reason) || reason?.code === REPO_BUSY;
-    if (log.statusChanged && status === "queued" && !isHeld) await this.#queue.offer(taskId);
+    await this.offer(log);
     return log;
+  }
+
+  /** For a change that has been committed. */
+  async offer({ taskId, progress: { status, reason }, statusChanged }: LockedLog): Promise<void> {
+    const isHeld = waitsForRoom(reason) || reason?.code === REPO_BUSY;
+    if (statusChanged && status === "queued" && !isHeld) await this.#queue.offer(taskId);
   }
 
   /** For a task that was found earlier, and may have been deleted since. Null when it was. */

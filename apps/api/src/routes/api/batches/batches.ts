@@ -44,6 +44,12 @@ export function batchRoutes(app: App, services: Services): void {
     return prompted;
   }
 
+  async function checkNewBudget(batchId: string): Promise<void> {
+    const { teamId, entries, maxUsd } = await store.batches.get(batchId);
+    const models = entries.map(({ task }) => task.model);
+    if (maxUsd === null) await requirePrices(store, teamId, models);
+  }
+
   app.get(
     "/batches",
     {
@@ -95,9 +101,7 @@ export function batchRoutes(app: App, services: Services): void {
       },
     },
     async ({ params, body }) => {
-      const { teamId, entries, maxUsd } = await store.batches.get(params.id);
-      const models = entries.map(({ task }) => task.model);
-      if (body.maxUsd && maxUsd === null) await requirePrices(store, teamId, models);
+      if (body.maxUsd) await checkNewBudget(params.id);
       return store.batches.update(params.id, body);
     },
   );
@@ -114,7 +118,11 @@ export function batchRoutes(app: App, services: Services): void {
       },
     },
     ({ params, body }, reply) =>
-      createOnce(store, reply, { status: 200, make: ({ batches }) => batches.resume(params.id, body) }),
+      createOnce(store, reply, {
+        status: 200,
+        check: async () => body.maxUsd && checkNewBudget(params.id),
+        make: ({ batches }) => batches.resume(params.id, body),
+      }),
   );
 
   app.post(
