@@ -71,7 +71,7 @@ describe.runIf(hasChromium)("subagents on a task's page", () => {
     expect(await task.activity.getByText("Taxes are in list.").count()).toBe(0);
     await taxes.getByText("1 conflict").click();
     await taxes.getByText("Taxes are in list.").waitFor();
-    await taxes.getByText(/^PostToolUse hook ran · /).click();
+    await taxes.getByText(/^PostToolUse hook .+ ran · /).click();
     await taxes.getByText("tidy", { exact: true }).waitFor();
     expect(await taxes.getByRole("button", { name: /^Rewind or fork/ }).count()).toBe(0);
     expect(await pageFaults(task.page)).toEqual([]);

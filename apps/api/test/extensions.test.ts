@@ -28,6 +28,8 @@ test("a hook's headers are sealed, never sent back, and do not follow it to anot
 
 test.each<[object, number, string]>([
   [{ matcher: "(" }, 400, "matcher"],
+  [{ matcher: "Bash(git push *)" }, 400, "matcher"],
+  [{ matcher: "Edit|Bash(git:*)" }, 400, "matcher"],
   [{ event: "Notification" }, 400, "event"],
   [{ headers: { "X-Key": "two\nlines" } }, 400, "headers.X-Key"],
   [{ headers: { Host: "other" } }, 400, "headers.Host"],

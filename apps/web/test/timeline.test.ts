@@ -1,6 +1,7 @@
 import { DEFAULT_TASK_LIMITS, type NewEvent, NO_USAGE, type TaskEvent } from "@nightjar/protocol";
 import { PROVED_COMMIT, proofFinished } from "@nightjar/testing/proof-fixtures";
 import { expect, test } from "vitest";
+import { contextItems } from "../src/agent-config/context-items.ts";
 import type { CallView } from "../src/task/log/entries.ts";
 import { LIVE_CHARS, LiveTexts } from "../src/task/log/live-texts.ts";
 import { networkOf } from "../src/task/log/network.ts";
@@ -395,4 +396,19 @@ test("one agent's reply does not end another's stream", () => {
   for (const agentId of [undefined, "a", "b"]) live.add({ ...chunk, agentId, text: agentId ?? "root" });
   for (const event of logOf(as("a", replied()))) live.see(event);
   expect([...live.copy().values()]).toEqual(["root", "b"]);
+});
+
+test("the context lists a dead server once, as failed, and an admin's hook that has run", () => {
+  const server = { kind: "mcp", name: "db", source: ".mcp.json", tokens: 0 } as const;
+  const log = logOf(
+    { type: "config.loaded", data: { items: [{ ...server, status: "onDemand", notes: [] }] } },
+    { type: "mcp.failed", data: { server: "db", transport: "stdio", message: "It exited." } },
+    { type: "config.added", data: { items: [{ ...server, status: "skipped", notes: ["It exited."] }] } },
+    { type: "hook.started", data: { key: "a", event: "Stop", kind: "http", label: "Audit", file: null } },
+  );
+  expect(contextItems(log)).toMatchObject([
+    { name: "db", hasFailed: true, notes: ["It exited."] },
+    { name: "Stop: Audit", notes: ["Added by an admin."] },
+  ]);
+  expect(fold(log).entries.map(({ seq }) => seq)).toEqual([3, 5]);
 });

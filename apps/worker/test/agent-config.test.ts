@@ -144,7 +144,8 @@ test.runIf(IS_FULL_RUN)(
     const task = await rig.submit({ prompt: "/look" });
     await task.settles("finished");
     await task.say("/bad");
-    await task.logs("message.prepared", 2);
+    await task.settles("failed", "refused");
+    expect(await task.all("turn.finished")).toHaveLength(1);
     expect((await task.all("message.prepared")).at(-1)?.data.refused).toBe(
       "/bad was not run. Its command `exit 3` failed with exit code 3.",
     );
@@ -152,6 +153,12 @@ test.runIf(IS_FULL_RUN)(
     await task.logs("tool.finished", 2);
     expect((await task.all("tool.finished")).map(({ data }) => data.outcome)).toEqual(["denied", "ok"]);
     expect(textsOf(rig.model.requests.at(-1), "user")).toContain("/etc is not a command");
+    await task.settles("finished");
+    await task.say("/loko");
+    await task.logs("turn.finished", 3);
+    expect((await task.all("notice")).map(({ data }) => data.message)).toContain(
+      "There is no command /loko, so the agent got the message as it was written. The nearest is /look.",
+    );
   },
 );
 

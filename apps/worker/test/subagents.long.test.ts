@@ -90,7 +90,7 @@ describe("a subagent", () => {
     const modelOf = (name: string) => requestsOf(rig.model.requests, name)[0]?.model;
     expect([modelOf("a"), modelOf("b")]).toEqual(["small-haiku-1", "scripted"]);
     expect((await task.all("notice")).map(({ data }) => data.message).join()).toContain(
-      "no saved model that opus",
+      "saved models matches opus",
     );
     expect(resultsOf(rig.model.requests, "root")[2]).toContain("The subagent failed before it had finished.");
   });

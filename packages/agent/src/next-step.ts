@@ -93,7 +93,9 @@ export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   if (conversation.nextCall) return nextAmongCalls(state, calls, outOfTime);
   if (repeats.needsNudge) return nudge(REPEAT_NUDGE);
   if (state.update.summary !== null) return { kind: "done", summary: state.update.summary };
-  if (state.hooks.stopped !== null) return { kind: "done", summary: state.hooks.stopped };
+  const { stopped, isRefused } = state.hooks;
+  if (stopped !== null)
+    return isRefused ? pause(failWith("refused", stopped)) : { kind: "done", summary: stopped };
   if (conversation.finalReply) return afterFinalReply(conversation.finalReply, state);
   if (repeats.count >= STOP_AFTER_REPEATS) {
     const message = `The model repeated the same call or failure ${repeats.count} times.`;

@@ -24,6 +24,7 @@ type FailureCode =
   | "model"
   | "contextTooSmall"
   | "repeating"
+  | "refused"
   | "sandbox"
   | "internal";
 

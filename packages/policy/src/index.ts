@@ -2,6 +2,7 @@ export { createPolicy } from "./create-policy.ts";
 export { hostEntry, parseHostPattern } from "./hosts.ts";
 export { PLAN_REFUSAL } from "./judgements.ts";
 export { layersOf } from "./layers.ts";
+export { nearestOf } from "./misspellings.ts";
 export type * from "./policy.ts";
 export { requestRule } from "./request-pattern.ts";
 export { type SettingsProblem, settingsProblems } from "./settings.ts";

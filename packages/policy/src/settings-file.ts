@@ -58,6 +58,7 @@ export function readSettingsFile(
   path: string,
   bytes: Uint8Array,
   readElsewhere: readonly string[] = [],
+  maxNotices = MAX_NOTICES,
 ): SettingsFile {
   const encoding = getEncoding(bytes, { userEncoding: "UTF-8" });
   const text = new TextDecoder(encoding).decode(bytes);
@@ -72,7 +73,7 @@ export function readSettingsFile(
       text.trim() === ""
         ? {}
         : RepoSettings.parse(readObject(without(readElsewhere, parseJson(text)), [], remarks));
-    const notices = remarks.slice(0, MAX_NOTICES).map(locate);
+    const notices = remarks.slice(0, maxNotices).map(locate);
     const unshown = remarks.length - notices.length;
     if (unshown > 0) notices.push(`${path}: ${unshown} more keys or entries were ignored.`);
     return { ok: true, settings, notices };

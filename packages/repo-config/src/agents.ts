@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { Mode } from "@nightjar/protocol";
+import { nearestOf } from "@nightjar/policy";
+import { Mode, TOOL_NAMES } from "@nightjar/protocol";
 import { z } from "zod";
 import type { AgentDefinition } from "./agent-config.ts";
 import { type Document, readDocument } from "./front-matter.ts";
@@ -10,6 +11,11 @@ import { toolOf } from "./tool-rules.ts";
 
 const WrittenMode = z.preprocess((mode) => (mode === "manual" ? "default" : mode), Mode);
 
+function namesTool(name: string): boolean {
+  if (name.startsWith("mcp__")) return true;
+  return TOOL_NAMES.some((tool) => (name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : tool === name));
+}
+
 function toolsOf(document: Document, key: string, written: string[] | null): string[] | undefined {
   if (!written || written.includes("*") || /^(all( tools)?|inherit)$/i.test(written.join(" ")))
     return undefined;
@@ -19,7 +25,14 @@ function toolsOf(document: Document, key: string, written: string[] | null): str
       `In its ${key}, ${narrowed.join(", ")} ${key === "tools" ? "grants" : "removes"} the whole tool: ` +
         "what is in brackets is ignored. Rules under permissions in the settings still hold.",
     );
-  return [...new Set(written.map(toolOf))];
+  const tools = [...new Set(written.map(toolOf))];
+  for (const name of tools.filter((tool) => !namesTool(tool))) {
+    const meant = nearestOf(name, [...TOOL_NAMES]);
+    document.remark(
+      `In its ${key}, ${name} names no tool${meant ? `: write ${meant}, if that is meant` : ""}.`,
+    );
+  }
+  return tools;
 }
 
 function toAgent(place: Place, path: string, document: Document, description: string): AgentDefinition {

@@ -4,6 +4,7 @@ import {
   EXTENSION_LIMITS,
   type HookEntry,
   type McpServerEntry,
+  matcherWarnings,
   mcpNamePart,
   readHooks,
   readMcpServers,
@@ -34,7 +35,7 @@ export class Extensions {
       if (why) place.skip("hooks", path, why, labelOf(hook));
       else {
         this.hooks.push(hook);
-        place.note("hooks", labelOf(hook), path, "loaded", []);
+        place.note("hooks", labelOf(hook), path, "loaded", matcherWarnings(hook.event, hook.matcher));
       }
     }
     for (const { name, reason } of skipped) place.skip("hooks", path, reason, name);

@@ -15,7 +15,7 @@ const KNOWN_KEYS = new Set(
 );
 /** They are for people and catalogues, and change nothing that an agent does. */
 const DESCRIPTIVE_KEYS = new Set(
-  `name description title license version author metadata compatibility tags keywords category color
+  `name description title license version author metadata compatibility tags keywords category
   homepage`.split(/\s+/),
 );
 

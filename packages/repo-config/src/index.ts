@@ -7,6 +7,6 @@ export { copyPlugin, findPlugins, type Offer } from "./marketplace.ts";
 export { carryOver, changedLines, memoryProblem, tidyMarkdown, withEntry, withReplaced } from "./memory.ts";
 export { PLUGINS_DIR, pluginRoot } from "./place.ts";
 export { type EnabledPlugin, readableFiles } from "./plugin.ts";
-export { readPolicyFiles, type SettingsFiles } from "./settings.ts";
+export { noticesOnTrust, readPolicyFiles, type SettingsFiles } from "./settings.ts";
 export { findSkill } from "./skills.ts";
 export type { FileSource } from "./tree.ts";

@@ -7,7 +7,7 @@ import { CONFIG_LIMITS } from "./limits.ts";
 import { Place } from "./place.ts";
 import { type EnabledPlugin, loadPlugin } from "./plugin.ts";
 import { isTame } from "./scope.ts";
-import { loadSettings, type Settings } from "./settings.ts";
+import { loadSettings, notePolicy, type Settings } from "./settings.ts";
 import { findCommands, findSkill, findSkills, loadSkills } from "./skills.ts";
 import { type FileSource, joinPath, Tree } from "./tree.ts";
 
@@ -76,15 +76,20 @@ function noteWantedPlugins(place: Place, settings: Settings, plugins: EnabledPlu
   );
 }
 
-/** Reads finish in any order, and the list has to be the same each time. A file imported twice is one item. */
-function inOrder(items: ConfigItem[]): ConfigItem[] {
+/**
+ * Reads finish in any order, and the list has to be the same each time. Instructions come as the model gets
+ * them. A file imported twice is one item.
+ */
+function inOrder(items: ConfigItem[], instructions: AgentConfig["instructions"]): ConfigItem[] {
   const keyOf = ({ kind, name, source }: ConfigItem): string => JSON.stringify([kind, name, source]);
   const unique = [...Map.groupBy(items, (item) => `${keyOf(item)} ${item.status}`).values()].flatMap(
     ([first, ...others]) =>
       first ? { ...first, notes: [...new Set([first, ...others].flatMap(({ notes }) => notes))] } : [],
   );
   const rank = ({ kind }: ConfigItem): number => ConfigKind.options.indexOf(kind);
-  return unique.sort((a, b) => rank(a) - rank(b) || (keyOf(a) < keyOf(b) ? -1 : 1));
+  const turns = new Map<string | null, number>(instructions.map(({ source }, index) => [source, index]));
+  const turn = ({ source }: ConfigItem): number => turns.get(source) ?? instructions.length;
+  return unique.sort((a, b) => rank(a) - rank(b) || turn(a) - turn(b) || (keyOf(a) < keyOf(b) ? -1 : 1));
 }
 
 /** Rejects only when the source cannot be read. What is wrong with a file is told in `items`. */
@@ -127,10 +132,14 @@ export async function loadAgentConfig({
   for (const plugin of loaded) plugin.addTo(extensions);
   noteWantedPlugins(place, settings, plugins);
   noteUnread(place);
+  await notePolicy(place, settings, { files, trusted });
 
   const skills = [...ownSkills, ...loaded.flatMap((plugin) => plugin.skills)];
   const agents = [...ownAgents, ...loaded.flatMap((plugin) => plugin.agents)];
-  const items = inOrder([place, ...loaded.map((plugin) => plugin.place)].flatMap((each) => each.items));
+  const items = inOrder(
+    [place, ...loaded.map((plugin) => plugin.place)].flatMap((each) => each.items),
+    instructions,
+  );
   for (const { source, skills: wanted } of agents) {
     const missing = wanted.filter((name) => !findSkill(skills, name));
     const item = items.find((each) => each.kind === "agent" && each.source === source);

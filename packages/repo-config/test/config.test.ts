@@ -54,6 +54,7 @@ describe("instructions", () => {
       "docs/4.md",
       "AGENTS.md",
     ]);
+    expect(config.items.slice(0, 6).map(({ name }) => name)).toEqual(sources(config));
     expect(config.instructions[0]?.text).not.toContain("note.md");
     expect(skipped(config)).toEqual({
       "docs/5.md": "It is more than 4 imports away.",
@@ -148,8 +149,8 @@ describe("instructions", () => {
     writer.addInstructions(null);
     expect(writer.text).toMatch(/\nx{100}\n\[Cut short: read CLAUDE.md.*Read them: AGENTS.md$/s);
     expect(writer.allItems.map(({ name, status }) => `${name} ${status}`)).toEqual([
-      "AGENTS.md skipped",
       "CLAUDE.md loaded",
+      "AGENTS.md skipped",
     ]);
   });
 });
@@ -376,6 +377,44 @@ describe("hooks, servers and plugins", () => {
     });
     expect([config.hooks, config.mcpServers.map(({ name }) => name)]).toEqual([[], ["on"]]);
     expect(Object.keys(skipped(config))).toEqual(["Stop: ./stop.sh", "bad", "off", "lint@team"]);
+  });
+
+  test("all that a settings file loses is on its item", async () => {
+    const permissions = { allow: ["Edit:*", "Bash(ls)"], defaultMode: "acceptEdits" };
+    const settings = { env: {}, permissions, autoMemoryEnabled: "maybe", enabledMcpjsonServers: ["db"] };
+    const { items } = await load({ ".claude/settings.local.json": json(settings) }, { trusted: false });
+    expect(items[0]?.notes).toEqual([
+      "Not supported, and ignored: env.",
+      "autoMemoryEnabled must be true or false, and is ignored.",
+      expect.stringContaining("enabledMcpjsonServers changes nothing"),
+      expect.stringMatching(/^Line 1: permissions.allow.0 was dropped, since `Edit:\*`/),
+      "Line 1: `permissions.defaultMode` is not supported, and was ignored.",
+      expect.stringContaining("once an admin marks the repo trusted"),
+    ]);
+  });
+
+  test.each([
+    ["PreToolUse", "Task|Edit|mcp__db__get", []],
+    ["PreToolUse", "Web(Fetch|Search)|Bash(.*)", []],
+    ["PreToolUse", "bash|mcp__db", ["bash names no tool: write Bash.", "write mcp__db__.*"]],
+    ["PostToolUse", "Edit|Bash(git push *)", ["Bash(git push *) never matches"]],
+    ["SessionStart", "startup|clear", ["clear never matches"]],
+    ["SubagentStop", "reviewer", []],
+  ])("a hook at %s on %s loads, and what cannot match is named", async (event, matcher, notes) => {
+    const settings = { hooks: { [event]: { matcher, hooks: "true" } } };
+    const { items } = await load({ ".claude/settings.json": json(settings) });
+    expect(items[0]).toMatchObject({
+      status: "loaded",
+      notes: notes.map((note) => expect.stringContaining(note)),
+    });
+  });
+
+  test("an agent's tools that there are not, and its colour, are named", async () => {
+    const front = "description: Reviews\ntools: Read, Wrte, Web*, mcp__db\ncolor: red";
+    expect((await load({ ".claude/agents/a.md": md(front) })).items[0]?.notes).toEqual([
+      "In its tools, Wrte names no tool: write Write, if that is meant.",
+      "Not supported, and ignored: color.",
+    ]);
   });
 
   test.each([

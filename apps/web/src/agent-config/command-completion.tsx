@@ -36,7 +36,7 @@ export function CommandCompletion({ repoId, text, onChange, above, children }: C
   const shown = found.slice(0, MAX_SHOWN);
   const active = shown[index];
   const activeId = active && `${id}-${index}`;
-  const chosen = data?.commands.find(({ name }) => text === `/${name} `);
+  const chosen = data?.commands.find(({ name }) => text.startsWith(`/${name} `));
 
   useEffect(() => {
     const field = box.current?.querySelector("textarea");
@@ -61,7 +61,7 @@ export function CommandCompletion({ repoId, text, onChange, above, children }: C
   }
 
   function status(): string | false {
-    if (!isOpen) return hasFocus && !!chosen?.argumentHint && `/${chosen.name} ${chosen.argumentHint}`;
+    if (!isOpen) return false;
     if (!data)
       return error ? `The commands could not be read. ${error.message}` : "Reading the repo's commands…";
     if (found.length === 0)
@@ -80,6 +80,11 @@ export function CommandCompletion({ repoId, text, onChange, above, children }: C
       onBlurCapture={() => setHasFocus(false)}
     >
       {children}
+      {chosen?.argumentHint && (
+        <p role="status" className="wrap-anywhere mt-1.5 font-mono text-muted text-xs">
+          /{chosen.name} {chosen.argumentHint}
+        </p>
+      )}
       {(active || note) && (
         <div
           className={clsx(

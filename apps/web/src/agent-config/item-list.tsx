@@ -5,6 +5,7 @@ import { formatCount } from "../lib/format.ts";
 import { Exact } from "../text/exact.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Badge } from "../ui/notice.tsx";
+import type { ShownItem } from "./context-items.ts";
 
 const GROUPS: Record<ConfigKind, string> = {
   instructions: "Instructions",
@@ -26,8 +27,8 @@ export function tokensOf(items: ConfigItem[]): string {
   return tokens === 0 ? "" : `${formatCount(tokens)} tokens`;
 }
 
-function Item({ item }: { item: ConfigItem }): ReactNode {
-  const { name, source, status, notes } = item;
+function Item({ item }: { item: ShownItem }): ReactNode {
+  const { name, source, status, notes, hasFailed } = item;
   return (
     <li className="wrap-anywhere space-y-0.5 px-3 py-2">
       <div className="flex items-start gap-2">
@@ -35,7 +36,7 @@ function Item({ item }: { item: ConfigItem }): ReactNode {
           <Exact text={name} />
         </span>
         <span className="shrink-0 text-muted text-xs tabular-nums leading-5.5">{tokensOf([item])}</span>
-        {status === "onDemand" && <Badge>On demand</Badge>}
+        {hasFailed ? <Badge tone="bad">Failed</Badge> : status === "onDemand" && <Badge>On demand</Badge>}
       </div>
       {source !== null && source !== name && (
         <code className="block text-muted text-xs">
@@ -43,7 +44,7 @@ function Item({ item }: { item: ConfigItem }): ReactNode {
         </code>
       )}
       {notes.map((note) => (
-        <p key={note} className="text-muted text-xs">
+        <p key={note} className="whitespace-pre-line text-muted text-xs">
           {note}
         </p>
       ))}
@@ -51,7 +52,7 @@ function Item({ item }: { item: ConfigItem }): ReactNode {
   );
 }
 
-function Group({ title, items, open }: { title: string; items: ConfigItem[]; open: boolean }): ReactNode {
+function Group({ title, items, open }: { title: string; items: ShownItem[]; open: boolean }): ReactNode {
   const summary = (
     <>
       <span className="font-medium text-[0.8125rem]">{title}</span>
@@ -75,13 +76,15 @@ function Group({ title, items, open }: { title: string; items: ConfigItem[]; ope
 }
 
 /** By kind, with what was skipped at the end. */
-export function ItemList({ items, opensGroups }: { items: ConfigItem[]; opensGroups?: boolean }): ReactNode {
+export function ItemList({ items, opensGroups }: { items: ShownItem[]; opensGroups?: boolean }): ReactNode {
   const groups = Map.groupBy(items, ({ kind, status }) => (status === "skipped" ? "Skipped" : GROUPS[kind]));
   return (
     <div className="divide-y overflow-hidden rounded-lg border">
       {[...Object.values(GROUPS), "Skipped"].map((title) => {
         const group = groups.get(title);
-        const open = (opensGroups || title === "Skipped") && (group?.length ?? 0) <= OPEN_UP_TO;
+        const isShort = (group?.length ?? 0) <= OPEN_UP_TO;
+        const open =
+          group?.some(({ hasFailed }) => hasFailed) || ((opensGroups || title === "Skipped") && isShort);
         return group && <Group key={title} title={title} items={group} open={open} />;
       })}
     </div>

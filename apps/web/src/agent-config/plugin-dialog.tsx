@@ -133,7 +133,6 @@ export function PluginDialog({ onClose, ...target }: Target & { onClose(): void 
       onClose={onClose}
     >
       <Form
-        key={request.url}
         request={{ error: query.error, isPending: false }}
         onSubmit={(values) =>
           find({ url: values.text("url"), ref: values.text("ref"), token: values.text("token") })
@@ -141,13 +140,19 @@ export function PluginDialog({ onClose, ...target }: Target & { onClose(): void 
         actions={actions}
       >
         <Input
+          key={`url ${request.url}`}
           name="url"
           code
           label="Git URL of a marketplace or a plugin"
           hint="Leave it empty for this repo's own."
           defaultValue={request.url}
         />
-        <MoreFields title="Version and access" fields={["ref", "token"]} look="quiet">
+        <MoreFields
+          key={`more ${request.url}`}
+          title="Version and access"
+          fields={["ref", "token"]}
+          look="quiet"
+        >
           <FieldRow>
             <Input
               name="ref"

@@ -1,6 +1,6 @@
 "use client";
 
-import type { AdminHook } from "@nightjar/protocol";
+import { type AdminHook, matcherWarnings } from "@nightjar/protocol";
 import { useQuery } from "@tanstack/react-query";
 import { Pencil, Plus, Trash2, Webhook } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -36,6 +36,11 @@ function HookFacts({ hook }: { hook: AdminHook }): ReactNode {
         {" · "}
         {repoId === null ? "Every repo" : (repo?.name ?? "One repo")}
       </p>
+      {matcherWarnings(event, matcher).map((warning) => (
+        <p key={warning} className="text-warn text-xs">
+          {warning}
+        </p>
+      ))}
       <p className={kind === "prompt" ? "line-clamp-2 text-xs" : "line-clamp-2 font-mono text-code"}>
         {target}
       </p>

@@ -29,7 +29,7 @@ const LIMIT_LABELS: Record<keyof TaskLimits, string> = {
 };
 const MODEL_CODES = ["model", "contextTooSmall", "modelUnavailable", "rateLimit"];
 /** A retry would only stop in the same place. */
-const MESSAGE_CODES = ["rewound", "repeating"];
+const MESSAGE_CODES = ["rewound", "repeating", "refused"];
 
 function isLimit(code: string): code is keyof TaskLimits {
   return Object.hasOwn(LIMIT_LABELS, code);
@@ -229,6 +229,7 @@ export function Reason({ task, entries }: ReasonProps): ReactNode {
       }
     >
       <ReasonText message={message} />
+      {code === "refused" && <p className="mt-1">Send another message to go on.</p>}
       {code === "settings" && <p className="mt-1">Mend the file on the repo's default branch, then retry.</p>}
       {resumeAt && (
         <p className="mt-1">

@@ -18,6 +18,7 @@ import {
 } from "@nightjar/agent";
 import type { Policy } from "@nightjar/policy";
 import type { NewEvent } from "@nightjar/protocol";
+import { noticesOnTrust } from "@nightjar/repo-config";
 import { cancelledBy, QUEUED } from "@nightjar/store";
 import { heldBack } from "../budgets/gate.ts";
 import { unlessAborted } from "../unless-aborted.ts";
@@ -29,7 +30,7 @@ import { briefingOnBranch } from "./briefing.ts";
 import type { RunContext } from "./context.ts";
 import { deliver } from "./delivery.ts";
 import { rehearse } from "./rehearsal.ts";
-import { noticesOnTrust, readSettingsFiles } from "./repo-files.ts";
+import { readSettingsFiles } from "./repo-files.ts";
 import { Scheduler, waitOfAll } from "./subagents/scheduler.ts";
 import { Worktrees } from "./subagents/worktrees.ts";
 import type { TaskGit } from "./task-git.ts";

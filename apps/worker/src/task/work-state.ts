@@ -129,6 +129,7 @@ export class WorkState {
         break;
       case "status.changed":
         if (data.reason?.code === "repoUnreachable") this.repoFailures += 1;
+        if (data.reason?.code === "refused") this.request = null;
         break;
       case "retry.requested":
         this.timesWithheld = 0;

@@ -300,7 +300,7 @@ test("admins' hooks judge a skill's inline commands, and redact what any command
     "Redacted.",
   ]);
   await task.say("/run touch ran");
-  await task.logs("turn.finished", 2);
+  await task.settles("failed", "refused");
   expect((await task.all("message.prepared")).at(-1)?.data.refused).toContain("A hook refused it: Not that.");
 });
 

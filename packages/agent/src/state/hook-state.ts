@@ -18,6 +18,8 @@ export class HookState {
   timesSentBack = 0;
   /** The summary with which a hook has ended the agent's work. */
   stopped: string | null = null;
+  /** It was stopped because its only message was refused, so it has done nothing that could count as done. */
+  isRefused = false;
   readonly #conversation: Conversation;
   /** The model has replied in this turn. */
   #isAtWork = false;
@@ -33,8 +35,10 @@ export class HookState {
         break;
       case "message.prepared":
         this.#conversation.prepareMessage(data);
-        if (data.refused !== undefined && !this.#isAtWork && this.#conversation.unread.length === 0)
+        if (data.refused !== undefined && !this.#isAtWork && this.#conversation.unread.length === 0) {
           this.stopped = refusedMessage(data.refused);
+          this.isRefused = true;
+        }
         break;
       case "context.added":
         if (HAND_BACKS.has(data.kind)) this.stopped = null;
@@ -43,6 +47,7 @@ export class HookState {
         this.starting = null;
         this.answers.clear();
         this.#isAtWork = true;
+        this.isRefused = false;
         break;
       case "status.changed":
         if (data.status === "cancelled") this.#isAtWork = false;
@@ -51,9 +56,11 @@ export class HookState {
       case "task.rewound":
       case "update.requested":
         this.#isAtWork = false;
+        this.isRefused = false;
         break;
       case "message.sent":
         this.timesSentBack = 0;
+        this.isRefused = false;
         break;
       case "sandbox.started":
         this.starting ??= "resume";

@@ -36,7 +36,7 @@ export function startEvents(
   const { job, options } = log.state;
   const asked = model === "inherit" ? undefined : model;
   const found = asked ? findModel(asked) : undefined;
-  const notFound = `This team has no saved model that ${asked} names, so ${type.name} runs on ${options.model}.`;
+  const notFound = `None of this team's saved models matches ${asked}, so ${type.name} runs on ${options.model}.`;
   const readOnly = type.permissionMode === "plan";
   const { tools, disallowedTools = [], maxTurns, skipsInstructions = false } = type;
   return [

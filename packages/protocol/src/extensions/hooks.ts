@@ -3,7 +3,6 @@ import { HookPoint } from "../hook-answers.ts";
 import {
   describeFault,
   EntrySource,
-  EXTENSION_LIMITS,
   FilledText,
   ignoredFields,
   isRecord,
@@ -12,6 +11,7 @@ import {
   type SkippedEntry,
   withoutNullFields,
 } from "./entries.ts";
+import { matcherProblem } from "./matchers.ts";
 
 export const HookKind = z.enum(["command", "http", "prompt"]);
 export type HookKind = z.infer<typeof HookKind>;
@@ -56,24 +56,6 @@ export type HookEntry = z.infer<typeof HookEntry>;
 /** At the other events, a hook that objects only tells people. */
 export function canBlock(event: HookPoint): boolean {
   return event !== "SessionStart" && event !== "SubagentStart" && event !== "SessionEnd";
-}
-
-/** Null for a matcher that is a regular expression. */
-export function namesInMatcher(matcher: string): string[] | null {
-  if (!/^[\w\s,|-]*$/.test(matcher)) return null;
-  return matcher.split(/[\s,|]+/).filter((name) => name !== "");
-}
-
-export function matcherProblem(matcher: string): string | null {
-  if (matcher.length > EXTENSION_LIMITS.matcherChars)
-    return `is longer than ${EXTENSION_LIMITS.matcherChars} characters`;
-  if (matcher === "*" || namesInMatcher(matcher)) return null;
-  try {
-    new RegExp(matcher);
-    return null;
-  } catch {
-    return "is neither a list of names nor a regular expression";
-  }
 }
 
 const Flag = z.union([z.boolean(), z.stringbool()], "must be true or false");
@@ -146,6 +128,11 @@ function readGroup(group: unknown, event: HookPoint, source: EntrySource): (Hook
   return handlers[0] === group ? entries : [...entries, ...ignoredFields(event, group, ["matcher", "hooks"])];
 }
 
+function whyNoEvent(name: string): string {
+  const meant = HookPoint.options.find((event) => event.toLowerCase() === name.toLowerCase());
+  return meant ? `${name} is no event: write ${meant}.` : `Nightjar has no ${name} event.`;
+}
+
 /** Reads the value of a `hooks` key. One bad entry never hides another. `skipped` also names ignored fields. */
 export function readHooks(
   value: unknown,
@@ -159,7 +146,7 @@ export function readHooks(
     const event = HookPoint.safeParse(name);
     const entries = event.success
       ? listOf(groups ?? []).flatMap((group) => readGroup(group, event.data, source))
-      : [{ name, reason: `Nightjar has no ${name} event.` }];
+      : [{ name, reason: whyNoEvent(name) }];
     for (const entry of entries) {
       if ("reason" in entry) skipped.push(entry);
       else hooks.push(entry);

@@ -4,7 +4,8 @@ import { INPUT_LIMITS } from "../limits.ts";
 import { Id, Name, requiredText, storableText, Time } from "../primitives.ts";
 import { CreateSecretRequest } from "../secrets.ts";
 import { EXTENSION_LIMITS } from "./entries.ts";
-import { HookKind, matcherProblem } from "./hooks.ts";
+import { HookKind } from "./hooks.ts";
+import { matcherProblem, ruleInMatcher } from "./matchers.ts";
 
 const { header, scheme, value } = CreateSecretRequest.shape;
 const ONE_LINE = /^\s*[!-~][ -~]*\s*$/;
@@ -28,7 +29,10 @@ const hookFields = {
   name: Name,
   event: HookPoint,
   /** Empty matches all. */
-  matcher: checked(storableText(EXTENSION_LIMITS.matcherChars), matcherProblem),
+  matcher: checked(
+    storableText(EXTENSION_LIMITS.matcherChars),
+    (text) => ruleInMatcher(text) ?? matcherProblem(text),
+  ),
   kind: HookKind,
   /** The command, the URL or the prompt. */
   target: requiredText(INPUT_LIMITS.commandChars).trim(),

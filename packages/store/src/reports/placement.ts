@@ -34,6 +34,7 @@ const NEEDS_A_CHANGE = [
   "maxUsd",
   "rewound",
   "repeating",
+  "refused",
   "baseGone",
   "contextTooSmall",
 ];

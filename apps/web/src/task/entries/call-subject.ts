@@ -12,6 +12,8 @@ const Input = z.object({
   plan: text,
   skill: text,
   description: text,
+  action: text,
+  text,
   todos: z.array(Todo).optional().catch(undefined),
   questions: z
     .array(z.object({ question: text }))
@@ -35,7 +37,13 @@ export function knownInput(call: ToolCall): z.infer<typeof Input> {
   }
 }
 
+function memorySubject(call: ToolCall): string {
+  const { action, text: note } = knownInput(call);
+  return [action, note?.trim().split("\n", 1)[0]].filter(Boolean).join(": ");
+}
+
 export function callSubject(call: ToolCall): string {
+  if (call.name === "Memory") return memorySubject(call);
   const { command, file_path, pattern, url, query, plan, todos, questions, skill, description } =
     knownInput(call);
   if (todos) return todos.find(({ status }) => status === "in_progress")?.content ?? todoProgress(todos);

@@ -1,13 +1,16 @@
 import type { HookEffect } from "@nightjar/protocol";
 import { Webhook } from "lucide-react";
 import type { ReactNode } from "react";
+import { truncate } from "remeda";
 import { formatDuration } from "../../lib/format.ts";
 import { Exact } from "../../text/exact.tsx";
 import { Output } from "../../text/output.tsx";
 import type { Tone } from "../../ui/notice.tsx";
 import type { HookView } from "../log/entries.ts";
+import { Name } from "./add-on-notes.tsx";
 import { Note } from "./note.tsx";
 
+const NAME_CHARS = 48;
 const FAILURES = { failed: "failed", timedOut: "timed out", interrupted: "was interrupted" } as const;
 
 function effectInWords({ decision, stop, input, output, text }: HookEffect): string {
@@ -56,7 +59,9 @@ export function HookRun({ hook }: { hook: HookView }): ReactNode {
   );
   return (
     <Note icon={Webhook} tone={tone} more={more}>
-      {event} hook {words}
+      {event} hook{" "}
+      <Name text={truncate(label.replace(/\s+/g, " "), NAME_CHARS, { omission: "…" }).toWellFormed()} />{" "}
+      {words}
       {result?.effect.message && <span className="block text-ink">{result.effect.message}</span>}
     </Note>
   );

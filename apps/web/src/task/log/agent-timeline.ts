@@ -1,4 +1,5 @@
 import { type EventOf, ROOT_AGENT, type TaskEvent, unwrapped } from "@nightjar/protocol";
+import { addedItems } from "../../agent-config/context-items.ts";
 import { type ApprovalView, type CallView, type HookView, type NoteEvent, TOLD } from "./entries.ts";
 import { EntryList } from "./entry-list.ts";
 
@@ -127,7 +128,7 @@ export class AgentTimeline {
         if (data.kind in TOLD) note(event);
         break;
       case "config.added":
-        if (data.items.length > 0) note(event);
+        if (addedItems(data).length > 0) note(event);
         break;
       case "message.prepared":
         if (data.refused !== undefined) note(event);

@@ -12,7 +12,7 @@ import { optionChanges } from "./option-changes.ts";
 import { placesIn } from "./places.ts";
 
 /** Reasons that another entry tells of already. */
-const SHOWN_ELSEWHERE = ["approval", "rewound", "delivery"];
+const SHOWN_ELSEWHERE = ["approval", "rewound", "delivery", "refused"];
 
 /** Folds a task's log into what its page shows. Events of unknown types change nothing. */
 export class Timeline {

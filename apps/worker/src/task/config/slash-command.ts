@@ -1,9 +1,11 @@
 import type { Addition, AgentLog, Surroundings } from "@nightjar/agent";
-import { type AgentConfig, findSkill, parseSlash } from "@nightjar/repo-config";
+import { nearestOf } from "@nightjar/policy";
+import { type AgentConfig, findSkill, parseSlash, type Skill } from "@nightjar/repo-config";
 import type { RunContext } from "../context.ts";
 import { added } from "./given.ts";
 import { type Expansion, SkillUse } from "./skill-use.ts";
 
+const COMMAND_NAME = /^[\p{L}\p{N}_:-]{1,100}$/u;
 const INTERRUPTED = "Its commands were interrupted, and are not run again unasked. Send it once more.";
 
 /** Each outcome is logged as `config.added`. */
@@ -15,7 +17,17 @@ function wasInterrupted({ events, agentId }: AgentLog): boolean {
   return last?.type === "command.started";
 }
 
-/** Null for a message that names no command, such as one that starts with a path. */
+function noSuchCommand(name: string, commands: Skill[]): Addition {
+  const meant = nearestOf(
+    name,
+    commands.map((command) => command.name),
+  );
+  const hint = meant ? ` The nearest is /${meant}.` : "";
+  const message = `There is no command /${name}, so the agent got the message as it was written.${hint}`;
+  return { events: [{ type: "notice", data: { level: "warning", message } }] };
+}
+
+/** Null for a message that cannot be meant as a command, such as one that starts with a path. */
 export async function expandSlashCommand(
   run: RunContext,
   config: AgentConfig,
@@ -23,13 +35,10 @@ export async function expandSlashCommand(
   message: string,
 ): Promise<(Addition & { refused?: string }) | null> {
   const called = parseSlash(message);
-  const skill =
-    called &&
-    findSkill(
-      config.skills.filter(({ forPeople }) => forPeople),
-      called.name,
-    );
-  if (!called || !skill) return null;
+  if (!called) return null;
+  const commands = config.skills.filter(({ forPeople }) => forPeople);
+  const skill = findSkill(commands, called.name);
+  if (!skill) return COMMAND_NAME.test(called.name) ? noSuchCommand(called.name, commands) : null;
   const { log } = around;
   const { kind, name, source, agent } = skill;
   const use = new SkillUse(run, config, around, skill, called.args);

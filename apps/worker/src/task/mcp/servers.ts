@@ -1,6 +1,6 @@
 import type { Surroundings } from "@nightjar/agent";
-import { type Catalog, McpFailure, McpServer, toolPrefix, type Visit } from "@nightjar/mcp";
-import { type ConfigItem, type McpServerEntry, type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
+import { McpFailure, McpServer, toolPrefix, type Visit } from "@nightjar/mcp";
+import { type McpServerEntry, type NewEvent, WORKSPACE_DIR } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import type { RunContext } from "../context.ts";
 import type { InstallPlugins } from "../repo-programs.ts";
@@ -29,33 +29,6 @@ export interface ServersParts {
 
 /** What one use of a server came to, and what is to be logged of it. */
 export type Used<Value> = { events: NewEvent[] } & ({ value: Value } | { failure: string });
-
-function contextItem(
-  { name, source }: McpServerEntry,
-  status: ConfigItem["status"],
-  notes: string[],
-): NewEvent {
-  return {
-    type: "config.added",
-    data: { items: [{ kind: "mcp", name, source: source.file, status, tokens: 0, notes }] },
-  };
-}
-
-function startEvents(
-  entry: McpServerEntry,
-  catalog: Catalog,
-  unset: string[],
-  durationMs: number,
-): NewEvent[] {
-  const [tools, warnings] = [catalog.tools.length, [...unset, ...catalog.warnings]];
-  return [
-    {
-      type: "mcp.connected",
-      data: { server: entry.name, transport: entry.type, tools, warnings, durationMs },
-    },
-    contextItem(entry, "onDemand", [`It has ${tools} ${tools === 1 ? "tool" : "tools"}.`, ...warnings]),
-  ];
-}
 
 /** A task's servers during one lease. */
 export class Servers {
@@ -110,7 +83,16 @@ export class Servers {
       },
       onStarted: (catalog, durationMs) => {
         pool.hung.delete(entry.name);
-        events.push(...startEvents(entry, catalog, warnings, durationMs));
+        events.push({
+          type: "mcp.connected",
+          data: {
+            server: entry.name,
+            transport: entry.type,
+            tools: catalog.tools.length,
+            warnings: [...warnings, ...catalog.warnings],
+            durationMs,
+          },
+        });
       },
     };
     try {
@@ -119,11 +101,10 @@ export class Servers {
       if (!(error instanceof McpFailure)) throw error;
       if (around.signal.aborted) return { failure: "The call was stopped.", events };
       const hasStarted = server.catalog !== null;
-      const message = [error.message, ...(hasStarted ? [] : warnings)].join(" ");
+      const message = [error.message, ...(hasStarted ? [] : warnings)].join("\n");
       if (!hasStarted && error.kind === "timedOut") pool.hung.set(entry.name, message);
       if (!hasStarted || error.kind !== "refused")
         events.push({ type: "mcp.failed", data: { server: entry.name, transport: entry.type, message } });
-      if (!hasStarted) events.push(contextItem(entry, "skipped", [around.log.mask(message)]));
       return { failure: message, events };
     }
   }
