@@ -90,6 +90,7 @@ describe("a CSV", () => {
     [`repo,prompt\n${"shop,Go\n".repeat(201)}`, "holds 201 tasks, and a batch takes at most 200"],
     ['repo,prompt\nshop,"a\nb"\n\nmall,Go\n', 'row 4: the team has no repo called "mall"'],
     ["repo,prompt\nshop,\n,Go\n", "row 2: it has no prompt. csv: row 3: it names no repo"],
+    ["repo,prompt,budget\nmall,,abc\n", /row 2: it has no prompt.*row 2: .*"mall".*row 2: the budget "abc"/],
     ["repo,prompt\nshop,Fix a, then b\n", 'row 2: "then b" is under no heading'],
     ['repo,prompt\nshop,Go\nshop,"Fix\nshop,Go\n', "row 3: a quotation mark is opened and never closed"],
     ["repo,prompt,task\nshop,a,b\n", 'row 1: the columns "prompt" and "task" mean the same'],
@@ -112,7 +113,11 @@ test("a list is a task a line, with its marks taken off and its indented lines k
       { repoId: "r2", prompt: "Add a menu" },
       { repoId: "r1", prompt: "2.5 seconds is slow" },
     ],
-    notes: ["Line 1 is a heading, and was left out.", "Line 5 is ticked off, and was left out."],
+    notes: [
+      "Line 1 is a heading, and was left out.",
+      "Line 5 is ticked off, and was left out.",
+      'Line 2 goes to shop: the team has no repo called "Fix".',
+    ],
   });
   expect(() => readList("shop: Go\nGo", { repos, repoId: undefined })).toThrow("line 2: it names no repo");
 });

@@ -237,7 +237,11 @@ describe("one-time links", () => {
     const token = tokenOf(invitation);
     expect([invitation.link, await invite()]).toEqual([`${api.url}/join#token=${token}`, invitation]);
     expect([await storedRows(api), ...api.logLines].join()).not.toContain(token);
-    expect(await people.readLink({ token })).toMatchObject({ kind: "invitation", email: "new@example.test" });
+    expect(await people.readLink({ token })).toMatchObject({
+      kind: "invitation",
+      email: "new@example.test",
+      standing: "a member of Web",
+    });
 
     const answers = await Promise.all([join(token), join(token)]);
     expect(answers.map(({ status }) => status).sort()).toEqual([201, 410]);

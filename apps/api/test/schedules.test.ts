@@ -129,6 +129,9 @@ test("a timing is put in words, or refused with its cause", async () => {
     inWords: "At 18:00, Monday through Friday",
     nextRuns: Array(5).fill(expect.stringContaining("T09:00:00")),
   });
+  expect(await admin.previewSchedule({ cron: "0 2 * * *", timeZone: "UTC" })).toMatchObject({
+    inWords: "At 02:00, every day",
+  });
   for (const cron of ["* * * *", "* * * * * *", "61 * * * *", "0 0 30 2 *", "2099-01-01T00:00:00", "@reboot"])
     expect(refusal(await api.call("POST schedule-previews", { cron, timeZone: "UTC" })), cron).toEqual([
       422,

@@ -14,7 +14,7 @@ export interface RepoChoice {
   repoId: string | undefined;
 }
 
-class RowError extends Error {}
+class CellError extends Error {}
 
 function quoted(text: string): string {
   return JSON.stringify(text.length > QUOTED_CHARS ? `${text.slice(0, QUOTED_CHARS).toWellFormed()}…` : text);
@@ -29,12 +29,12 @@ function readUsd(cell: string): number {
   const digits = cell.normalize("NFKC").replace(/US\$|USD|[$\s'’]/gi, "");
   if (/^\d([.,]\d+)?e[+-]?\d+$/i.test(digits)) return Number(digits.replace(",", "."));
   if (/^[1-9]\d{0,2}[.,]\d{3}$/.test(digits))
-    throw new RowError(
+    throw new CellError(
       `the budget ${quoted(cell)} could be thousands or a fraction. Write it with two decimals, or none`,
     );
   const [, whole = "", fraction = ""] = /^(\d*|\d{1,3}(?:[.,]\d{3})+)(?:[.,](\d+))?$/.exec(digits) ?? [];
   if (whole + fraction === "")
-    throw new RowError(`the budget ${quoted(cell)} is not an amount of dollars, such as 2.50`);
+    throw new CellError(`the budget ${quoted(cell)} is not an amount of dollars, such as 2.50`);
   return Number(`${whole.replace(/[.,]/g, "")}.${fraction}0`);
 }
 
@@ -44,17 +44,17 @@ function idOf(cell: string): string {
 }
 
 function readIssue(cell: string): number {
-  if (!/^\d+$/.test(idOf(cell))) throw new RowError(`the issue ${quoted(cell)} is not a number, such as 12`);
+  if (!/^\d+$/.test(idOf(cell))) throw new CellError(`the issue ${quoted(cell)} is not a number, such as 12`);
   return Number(idOf(cell));
 }
 
 function readRepo(name: string | undefined, { repos, repoId }: RepoChoice): string {
   if (name === undefined && repoId) return repoId;
   if (name === undefined)
-    throw new RowError("it names no repo. Fill that in, or choose a repo for such rows");
+    throw new CellError("it names no repo. Fill that in, or choose a repo for such rows");
   const [repo, twin] = reposCalled(name, repos);
-  if (!repo) throw new RowError(`the team has no repo called ${quoted(name)}`);
-  if (twin) throw new RowError(`the team has several repos called ${quoted(name)}. Give the URL of one`);
+  if (!repo) throw new CellError(`the team has no repo called ${quoted(name)}`);
+  if (twin) throw new CellError(`the team has several repos called ${quoted(name)}. Give the URL of one`);
   return repo.id;
 }
 
@@ -63,32 +63,39 @@ function readAfter(cell: string, rows: Row[]): number {
     cells.id && idOf(cells.id) === idOf(cell) ? at : [],
   );
   if (index === undefined)
-    throw new RowError(`it comes after ${quoted(cell)}, and no row has that in an "id" column`);
-  if (twin !== undefined) throw new RowError(`it comes after ${quoted(cell)}, and several rows have that id`);
+    throw new CellError(`it comes after ${quoted(cell)}, and no row has that in an "id" column`);
+  if (twin !== undefined)
+    throw new CellError(`it comes after ${quoted(cell)}, and several rows have that id`);
   return index;
 }
 
-function readRow({ cells, stray }: Row, rows: Row[], choice: RepoChoice): BatchTaskRequest {
+/** The row's task, or else each of its faults. */
+function readRow({ cells, stray }: Row, rows: Row[], choice: RepoChoice): BatchTaskRequest | string[] {
   if (stray)
-    throw new RowError(
-      `${quoted(stray)} is under no heading. Put a cell that holds the delimiter in quotation marks`,
-    );
+    return [`${quoted(stray)} is under no heading. Put a cell that holds the delimiter in quotation marks`];
   const [issue, after, maxUsd] = [cells.issue, cells.after, cells.maxUsd].map(given);
   const prompt = [cells.title, cells.prompt].filter(Boolean).join("\n\n") || undefined;
-  if (!prompt && !issue) throw new RowError("it has no prompt");
+  const faults = prompt || issue ? [] : ["it has no prompt"];
+  function cell<Value>(read: () => Value): Value | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof CellError)) throw error;
+      faults.push(error.message);
+      return undefined;
+    }
+  }
   const parsed = BatchTaskRequest.safeParse({
-    repoId: readRepo(given(cells.repo), choice),
+    repoId: cell(() => readRepo(given(cells.repo), choice)),
     prompt,
-    issue: issue && readIssue(issue),
-    after: after && readAfter(after, rows),
+    issue: issue && cell(() => readIssue(issue)),
+    after: after && cell(() => readAfter(after, rows)),
     baseBranch: given(cells.baseBranch),
     model: given(cells.model),
-    maxUsd: maxUsd && readUsd(maxUsd),
+    maxUsd: maxUsd && cell(() => readUsd(maxUsd)),
   });
-  if (parsed.success) return parsed.data;
-  throw new RowError(
-    parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join(", "),
-  );
+  if (faults.length > 0) return faults;
+  return parsed.data ?? parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
 }
 
 export function checkTaskCount(field: string, count: number): void {
@@ -106,13 +113,10 @@ export function readCsv(bytes: Buffer, choice: RepoChoice): BatchPreview {
   checkTaskCount("csv", rows.length);
   const errors: FieldError[] = [];
   const tasks = rows.flatMap((row) => {
-    try {
-      return readRow(row, rows, choice);
-    } catch (error) {
-      if (!(error instanceof RowError)) throw error;
-      errors.push({ field: "csv", message: `row ${row.number}: ${error.message}` });
-      return [];
-    }
+    const read = readRow(row, rows, choice);
+    if (!Array.isArray(read)) return read;
+    errors.push(...read.map((fault) => ({ field: "csv", message: `row ${row.number}: ${fault}` })));
+    return [];
   });
   if (errors.length > 0) throw invalidFields(422, errors);
   const circle = findCycle(tasks).map((index) => rows[index]?.number);

@@ -54,6 +54,11 @@ export function readList(list: string, { repos, repoId: fallback }: RepoChoice):
         "list",
         `line ${line}: it names no repo. Begin it with a repo's name and a colon`,
       );
+    // It may as well be a label such as "Fix:", so it is not refused.
+    if (!named && /^\S+$/.test(name)) {
+      const chosen = repos.find(({ id }) => id === repoId)?.name;
+      preview.notes.push(`Line ${line} goes to ${chosen}: the team has no repo called "${name}".`);
+    }
     preview.tasks.push({ repoId, prompt: named ? rest : words });
   }
   return preview;

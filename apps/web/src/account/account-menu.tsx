@@ -53,9 +53,9 @@ export function AccountMenu(): ReactNode {
         }
         actions={[
           ...themes,
-          { label: "Tokens", icon: Braces, run: () => router.push("/tokens") },
+          { label: "Tokens", icon: Braces, startsGroup: true, run: () => router.push("/tokens") },
           { label: "Change password", icon: KeyRound, run: () => setChanging(true) },
-          { label: "Sign out", icon: LogOut, run: signOut },
+          { label: "Sign out", icon: LogOut, startsGroup: true, run: signOut },
         ]}
       />
       {changing && <PasswordDialog onClose={() => setChanging(false)} />}

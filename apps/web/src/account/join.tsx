@@ -52,7 +52,9 @@ function PasswordForm({
 function wordsFor(purpose: LinkPurpose | undefined): { title: string; lead: string } {
   if (purpose?.kind === "reset")
     return { title: "Choose a new password", lead: "You will be signed out everywhere else." };
-  const lead = purpose ? `${purpose.invitedBy} has invited you.` : "Checking your link.";
+  const lead = purpose
+    ? `${purpose.invitedBy} has invited you. You will be ${purpose.standing}.`
+    : "Checking your link.";
   return { title: "Join Nightjar", lead };
 }
 

@@ -55,7 +55,7 @@ function AuditLog(): ReactNode {
     </a>
   ));
   return (
-    <Page title="Audit" lead={LEAD} actions={<div className="flex gap-2 max-sm:flex-col">{exports}</div>}>
+    <Page title="Audit" lead={LEAD} actions={<div className="flex gap-2">{exports}</div>}>
       <FilterBar
         first={<SearchField label="Search the audit log" value={q} onChange={(text) => set({ q: text })} />}
         values={folded}

@@ -8,13 +8,9 @@ import { TaskLink } from "../tasks/task-link.tsx";
 import { Button } from "../ui/button.tsx";
 import { Nothing } from "../ui/states.tsx";
 import { useBatchChange } from "./queries.ts";
+import { STOP_WORDS } from "./resume.tsx";
 
-/** The notice above the list says the rest, once. */
-const STOP_WORDS: Record<string, string> = {
-  batchBudget: "Stopped by the budget",
-  batchDeadline: "Stopped by the deadline",
-};
-
+/** Of a stop, the notice above the list says the rest, once. */
 function reasonInRow({ status, reason }: Task): string | null {
   if (!reason || status === "cancelled") return null;
   return STOP_WORDS[reason.code] ?? splitGitText(reason.message).advice;

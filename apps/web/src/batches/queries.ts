@@ -2,13 +2,20 @@ import type { BatchDetail, Page } from "@nightjar/protocol";
 import {
   type UseInfiniteQueryResult,
   type UseMutationResult,
+  type UseQueryResult,
   useInfiniteQuery,
   useMutation,
+  useQuery,
   useQueryClient,
 } from "@tanstack/react-query";
+import { api } from "../lib/api.ts";
 
 /** Under `tasks`, so that `useLiveTasks` has them read again. */
 export const BATCHES_KEY = ["tasks", "batches"];
+
+export function useBatch(id: string): UseQueryResult<BatchDetail> {
+  return useQuery({ queryKey: [...BATCHES_KEY, id], queryFn: () => api.batches.getBatch(id) });
+}
 
 /** A request that answers with the batch as it has become. */
 export function useBatchChange<Input = void>(

@@ -1,5 +1,4 @@
 import type { Batch } from "@nightjar/protocol";
-import { useQuery } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
@@ -8,7 +7,12 @@ import { formatMoment, formatUsd, plural } from "../lib/format.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { BATCHES_KEY, useBatchChange } from "./queries.ts";
+import { useBatch, useBatchChange } from "./queries.ts";
+
+export const STOP_WORDS: Record<string, string> = {
+  batchBudget: "Stopped by the budget",
+  batchDeadline: "Stopped by the deadline",
+};
 
 function proposalInWords({ maxUsd, deadline }: NonNullable<Batch["proposal"]>): string {
   const changes = [
@@ -27,10 +31,7 @@ interface ResumeProps {
 
 /** It sends the values that were proposed, so that what a person saw is what they get. */
 export function ResumeButton({ batchId, variant = "primary", otherwise }: ResumeProps): ReactNode {
-  const proposal = useQuery({
-    queryKey: [...BATCHES_KEY, batchId],
-    queryFn: () => api.batches.getBatch(batchId),
-  }).data?.proposal;
+  const proposal = useBatch(batchId).data?.proposal;
   const resume = useBatchChange(() => api.batches.resumeBatch(batchId, proposal ?? {}));
   if (!proposal) return otherwise;
   const { maxUsd, deadline } = proposal;
@@ -48,15 +49,17 @@ export function ResumeButton({ batchId, variant = "primary", otherwise }: Resume
 }
 
 export function StoppedNotice({ batch }: { batch: Batch }): ReactNode {
-  const { stoppedBy, proposal, counts } = batch;
+  const { stoppedBy, proposal, counts, spentUsd, maxUsd } = batch;
   const canWrite = useCanWrite(batch.teamId);
   if (!stoppedBy || !proposal) return null;
+  const overUsd = spentUsd - (maxUsd ?? spentUsd);
   return (
     <Notice
       tone="warn"
       title={stoppedBy.code === "batchBudget" ? "The budget is spent" : "The deadline has passed"}
       actions={canWrite && <ResumeButton batchId={batch.id} />}
     >
+      {overUsd >= 0.01 && `It is ${formatUsd(overUsd)} over: a model call that has begun runs to its end. `}
       {plural(counts.held, "task")} to go, with all work so far kept. {proposalInWords(proposal)}
     </Notice>
   );

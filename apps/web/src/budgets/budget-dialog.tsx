@@ -1,22 +1,18 @@
 import { type Budget, type BudgetPeriod, budgetName, DEFAULT_WARN_AT_PERCENT } from "@nightjar/protocol";
-import { allItems } from "@nightjar/sdk";
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useId } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
-import { useMe } from "../lib/queries.ts";
+import { useOwnTeams, usePeople } from "../people/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Input, Select } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
 
 function HolderFields(): ReactNode {
-  const teams = useMe().data?.teams ?? [];
-  const people = useQuery({
-    queryKey: ["budgets", "people"],
-    queryFn: () => allItems((after) => api.people.listPeople({ after })),
-  });
+  const teams = useOwnTeams();
+  const people = usePeople();
   return (
     <FieldRow>
       <Select

@@ -7,6 +7,12 @@ import { Exact } from "../text/exact.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 
 const names = new Intl.ListFormat("en");
+const NAMED = 3;
+
+function inBrief(words: string[]): string {
+  const all = unique(words);
+  return names.format(all.length > NAMED ? [...all.slice(0, NAMED), `${all.length - NAMED} more`] : all);
+}
 
 function TaskLink({ entry: { approval, repoName, requestedBy } }: { entry: InboxEntry }): ReactNode {
   return (
@@ -60,7 +66,11 @@ export function Askers({ entries, leftOut, onToggle }: AskersProps): ReactNode {
         {plural(entries.length, "task")}
       </span>{" "}
       <span className="text-muted text-xs">
-        in {names.format(unique(entries.map(({ repoName }) => repoName)))}
+        in {names.format(unique(entries.map(({ repoName }) => repoName)))}, for{" "}
+        {inBrief(entries.map(({ requestedBy }) => requestedBy.name))}
+      </span>
+      <span className="line-clamp-2 text-muted text-xs in-open:hidden">
+        {inBrief(entries.map(({ approval }) => `“${approval.taskTitle}”`))}
       </span>
     </span>
   );

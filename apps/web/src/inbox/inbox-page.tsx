@@ -1,14 +1,16 @@
 "use client";
 
-import type { DecisionResult, Inbox } from "@nightjar/protocol";
+import type { DecisionResult, Inbox, Task } from "@nightjar/protocol";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Inbox as InboxIcon } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { sumBy } from "remeda";
 import { toast } from "sonner";
+import { oneOfEachBatch, StoppedBatchRow } from "../batches/stopped-batches.tsx";
 import { api } from "../lib/api.ts";
 import { plural } from "../lib/format.ts";
 import { useCanWrite } from "../lib/queries.ts";
+import { useUrgentTasks } from "../tasks/urgent-tasks.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
@@ -45,6 +47,19 @@ function Groups({ inbox: { items, pending }, onResults }: GroupsProps): ReactNod
   );
 }
 
+function StoppedBatches({ tasks }: { tasks: Task[] }): ReactNode {
+  return (
+    <section aria-label="Stopped batches">
+      <h2 className="mb-2 font-semibold text-base">Stopped batches</h2>
+      <ul className="card divide-y">
+        {tasks.map((task) => (
+          <StoppedBatchRow key={task.batchId} task={task} />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
 export function InboxPage(): ReactNode {
   const queryClient = useQueryClient();
   const [partial, setPartial] = useState<Outcome>();
@@ -55,6 +70,7 @@ export function InboxPage(): ReactNode {
     // An earlier visit's cards would give way to others under the finger.
     gcTime: 0,
   });
+  const stopped = oneOfEachBatch(useUrgentTasks({ refetchInterval: INBOX_POLL_MS }));
 
   async function onResults(results: DecisionResult[]): Promise<void> {
     const outcome = outcomeOf(results);
@@ -86,6 +102,7 @@ export function InboxPage(): ReactNode {
           )
         }
       </Loaded>
+      {query.data && stopped.length > 0 && <StoppedBatches tasks={stopped} />}
       {partial && (
         <div className="sticky bottom-3 rounded-xl shadow-lg">
           <Notice

@@ -1,11 +1,12 @@
 import { type ReactNode, type RefObject, useEffect } from "react";
+import { toast } from "sonner";
 
 const CARD = "[data-inbox-card]";
 const TAKES_LETTERS =
   "textarea, select, input:not([type=checkbox], [type=radio]), [role=menu], [role=dialog]";
 const STEPS: Record<string, number> = { j: 1, k: -1 };
 const DECISIONS: Record<string, string> = { a: "allow", d: "deny" };
-const LEGEND = { j: "next", k: "previous", a: "allow", d: "deny", Esc: "leave a field" };
+const LEGEND = { j: "next", k: "previous", a: "allow", d: "refuse", Esc: "leave a field" };
 
 export function focusCard(card: Element | null | undefined): void {
   if (!(card instanceof HTMLElement)) return;
@@ -27,7 +28,10 @@ export function useInboxKeys(list: RefObject<HTMLElement | null>): void {
         const cards = [...(list.current?.querySelectorAll(CARD) ?? [])];
         focusCard(cards[card ? cards.indexOf(card) + step : 0]);
       } else if (DECISIONS[key] && !event.repeat) {
-        card?.querySelector<HTMLElement>(`button[name=decision][value=${DECISIONS[key]}]`)?.click();
+        const button = `button[name=decision][value=${DECISIONS[key]}]`;
+        if (card) card.querySelector<HTMLElement>(button)?.click();
+        else if (list.current?.querySelector(button))
+          toast("Press j to choose a card first.", { id: "no-card" });
       }
     }
     document.addEventListener("keydown", onKeyDown);

@@ -7,6 +7,7 @@ import { inWords, type Measure } from "./measures.ts";
 
 const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--color-muted)", fontSize: 11 } };
 const CURSOR = { stroke: "var(--color-edge)" };
+const CROWDED_POINTS = 45;
 const PERIOD_WORDS = { day: "Day", week: "Week from", month: "Month" };
 
 /** One line, or one layer of the bars. */
@@ -61,7 +62,10 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
     ),
   }));
   const keyed = traces.map((trace, place) => ({ ...trace, dataKey: `trace${place}` }));
-  const { format, isShare } = (traces[0] as Trace).measure;
+  const { format, isShare, isCount } = (traces[0] as Trace).measure;
+  const isEmpty = traces.every(({ measure, points }) =>
+    points.every((figures) => measure.of(figures) === null),
+  );
   const tip = ({ label }: { label?: string | number }): ReactNode =>
     label !== undefined && (
       <div role="status" className="card max-w-64 space-y-1 p-2.5 text-xs shadow-lg">
@@ -77,12 +81,22 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
         ))}
       </div>
     );
+  const heading = (
+    <div>
+      <h2 className="font-semibold">{title}</h2>
+      <p className="text-muted text-xs">{lead}</p>
+    </div>
+  );
+  if (isEmpty)
+    return (
+      <section aria-label={title} className="card flex min-w-0 flex-col p-4">
+        {heading}
+        <p className="m-auto py-10 text-muted">Nothing to measure in this period.</p>
+      </section>
+    );
   return (
     <section aria-label={title} className="card min-w-0 space-y-3 p-4">
-      <div>
-        <h2 className="font-semibold">{title}</h2>
-        <p className="text-muted text-xs">{lead}</p>
-      </div>
+      {heading}
       <ComposedChart
         responsive
         data={data}
@@ -95,6 +109,7 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
         <YAxis
           {...AXIS}
           width={56}
+          allowDecimals={!isCount}
           domain={isShare ? [0, 1] : [0, "auto"]}
           tickFormatter={(value) => format(value).replace(".00", "").replace(" ", "\u00A0")}
         />
@@ -117,7 +132,7 @@ export function Chart({ title, lead, traces, stacked, periods, interval }: Chart
               strokeWidth={1.75}
               strokeDasharray={dash}
               connectNulls
-              dot={{ r: 2, fill: colour, strokeWidth: 0 }}
+              dot={{ r: periods.length > CROWDED_POINTS ? 2 : 3.5, fill: colour, strokeWidth: 0 }}
               isAnimationActive={false}
             />
           ),

@@ -130,7 +130,7 @@ export function InsightsPage(): ReactNode {
       </Select>
       <Select
         name="interval"
-        label="A point each"
+        label="Interval"
         value={(!charts.isPlaceholderData && charts.data?.interval) || interval}
         onChange={({ target }) => setView({ interval: Interval.parse(target.value) })}
       >

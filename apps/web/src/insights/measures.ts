@@ -13,6 +13,7 @@ export interface Measure {
   /** How many tasks or pull requests a rate or a mean rests on. */
   base?(figures: Figures): number;
   isShare?: boolean;
+  isCount?: boolean;
 }
 
 function ratio(
@@ -23,7 +24,7 @@ function ratio(
 }
 
 export const MEASURES = {
-  tasks: { title: "Tasks", of: ({ tasks }) => tasks, format: decimal.format },
+  tasks: { title: "Tasks", of: ({ tasks }) => tasks, format: decimal.format, isCount: true },
   spend: { title: "Spend", of: ({ usd }) => usd, format: formatUsd },
   verified: {
     title: "Verified",

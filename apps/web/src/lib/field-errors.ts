@@ -38,7 +38,7 @@ export function errorOfFields(error: Error | null, names: string[]): string | un
 /** The service's messages either are sentences, or go on from the field's name. */
 function inWords({ field, message }: FieldError): string {
   const name = field.split(".").findLast((part) => !/^\d+$/.test(part)) ?? field;
-  const subject = `The ${name.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase()} `;
+  const subject = `The ${name === "cron" ? "cron expression" : name.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase()} `;
   return `${/^[a-z]/.test(message) ? subject : ""}${message.replace(/\.$/, "")}.`;
 }
 

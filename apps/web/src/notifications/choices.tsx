@@ -5,6 +5,7 @@ import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useCanWrite, useMe } from "../lib/queries.ts";
+import { useOwnTeams } from "../people/queries.ts";
 import { ownZone, ZoneField } from "../report/zone-field.tsx";
 import { Button } from "../ui/button.tsx";
 import { Choice, Input, Radios } from "../ui/fields.tsx";
@@ -67,7 +68,8 @@ function KindTable({
 }
 
 export function Choices({ choices, hasMailServer }: MyNotifications): ReactNode {
-  const { teams = [], email } = useMe().data ?? {};
+  const email = useMe().data?.email;
+  const teams = useOwnTeams();
   const kinds = useCanWrite() ? NotificationKind.options : VIEWERS_KINDS;
   const [tasks, setTasks] = useState(choices.tasks);
   const [isQuiet, setQuiet] = useState(choices.quietHours !== null);

@@ -5,7 +5,7 @@ import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { plural } from "../lib/format.ts";
-import { useMe } from "../lib/queries.ts";
+import { useOwnTeams } from "../people/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Copyable } from "../ui/copyable.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";
@@ -153,7 +153,7 @@ function WebhookForm({ teamId, webhook }: { teamId: string; webhook: TeamWebhook
 }
 
 export function TeamWebhooks(): ReactNode {
-  const teams = useMe().data?.teams ?? [];
+  const teams = useOwnTeams();
   const [teamId = teams[0]?.id ?? "", setTeamId] = useState<string>();
   const webhook = useQuery({
     queryKey: ["webhook", teamId],

@@ -20,7 +20,7 @@ export function PeoplePage(): ReactNode {
     );
   }
   const invite = (
-    <Button variant="primary" icon={UserPlus} onClick={() => setInviting(true)}>
+    <Button icon={UserPlus} onClick={() => setInviting(true)}>
       Invite
     </Button>
   );

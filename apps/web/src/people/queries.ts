@@ -1,4 +1,4 @@
-import type { Invitation, Membership, Person, Team } from "@nightjar/protocol";
+import type { Invitation, Me, Membership, Person, Team } from "@nightjar/protocol";
 import { allItems } from "@nightjar/sdk";
 import { type UseQueryResult, useQuery, useQueryClient } from "@tanstack/react-query";
 import { api } from "../lib/api.ts";
@@ -20,6 +20,10 @@ export function useTeams(): UseQueryResult<Team[]> {
     queryKey: ["people", "teams"],
     queryFn: () => allItems((after) => api.people.listTeams({ after })).then(byName),
   });
+}
+
+export function useOwnTeams(): Me["teams"] {
+  return byName(useMe().data?.teams ?? []);
 }
 
 export function useInvitations(): UseQueryResult<Invitation[]> {

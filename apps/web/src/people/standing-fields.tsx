@@ -1,13 +1,13 @@
 import { TeamRole } from "@nightjar/protocol";
 import { type ReactNode, useState } from "react";
 import type { FormValues } from "../lib/form-values.ts";
-import { useMe } from "../lib/queries.ts";
 import { Choice, Select } from "../ui/fields.tsx";
 import { FieldRow } from "../ui/form.tsx";
 import type { Standing } from "./queries.ts";
+import { useOwnTeams } from "./queries.ts";
 
 export function useStandingReader(): (values: FormValues) => Standing {
-  const teams = useMe().data?.teams ?? [];
+  const teams = useOwnTeams();
   return (values) => ({
     isAdmin: values.checked("isAdmin"),
     teams: teams.flatMap(({ id }) => {
@@ -19,7 +19,7 @@ export function useStandingReader(): (values: FormValues) => Standing {
 
 /** Someone new starts as a member, where there is only one team to choose. */
 export function StandingFields({ saved }: { saved?: Standing }): ReactNode {
-  const teams = useMe().data?.teams ?? [];
+  const teams = useOwnTeams();
   const [isAdmin, setIsAdmin] = useState(saved?.isAdmin ?? false);
   const unset = !saved && teams.length === 1 ? "member" : "";
   return (

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { FormValues } from "../lib/form-values.ts";
-import { useMe } from "../lib/queries.ts";
 import { Choice, Radios } from "../ui/fields.tsx";
+import { useOwnTeams } from "./queries.ts";
 
 const REACHES = {
   all: { label: "All teams", hint: "Later ones too" },
@@ -14,7 +14,7 @@ export function readTeamIds(values: FormValues): string[] | null {
 }
 
 export function TeamChoice({ saved = null }: { saved?: string[] | null }): ReactNode {
-  const teams = useMe().data?.teams ?? [];
+  const teams = useOwnTeams();
   const [reach, setReach] = useState<keyof typeof REACHES>(saved ? "some" : "all");
   return (
     <>

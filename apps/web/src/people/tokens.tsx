@@ -85,7 +85,8 @@ function NewTokenDialog({ kind, onClose }: { kind: Kind; onClose(): void }): Rea
       }}
       show={({ secret }) => (
         <ShownOnce what="token" text={secret} onClose={onClose}>
-          Send it in the header <code>Authorization: Bearer</code>.
+          To try it, put it in place of <code>$TOKEN</code>:
+          <code className="mt-1 block text-xs">{`curl ${location.origin}/api/v1/tasks -H "Authorization: Bearer $TOKEN"`}</code>
         </ShownOnce>
       )}
       onClose={onClose}

@@ -1,22 +1,31 @@
-import { REPORT_SECTIONS, type Report, SECTION_WORDS } from "@nightjar/protocol";
+import { REPORT_SECTIONS, type Report, SECTION_WORDS, stopsIn } from "@nightjar/protocol";
 import { clsx } from "clsx";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { sumBy } from "remeda";
 import { formatUsd, plural } from "../lib/format.ts";
 import { SECTION_LOOKS } from "./looks.ts";
+import { leftOutOf } from "./trial-merges.tsx";
 
 /** These two have a tile only while they hold something. */
 const OCCASIONAL = ["running", "settled"];
 
-function headlineOf({ totals, merges }: Report): string[] {
+function headlineOf(report: Report): string[] {
+  const { totals, merges, entries } = report;
   const { ready, review, blocked, failed, running, notStarted } = totals.sections;
   const conflicts = sumBy(merges, ({ result }) => result?.conflictCount ?? 0);
+  const leftOut = new Set(
+    merges.flatMap(({ result }) => (result ? leftOutOf(result) : [])).map(({ taskId }) => taskId),
+  );
+  const clashing = entries.filter(({ section, task }) => section === "ready" && leftOut.has(task.id)).length;
+  const clean = ready - clashing;
   const needy = review + blocked + failed;
   const sentences = [
-    ready > 0 && `${ready} ready to merge.`,
+    clean > 0 && `${clean} ready to merge.`,
+    clashing > 0 && `${clashing} ${clean > 0 ? "more" : "ready, but"} in conflict.`,
     needy > 0 && `${needy} ${needy === 1 ? "needs" : "need"} a look.`,
-    conflicts > 0 && `${plural(conflicts, "conflict")}.`,
+    conflicts > 0 && clashing === 0 && `${plural(conflicts, "conflict")}.`,
+    ...stopsIn(report).map(({ by, tasks }) => `The ${by} stopped ${tasks}.`),
   ].filter((sentence) => sentence !== false);
   if (sentences.length > 0) return sentences;
   return [running + notStarted > 0 ? "Nothing for you yet." : "Nothing is left to do."];

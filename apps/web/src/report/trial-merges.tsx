@@ -55,7 +55,7 @@ export function orderOf({ branches }: TrialResult): TriedBranch[] {
   return branches.filter(({ outcome }) => outcome === "clean");
 }
 
-function leftOutOf({ branches }: TrialResult): TriedBranch[] {
+export function leftOutOf({ branches }: TrialResult): TriedBranch[] {
   return branches.filter(({ outcome }) => outcome in LEFT_OUT_WORDS);
 }
 
@@ -92,8 +92,14 @@ function Findings({ result, titles }: { result: TrialResult; titles: Titles }): 
         <ul aria-label="Left out of the order" className="mt-2 space-y-1.5 text-muted empty:hidden">
           {leftOut.map(({ taskId, outcome, files }) => (
             <li key={taskId}>
-              Left out: <TaskLink id={taskId} titles={titles} /> {LEFT_OUT_WORDS[outcome]}
-              <Files files={files} />
+              Left out: <TaskLink id={taskId} titles={titles} />
+              {!conflicts.some(({ taskIds }) => taskIds.includes(taskId)) && (
+                <>
+                  {" "}
+                  {LEFT_OUT_WORDS[outcome]}
+                  <Files files={files} />
+                </>
+              )}
             </li>
           ))}
         </ul>
@@ -104,9 +110,9 @@ function Findings({ result, titles }: { result: TrialResult; titles: Titles }): 
 
 function outcomeInWords(result: TrialResult): string {
   const [clean, leftOut] = [orderOf(result).length, leftOutOf(result).length];
-  if (clean + leftOut > 1)
-    return `${leftOut > 0 ? `${clean} of ${clean + leftOut}` : `All ${clean}`} branches merge cleanly, one after another.`;
-  return leftOut > 0 ? "Its branch does not merge." : "Nothing is in the way.";
+  if (clean + leftOut < 2) return leftOut > 0 ? "Its branch does not merge." : "Nothing is in the way.";
+  if (leftOut === 0) return `${clean === 2 ? "Both" : `All ${clean}`} branches merge cleanly.`;
+  return `${clean > 0 ? `Only ${clean}` : "None"} of the ${clean + leftOut} branches can be merged.`;
 }
 
 function TrialRow({ merge, titles }: { merge: TrialMerge; titles: Titles }): ReactNode {

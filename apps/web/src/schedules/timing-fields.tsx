@@ -18,9 +18,8 @@ const PRESETS = {
 export function formatRun(time: string, timeZone: string): string {
   const isThisYear = new Date(time).getFullYear() === new Date().getFullYear();
   return new Date(time).toLocaleString(undefined, {
-    ...{ timeZone, weekday: "short", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" },
+    ...{ timeZone, weekday: "short", month: "short", day: "numeric", hour: "numeric", minute: "2-digit" },
     year: isThisYear ? undefined : "numeric",
-    hourCycle: "h23",
   });
 }
 
@@ -55,6 +54,13 @@ export function TimingFields({ saved }: { saved?: Schedule }): ReactNode {
   );
   return (
     <>
+      <fieldset aria-label="Common timings" className="flex flex-wrap gap-2">
+        {Object.entries(PRESETS).map(([label, preset]) => (
+          <Button key={label} onClick={() => setCron(preset)}>
+            {label}
+          </Button>
+        ))}
+      </fieldset>
       <FieldRow>
         <Input
           name="cron"
@@ -80,13 +86,6 @@ export function TimingFields({ saved }: { saved?: Schedule }): ReactNode {
           <option key={zone} value={zone} />
         ))}
       </datalist>
-      <div className="flex flex-wrap gap-2">
-        {Object.entries(PRESETS).map(([label, preset]) => (
-          <Button key={label} onClick={() => setCron(preset)}>
-            {label}
-          </Button>
-        ))}
-      </div>
       <NextRuns cron={useDeferredValue(cron)} timeZone={useDeferredValue(timeZone).trim()} />
     </>
   );

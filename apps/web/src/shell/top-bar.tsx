@@ -24,8 +24,13 @@ function SectionMenu({ sections, trigger }: { sections: SiteSection[]; trigger: 
   const router = useRouter();
   const isAdmin = useIsAdmin();
   const actions = sections.map(
-    ({ label, icon, href, adminOnly }) =>
-      (isAdmin || !adminOnly) && { label, icon, run: () => router.push(href) },
+    ({ label, icon, href, adminOnly }, index) =>
+      (isAdmin || !adminOnly) && {
+        label,
+        icon,
+        startsGroup: index > 0 && href === SETTINGS[0]?.href,
+        run: () => router.push(href),
+      },
   );
   return <Menu trigger={trigger} actions={actions} />;
 }

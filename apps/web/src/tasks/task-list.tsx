@@ -1,7 +1,7 @@
 "use client";
 
-import { INPUT_LIMITS, TaskStatus, VERDICT_WORDS, Verdict } from "@nightjar/protocol";
-import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { TaskStatus, VERDICT_WORDS, Verdict } from "@nightjar/protocol";
+import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { ListFilter, MoonStar, SearchX } from "lucide-react";
 import Link from "next/link";
@@ -27,6 +27,7 @@ import { ConnectionBadge } from "./connection-badge.tsx";
 import { useLiveTasks } from "./live-tasks.ts";
 import { STATUS_LOOKS } from "./status.tsx";
 import { TaskRows, UrgentRows } from "./task-rows.tsx";
+import { useUrgentTasks } from "./urgent-tasks.ts";
 
 const PAGE_ITEMS = 30;
 const STATUSES = Object.keys(STATUS_LOOKS) as TaskStatus[];
@@ -102,13 +103,7 @@ export function TaskList(): ReactNode {
     select: ({ pages }) => pages.flatMap((page) => page.items),
     placeholderData: keepPreviousData,
   });
-  // Asked for apart, so that an old task which needs a person is not lost on a later page.
-  const waiting = useQuery({
-    queryKey: ["tasks", "waiting"],
-    queryFn: () => api.listTasks({ waitingFor: "person", limit: INPUT_LIMITS.pageItems }),
-    enabled: !isNarrowed,
-  });
-  const urgent = isNarrowed ? [] : (waiting.data?.items ?? []);
+  const urgent = useUrgentTasks({ enabled: !isNarrowed });
   return (
     <Page title="Tasks" actions={<ConnectionBadge state={connection} />}>
       <BudgetWarnings />

@@ -16,8 +16,12 @@ import { Notice } from "./notice.tsx";
 
 const FormError = createContext<Error | null>(null);
 
+/** A message that goes on from the field's name gets a subject. */
 export function useFieldError(names: string[]): string | undefined {
-  return errorOfFields(use(FormError), names);
+  return errorOfFields(use(FormError), names)?.replace(
+    /^(?=(is|has|must|cannot|belongs|names|holds) )/,
+    "This ",
+  );
 }
 
 function selectLine(field: HTMLInputElement, line: number): void {

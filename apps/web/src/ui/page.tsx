@@ -24,12 +24,12 @@ export function Page({ title, lead, actions, narrow, wide, children }: PageProps
           narrow ? "max-w-3xl" : wide ? "max-w-[96rem]" : "max-w-5xl",
         )}
       >
-        <div className="flex items-start justify-between gap-4">
-          <div className="wrap-anywhere min-w-0">
-            <h1 className="font-semibold text-xl tracking-tight">{title}</h1>
-            {lead && <p className="mt-1 text-muted">{lead}</p>}
-          </div>
-          {actions}
+        <div className="grid grid-cols-[minmax(0,1fr)_auto] items-start">
+          <h1 className="wrap-anywhere font-semibold text-xl tracking-tight max-sm:text-balance max-sm:self-center">
+            {title}
+          </h1>
+          {lead && <p className="wrap-anywhere col-start-1 mt-1 text-muted max-sm:col-end-3">{lead}</p>}
+          <div className="col-start-2 row-start-1 ml-4 flex empty:hidden sm:row-end-3">{actions}</div>
         </div>
         {children}
       </div>

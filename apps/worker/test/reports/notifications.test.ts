@@ -78,9 +78,23 @@ describe("email", () => {
       await flush();
     }
     expect(subjectsFor(member)).toEqual(["Approval needed by 3 tasks", "Batch report: Tonight"]);
-    expect(mailbox.mails[0]?.text).toContain(`It asks to reach packages.example.test:443\n${ORIGIN}/inbox`);
+    expect(mailbox.mails[0]?.text).toContain(
+      `"Ask 01" in shop, and "Ask 02" in shop are waiting. Each asks to reach packages.example.test:443\n${ORIGIN}/inbox`,
+    );
     expect(mailbox.mails[1]?.text).toContain(
       `Answered: 6\nBlocked on you: 6\nCost: $1.50\n${ORIGIN}/report?batch=${batchId}`,
+    );
+  });
+
+  test("a batch's report says first that its budget stopped it", async () => {
+    team.author = await team.addPerson("member");
+    const id = await team.openBatch("Tonight");
+    await team.run("Cut", stopped("waiting", { code: "batchBudget", message: "Spent." }));
+    await db.batch.update({ where: { id }, data: { endedAt: new Date() } });
+    await store.reportAnnouncer.announceDue();
+    await flush();
+    expect(mailbox.mails.find(({ text }) => text.includes(id))?.text).toContain(
+      "The budget stopped 1 task. Resume the batch to go on.\nNot started: 1\n",
     );
   });
 

@@ -20,7 +20,7 @@ export type PreviewBatchRequest = z.infer<typeof PreviewBatchRequest>;
 export const BatchPreview = z.object({
   /** As `createBatch` takes them. */
   tasks: z.array(z.object(batchTaskFields)),
-  /** What was left out. */
+  /** What was left out, or may have been misread. */
   notes: z.array(z.string()),
 });
 export type BatchPreview = z.infer<typeof BatchPreview>;

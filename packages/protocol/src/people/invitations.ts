@@ -41,7 +41,13 @@ export type LinkRequest = z.infer<typeof LinkRequest>;
 
 /** What the holder of a one-time link is told before they use it. */
 export const LinkPurpose = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("invitation"), email: z.string(), invitedBy: z.string() }),
+  z.object({
+    kind: z.literal("invitation"),
+    email: z.string(),
+    invitedBy: z.string(),
+    /** Such as "a member of Shop". */
+    standing: z.string(),
+  }),
   z.object({ kind: z.literal("reset"), email: z.string() }),
 ]);
 export type LinkPurpose = z.infer<typeof LinkPurpose>;

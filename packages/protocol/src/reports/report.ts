@@ -97,3 +97,13 @@ export const Report = z.object({
   merges: z.array(TrialMerge),
 });
 export type Report = z.infer<typeof Report>;
+
+/** How many tasks wait for their batch to be resumed, by what stopped them. */
+export function stopsIn({ entries }: Report): { by: "budget" | "deadline"; tasks: number }[] {
+  const count = (code: string): number =>
+    entries.filter(({ action, task }) => action === "resumeBatch" && task.reason?.code === code).length;
+  return [
+    { by: "budget" as const, tasks: count("batchBudget") },
+    { by: "deadline" as const, tasks: count("batchDeadline") },
+  ].filter(({ tasks }) => tasks > 0);
+}

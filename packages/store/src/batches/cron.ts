@@ -18,11 +18,13 @@ export function runAfter(timing: Timing, time: Date): Date | null {
 }
 
 export function describeTiming(timing: Timing, now: Date): SchedulePreview {
+  const words = cronstrue.toString(timing.cron, {
+    use24HourTimeFormat: true,
+    throwExceptionOnParseError: false,
+  });
   return {
-    inWords: cronstrue.toString(timing.cron, {
-      use24HourTimeFormat: true,
-      throwExceptionOnParseError: false,
-    }),
+    // Its `verbose` option would also say "Every minute, every hour, every day".
+    inWords: /^At (\d\d:\d\d|,| |and)+$/.test(words) ? `${words}, every day` : words,
     nextRuns: cronOf(timing)
       .nextRuns(RUNS_SHOWN, now)
       .map((run) => run.toISOString()),

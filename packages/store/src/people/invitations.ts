@@ -15,6 +15,7 @@ import { passwordAccount } from "../accounts.ts";
 import { type Database, readPage, type Transaction } from "../database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "../errors.ts";
 import { queueLetter } from "../reports/letters.ts";
+import { momentInWords } from "../reports/wording.ts";
 import type { Secrets } from "../secrets.ts";
 import { hashOf, inDays, newSecret } from "./bearer-secrets.ts";
 import { holdAdminship } from "./people.ts";
@@ -30,6 +31,18 @@ function toInvitation(row: InvitationRow): Invitation {
     createdAt: row.createdAt.toISOString(),
     expiresAt: row.expiresAt.toISOString(),
   };
+}
+
+async function standingInWords(db: Transaction, row: InvitationRow): Promise<string> {
+  const { isAdmin, teams } = toInvitation(row);
+  if (isAdmin) return "an admin";
+  const roles = new Map(teams.map(({ teamId, role }) => [teamId, role]));
+  const standing = await db.team.findMany({
+    where: { id: { in: [...roles.keys()] } },
+    orderBy: { name: "asc" },
+  });
+  const places = standing.map(({ id, name }) => `a ${roles.get(id)} of ${name}`);
+  return new Intl.ListFormat("en").format(places) || "in no team yet";
 }
 
 /** Uses up an open invitation, and makes its account with no way to sign in yet. Of two at once, one gets null. */
@@ -94,7 +107,7 @@ export class Invitations {
       const emailed = await queueLetter(tx, this.#secrets, {
         to: email,
         subject: "You are invited to Nightjar",
-        text: `${invitedBy.name} has invited you to Nightjar, which runs coding agents in the background.\n\nJoin here:\n${link}\n\nThe link works once, until ${row.expiresAt.toUTCString()}.`,
+        text: `${invitedBy.name} has invited you to Nightjar, which runs coding agents in the background. You will be ${await standingInWords(tx, row)}.\n\nJoin here:\n${link}\n\nThe link works once, until ${momentInWords(row.expiresAt)}.`,
       });
       return { ...toInvitation(row), link, emailed };
     });
@@ -108,7 +121,9 @@ export class Invitations {
   async purposeOf(secret: string): Promise<LinkPurpose | null> {
     const where = { secretHash: hashOf(secret), expiresAt: { gt: new Date() } };
     const row = await this.#db.invitation.findUnique({ where });
-    return row && { kind: "invitation", email: row.email, invitedBy: (row.invitedBy as Actor).name };
+    if (!row) return null;
+    const standing = await standingInWords(this.#db, row);
+    return { kind: "invitation", email: row.email, invitedBy: (row.invitedBy as Actor).name, standing };
   }
 
   /** Null if the link is not open. */

@@ -3,6 +3,7 @@ import { setPassword } from "../accounts.ts";
 import type { Database } from "../database.ts";
 import { NotFoundError } from "../errors.ts";
 import { queueLetter } from "../reports/letters.ts";
+import { momentInWords } from "../reports/wording.ts";
 import type { Secrets } from "../secrets.ts";
 import { hashOf, inDays, newSecret } from "./bearer-secrets.ts";
 import type { Joined } from "./invitations.ts";
@@ -36,7 +37,7 @@ export class PasswordResets {
       const emailed = await queueLetter(tx, this.#secrets, {
         to: user.email,
         subject: "Choose a new password for Nightjar",
-        text: `${createdBy.name} has made you a link for choosing a new password:\n${link}\n\nIt works once, until ${data.expiresAt.toUTCString()}. Your present password works until you use it.`,
+        text: `${createdBy.name} has made you a link for choosing a new password:\n${link}\n\nIt works once, until ${momentInWords(data.expiresAt)}. Your present password works until you use it.`,
       });
       return { link, emailed, expiresAt: data.expiresAt.toISOString() };
     });

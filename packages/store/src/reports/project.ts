@@ -32,7 +32,7 @@ function approvalNews({ data: { approvalId, request } }: EventOf<"approval.reque
   return {
     kind: "approval",
     title: `Approval needed: ${task.title}`,
-    text: `A task in ${task.repo.name} is waiting. ${askSentence(request)}`,
+    text: askSentence(request),
     path: "/inbox",
     topic: hash("sha256", `${task.teamId} ${askedBy(request)}`),
     condition: { approvalId },

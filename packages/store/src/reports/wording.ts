@@ -1,4 +1,10 @@
-import { type ApprovalRequest, REPORT_SECTIONS, type Report, SECTION_WORDS } from "@nightjar/protocol";
+import {
+  type ApprovalRequest,
+  REPORT_SECTIONS,
+  type Report,
+  SECTION_WORDS,
+  stopsIn,
+} from "@nightjar/protocol";
 
 const ASKED_CHARS = 300;
 
@@ -38,10 +44,20 @@ export function askSentence(request: ApprovalRequest): string {
   return oneLine(`It asks ${askedBy(request)}`, ASKED_CHARS);
 }
 
-export function reportInWords({ totals, merges }: Report): string {
+/** For a reader whose time zone is not known. */
+export function momentInWords(time: Date): string {
+  return `${time.toLocaleString("en", { dateStyle: "medium", timeStyle: "short", timeZone: "UTC" })} UTC`;
+}
+
+export function reportInWords(report: Report): string {
+  const { totals, merges } = report;
   const sections = REPORT_SECTIONS.filter((section) => totals.sections[section] > 0);
   const conflicts = merges.reduce((sum, { result }) => sum + (result?.conflictCount ?? 0), 0);
   return [
+    ...stopsIn(report).map(
+      ({ by, tasks }) =>
+        `The ${by} stopped ${tasks} ${tasks === 1 ? "task" : "tasks"}. Resume the batch to go on.`,
+    ),
     ...sections.map((section) => `${SECTION_WORDS[section]}: ${totals.sections[section]}`),
     ...(conflicts > 0 ? [`Pairs of branches that conflict: ${conflicts}`] : []),
     `Cost: ${totals.unpricedTasks > 0 ? "at least " : ""}$${totals.knownUsd.toFixed(2)}`,

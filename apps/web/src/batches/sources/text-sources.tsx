@@ -65,7 +65,7 @@ async function base64Of(file: File): Promise<string> {
   );
 }
 
-/** One row's fault to a line. */
+/** One fault to a line. */
 function listFaults(error: Error): never {
   const faults = fieldErrors(error).map(
     ({ message }) => `${message.startsWith("row ") ? `R${message.slice(1)}` : `The file ${message}`}.`,
@@ -94,7 +94,7 @@ export function CsvSource({ means: { teamId, repos }, onAdd }: SourceProps): Rea
     <Form
       request={read}
       onSubmit={submit}
-      errorTitle={`${read.variables?.file.name} could not be read`}
+      errorTitle={`Nothing was added from ${read.variables?.file.name}. Mend it, and choose it again.`}
       actions={<AddButton busy={read.isPending} />}
     >
       <Input
