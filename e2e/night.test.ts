@@ -29,7 +29,7 @@ const AFTER_THE_AUDIT = numbered(4, "Summarise finding");
 function scripts(ratesUrl: string, auditEnds: Promise<void>): [string, ScriptedReply[]][] {
   const writing = (path: string, line: string) => [{ calls: [bash(`echo ${line} > ${path}`)] }, DONE];
   const fetching = { calls: [bash(`curl -sf ${ratesUrl}/rates`)] };
-  const costly = { calls: [bash("true")], usage: { outputTokens: 600_000 }, hold: auditEnds };
+  const costly = { calls: [bash("true")], usage: { outputTokens: 100_000 }, hold: auditEnds };
   return [
     ["Charge five", writing("price.txt", "5")],
     ["Charge seven", writing("price.txt", "7")],
@@ -109,7 +109,7 @@ describe.runIf(hasChromium)("a night", () => {
     await page.getByLabel("CSV file").setInputFiles({ name: "night.csv", mimeType: "text/csv", buffer });
     await page.getByRole("button", { name: "Add to the preview" }).click();
     await page.getByLabel("Name", { exact: true }).fill("Tonight");
-    await page.getByLabel("Budget, in US dollars").fill("5");
+    await page.getByLabel("Budget, in US dollars").fill("0.75");
     await page.getByRole("button", { name: "Queue 30 tasks" }).click();
     await page.waitForURL("/batches/*");
     const batchId = page.url().split("/").at(-1) ?? "";
@@ -161,7 +161,7 @@ describe.runIf(hasChromium)("a night", () => {
     };
     expect(await sectionsOn(page)).toEqual(morning);
     const blocked = page.getByRole("region", { name: "Blocked on you", exact: true });
-    expect(await blocked.innerText()).toMatch(/Audit everything.*has spent its \$5\.00.*\$6\.00/s);
+    expect(await blocked.innerText()).toMatch(/Audit everything.*has spent its \$0\.75.*\$1\.00/s);
     expect(await pageFaults(page)).toEqual([]);
 
     // The suggested order is one that git really takes.
