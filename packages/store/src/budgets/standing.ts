@@ -16,6 +16,7 @@ function stateOf({ spentUsd, limitUsd, warnAtPercent }: Row): Budget["state"] {
 /** The budgets that meet a condition on `b`, each with what was spent in its present period. One query. */
 export async function readBudgets(db: Transaction, condition: Prisma.Sql, at?: Date): Promise<Budget[]> {
   // Where midnight comes twice, Postgres means the second. Until then the period before goes on.
+  // Times are compared in pairs, or the planner takes the index on time alone and reads everyone's spend each time.
   const rows = await db.$queryRaw<Row[]>`
     SELECT b.*, coalesce(teams.name, users.name) AS name, span.*, spent.*
     FROM budgets b
@@ -32,9 +33,11 @@ export async function readBudgets(db: Transaction, condition: Prisma.Sql, at?: D
     LATERAL (
       SELECT coalesce(sum(usd), 0) AS "spentUsd", coalesce(sum("unpricedCalls"), 0)::int AS "unpricedCalls"
       FROM (
-        SELECT usd, "unpricedCalls" FROM spend WHERE "teamId" = b."teamId" AND at >= "startsAt" AND at < "endsAt"
+        SELECT usd, "unpricedCalls" FROM spend
+        WHERE "teamId" = b."teamId" AND ("teamId", at) >= (b."teamId", "startsAt") AND ("teamId", at) < (b."teamId", "endsAt")
         UNION ALL
-        SELECT usd, "unpricedCalls" FROM spend WHERE "userId" = b."userId" AND at >= "startsAt" AND at < "endsAt"
+        SELECT usd, "unpricedCalls" FROM spend
+        WHERE "userId" = b."userId" AND ("userId", at) >= (b."userId", "startsAt") AND ("userId", at) < (b."userId", "endsAt")
       ) calls
     ) spent
     WHERE coalesce(teams.id, users.id) IS NOT NULL AND (${condition})
