@@ -46,7 +46,7 @@ export const Figures = z.object({
 });
 export type Figures = z.infer<typeof Figures>;
 
-const FIGURE_NAMES = Figures.keyof().options;
+export const FIGURE_NAMES = Figures.keyof().options;
 
 export function sumOf(parts: Partial<Figures>[]): Figures {
   const sum = {} as Figures;

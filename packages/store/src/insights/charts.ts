@@ -2,10 +2,10 @@ import {
   CHART_LIMITS,
   type ChartQuery,
   type Charts,
+  FIGURE_NAMES,
   type Figures,
   type Grouping,
   type Named,
-  sumOf,
   Verdict,
 } from "@nightjar/protocol";
 import { Prisma } from "../../generated/client.ts";
@@ -56,8 +56,17 @@ const SOURCES: Source[] = [
   },
 ];
 
-/** Some of the figures of one group in one period. */
-type Cell = Partial<Figures> & { id: string | null; period: number };
+/** Figures of one group in one period, in the order of `FIGURE_NAMES`. There are thousands, and arrays add up fastest. */
+interface Cell {
+  id: string | null;
+  period: number;
+  values: number[];
+}
+
+function totalOf(cells: Cell[]): Figures {
+  const totalAt = (place: number): number => cells.reduce((sum, { values }) => sum + (values[place] ?? 0), 0);
+  return Object.fromEntries(FIGURE_NAMES.map((name, place) => [name, totalAt(place)])) as Figures;
+}
 
 async function readCells(
   db: Database,
@@ -85,11 +94,13 @@ async function readCells(
       ) cell (${raw(names.map((name) => `"${name}"`).join())})`,
   ]);
   const columns: (unknown[] | null)[] = JSON.parse(json);
-  return (columns[0] ?? []).map((_, row) => {
-    const cell: Record<string, unknown> = {};
-    for (const [place, name] of names.entries()) cell[name] = columns[place]?.[row];
-    return cell as Cell;
-  });
+  const [ids, periods] = columns as [Cell["id"][] | null, number[]];
+  const figures = FIGURE_NAMES.map((name) => columns[names.indexOf(name)] as (number | null)[] | undefined);
+  return (ids ?? []).map((id, row) => ({
+    id,
+    period: periods[row] ?? 0,
+    values: figures.map((column) => column?.[row] ?? 0),
+  }));
 }
 
 async function namer(db: Database, by: Grouping, ids: string[]): Promise<(id: string) => string> {
@@ -110,7 +121,7 @@ export async function readCharts(db: Database, query: ChartQuery, teams: TeamSco
     [...cellsOf.keys()].filter((id) => id !== null),
   );
   const groups = [...cellsOf]
-    .map(([id, cells]) => ({ id, name: id === null ? NO_ACCOUNT : nameOf(id), total: sumOf(cells) }))
+    .map(([id, cells]) => ({ id, name: id === null ? NO_ACCOUNT : nameOf(id), total: totalOf(cells) }))
     .sort(
       (a, b) => b.total.tasks - a.total.tasks || b.total.usd - a.total.usd || a.name.localeCompare(b.name),
     );
@@ -120,7 +131,7 @@ export async function readCharts(db: Database, query: ChartQuery, teams: TeamSco
       members.flatMap(({ id }) => cellsOf.get(id) ?? []),
       ({ period }) => period,
     );
-    return { name, points: calendar.periods.map((_, period) => sumOf(inPeriod.get(period) ?? [])) };
+    return { name, points: calendar.periods.map((_, period) => totalOf(inPeriod.get(period) ?? [])) };
   }
   const apart = groups.length > CHART_LIMITS.series ? groups.slice(0, CHART_LIMITS.series - 1) : groups;
   const rest = groups.slice(apart.length);
