@@ -4,8 +4,14 @@ import { IS_FULL_RUN } from "./packages/testing/src/requirements.ts";
 import { SlowestFirst } from "./packages/testing/src/slowest-first.ts";
 
 const ALL = ["{apps,packages}/*/test/**/*.test.ts", "scripts/test/**/*.test.ts", "{e2e,chaos}/**/*.test.ts"];
-/** These change what a process trusts, or which Docker engine it uses, for good. */
-const NEED_OWN_PROCESS = ["packages/sandbox/test/**/*.test.ts", "{apps,packages,e2e}/**/*.long.test.ts"];
+/**
+ * The sandbox's tests change for good what a process trusts, and which Docker engine it uses. The workspace's
+ * start git thousands of times, which is slower from a large process.
+ */
+const NEED_OWN_PROCESS = [
+  "packages/{sandbox,workspace}/test/**/*.test.ts",
+  "{apps,packages,e2e,chaos}/**/*.long.test.ts",
+];
 const LEFT_OUT = ["**/node_modules/**", ...(IS_FULL_RUN ? [] : ["**/*.long.test.ts"])];
 
 const common = {
