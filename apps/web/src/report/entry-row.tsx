@@ -8,6 +8,7 @@ import { LookIcon, ResultBadges } from "../proof/badges.tsx";
 import { splitGitText } from "../tasks/reasons.ts";
 import { Exact } from "../text/exact.tsx";
 import { Markdown } from "../text/markdown.tsx";
+import { FoldButton } from "../ui/folded.tsx";
 import { Sentence } from "../ui/sentences.tsx";
 import { NextActionButton } from "./next-action.tsx";
 import { Files, LEFT_OUT_WORDS, orderOf, TaskLink, type Titles } from "./trial-merges.tsx";
@@ -33,16 +34,7 @@ function Answer({ text }: { text: string }): ReactNode {
       >
         <Markdown text={text} />
       </div>
-      {isLong && (
-        <button
-          type="button"
-          aria-expanded={isOpen}
-          className="link mt-1 py-1 text-xs"
-          onClick={() => setOpen(!isOpen)}
-        >
-          {isOpen ? "Show less" : "Show the whole answer"}
-        </button>
-      )}
+      {isLong && <FoldButton what="answer" isOpen={isOpen} setOpen={setOpen} />}
     </div>
   );
 }

@@ -1,12 +1,8 @@
-import type { Me, Night } from "@nightjar/protocol";
+import { type Me, type Night, onTheHour } from "@nightjar/protocol";
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Button } from "../ui/button.tsx";
 import { Input, Select } from "../ui/fields.tsx";
-
-export function hourInWords(hour: number): string {
-  return `${String(hour).padStart(2, "0")}:00`;
-}
 
 export function nightInWords({ date, hour, timeZone, isOver }: Night): string {
   const day = new Date(date).toLocaleDateString("en", {
@@ -15,7 +11,7 @@ export function nightInWords({ date, hour, timeZone, isOver }: Night): string {
     day: "numeric",
     timeZone: "UTC",
   });
-  const end = `${hourInWords(hour)} on ${day} (${timeZone.replaceAll("_", " ")})`;
+  const end = `${onTheHour(hour)} on ${day} (${timeZone.replaceAll("_", " ")})`;
   return isOver ? `The day and night up to ${end}.` : `So far. This night ends at ${end}.`;
 }
 

@@ -1,4 +1,4 @@
-import type { NightSettings } from "@nightjar/protocol";
+import { type NightSettings, onTheHour } from "@nightjar/protocol";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { AlarmClock } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -9,7 +9,6 @@ import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Select } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
-import { hourInWords } from "./night-picker.tsx";
 import { REPORT_KEY } from "./queries.ts";
 import { ZoneField } from "./zone-field.tsx";
 
@@ -47,7 +46,7 @@ export function NightSettingsButton({ teamId, night }: { teamId: string; night: 
               <Select name="hour" label="Hour" defaultValue={night.hour}>
                 {range(0, 24).map((hour) => (
                   <option key={hour} value={hour}>
-                    {hourInWords(hour)}
+                    {onTheHour(hour)}
                   </option>
                 ))}
               </Select>

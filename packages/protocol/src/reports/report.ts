@@ -52,6 +52,10 @@ export const NightSettings = z.object({ timeZone: z.string(), hour: z.int() });
 export type NightSettings = z.infer<typeof NightSettings>;
 export const DEFAULT_NIGHT: NightSettings = { timeZone: "UTC", hour: 9 };
 
+export function onTheHour(hour: number): string {
+  return `${String(hour).padStart(2, "0")}:00`;
+}
+
 export const NightSettingsRequest = z.strictObject({ timeZone: ZoneName, hour: z.int().min(0).max(23) });
 export type NightSettingsRequest = z.infer<typeof NightSettingsRequest>;
 

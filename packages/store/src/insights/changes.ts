@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type AuditChange, NOT_RECORDED } from "@nightjar/protocol";
+import { type AuditChange, isRecord, NOT_RECORDED } from "@nightjar/protocol";
 
 /** A longer list of objects is only counted. */
 const LISTED_OBJECTS = 20;
@@ -29,10 +29,6 @@ const KNOWN_GROUPS = names(
   "credential auth teams prices limits quietHours",
 );
 
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function holdsText(value: unknown): boolean {
   return typeof value === "object" ? Object.values(value ?? {}).some(holdsText) : typeof value === "string";
 }
@@ -59,7 +55,7 @@ function hidden(value: unknown): string | null {
 }
 
 function hasParts(value: unknown): boolean {
-  return isObject(value) || (Array.isArray(value) && value.length <= LISTED_OBJECTS && value.every(isObject));
+  return isRecord(value) || (Array.isArray(value) && value.length <= LISTED_OBJECTS && value.every(isRecord));
 }
 
 function changesAt(path: string[], before: unknown, after: unknown): AuditChange[] {

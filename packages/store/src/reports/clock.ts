@@ -1,4 +1,4 @@
-import type { NightSettings, QuietHours } from "@nightjar/protocol";
+import { type NightSettings, onTheHour, type QuietHours } from "@nightjar/protocol";
 import { Cron } from "croner";
 
 const DAY_MS = 86_400_000;
@@ -22,10 +22,6 @@ function nextDateOf(time: string, timeZone: string, now: Date): string {
   let date = addDays(now.toISOString().slice(0, 10), -1);
   while (instantOf(date, time, timeZone) < now) date = addDays(date, 1);
   return date;
-}
-
-function onTheHour(hour: number): string {
-  return `${String(hour).padStart(2, "0")}:00`;
 }
 
 /** A night begins at the very instant at which the one before it ends. */
