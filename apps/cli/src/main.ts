@@ -2,7 +2,10 @@
 import { enableCompileCache } from "node:module";
 import { join, resolve } from "node:path";
 import { Command } from "commander";
+import { addAcpCommands } from "./acp/commands.ts";
 import type { ImageSources } from "./build-microvm.ts";
+import { addClientCommands } from "./client/commands.ts";
+import { addEvalCommands } from "./eval/commands.ts";
 import type { ServeOptions } from "./serve.ts";
 import { readSettings, type Settings, USER_FOLDERS, unknownVariables, VERSION } from "./settings.ts";
 import { watchForStop } from "./stopping.ts";
@@ -87,6 +90,9 @@ program
   .action(async (email: string) =>
     (await import("./reset-password.ts")).resetPassword(email, settingsFor("reset-password"), signal),
   );
+addClientCommands(program, signal);
+addAcpCommands(program, signal);
+addEvalCommands(program, signal);
 
 try {
   await program.parseAsync();

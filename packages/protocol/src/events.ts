@@ -21,6 +21,7 @@ import { REVIEW_EVENTS } from "./review.ts";
 import { RuleSource, StoredSettings } from "./settings.ts";
 import { SUBAGENT_EVENTS } from "./subagents.ts";
 import { Hold, Reason, TaskOptions, TaskStatus, Verdict } from "./tasks.ts";
+import { TERMINAL_EVENTS } from "./terminal/index.ts";
 import { ToolDetails, ToolOutcome } from "./tool-details.ts";
 
 export * from "./hook-answers.ts";
@@ -245,6 +246,7 @@ export const EVENT_DATA = {
   ...FORGE_EVENTS,
   ...EXTENSION_EVENTS,
   ...AGENT_CONFIG_EVENTS,
+  ...TERMINAL_EVENTS,
 } as const;
 
 export type EventType = keyof typeof EVENT_DATA;

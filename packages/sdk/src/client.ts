@@ -44,12 +44,15 @@ import type {
 } from "@nightjar/protocol";
 import { followTask, type TaskFollower, type TaskWatcher, watchTasks } from "./follow.ts";
 import { AgentConfigCalls } from "./groups/agent-config.ts";
+import { AttachmentsCalls } from "./groups/attachments.ts";
 import { BatchesCalls } from "./groups/batches.ts";
 import { BudgetsCalls } from "./groups/budgets.ts";
 import { ExtensionsCalls } from "./groups/extensions.ts";
 import { InsightsCalls } from "./groups/insights.ts";
 import { PeopleCalls } from "./groups/people.ts";
 import { ReportsCalls } from "./groups/reports.ts";
+import { SlackCalls } from "./groups/slack.ts";
+import { TerminalCalls } from "./groups/terminal.ts";
 import { type ClientOptions, type CreateOptions, Http, route } from "./http.ts";
 import type { Following } from "./socket.ts";
 
@@ -62,6 +65,9 @@ export class NightjarClient {
   readonly reports: ReportsCalls;
   readonly agentConfig: AgentConfigCalls;
   readonly extensions: ExtensionsCalls;
+  readonly slack: SlackCalls;
+  readonly terminal: TerminalCalls;
+  readonly attachments: AttachmentsCalls;
   readonly #options: ClientOptions;
   readonly #http: Http;
 
@@ -74,6 +80,9 @@ export class NightjarClient {
     this.batches = new BatchesCalls(this.#http);
     this.reports = new ReportsCalls(this.#http);
     this.agentConfig = new AgentConfigCalls(this.#http);
+    this.slack = new SlackCalls(this.#http);
+    this.terminal = new TerminalCalls(this.#http);
+    this.attachments = new AttachmentsCalls(this.#http);
     this.extensions = new ExtensionsCalls(this.#http);
   }
 

@@ -1,4 +1,5 @@
 export * from "./agent-config/index.ts";
+export * from "./attachments/index.ts";
 export * from "./batches/index.ts";
 export * from "./budgets/index.ts";
 export type { Database } from "./database.ts";
@@ -24,7 +25,9 @@ export type { Consumer } from "./queue.ts";
 export type { OpenSecret } from "./repo-secrets.ts";
 export * from "./reports/index.ts";
 export type { Grants, RepoChanges } from "./repos.ts";
+export * from "./slack/index.ts";
 export * from "./store.ts";
 export { cancelledBy } from "./task-commands.ts";
 export { titleFor } from "./task-names.ts";
+export * from "./terminal/index.ts";
 export { WORKER_REPORT_MS } from "./workers.ts";

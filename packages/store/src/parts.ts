@@ -1,4 +1,5 @@
 import { type AgentConfigParts, agentConfigParts } from "./agent-config/index.ts";
+import { type AttachmentsParts, attachmentsParts } from "./attachments/index.ts";
 import { type BatchesParts, batchesParts } from "./batches/index.ts";
 import { type BudgetsParts, budgetsParts } from "./budgets/index.ts";
 import type { Database } from "./database.ts";
@@ -11,8 +12,10 @@ import { type ReportsParts, reportsParts } from "./reports/index.ts";
 import { Repos } from "./repos.ts";
 import { Reviews } from "./reviews.ts";
 import type { Secrets } from "./secrets.ts";
+import { type SlackParts, slackParts } from "./slack/index.ts";
 import { TaskCommands } from "./task-commands.ts";
 import { Tasks } from "./tasks.ts";
+import { type TerminalParts, terminalParts } from "./terminal/index.ts";
 
 /** The parts of the store that work as well inside a caller's transaction. */
 export interface Parts
@@ -22,6 +25,9 @@ export interface Parts
     BatchesParts,
     ReportsParts,
     AgentConfigParts,
+    SlackParts,
+    TerminalParts,
+    AttachmentsParts,
     ExtensionsParts {
   models: Models;
   repos: Repos;
@@ -46,6 +52,9 @@ export function partsOn(db: Database, secrets: Secrets, writer: LogWriter): Part
     ...batchesParts(basics),
     ...reportsParts(basics),
     ...agentConfigParts(basics),
+    ...slackParts(basics),
+    ...terminalParts(basics),
+    ...attachmentsParts(basics),
     ...extensionsParts(basics),
   };
 }

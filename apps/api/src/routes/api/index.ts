@@ -4,6 +4,7 @@ import { NoFields } from "../../plugins/app/input.ts";
 import type { App, Services } from "../../services.ts";
 import { agentConfigRoutes } from "./agent-config/index.ts";
 import { approvalRoutes } from "./approvals.ts";
+import { attachmentsRoutes } from "./attachments/index.ts";
 import { authRoutes } from "./auth.ts";
 import { batchesRoutes } from "./batches/index.ts";
 import { budgetsRoutes } from "./budgets/index.ts";
@@ -18,9 +19,11 @@ import { reportsRoutes } from "./reports/index.ts";
 import { repoRoutes } from "./repos.ts";
 import { PROBLEMS } from "./schemas.ts";
 import { secretRoutes } from "./secrets.ts";
+import { slackRoutes } from "./slack/index.ts";
 import { systemRoutes } from "./system.ts";
 import { taskFileRoutes } from "./task-files.ts";
 import { taskRoutes } from "./tasks.ts";
+import { terminalRoutes } from "./terminal/index.ts";
 import { webhookRoutes } from "./webhook.ts";
 
 const NEEDS = {
@@ -66,5 +69,8 @@ export async function apiRoutes(app: App, { services }: { services: Services }):
   batchesRoutes(app, services);
   reportsRoutes(app, services);
   agentConfigRoutes(app, services);
+  slackRoutes(app, services);
+  terminalRoutes(app, services);
+  attachmentsRoutes(app, services);
   extensionsRoutes(app, services);
 }

@@ -1,0 +1,3 @@
+import { Group } from "./group.ts";
+
+export class TerminalCalls extends Group {}
