@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { AGENT_CONFIG_EVENTS } from "./agent-config/events.ts";
 import { ApprovalRequest, Decision, GuardedRequest, RequestedHost } from "./approvals.ts";
+import { Attachment, StartingPatch } from "./attachments/index.ts";
 import { Checkpoint, FileChange } from "./checkpoints.ts";
 import {
   ModelFailureKind,
@@ -50,7 +51,11 @@ const CheckStart = z.object({ command: z.string(), on: Subject.optional(), attem
 
 /** The `data` of each type of event. These are stored for good: add fields as optional, and change none. */
 export const EVENT_DATA = {
-  "task.created": TaskOptions.extend({ baseBranch: z.string().nullable(), by: Actor }),
+  "task.created": TaskOptions.extend({
+    baseBranch: z.string().nullable(),
+    by: Actor,
+    patch: StartingPatch.optional(),
+  }),
   /** `baseBranch` is there only when it was named. */
   "task.updated": TaskOptions.extend({ baseBranch: z.string().nullable().optional(), by: Actor }),
   /** The events after `toSeq` and before this one no longer count, other than those of `survivesRewind`. */
@@ -58,7 +63,12 @@ export const EVENT_DATA = {
   /** Follows the events that a fork copied from its source. */
   "task.forked": z.object({ taskId: Id, toSeq: Seq, by: Actor }),
   /** `writtenBy` is on the prompt of a schedule's task: everyone who has changed that schedule's tasks. */
-  "message.sent": z.object({ text: z.string(), by: Actor, writtenBy: z.array(Actor).optional() }),
+  "message.sent": z.object({
+    text: z.string(),
+    by: Actor,
+    writtenBy: z.array(Actor).optional(),
+    attachments: z.array(Attachment).optional(),
+  }),
   "cancel.requested": z.object({ by: Actor }),
   "retry.requested": z.object({ by: Actor }),
   "compaction.requested": z.object({ by: Actor }),

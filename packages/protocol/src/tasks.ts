@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PatchRequest, UploadIds } from "./attachments/index.ts";
 import { Usage } from "./conversation.ts";
 import { ModelName } from "./models.ts";
 import { Actor, BranchName, Id, MessageText, Seq, Time } from "./primitives.ts";
@@ -71,10 +72,12 @@ export const CreateTaskRequest = UpdateTaskRequest.extend({
   prompt: MessageText,
   baseBranch: BranchName.optional(),
   teamId: Id.optional(),
+  attachments: UploadIds.optional(),
+  patch: PatchRequest.optional(),
 });
 export type CreateTaskRequest = z.infer<typeof CreateTaskRequest>;
 
-export const MessageRequest = z.strictObject({ text: MessageText });
+export const MessageRequest = z.strictObject({ text: MessageText, attachments: UploadIds.optional() });
 export type MessageRequest = z.infer<typeof MessageRequest>;
 
 /** The body of both rewind and fork. */

@@ -72,8 +72,10 @@ export class Http {
     const { baseUrl, token } = this.#options;
     const headers = new Headers({ ...this.#options.headers, ...extra });
     if (token) headers.set("authorization", `Bearer ${token}`);
-    if (body) headers.set("content-type", "application/json");
-    const response = await fetch(url, { method, headers, body: JSON.stringify(body) }).catch((cause) => {
+    const isJson = body !== undefined && !(body instanceof Blob);
+    if (isJson) headers.set("content-type", "application/json");
+    const request = { method, headers, body: isJson ? JSON.stringify(body) : body };
+    const response = await fetch(url, request).catch((cause) => {
       throw new UnreachableError(baseUrl, cause);
     });
     if (!response.ok) throw await ApiError.from(response);
