@@ -55,6 +55,7 @@ import { SlackCalls } from "./groups/slack.ts";
 import { TerminalCalls } from "./groups/terminal.ts";
 import { type ClientOptions, type CreateOptions, Http, route } from "./http.ts";
 import type { Following } from "./socket.ts";
+import { type EventsOptions, type LiveEvent, taskEvents, waitForTask } from "./task-events.ts";
 
 /** One method for each route. A call rejects with `ApiError` or `UnreachableError`. */
 export class NightjarClient {
@@ -321,6 +322,24 @@ export class NightjarClient {
     return this.#http.write("POST", route`/approvals/${id}/decision`, request);
   }
 
+  /**
+   * A task's events for `for await`, each once and in order, across dropped connections and restarts, until the
+   * task ends. Ignore the types that you do not know. With `live`, streamed text comes between them.
+   */
+  events(taskId: string, options?: EventsOptions & { live?: false }): AsyncGenerator<TaskEvent, void>;
+  events(
+    taskId: string,
+    options: EventsOptions & { live: boolean },
+  ): AsyncGenerator<TaskEvent | LiveEvent, void>;
+  events(taskId: string, options: EventsOptions = {}): AsyncGenerator<TaskEvent | LiveEvent, void> {
+    return taskEvents(this, taskId, options);
+  }
+
+  /** Resolves with the task once it has ended, whether it finished, failed or was cancelled. */
+  waitForTask(taskId: string, options: Omit<EventsOptions, "after"> = {}): Promise<Task> {
+    return waitForTask(this, taskId, options);
+  }
+
   /** Delivers each of a task's events and each piece of its live text once, across dropped connections. */
   followTask(taskId: string, follower: TaskFollower): Following {
     return followTask(this.#options, taskId, follower);
@@ -329,15 +348,4 @@ export class NightjarClient {
   watchTasks(watcher: TaskWatcher): Following {
     return watchTasks(this.#options, watcher);
   }
-}
-
-/** Reads a list to its end: `allItems((after) => client.listRepos({ after }))`. */
-export async function allItems<Item>(readPage: (after?: string) => Promise<Page<Item>>): Promise<Item[]> {
-  let page = await readPage();
-  const items = [...page.items];
-  while (page.next !== null) {
-    page = await readPage(page.next);
-    items.push(...page.items);
-  }
-  return items;
 }
