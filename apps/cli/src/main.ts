@@ -7,20 +7,14 @@ import type { ImageSources } from "./build-microvm.ts";
 import { addClientCommands } from "./client/commands.ts";
 import { addEvalCommands } from "./eval/commands.ts";
 import type { ServeOptions } from "./serve.ts";
-import { readSettings, type Settings, USER_FOLDERS, unknownVariables, VERSION } from "./settings.ts";
-import { watchForStop } from "./stopping.ts";
+import { USER_FOLDERS, VERSION } from "./settings.ts";
+import { settingsFor } from "./settings-for.ts";
+import { drainOutput, watchForStop } from "./stopping.ts";
 import { messageOf, tell } from "./terminal.ts";
 
 const signal = watchForStop();
 // Not in Node's default place under /tmp, where another user could put code.
 enableCompileCache(join(USER_FOLDERS.cache, "compiled"));
-
-function settingsFor(command: string): Settings {
-  for (const name of unknownVariables(process.env)) {
-    tell(`Warning: ${name} is not a setting, and is ignored. docs/running.md lists them.`);
-  }
-  return readSettings(process.env, command);
-}
 
 async function runService(command: ServeOptions["command"], localModel?: string | true): Promise<void> {
   const settings = settingsFor(command);
@@ -100,5 +94,6 @@ try {
   tell(messageOf(error));
   process.exitCode = 1;
 }
+await drainOutput(signal);
 // A part that did not stop in its time must not keep the process alive.
 process.exit();

@@ -1,3 +1,8 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const LAST_WORDS_MS = 1000;
+
 /**
  * Aborts when the process is asked to end. A repeated signal is no sign of impatience: one Ctrl-C can
  * arrive from the terminal and again from each wrapper.
@@ -21,4 +26,12 @@ export function firstCrash(onCrash: (error: Error) => void): Promise<never> {
       reject(new Error("Nightjar met an error that it cannot go on from. The log has the details."));
     });
   });
+}
+
+/** `process.exit` drops what a slow pipe has not taken yet. Once asked to stop, we wait for no reader. */
+export async function drainOutput(signal: AbortSignal): Promise<void> {
+  const streams = [process.stdout, process.stderr];
+  const drained = Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
+  const stopped = signal.aborted ? Promise.resolve() : once(signal, "abort");
+  await Promise.race([drained, stopped.then(() => sleep(LAST_WORDS_MS))]);
 }
