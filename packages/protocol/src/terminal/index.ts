@@ -1,1 +1,4 @@
-export const TERMINAL_EVENTS = {};
+export * from "./events.ts";
+export * from "./frames.ts";
+export * from "./limits.ts";
+export * from "./open-terminal.ts";

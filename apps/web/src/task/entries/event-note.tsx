@@ -24,6 +24,7 @@ import type { ReactNode } from "react";
 import { formatCount, formatDuration, plural, shortCommit } from "../../lib/format.ts";
 import { PullRequestLink } from "../../proof/whereabouts.tsx";
 import { splitGitText } from "../../tasks/reasons.ts";
+import { type TerminalEvent, TerminalNote } from "../../terminal/terminal-note.tsx";
 import { Exact } from "../../text/exact.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { Output } from "../../text/output.tsx";
@@ -71,7 +72,10 @@ function MergeNote({ summary, conflicts }: EventData<"update.merged">): ReactNod
   );
 }
 
-export function EventNote({ event: { type, data } }: { event: NoteEvent }): ReactNode {
+export function EventNote({ event }: { event: NoteEvent | TerminalEvent }): ReactNode {
+  if (event.type === "terminal.opened" || event.type === "terminal.closed")
+    return <TerminalNote event={event} />;
+  const { type, data } = event;
   switch (type) {
     case "notice":
       return data.level === "warning" ? (

@@ -1,0 +1,36 @@
+import type { EventOf } from "@nightjar/protocol";
+import { SquareTerminal } from "lucide-react";
+import type { ReactNode } from "react";
+import { Note } from "../task/entries/note.tsx";
+import { useFeed } from "../task/feed-context.ts";
+import { Output } from "../text/output.tsx";
+
+export type TerminalEvent = EventOf<"terminal.opened" | "terminal.closed">;
+
+const UNPLANNED = ["refused", "lost", "failed"];
+
+export function TerminalNote({ event: { type, data } }: { event: TerminalEvent }): ReactNode {
+  const { events } = useFeed();
+  if (type === "terminal.opened") {
+    return (
+      <Note icon={SquareTerminal} tone="accent">
+        {data.by.name} opened a terminal in the sandbox.
+      </Note>
+    );
+  }
+  const transcript = events
+    .map((each) =>
+      each.type === "terminal.printed" && each.data.terminalId === data.terminalId ? each.data.text : "",
+    )
+    .join("");
+  const more = transcript && (
+    <div className="rounded-lg border bg-sunken/50 text-ink">
+      <Output label="Transcript of the terminal" text={transcript} />
+    </div>
+  );
+  return (
+    <Note icon={SquareTerminal} tone={UNPLANNED.includes(data.cause) ? "warn" : "neutral"} more={more}>
+      {data.message}
+    </Note>
+  );
+}
