@@ -110,8 +110,7 @@ export class ApprovalDesk {
       return null;
     } catch (error) {
       if (!(error instanceof ApiError) || error.status !== CONFLICT) throw error;
-      const { status, decision } = await patiently(() => client.getApproval(id));
-      if (status === "pending") throw error;
+      const { decision } = await patiently(() => client.getApproval(id));
       return new ApprovalClosedError(decision);
     }
   }
