@@ -28,6 +28,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     const banner = bannerFor({ ...started, dataDir: settings.dataDir, logFile: file });
     (command === "up" ? process.stdout : process.stderr).write(banner);
     await ended;
+    await Promise.race([service.drain(), crashed]);
     if (command === "up") tell("Stopping. Running tasks continue at the next start.");
   } catch (err) {
     if (!signal.aborted) logger.fatal({ err }, "cannot run");

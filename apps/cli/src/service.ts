@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { LocalModel } from "@nightjar/local-model";
 import type { ServiceSettings } from "@nightjar/protocol";
 import type { Store } from "@nightjar/store";
+import type { RunningWorker } from "@nightjar/worker";
 import pTimeout from "p-timeout";
 import type { Logger } from "pino";
 import type { Started } from "./banner.ts";
@@ -22,6 +23,8 @@ export interface ServiceOptions {
   settings: Settings;
   signal: AbortSignal;
   onProgress?: (message: string) => void;
+  /** Kept from sandboxes, as the data folder is. */
+  hiddenFolders?: string[];
   /** Runs once the store is open, before a worker can take a task. */
   beforeWork?: (store: Store) => Promise<void>;
 }
@@ -31,6 +34,7 @@ export class Service {
   readonly #options: ServiceOptions;
   readonly #logger: Logger;
   readonly #stops: Record<Stage, (() => PromiseLike<void>)[]> = { parts: [], store: [], servers: [] };
+  #worker: RunningWorker | undefined;
 
   constructor(options: ServiceOptions, logger: Logger) {
     this.#options = options;
@@ -38,7 +42,7 @@ export class Service {
   }
 
   async start(): Promise<Pick<Started, "api" | "worker" | "localModel">> {
-    const { command } = this.#options;
+    const { command, hiddenFolders } = this.#options;
     const logger = this.#logger;
     const settings = await this.#openDatabase();
     const { openStore } = await import("@nightjar/store");
@@ -53,7 +57,10 @@ export class Service {
 
     const parts = { settings: { ...settings, model }, store, logger, onProgress: this.#onProgress };
     const worker =
-      command === "api" ? undefined : await (await import("@nightjar/worker")).startWorker(parts);
+      command === "api"
+        ? undefined
+        : await (await import("@nightjar/worker")).startWorker({ ...parts, hiddenFolders });
+    this.#worker = worker;
     this.#keep("parts", async () => worker?.stop());
     // An API tries models and repos when they are saved. Beside a worker, it has the worker's way out.
     if (!worker && (settings.upstreamProxy ?? settings.caFile)) {
@@ -62,6 +69,18 @@ export class Service {
     const api = command === "worker" ? undefined : await (await import("@nightjar/api")).startApi(parts);
     this.#keep("parts", async () => api?.stop());
     return { api, worker, localModel };
+  }
+
+  /** Comes before `stop`, which interrupts what is left. The API and the database stay up meanwhile. */
+  async drain(): Promise<void> {
+    const { drainSeconds } = this.#options.settings;
+    if (!this.#worker || drainSeconds === 0) return;
+    this.#options.onProgress?.(`Letting calls in progress end, for up to ${drainSeconds} s.`);
+    await pTimeout(this.#worker.drain(), {
+      milliseconds: drainSeconds * 1000,
+      fallback: () =>
+        this.#logger.warn("NIGHTJAR_DRAIN_SECONDS ran out, so calls in progress are interrupted"),
+    });
   }
 
   async stop(): Promise<void> {

@@ -16,6 +16,8 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
 export interface Settings extends Omit<ServiceSettings, "databaseUrl" | "secretKey"> {
   databaseUrl: string | null;
   secretKey: string | null;
+  /** How long a worker that is told to stop lets calls and replies in progress end. */
+  drainSeconds: number;
   logLevel: Environment["NIGHTJAR_LOG_LEVEL"];
 }
 
@@ -93,11 +95,13 @@ export function readSettings(env: NodeJS.ProcessEnv, command: string): Settings 
     upstreamProxy: upstreamOf(given),
     caFile: given.NIGHTJAR_CA_FILE ? absolutePath(given.NIGHTJAR_CA_FILE) : null,
     search: searchOf(given),
+    workerName: given.NIGHTJAR_WORKER_NAME,
     ...capacityOf(given),
     model: modelOfEnvironment(given),
     localRepoFolders: localRepos.filter(Boolean).map(absolutePath),
     leaseSeconds: given.NIGHTJAR_LEASE_SECONDS,
     parkSeconds: given.NIGHTJAR_PARK_SECONDS,
+    drainSeconds: given.NIGHTJAR_DRAIN_SECONDS,
     workspaceRetentionDays: given.NIGHTJAR_WORKSPACE_RETENTION_DAYS,
     taskRetentionDays: given.NIGHTJAR_TASK_RETENTION_DAYS ?? null,
     taskDiskMb: given.NIGHTJAR_TASK_DISK_MB,

@@ -35,6 +35,8 @@ export interface WorkerOptions {
   store: Store;
   logger: Logger;
   onProgress?: (message: string) => void;
+  /** Kept from sandboxes, as the data folder is. */
+  hiddenFolders?: string[];
   /** Stand-ins for the resolver and the dialler of the sandboxes' proxy. */
   network?: Pick<RouteOptions, "resolve" | "dial">;
   /** Where the worker's own settings for npm, pip and the like are read. */
@@ -44,23 +46,29 @@ export interface WorkerOptions {
 export interface RunningWorker {
   sandbox: string;
   caveats: string[];
-  /** Hands the running tasks to other workers. */
+  /** Takes no more tasks, and resolves once each has gone to other workers with nothing interrupted. */
+  drain(): Promise<void>;
+  /** Hands the running tasks to other workers at once. */
   stop(): Promise<void>;
 }
 
+function nameOf({ workerName }: ServiceSettings): string {
+  return workerName ?? hostname();
+}
+
 async function openServices(options: WorkerOptions): Promise<[Services, Registries]> {
-  const { settings, store, logger, onProgress, machine = thisMachine() } = options;
+  const { settings, store, logger, onProgress, hiddenFolders = [], machine = thisMachine() } = options;
   const { dataDir } = settings;
   const driver = await openDriver({
     choice: settings.sandbox,
     dataDir,
     // Disks belong to a data folder, which holds their markers: workers on one engine must not reap each other's.
-    installationId: hash("sha256", [store.installationId, hostname(), dataDir].join("\n")).slice(0, 16),
+    installationId: hash("sha256", [store.installationId, nameOf(settings), dataDir].join("\n")).slice(0, 16),
     image: settings.sandboxImage,
     dockerRuntime: settings.dockerRuntime,
     microvmImage: settings.microvmImage,
     microvmAccel: settings.microvmAccel,
-    hiddenFolders: [dataDir],
+    hiddenFolders: [dataDir, ...hiddenFolders],
     onProgress,
   });
   const folders = new Folders(dataDir);
@@ -79,16 +87,15 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const { name: sandbox, caveats } = disks.driver;
   const identity = {
     id: newId(),
-    hostname: hostname(),
+    hostname: nameOf(settings),
     sandbox,
     caveats,
-    concurrency: settings.concurrency,
     cpus: settings.workerCpus,
     memoryMb: settings.workerMemoryMb,
   };
-  const report = (running: number): Promise<void> =>
-    store.workers.report({ ...identity, registries: registries.found, running });
-  await report(0);
+  const report = (running: number, concurrency: number): Promise<void> =>
+    store.workers.report({ ...identity, registries: registries.found, running, concurrency });
+  await report(0, settings.concurrency);
   const outbound = starting.move();
 
   const slots = new Slots(services, identity.id);
@@ -102,7 +109,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     });
   const forges = new ForgeChores(services, stopping.signal);
   const chores = [
-    every(WORKER_REPORT_MS, "report", () => report(slots.running)),
+    every(WORKER_REPORT_MS, "report", () => report(slots.running, slots.count)),
     every(DEADLINES_EVERY_MS, "apply deadlines", async () => {
       for (const [taskId, events] of await store.reconciler.applyDeadlines())
         logTrouble(logger.child({ taskId }), events);
@@ -124,6 +131,11 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     ...reportChores(services, every, stopping.signal),
   ];
 
+  function drain(): Promise<void> {
+    logger.info({ tasks: slots.running }, "draining");
+    return slots.drain();
+  }
+
   async function stop(): Promise<void> {
     stopping.abort();
     parkedWatch[Symbol.dispose]();
@@ -133,5 +145,5 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     outbound.dispose();
     await store.workers.leave(identity.id);
   }
-  return { sandbox, caveats, stop };
+  return { sandbox, caveats, drain, stop };
 }

@@ -18,6 +18,7 @@ export class Slots {
   readonly #oneAtATime = pLimit(1);
   readonly #runs = new Map<string, { run: TaskRun; ended: Promise<void> }>();
   #consumer: Consumer;
+  #consumerClosed: Promise<void> | undefined;
   #hungrySince = Date.now();
   #closing = false;
   /** For a task that waits until enough of the running ones have ended. */
@@ -31,6 +32,11 @@ export class Slots {
 
   get running(): number {
     return this.#busy.size;
+  }
+
+  /** Once it takes no more tasks, a worker has no free slot. */
+  get count(): number {
+    return this.#closing ? this.running : this.#services.settings.concurrency;
   }
 
   /** After an outage of Redis, a consumer can look healthy and take nothing. */
@@ -51,15 +57,21 @@ export class Slots {
     if (this.#isKeepingRoom || line.some(({ reason }) => waitsForRoom(reason))) await this.#fill();
   }
 
-  /** Hands every task back to the queue. */
-  async close(): Promise<void> {
+  /** Takes no more tasks, and hands each back to the queue once its call or reply in progress has ended. */
+  async drain(): Promise<void> {
     this.#closing = true;
     this.#changes.emit("freed");
-    const consumerClosed = this.#consumer.close();
-    for (const { run } of this.#runs.values()) run.handOver();
+    this.#consumerClosed ??= this.#consumer.close();
+    for (const { run } of this.#runs.values()) run.handOverSoon();
     // A lease that is being taken has no slot yet.
     await this.#oneAtATime(() => {});
-    await Promise.all([consumerClosed, ...this.#busy.keys()]);
+    await Promise.all([this.#consumerClosed, ...this.#busy.keys()]);
+  }
+
+  /** Hands every task back to the queue at once. */
+  close(): Promise<void> {
+    for (const { run } of this.#runs.values()) run.handOver();
+    return this.drain();
   }
 
   get #hasSlot(): boolean {

@@ -120,6 +120,7 @@ const Variables = z.object({
     .regex(/^[!-~]+$/, "must be one word of printable ASCII")
     .optional(),
   NIGHTJAR_CONCURRENCY: whole(1, 1000).optional(),
+  NIGHTJAR_WORKER_NAME: z.string().max(100, "must be at most 100 characters").optional(),
   NIGHTJAR_WORKER_CPUS: decimal(0.1, 1024).optional(),
   NIGHTJAR_WORKER_MEMORY_MB: whole(128, MAX_MB).optional(),
   NIGHTJAR_MODEL: ModelName.optional(),
@@ -136,6 +137,7 @@ const Variables = z.object({
   NIGHTJAR_LOCAL_REPOS: z.string().optional(),
   NIGHTJAR_LEASE_SECONDS: whole(1, 3600).default(15),
   NIGHTJAR_PARK_SECONDS: decimal(0, DAY_SECONDS).default(60),
+  NIGHTJAR_DRAIN_SECONDS: decimal(0, DAY_SECONDS).default(0),
   NIGHTJAR_WORKSPACE_RETENTION_DAYS: decimal(0, MAX_DAYS).default(7),
   NIGHTJAR_TASK_RETENTION_DAYS: decimal(0, MAX_DAYS)
     .refine((days) => days > 0, "must be above 0; unset it to keep tasks for good")

@@ -46,6 +46,8 @@ export interface ServiceSettings {
   /** More roots to trust, as a PEM file. */
   caFile: string | null;
   search: SearchSettings | null;
+  /** In place of the machine's hostname. */
+  workerName?: string;
   concurrency: number;
   /** What a worker's running tasks may reserve together. */
   workerCpus: number;

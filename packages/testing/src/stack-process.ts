@@ -20,9 +20,11 @@ export class CliProcess {
   #output = "";
   #stdout = "";
 
-  constructor(args: string[], variables: Variables) {
+  /** `wrapper` is a command that ends by becoming the one after it, such as `ip netns exec NAME`. */
+  constructor(args: string[], variables: Variables, wrapper: string[] = []) {
+    const [program = "", ...rest] = [...wrapper, process.execPath, CLI, ...args];
     const ambient = Object.entries(process.env).filter(([name]) => !name.startsWith("NIGHTJAR_"));
-    this.#child = spawn(process.execPath, [CLI, ...args], {
+    this.#child = spawn(program, rest, {
       env: { ...Object.fromEntries(ambient), ...variables },
       // The command stops when the channel closes, so it cannot outlive a killed test run.
       stdio: ["ignore", "pipe", "pipe", "ipc"],

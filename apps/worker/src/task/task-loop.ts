@@ -56,6 +56,7 @@ export class TaskLoop {
   readonly #environmentHash: string;
   #network: TaskNetwork | null = null;
   #addOns: AddOn[] | null = null;
+  #isWindingDown = false;
 
   constructor(run: RunContext, parts: Parts) {
     this.#run = run;
@@ -75,11 +76,16 @@ export class TaskLoop {
       waitOfAll(steps) ??
       this.#withSandbox(() =>
         new Scheduler(this.#run, {
-          isReady: () => this.#parts.workspace.suitsPolicy(),
+          isReady: async () => !this.#isWindingDown && this.#parts.workspace.suitsPolicy(),
           take: (agent, step) => this.#take(agent, step),
         }).run(),
       )
     );
+  }
+
+  /** Makes `advance` return once the subagents' steps under way have ended. */
+  windDown(): void {
+    this.#isWindingDown = true;
   }
 
   /** Before the lease ends. */

@@ -49,6 +49,12 @@ export class TaskRun {
     this.#end("handOver");
   }
 
+  /** Interrupts nothing: what is under way ends, and nothing more begins. */
+  handOverSoon(): void {
+    this.#ending ??= "handOver";
+    this.#parts?.loop.windDown();
+  }
+
   /** Starts once `earlierRun` has ended. Never rejects: a lease that is not released lapses, and is taken over. */
   async run(earlierRun?: Promise<void>): Promise<void> {
     const { store, settings, logger } = this.#services;
