@@ -78,8 +78,8 @@ export interface ExecResult {
 
 /** A repo's own program, such as a hook or an MCP server. It is confined and ended as a command is. */
 export interface SpawnRequest extends ExecRequest {
-  /** Gets its stdout as it comes, while `stdin` may still be open. */
-  onOutput(chunk: Buffer): void;
+  /** Gets its stdout as it comes, while `stdin` may still be open. No more is read until a promise from it settles. */
+  onOutput(chunk: Buffer): unknown;
 }
 
 /** `stderr` is the end of what it printed there. */

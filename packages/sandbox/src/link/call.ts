@@ -21,7 +21,7 @@ export const MAX_TIMEOUT_MS = 20 * 24 * 60 * 60 * 1000;
 export interface CallOptions {
   input?: Uint8Array | AsyncIterable<Uint8Array> | undefined;
   /** A guest that sends more than `maxBytes` loses its link. */
-  data?: { maxBytes: number; receive(chunk: Buffer): void };
+  data?: { maxBytes: number; receive(chunk: Buffer): unknown };
   timeoutMs?: number;
   signal?: AbortSignal | undefined;
 }
@@ -105,7 +105,7 @@ async function readAnswer<Name extends CallName>(
     if (kind === FRAME.failure) return { failure: FAILURE.parse(JSON.parse(payload.toString())) };
     roomBytes -= payload.length;
     if (kind !== FRAME.data || payload.length === 0 || roomBytes < 0) break;
-    data?.receive(payload);
+    await data?.receive(payload);
   }
   throw new Error("No answer.");
 }
