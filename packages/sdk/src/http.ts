@@ -1,5 +1,6 @@
 import { v4 as uuid } from "uuid";
 import { ApiError, UnreachableError } from "./api-error.ts";
+import { Connection, type ConnectionListener } from "./socket.ts";
 
 export interface ClientOptions {
   /** The service's address, such as `http://127.0.0.1:7470`. */
@@ -41,6 +42,10 @@ export class Http {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
     return url.href;
+  }
+
+  connect(listener: ConnectionListener): Connection {
+    return new Connection(this.#options, listener);
   }
 
   async get<Reply>(path: string, query?: Query): Promise<Reply> {
