@@ -1,12 +1,22 @@
 import { hostEntry, requestRule } from "@nightjar/policy";
-import type { Approval, Decision, DecisionRequest, Question } from "@nightjar/protocol";
-import { type Grants, maskFields, type Store } from "@nightjar/store";
+import type { Approval, Decision, DecisionRequest, DecisionResult, Question } from "@nightjar/protocol";
+import {
+  ConflictError,
+  type Grants,
+  InvalidFieldError,
+  maskFields,
+  NotFoundError,
+  type Store,
+} from "@nightjar/store";
 import { actorOf, type Caller, requireAdmin } from "./auth/caller.ts";
+import { Ownership } from "./auth/ownership.ts";
 import { requireModeAllowed } from "./modes.ts";
 import { requireOtherThanAsker } from "./other-approver.ts";
-import { type FieldError, invalidFields } from "./problem.ts";
+import { type FieldError, invalidFields, ProblemError } from "./problem.ts";
 
 const QUOTED_CHARS = 200;
+
+type Outcome = Omit<DecisionResult, "approvalId">;
 
 function answerErrors(questions: Question[], { decision, answers = {} }: DecisionRequest): FieldError[] {
   const asked = new Set(questions.map(({ question }) => question));
@@ -96,4 +106,37 @@ export async function acceptDecision(
   const { repoId } = await store.tasks.get(approval.taskId);
   await requireModeAllowed(store, decision.mode, repoId);
   return { decision: maskFields(decision, await store.repoSecrets.masker(repoId)), repoGrants };
+}
+
+function settledAs({ status, decision }: Approval): Outcome {
+  const said = status === "void" ? "It was withdrawn." : "It has expired.";
+  const message = decision && !decision.expired ? `${decision.by.name} had already ${status} it.` : said;
+  return { outcome: "settled", message };
+}
+
+/** For a caller whom no guard has checked against this approval. A refusal is a result, and not thrown. */
+export async function decideOne(
+  store: Store,
+  id: string,
+  request: DecisionRequest,
+  caller: Caller,
+): Promise<Outcome> {
+  try {
+    await new Ownership(store).checkPath(caller, "approve", "approval", id);
+    const approval = await store.approvals.get(id);
+    if (approval.status !== "pending") return settledAs(approval);
+    const { decision, repoGrants } = await acceptDecision(store, approval, request, caller);
+    await store.approvals.decide(id, decision, repoGrants);
+    return { outcome: "decided", message: null };
+  } catch (error) {
+    if (error instanceof NotFoundError) return { outcome: "settled", message: "Its task is gone." };
+    if (error instanceof ProblemError) return { outcome: "refused", message: error.message };
+    if (error instanceof InvalidFieldError)
+      return { outcome: "refused", message: `${error.field}: ${error.message}.` };
+    if (!(error instanceof ConflictError)) throw error;
+    const approval = await store.approvals.get(id);
+    return approval.status === "pending"
+      ? { outcome: "refused", message: error.message }
+      : settledAs(approval);
+  }
 }

@@ -46,3 +46,7 @@ export type ToolPreview = z.infer<typeof ToolPreview>;
 
 export const ToolOutcome = z.enum(["ok", "error", "denied", "interrupted", "cancelled"]);
 export type ToolOutcome = z.infer<typeof ToolOutcome>;
+
+/** Characters that draw nothing, pass for a space, or reorder their neighbours. Tab and newline are honest. */
+export const HIDDEN_CHARACTER =
+  /((?![\t\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;

@@ -1,22 +1,17 @@
 import {
   type Approval,
   DecideManyRequest,
-  type DecisionRequest,
   DecisionResult,
   Inbox,
   InboxCount,
   pageOf,
 } from "@nightjar/protocol";
-import { ConflictError, InvalidFieldError, NotFoundError, type Store } from "@nightjar/store";
+import type { Store } from "@nightjar/store";
 import { type Caller, isAdmin, teamsOf } from "../../../auth/caller.ts";
-import { Ownership } from "../../../auth/ownership.ts";
-import { acceptDecision } from "../../../decisions.ts";
+import { decideOne } from "../../../decisions.ts";
 import { barredTasks } from "../../../other-approver.ts";
 import { APPROVE } from "../../../plugins/app/guard.ts";
-import { ProblemError } from "../../../problem.ts";
 import type { App, Services } from "../../../services.ts";
-
-type Outcome = Omit<DecisionResult, "approvalId">;
 
 /** Undefined is all teams. */
 function teamsToDecideFor(caller: Caller): string[] | undefined {
@@ -48,38 +43,6 @@ async function readInbox(store: Store, caller: Caller): Promise<Inbox> {
     })),
   }));
   return { items, next: null, pending };
-}
-
-function settledAs({ status, decision }: Approval): Outcome {
-  const said = status === "void" ? "It was withdrawn." : "It has expired.";
-  const message = decision && !decision.expired ? `${decision.by.name} had already ${status} it.` : said;
-  return { outcome: "settled", message };
-}
-
-async function decideOne(
-  store: Store,
-  id: string,
-  request: DecisionRequest,
-  caller: Caller,
-): Promise<Outcome> {
-  try {
-    await new Ownership(store).checkPath(caller, "approve", "approval", id);
-    const approval = await store.approvals.get(id);
-    if (approval.status !== "pending") return settledAs(approval);
-    const { decision, repoGrants } = await acceptDecision(store, approval, request, caller);
-    await store.approvals.decide(id, decision, repoGrants);
-    return { outcome: "decided", message: null };
-  } catch (error) {
-    if (error instanceof NotFoundError) return { outcome: "settled", message: "Its task is gone." };
-    if (error instanceof ProblemError) return { outcome: "refused", message: error.message };
-    if (error instanceof InvalidFieldError)
-      return { outcome: "refused", message: `${error.field}: ${error.message}.` };
-    if (!(error instanceof ConflictError)) throw error;
-    const approval = await store.approvals.get(id);
-    return approval.status === "pending"
-      ? { outcome: "refused", message: error.message }
-      : settledAs(approval);
-  }
 }
 
 export function inboxRoutes(app: App, { store }: Services): void {
