@@ -1,4 +1,4 @@
-import { createHmac } from "node:crypto";
+import { createHmac, hash } from "node:crypto";
 import type { IdempotentRequest, Parts, RecordedReply, Store } from "@nightjar/store";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
@@ -24,10 +24,10 @@ function identify(store: Store, request: FastifyRequest): IdempotentRequest | nu
   if (key === undefined) return null;
   const digest = (value: unknown): string =>
     createHmac("sha256", store.secrets.deriveKey("idempotency")).update(JSON.stringify(value)).digest("hex");
-  const { caller, routeOptions, params, body } = request;
+  const { caller, routeOptions, params, query, body } = request;
   return {
     id: digest([caller.me.id ?? caller.tokenId, routeOptions.url, params, key]),
-    requestHash: digest(body ?? {}),
+    requestHash: digest(Buffer.isBuffer(body) ? [query, hash("sha256", body)] : (body ?? {})),
   };
 }
 

@@ -233,7 +233,7 @@ export interface Operation {
   summary?: string;
   security?: [];
   parameters?: { name: string }[];
-  requestBody?: object;
+  requestBody?: { content: object };
   responses: object;
 }
 

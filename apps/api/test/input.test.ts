@@ -38,8 +38,10 @@ function refusedWith(operationId: string, changes: object): Promise<unknown[]> {
   return refused(route, { ...body, ...changes });
 }
 
-test("every route that takes a body has a sample here", () => {
-  const withBody = operations.filter(({ requestBody }) => requestBody).map(({ operationId }) => operationId);
+test("every route that takes JSON has a sample here", () => {
+  const withBody = operations
+    .filter(({ requestBody }) => requestBody && "application/json" in requestBody.content)
+    .map(({ operationId }) => operationId);
   expect(withBody.sort()).toEqual(Object.keys(SAMPLES).sort());
 });
 

@@ -70,8 +70,8 @@ async function checkExchange({ method = "GET", body }: RequestInit, response: Re
     response.status in operation.responses ? `${response.status}` : `${response.status}`.replace(/..$/, "XX");
   const type = response.headers.get("content-type")?.split(";")[0];
   const text = await response.text();
-  if (body && response.ok && operation.operationId !== "receiveWebhook")
-    expectToFit(JSON.parse(String(body)), ...location, "requestBody", "content", "application/json");
+  if (typeof body === "string" && response.ok && operation.operationId !== "receiveWebhook")
+    expectToFit(JSON.parse(body), ...location, "requestBody", "content", "application/json");
   if (type)
     expectToFit(
       type.endsWith("json") ? JSON.parse(text) : text,

@@ -66,6 +66,7 @@ export async function reap(services: Services): Promise<void> {
   const { settings, store } = services;
   if (settings.taskRetentionDays !== null)
     await store.reconciler.deleteEndedTasks(settings.taskRetentionDays);
+  await store.uploads.deleteExpired();
   await reapDisks(services);
   await reapFolders(services);
   const repoIds = new Set(await store.repos.ids());

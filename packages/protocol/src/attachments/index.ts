@@ -16,7 +16,19 @@ export const ATTACHMENT_LIMITS = {
   unusedHours: 24,
 } as const;
 
-export const UploadQuery = z.strictObject({ name: requiredText(ATTACHMENT_LIMITS.nameChars) });
+/** What every provider takes: 5 MB once in base64. */
+export const IMAGE_LIMITS = { bytes: 3_750_000, sidePixels: 8000 } as const;
+
+/** In a sandbox. It is on the task's disk, outside the workspace and its checkpoints. */
+export const ATTACHMENTS_DIR = "/var/nightjar/attachments";
+
+export function inMegabytes(bytes: number): string {
+  return `${bytes / MIB} MiB`;
+}
+
+export const UploadQuery = z.strictObject({
+  name: requiredText(ATTACHMENT_LIMITS.nameChars).default("file"),
+});
 export type UploadQuery = z.infer<typeof UploadQuery>;
 
 const fileFields = {

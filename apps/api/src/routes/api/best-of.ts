@@ -4,6 +4,7 @@ import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
 import { requireOtherThanAsker } from "../../other-approver.ts";
 import type { App, Services } from "../../services.ts";
 import { acceptPrompt } from "../../task-request.ts";
+import { uploaderOf } from "./attachments/uploads.ts";
 import { ById } from "./schemas.ts";
 
 export function bestOfRoutes(app: App, { store }: Services): void {
@@ -22,7 +23,8 @@ export function bestOfRoutes(app: App, { store }: Services): void {
       createOnce(store, reply, {
         status: 201,
         check: () => acceptPrompt(store, body, body.models),
-        make: ({ commands }, prompt) => commands.createBestOf({ ...body, prompt }, actorOf(caller)),
+        make: ({ commands }, prompt) =>
+          commands.createBestOf({ ...body, prompt, uploader: uploaderOf(caller) }, actorOf(caller)),
       }),
   );
 

@@ -18,6 +18,7 @@ import { requireNoNewGrants, requireNoWayRound } from "../../other-approver.ts";
 import type { App, Services } from "../../services.ts";
 import { checkSettings } from "../../settings-check.ts";
 import { acceptPrompt } from "../../task-request.ts";
+import { uploaderOf } from "./attachments/uploads.ts";
 import { bestOfRoutes } from "./best-of.ts";
 import { asStored, ById, NoContent } from "./schemas.ts";
 
@@ -63,7 +64,11 @@ function commandRoutes(app: App, { store }: Services): void {
       createOnce(store, reply, {
         status: 202,
         check: () => acceptText(params.id, body.text),
-        make: ({ commands }, text) => commands.message(params.id, text, actorOf(caller)),
+        make: ({ commands }, text) =>
+          commands.message(params.id, text, actorOf(caller), {
+            attachments: body.attachments,
+            uploader: uploaderOf(caller),
+          }),
       }),
   );
 
@@ -143,7 +148,8 @@ export function taskRoutes(app: App, services: Services): void {
       createOnce(store, reply, {
         status: 201,
         check: () => acceptPrompt(store, body),
-        make: ({ commands }, prompt) => commands.create({ ...body, prompt }, actorOf(caller)),
+        make: ({ commands }, prompt) =>
+          commands.create({ ...body, prompt, uploader: uploaderOf(caller) }, actorOf(caller)),
       }),
   );
 

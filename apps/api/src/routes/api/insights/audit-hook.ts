@@ -11,7 +11,7 @@ import { entryFor, readNamed } from "./audit-entry.ts";
 const IN_THE_LOG = [
   ...["createTask", "createBestOf", "rehearse", "updateTask", "sendMessage", "sendReview", "updateFromBase"],
   ...["cancelTask", "compactTask", "retryTask", "rewindTask", "forkTask", "deliverTask", "decideApproval"],
-  ...["decideMany", "receiveWebhook"],
+  ...["decideMany", "receiveWebhook", "createUpload", "deleteUpload"],
 ];
 const STORES_NOTHING = /^(test|preview|propose|read)[A-Z]/;
 const UNRECORDED =
