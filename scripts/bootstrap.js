@@ -4,7 +4,7 @@ import { planFor } from "./commands.js";
 import { build, installDependencies } from "./dependencies.js";
 import { withLock } from "./lock.js";
 import { thisMachine } from "./machine.js";
-import { runInForeground, stopping, tell } from "./processes.js";
+import { exitWith, runInForeground } from "./processes.js";
 import { provide } from "./provide.js";
 import { ROOT } from "./root.js";
 
@@ -33,6 +33,5 @@ async function main() {
 try {
   process.exit(await main());
 } catch (error) {
-  tell(stopping.aborted ? "Stopped." : error instanceof Error ? error.message : String(error));
-  process.exit(1);
+  exitWith(error);
 }

@@ -53,7 +53,8 @@ function sandboxPrograms(machine) {
 function planNightjar(args, machine) {
   const isHelp = args.some((arg) => ["-h", "--help", "-V", "--version"].includes(arg));
   const part = isHelp ? "help" : (args[0] ?? "help");
-  const runsTasks = part === "up" || part === "worker";
+  const runsAlone = part === "eval" || (part === "run" && args.includes("--local"));
+  const runsTasks = part === "up" || part === "worker" || runsAlone;
   const servesWeb = part === "up" || part === "api";
   const usesStore = runsTasks || servesWeb || part === "reset-password";
   const embedsPostgres = usesStore && !machine.env.NIGHTJAR_DATABASE_URL?.trim();
@@ -63,7 +64,7 @@ function planNightjar(args, machine) {
   if (embedsPostgres || part === "backup" || part === "restore") needed.push("postgres");
   if (runsTasks || servesWeb) needed.push("git");
   if (runsTasks) needed.push(...sandboxPrograms(machine));
-  if (part === "up" && args.some((arg) => /^--local-model(=|$)/.test(arg))) needed.push("llama");
+  if (runsTasks && args.some((arg) => /^--local-model(=|$)/.test(arg))) needed.push("llama");
   if (part === "build-microvm") needed.push(...microvmPrograms(machine));
   const usesGuest = part === "doctor" || part === "build-microvm";
   return {
@@ -77,6 +78,17 @@ function planNightjar(args, machine) {
     cwd: machine.env.INIT_CWD,
     lifeline: true,
   };
+}
+
+/**
+ * @param {string} file
+ * @param {string[]} args
+ * @returns {Plan}
+ */
+function planPackaging(file, args) {
+  // Node's function for stripping types warns that it is experimental.
+  const command = ["node", "--disable-warning=ExperimentalWarning", join(ROOT, "scripts/package", file), ...args];
+  return { needed: ["node"], build: EVERY_PACKAGE, command };
 }
 
 /**
@@ -99,6 +111,7 @@ export function planFor(script, args, machine) {
       const needed = [...stack, "curl", "openssl", "ps"];
       /** @type {ProgramName[]} */
       const optional = ["redis", "gitea", "chromium", "font", "ssh", ...docker, ...TOOLCHAINS];
+      if (machine.isRoot && machine.env.ALL_TESTS === "1") optional.push("compose", "debootstrap");
       optional.push(...microvmPrograms(machine).filter((name) => !needed.includes(name)));
       const programs = machine.env.CI ? { needed: [...needed, ...optional] } : { needed, optional };
       const withoutOptional = "Some tests will be skipped.";
@@ -112,6 +125,10 @@ export function planFor(script, args, machine) {
       };
     case "bench":
       return { needed: stack, build: EVERY_PACKAGE, command: ["node", "bench/run.ts", ...args] };
+    case "package":
+      return { ...planPackaging("tarballs.ts", args), cwd: machine.env.INIT_CWD };
+    case "assemble":
+      return planPackaging("assemble.ts", args);
     case "lint":
       return { needed: ["node"], command: ["biome", "check", "--error-on-warnings", ...args] };
     case "typecheck":

@@ -10,7 +10,8 @@ const PROGRESS_EVERY_MS = 10_000;
 const KEPT_OUTPUT_CHARS = 6000;
 
 const stopper = new AbortController();
-for (const signal of STOP_SIGNALS) process.on(signal, () => stopper.abort());
+const stop = () => stopper.abort();
+for (const signal of STOP_SIGNALS) process.on(signal, stop);
 // A closed terminal must not end this process before what it started.
 process.stderr.on("error", () => {});
 
@@ -24,6 +25,24 @@ export const stopping = stopper.signal;
  */
 export function tell(message) {
   process.stderr.write(`${message}\n`);
+}
+
+/**
+ * For a command that goes on in this process, and hears of a stop by itself.
+ * @returns {void}
+ */
+export function releaseSignals() {
+  stopping.throwIfAborted();
+  for (const signal of STOP_SIGNALS) process.off(signal, stop);
+}
+
+/**
+ * @param {unknown} error
+ * @returns {never}
+ */
+export function exitWith(error) {
+  tell(stopping.aborted ? "Stopped." : error instanceof Error ? error.message : String(error));
+  process.exit(1);
 }
 
 /**
