@@ -53,18 +53,19 @@ function sandboxPrograms(machine) {
 function planNightjar(args, machine) {
   const isHelp = args.some((arg) => ["-h", "--help", "-V", "--version"].includes(arg));
   const part = isHelp ? "help" : (args[0] ?? "help");
-  const runsAlone = part === "eval" || (part === "run" && args.includes("--local"));
+  const servesModel = args.some((arg) => /^--local-model(=|$)/.test(arg));
+  const runsAlone = part === "eval" || (part === "run" && (servesModel || args.includes("--local")));
   const runsTasks = part === "up" || part === "worker" || runsAlone;
   const servesWeb = part === "up" || part === "api";
   const usesStore = runsTasks || servesWeb || part === "reset-password";
-  const embedsPostgres = usesStore && !machine.env.NIGHTJAR_DATABASE_URL?.trim();
+  const embedsPostgres = runsAlone || (usesStore && !machine.env.NIGHTJAR_DATABASE_URL?.trim());
 
   /** @type {ProgramName[]} */
   const needed = ["node"];
   if (embedsPostgres || part === "backup" || part === "restore") needed.push("postgres");
-  if (runsTasks || servesWeb) needed.push("git");
+  if (runsTasks || servesWeb || part === "run" || part === "checkout") needed.push("git");
   if (runsTasks) needed.push(...sandboxPrograms(machine));
-  if (runsTasks && args.some((arg) => /^--local-model(=|$)/.test(arg))) needed.push("llama");
+  if (runsTasks && servesModel) needed.push("llama");
   if (part === "build-microvm") needed.push(...microvmPrograms(machine));
   const usesGuest = part === "doctor" || part === "build-microvm";
   return {
@@ -87,7 +88,12 @@ function planNightjar(args, machine) {
  */
 function planPackaging(file, args) {
   // Node's function for stripping types warns that it is experimental.
-  const command = ["node", "--disable-warning=ExperimentalWarning", join(ROOT, "scripts/package", file), ...args];
+  const command = [
+    "node",
+    "--disable-warning=ExperimentalWarning",
+    join(ROOT, "scripts/package", file),
+    ...args,
+  ];
   return { needed: ["node"], build: EVERY_PACKAGE, command };
 }
 
@@ -102,7 +108,7 @@ export function planFor(script, args, machine) {
   /** @type {ProgramName[]} */
   const stack = ["node", "git", "postgres", ...(machine.platform === "linux" ? BUBBLEWRAP : [])];
   /** @type {ProgramName[]} */
-  const docker = machine.isRoot ? ["docker", "runsc", "cc"] : [];
+  const asRoot = machine.isRoot ? ["docker", "runsc", "cc", "ip", "nginx"] : [];
   switch (script) {
     case "nightjar":
       return planNightjar(args, machine);
@@ -110,7 +116,7 @@ export function planFor(script, args, machine) {
       /** @type {ProgramName[]} */
       const needed = [...stack, "curl", "openssl", "ps"];
       /** @type {ProgramName[]} */
-      const optional = ["redis", "gitea", "chromium", "font", "ssh", ...docker, ...TOOLCHAINS];
+      const optional = ["redis", "gitea", "chromium", "font", "ssh", ...asRoot, ...TOOLCHAINS];
       if (machine.isRoot && machine.env.ALL_TESTS === "1") optional.push("compose", "debootstrap");
       optional.push(...microvmPrograms(machine).filter((name) => !needed.includes(name)));
       const programs = machine.env.CI ? { needed: [...needed, ...optional] } : { needed, optional };
@@ -124,7 +130,13 @@ export function planFor(script, args, machine) {
         command: ["node", "chaos/run.ts", ...args],
       };
     case "bench":
-      return { needed: stack, build: EVERY_PACKAGE, command: ["node", "bench/run.ts", ...args] };
+      return {
+        needed: stack,
+        optional: ["chromium", "font"],
+        withoutOptional: "The web app will not be measured.",
+        build: EVERY_PACKAGE,
+        command: ["node", "bench/run.ts", ...args],
+      };
     case "package":
       return { ...planPackaging("tarballs.ts", args), cwd: machine.env.INIT_CWD };
     case "assemble":

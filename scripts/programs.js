@@ -104,6 +104,8 @@ export const PROGRAMS = {
   },
   compose: { title: "Docker Compose", isInstalled: anyOf("docker-compose"), conda: "docker-compose=2" },
   debootstrap: { title: "debootstrap", isInstalled: adminTools("debootstrap"), apt: "debootstrap" },
+  ip: { title: "ip", isInstalled: adminTools("ip"), apt: "iproute2", dnf: "iproute" },
+  nginx: { title: "nginx", isInstalled: adminTools("nginx"), apt: "nginx", dnf: "nginx" },
   runsc: { title: "gVisor", isInstalled: adminTools("runsc"), apt: "runsc" },
   cc: { title: "a C compiler", isInstalled: anyOf("cc"), apt: "gcc libc6-dev", dnf: "gcc" },
   qemu: {

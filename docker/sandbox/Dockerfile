@@ -8,8 +8,8 @@ FROM ${BASE_IMAGE}
 # A service makes its own data, so the cluster that Debian sets up for Postgres goes.
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-         build-essential ca-certificates curl git jq less patch pkg-config postgresql procps \
-         python-is-python3 python3 python3-dev python3-pip python3-venv redis-server unzip xz-utils \
+         build-essential ca-certificates curl git jq less nano patch pkg-config postgresql procps \
+         python-is-python3 python3 python3-dev python3-pip python3-venv redis-server unzip vim-tiny xz-utils \
     && rm -rf /var/lib/apt/lists/* /var/lib/postgresql/* /etc/postgresql/*
 
 # pnpm itself fetches the version that a repo pins. Yarn 1 comes with the base.

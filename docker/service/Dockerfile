@@ -4,7 +4,7 @@ ARG BASE_IMAGE=node:24-bookworm-slim
 FROM ${BASE_IMAGE} AS build
 WORKDIR /source
 COPY . .
-# The mode of a checkout's files is that of its owner's umask.
+# A checkout may be readable by its owner alone. The build's tools go, or the engine's cache would keep a gigabyte.
 RUN node scripts/bootstrap.js assemble && cp -r docker/service built/service && chmod -R a+rX built \
     && mv built /built && find . -mindepth 1 -delete && rm -rf /root/.npm
 

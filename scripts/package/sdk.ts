@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { ROOT } from "../root.js";
@@ -49,5 +49,4 @@ export function layOutSdkPackage(target: string): void {
   const { dependencies } = pinsFor(libraries.filter(({ isDirect }) => isDirect));
   const manifest = { name, version, description, private: true, type };
   write(join(target, "package.json"), { ...manifest, exports: Object.fromEntries(entries), dependencies });
-  cpSync(join(ROOT, "docs/sdk.md"), join(target, "README.md"));
 }

@@ -17,7 +17,9 @@ function assetsOf(file: string, modules: Modules): string[] {
   const named = pathsNamedIn(file, readFileSync(join(ROOT, file), "utf8"));
   return named.flatMap((path) => {
     if (path === "." || path.startsWith("..") || !existsSync(join(ROOT, path))) {
-      throw new Error(`${file} names the path "${path}", which is no part of the checkout that can be packed.`);
+      throw new Error(
+        `${file} names the path "${path}", which is no part of the checkout that can be packed.`,
+      );
     }
     return filesAt(ROOT, path).filter((asset) => !modules.files.includes(asset));
   });

@@ -31,6 +31,10 @@ test.each<[string, Partial<Machine>, string]>([
   ["worker", EXTERNAL, "node git bubblewrap setpriv"],
   ["reset-password admin@example.com", {}, "node postgres"],
   ["backup file", EXTERNAL, "node postgres"],
+  ["ls", {}, "node"],
+  ["run prompt", {}, "node git"],
+  ["run --local prompt", EXTERNAL, "node postgres git bubblewrap setpriv"],
+  ["run --local-model=small prompt", { hasDocker: true }, "node postgres git llama"],
 ])("`nightjar %s` on %o needs %s", (args, machine, needed) => {
   expect(planFor("nightjar", args.split(" "), { ...LINUX, ...machine }).needed.join(" ")).toBe(needed);
 });

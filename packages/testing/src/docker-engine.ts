@@ -22,7 +22,7 @@ const RAISE_LOOPBACK =
   'socket(S, 2, 2, 0) && ioctl(S, 0x8914, my $lo = pack("Z16 s x22", "lo", 1)) or die $!';
 const HAND_OVER_LISTENER = `
   const server = require("node:net").createServer();
-  server.listen(0, "127.0.0.1", () => process.send("", server, () => server.close()));`;
+  server.listen(0, process.argv[1], () => process.send("", server, () => server.close()));`;
 
 export interface DockerEngine {
   /** The value for DOCKER_HOST. */
@@ -31,8 +31,10 @@ export interface DockerEngine {
   image: string;
   /** Runs the docker command against this engine, and resolves with what it printed. */
   docker(...args: string[]): Promise<string>;
-  /** Has `server` listen on the engine's own loopback, which is all that it can reach. Resolves with the port. */
-  serve(server: Server): Promise<number>;
+  /** For `nsenter --net`. */
+  networkNamespace: string;
+  /** Has `server` listen in the engine's own network, by default on its loopback. Resolves with the port. */
+  serve(server: Server, address?: string): Promise<number>;
   /** Ends the engine and its containers, and removes all its data. */
   stop(): Promise<void>;
 }
@@ -81,17 +83,20 @@ export async function startDockerEngine(): Promise<DockerEngine> {
     if (findGvisor() !== null) await suitOldGvisor(root);
     await client("bash", ["-o", "pipefail", "-c", 'tar -C "$0" -c . | docker import - "$1"', root, IMAGE]);
     const docker = async (...args: string[]): Promise<string> => (await client("docker", args)).stdout;
-    return { host, image: IMAGE, docker, serve: (server) => serveBeside(daemon, server), stop };
+    const networkNamespace = `/proc/${daemon.pid}/ns/net`;
+    const serve: DockerEngine["serve"] = (server, address = "127.0.0.1") =>
+      serveIn(networkNamespace, server, address);
+    return { host, image: IMAGE, docker, networkNamespace, serve, stop };
   } catch (error) {
     await stop();
     throw error;
   }
 }
 
-async function serveBeside({ pid }: Daemon, server: Server): Promise<number> {
-  const namespace = `--net=/proc/${pid}/ns/net`;
+async function serveIn(networkNamespace: string, server: Server, address: string): Promise<number> {
+  const namespace = `--net=${networkNamespace}`;
   await execa("nsenter", [namespace, "perl", "-e", RAISE_LOOPBACK]);
-  const child = spawn("nsenter", [namespace, process.execPath, "-e", HAND_OVER_LISTENER], {
+  const child = spawn("nsenter", [namespace, process.execPath, "-e", HAND_OVER_LISTENER, address], {
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
   const exited = once(child, "exit");
