@@ -5,7 +5,7 @@ import type { DockerEngine } from "@nightjar/testing/docker-engine";
 import { loadToolchainImage } from "@nightjar/testing/docker-engine-toolchains";
 import { execa } from "execa";
 
-export const DEBIAN = "/var/cache/nightjar/test-images/bookworm-minbase";
+const DEBIAN = "/var/cache/nightjar/test-images/bookworm-minbase";
 const ROOTS = "/etc/ssl/certs/ca-certificates.crt";
 
 /** What the Postgres image's own entrypoint does with the variables that we set. */
@@ -30,11 +30,11 @@ function dockerfiles(toolchains: string, npmRegistry: string): Record<string, st
     POSTGRES_IMAGE: `
       FROM ${toolchains}
       ENV PGDATA=/var/lib/postgresql/data
-      RUN useradd postgres && install -d -o postgres -m 700 $PGDATA /var/run/postgresql
+      RUN useradd postgres && install -d -o postgres -m 700 $PGDATA /run/postgresql
       ENTRYPOINT ${JSON.stringify(["sh", "-c", POSTGRES_ENTRYPOINT, "sh"])}`,
     REDIS_IMAGE: `
-      FROM ${toolchains}
-      RUN useradd redis`,
+      FROM debian-minbase
+      RUN apt-get update && apt-get install --yes --no-install-recommends redis-server`,
   };
 }
 
@@ -52,14 +52,14 @@ async function bootstrapDebian(): Promise<void> {
 
 /**
  * No registry of images can be counted on, so these stand in for the official ones: a bare Debian with this Node and
- * the roots that this machine trusts, and this machine's Go, Postgres and Redis. Resolves with Compose's variables.
+ * the roots that this machine trusts, this machine's Go and Postgres, and Debian's Redis. Resolves with Compose's variables.
  */
 export async function makeBaseImages(
   engine: DockerEngine,
-  npmRegistry: string,
+  { npmRegistry, relay }: { npmRegistry: string; relay: string },
 ): Promise<Record<string, string>> {
   const run = execa({ env: { DOCKER_HOST: engine.host, DOCKER_BUILDKIT: "0" } });
-  if (!existsSync(DEBIAN)) await bootstrapDebian();
+
   const files = ["--exclude=*.deb", "-C", DEBIAN, ".", "-C", dirname(ROOTS), "ca-certificates.crt"];
   const [toolchains] = await Promise.all([
     loadToolchainImage(engine),
@@ -70,11 +70,17 @@ export async function makeBaseImages(
   const variables: Record<string, string> = { GO_IMAGE: toolchains };
   for (const [variable, input] of Object.entries(dockerfiles(toolchains, npmRegistry))) {
     variables[variable] = `stand-in-${variable.toLowerCase()}`;
-    await run("docker", ["build", "--tag", variables[variable], "-"], { input });
+    await run(
+      "docker",
+      ["build", "--network=host", `--build-arg=http_proxy=${relay}`, "--tag", variables[variable], "-"],
+      { input },
+    );
   }
   return variables;
 }
 
-export function aptMirror(): string {
+/** Makes the bare Debian, unless an earlier run did. Resolves with the address of its packages. */
+export async function prepareDebian(): Promise<string> {
+  if (!existsSync(DEBIAN)) await bootstrapDebian();
   return /^deb (\S+)/m.exec(readFileSync(`${DEBIAN}/etc/apt/sources.list`, "utf8"))?.[1] ?? "";
 }

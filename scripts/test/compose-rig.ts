@@ -3,7 +3,7 @@ import type { Server } from "node:net";
 import { join } from "node:path";
 import type { DockerEngine } from "@nightjar/testing/docker-engine";
 import { execa } from "execa";
-import { aptMirror, makeBaseImages } from "./compose-images.ts";
+import { makeBaseImages, prepareDebian } from "./compose-images.ts";
 import { createForwarder, createRelay, pipHosts } from "./compose-network.ts";
 
 /** Of the bridge that Compose makes, inside the engine's own network namespace. */
@@ -37,10 +37,11 @@ export async function rigCompose(
         .join(""),
     );
   const npmRegistry = (await execa("npm", ["config", "get", "registry"])).stdout;
-  await set({ ...(await makeBaseImages(engine, npmRegistry)), DOCKER_SOCKET: new URL(engine.host).pathname });
-
-  const registries = [npmRegistry, aptMirror()].map((url) => new URL(url).hostname);
+  const registries = [npmRegistry, await prepareDebian()].map((url) => new URL(url).hostname);
   const relay = `http://127.0.0.1:${await serve(createRelay([...registries, ...(await pipHosts())]))}`;
+  await set(await makeBaseImages(engine, { npmRegistry, relay }));
+  await set({ DOCKER_SOCKET: new URL(engine.host).pathname });
+
   // "Host" is the engine's own namespace, where the relay listens.
   const build = { network: "host", args: { http_proxy: relay, https_proxy: relay } };
   const override = {
