@@ -10,6 +10,8 @@ const INPUTS: ReadonlySet<EventType> = new Set<EventType>([
   "delivery.requested",
   "task.updated",
   "approval.decided",
+  "terminal.opened",
+  "terminal.handedBack",
 ]);
 
 export function isInput(type: EventType): boolean {
