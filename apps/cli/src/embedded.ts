@@ -22,6 +22,10 @@ export interface EmbeddedOptions {
   repoFolders: string[];
   /** True takes the default model. */
   localModel?: string | true;
+  /** For rehearsals alone. */
+  needsNoModel?: boolean;
+  /** Kept from the sandboxes, as the whole data folder is. */
+  hiddenFolders?: string[];
   onProgress?: (message: string) => void;
   /** Gives up the start. Once it is up, only `stop` stops it. */
   signal: AbortSignal;
@@ -68,7 +72,7 @@ async function cancelLeftovers(store: Store): Promise<void> {
 /** Postgres, the API on a free port of loopback and a worker, in this process and for its use alone. */
 export async function startEmbedded(options: EmbeddedOptions): Promise<Embedded> {
   const { localModel, onProgress, signal } = options;
-  if (!options.settings.model && localModel === undefined) {
+  if (!options.settings.model && localModel === undefined && !options.needsNoModel) {
     throw new Error(
       "No model is set. Set NIGHTJAR_MODEL (such as anthropic/ID) and NIGHTJAR_MODEL_KEY or NIGHTJAR_MODEL_URL, " +
         "or pass --local-model for a small one that needs no key. Models saved in the web app are not used here.",
@@ -90,8 +94,9 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<Embedded>
   };
   const log = await logToDataFolder(settings);
   starting.defer(log.close);
+  const hiddenFolders = [dataDir, ...(options.hiddenFolders ?? [])];
   const service = new Service(
-    { command: "up", settings, localModel, signal, onProgress, beforeWork: cancelLeftovers },
+    { command: "up", settings, localModel, signal, onProgress, hiddenFolders, beforeWork: cancelLeftovers },
     log.logger,
   );
   starting.defer(() => service.stop());

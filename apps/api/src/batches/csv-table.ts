@@ -1,8 +1,7 @@
 import { BATCH_LIMITS } from "@nightjar/protocol";
 import { InvalidFieldError } from "@nightjar/store";
 import { CsvError, parse } from "csv-parse/sync";
-import iconv from "iconv-lite";
-import { detect } from "jschardet";
+import { decodeSavedText } from "../saved-text.ts";
 
 /** Each column's spellings, in lower case and without spaces or punctuation. */
 const SPELLINGS = {
@@ -18,8 +17,6 @@ const SPELLINGS = {
 };
 export type Column = keyof typeof SPELLINGS;
 
-/** What spreadsheets save. A few short lines are too little to tell more encodings apart by. */
-const ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252"];
 const DELIMITERS = [",", ";", "\t", "|"];
 const ROWS_ABOVE_HEADER = 20;
 /** Reading holds up the process, so it stops here. Blank rows count, other than those at the end. */
@@ -127,18 +124,12 @@ function strayCells({ records, headerAt }: Reading): number {
   return records.slice(headerAt).filter((record) => record.length > (records[headerAt]?.length ?? 0)).length;
 }
 
-function decode(bytes: Buffer): string {
-  const { encoding } = detect(bytes, { detectEncodings: ENCODINGS });
-  const text = encoding && iconv.decode(bytes, encoding.replace(/-sig$/i, ""));
-  if (!text || text.includes("\0"))
-    refuse("is not a text file, or holds control characters. In a spreadsheet, choose Save As, then CSV");
-  return text.toWellFormed();
-}
-
 /** The delimiter is the one under which the header shows: prompts are prose, and are full of the others. */
 export function readTable(bytes: Buffer): Table {
   if (bytes.length === 0) refuse("is empty");
-  const text = decode(bytes);
+  const text =
+    decodeSavedText(bytes) ??
+    refuse("is not a text file, or holds control characters. In a spreadsheet, choose Save As, then CSV");
   const [best] = DELIMITERS.map((delimiter) => readWith(text, delimiter)).sort(
     (one, other) => other.knownColumns - one.knownColumns || strayCells(one) - strayCells(other),
   );
