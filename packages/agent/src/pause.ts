@@ -20,6 +20,7 @@ type FailureCode =
   | "service"
   | "repo"
   | "baseGone"
+  | "patchRefused"
   | "settings"
   | "model"
   | "contextTooSmall"

@@ -121,6 +121,10 @@ function urlAdvice(url: string, { name }: ModelConnection): string {
 
 type Verdict = [ModelFailureKind, string];
 
+function hasAttachedImage({ messages }: ModelRequest): boolean {
+  return messages.some((message) => message.role === "user" && message.images?.length);
+}
+
 /** Servers put these under any status, or inside a 200, so only the wording tells them apart. */
 function judgeWording({ status, text }: Evidence, request: ModelRequest): Verdict | undefined {
   if (status === 413 || OVERFLOW.test(text))
@@ -131,15 +135,16 @@ function judgeWording({ status, text }: Evidence, request: ModelRequest): Verdic
   }
   if (UNPARSED_CALL.test(text))
     return ["unusableReply", "The model wrote a tool call that its server could not read."];
-  if (IMAGE.test(text) && request.messages.some((message) => message.role === "tool" && message.image)) {
-    return ["imageRejected", "The model did not accept an image."];
-  }
+  const hasImage =
+    hasAttachedImage(request) || request.messages.some((message) => message.role === "tool" && message.image);
+  if (hasImage && IMAGE.test(text)) return ["imageRejected", "The model did not accept an image."];
   return undefined;
 }
 
 function judgeRefusal(
   { status, text, headers }: Evidence,
   connection: ModelConnection,
+  request: ModelRequest,
   url: string,
 ): Verdict {
   if (REASONING.test(text)) return ["reasoningRejected", "The model did not accept its earlier reasoning."];
@@ -153,6 +158,9 @@ function judgeRefusal(
     return ["invalidRequest", `${url} redirects elsewhere. Give the address that it leads to.`];
   if (status === 404 || status === 405)
     return ["invalidRequest", `There is no model API at ${url}. ${urlAdvice(url, connection)}`];
+  // Not every server says that an image is the cause, and every later request would hold it too.
+  if (hasAttachedImage(request))
+    return ["imageRejected", "The model's server refused a request with an attached image."];
   return ["invalidRequest", "The model's server refused the request."];
 }
 
@@ -191,7 +199,7 @@ function judge(evidence: Evidence, connection: ModelConnection, request: ModelRe
     : /invalid_request|validationException/.test(text);
   return (
     judgeWording(evidence, request) ??
-    (isRefusal ? judgeRefusal(evidence, connection, url) : judgeOutage(evidence, url))
+    (isRefusal ? judgeRefusal(evidence, connection, request, url) : judgeOutage(evidence, url))
   );
 }
 

@@ -32,8 +32,9 @@ export function estimateBlockTokens(blocks: ReplyBlock[]): number {
 
 function messageTokens(message: Message): number {
   if (message.role === "assistant") return estimateBlockTokens(message.blocks);
-  const imageTokens = message.role === "tool" && message.image ? IMAGE_TOKENS : 0;
-  return FRAMING_TOKENS + textTokens(message.text) + imageTokens;
+  const images =
+    message.role === "tool" ? Number(message.image !== undefined) : (message.images?.length ?? 0);
+  return FRAMING_TOKENS + textTokens(message.text) + images * IMAGE_TOKENS;
 }
 
 export function estimateTokens({ system, tools, messages }: Prompt): number {

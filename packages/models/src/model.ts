@@ -1,16 +1,21 @@
 import type { ModelFailureKind, ReplyBlock, StopReason, ToolDefinition, Usage } from "@nightjar/protocol";
 
+export interface Image {
+  mediaType: string;
+  bytes: Uint8Array;
+}
+
 export interface ToolResultMessage {
   role: "tool";
   callId: string;
   name: string;
   text: string;
   isError: boolean;
-  image?: { mediaType: string; bytes: Uint8Array };
+  image?: Image;
 }
 
 export type Message =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; images?: Image[] }
   /** `model` made the blocks. Reasoning and provider data are sent back to that model only. */
   | { role: "assistant"; model: string; blocks: ReplyBlock[] }
   | ToolResultMessage;

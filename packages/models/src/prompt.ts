@@ -9,10 +9,9 @@ import { type ReplyBlock, splitModelName, type ToolCall } from "@nightjar/protoc
 import { portableToolName, replayableArguments } from "./calls.ts";
 import { chatReasoningFields } from "./chat-reasoning.ts";
 import { claudeIdOf } from "./describe.ts";
-import type { Message, ModelRequest, ToolResultMessage } from "./model.ts";
+import type { Image, Message, ModelRequest, ToolResultMessage } from "./model.ts";
 
 type AssistantPart = Extract<LanguageModelV4Message, { role: "assistant" }>["content"][number];
-type Image = NonNullable<ToolResultMessage["image"]>;
 
 const NO_OUTPUT = "(no output)";
 const NO_RESULT = "This call was interrupted, and its outcome is unknown.";
@@ -128,7 +127,11 @@ export function toPrompt({ system, messages }: ModelRequest, modelName: string):
     system.trim() === "" ? [] : [{ role: "system", content: system.toWellFormed() }];
   for (const message of messages) {
     if (message.role === "user" && message.text.trim() !== "") {
-      prompt.push({ role: "user", content: [{ type: "text", text: message.text.toWellFormed() }] });
+      const images = message.images?.map(imagePart) ?? [];
+      prompt.push({
+        role: "user",
+        content: [{ type: "text", text: message.text.toWellFormed() }, ...images],
+      });
     } else if (message.role === "assistant") {
       const calls = message.blocks.filter((block) => block.type === "toolCall");
       prompt.push(...assistantMessages(message, modelName), ...resultMessages(calls, results, holdsImages));

@@ -75,7 +75,10 @@ export const EVENT_DATA = {
   "status.changed": z.object({ status: TaskStatus, reason: Reason.nullable(), resumeAt: Time.optional() }),
   notice: z.object({ level: z.enum(["info", "warning"]), message: z.string() }),
 
-  /** The commits are null for a repo that has none. Policy files are read from `settingsCommit`. */
+  /**
+   * The commits are null for a repo that has none. Policy files are read from `settingsCommit`. A second one follows
+   * when a starting patch conflicts with the branch's tip.
+   */
   "base.pinned": z.object({
     baseBranch: z.string(),
     baseCommit: GitObjectId.nullable(),
@@ -126,6 +129,8 @@ export const EVENT_DATA = {
   /** The first is the baseline, taken after setup. `files` and the patch compare it with the one before. */
   "checkpoint.saved": Checkpoint.extend({
     cause: z.enum(["baseline", "tool", "turn", "merge"]),
+    /** On the merge of the task's starting patch, which is logged together with the baseline. */
+    isPatch: z.boolean().optional(),
     callId: z.string().optional(),
     packBlobId: BlobId.nullable(),
     patchBlobId: BlobId.nullable(),

@@ -17,8 +17,9 @@ const SURVIVORS: ReadonlySet<EventType> = new Set<EventType>([
   "attempt.passedOver",
 ]);
 
-export function survivesRewind(event: TaskEvent): boolean {
-  return SURVIVORS.has(event.type) || (event.type === "checkpoint.saved" && event.data.cause === "baseline");
+export function survivesRewind({ type, data }: TaskEvent): boolean {
+  if (type === "checkpoint.saved") return data.cause === "baseline" || data.isPatch === true;
+  return SURVIVORS.has(type);
 }
 
 /**

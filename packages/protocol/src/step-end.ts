@@ -37,8 +37,10 @@ export function stepEnd(events: readonly TaskEvent[], seq: number): number {
   const open = new Set<string>();
   for (const event of withoutRewound(events.slice(0, end))) trackCalls(open, event);
   for (const event of events.slice(end)) {
-    const isCheckpointOfResult = event.type === "checkpoint.saved" && event.data.cause === "tool";
-    if (abandonsStep(event) || (open.size === 0 && !isCheckpointOfResult)) break;
+    // A result's checkpoint goes with it, and a starting patch's with the baseline.
+    const isAttached =
+      event.type === "checkpoint.saved" && (event.data.cause === "tool" || event.data.isPatch);
+    if (abandonsStep(event) || (open.size === 0 && !isAttached)) break;
     trackCalls(open, event);
     end = event.seq;
   }

@@ -15,6 +15,7 @@ import {
   type Incoming,
   type NewFooting,
   type OpenTaskOptions,
+  type PatchFit,
   type PathPolicy,
   type PlacedTree,
   type TaskRepository,
@@ -29,6 +30,7 @@ import { LfsFiles } from "./lfs-files.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
 import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
 import { isLeftOut } from "./selection.ts";
+import { fitPatch, startWithPatch } from "./starting-patch.ts";
 import { submoduleScript, submodulesOf, submoduleWarnings } from "./submodules.ts";
 import { type BranchTarget, TaskBranch } from "./task-branch.ts";
 import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
@@ -163,6 +165,17 @@ class GitTaskRepository implements TaskRepository {
       const capture = await this.capturer.capture(workspace, from, await this.hidden.concealment());
       return capture || previous ? capture : { checkpoint: from, pack: null, patch: null, files: [] };
     });
+  }
+
+  fitPatch(patch: Buffer, commit: string): Promise<PatchFit> {
+    return fitPatch(this.target, patch, commit);
+  }
+
+  async startWithPatch(sandbox: Sandbox, patchedTree: string): ReturnType<TaskRepository["startWithPatch"]> {
+    const afterSetup = (await this.capture(sandbox, null)) as Capture;
+    const captures = await startWithPatch(this.task, afterSetup, patchedTree);
+    await this.restore(sandbox, captures.patched.checkpoint);
+    return captures;
   }
 
   async diff(

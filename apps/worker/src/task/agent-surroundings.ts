@@ -12,6 +12,7 @@ import { folderOf } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox";
 import { GitError } from "@nightjar/workspace";
 import { heldBack } from "../budgets/gate.ts";
+import { placeAttachments } from "./attachments.ts";
 import { writeBriefing } from "./briefing.ts";
 import type { RunContext } from "./context.ts";
 import { secretVariables } from "./secret-variables.ts";
@@ -79,6 +80,7 @@ export async function surroundingsOf(
   );
   const policy = narrowed(layers.length > 0 ? await policyOf(run, layers) : network.policy, agent);
   await worktrees.open(sandbox, agent);
+  await placeAttachments(run, sandbox);
   return {
     ...{
       log: journal.logOf(agent),

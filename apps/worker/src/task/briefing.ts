@@ -4,6 +4,7 @@ import type { RunContext } from "./context.ts";
 import { describeServices } from "./environment/services.ts";
 import { describeHidden } from "./hidden-notes.ts";
 import { describeSecrets } from "./secret-variables.ts";
+import { describePatch } from "./starting-patch.ts";
 
 const LISTING_CHARS = 600;
 /** The listing stands in the service's own note, where a name that is a sentence would read as an order. */
@@ -42,6 +43,7 @@ export async function writeBriefing(run: RunContext, mirror: Mirror): Promise<st
     `The repository is in /workspace, your working folder. ${await describeTop(mirror, base?.baseCommit ?? null)}`,
     `The git branch is called ${task.branch}. Today is ${new Date().toISOString().slice(0, 10)}.`,
     ...(repo.setup ? [`The repository's setup has been run: ${repo.setup}`] : []),
+    ...describePatch(run),
     ...describeServices(repo.services),
     ...describeSecrets(secrets),
     // The first time a note has just said so, which a compaction then drops.

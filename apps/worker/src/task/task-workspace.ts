@@ -15,6 +15,7 @@ import { type Bench, type Provisioned, Provisioner } from "./environment/provisi
 import { type Recipe, readRecipe } from "./environment/recipe.ts";
 import { startServices } from "./environment/services.ts";
 import { makeReportsFolder, variablesFor } from "./environment/variables.ts";
+import { baselineWithPatch, fitStartingPatch } from "./starting-patch.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskNetwork } from "./task-network.ts";
 import { policyOf } from "./task-policy.ts";
@@ -63,9 +64,11 @@ export class TaskWorkspace {
   async prepare(network: TaskNetwork): Promise<Pause | null> {
     const { signal } = this.#run;
     await unlessAborted(this.#git.repository(), signal);
+    const patchedTree = await unlessAborted(fitStartingPatch(this.#run, this.#git), signal);
+    if (Array.isArray(patchedTree)) return patchedTree;
     const recipe = await unlessAborted(readRecipe(this.#run, await this.#git.mirror()), signal);
     let outcome = (await this.#reuse(network)) ? "done" : await this.#rebuild(network, recipe);
-    if (outcome === "done") outcome = (await this.#open(network, recipe)) ?? "done";
+    if (outcome === "done") outcome = (await this.#open(network, recipe, patchedTree)) ?? "done";
     this.#isReady = outcome === "done";
     if (!this.#isReady) await this.putAway("discard");
     return Array.isArray(outcome) ? outcome : null;
@@ -154,7 +157,7 @@ export class TaskWorkspace {
   }
 
   /** Once for each sandbox: one that was parked is open already. */
-  async #open(network: TaskNetwork, recipe: Recipe): Promise<Pause | null> {
+  async #open(network: TaskNetwork, recipe: Recipe, patchedTree: string | null): Promise<Pause | null> {
     const { journal, repo } = this.#run;
     const first = this.#started;
     if (!first || first.variables) return null;
@@ -164,7 +167,9 @@ export class TaskWorkspace {
     const failure = await startServices(this.#run, sandbox, first.variables);
     if (failure || journal.work.checkpoint) return failure;
     // Only now, since what services write as they start is not the agent's either.
-    const { events, blobs } = await this.#git.checkpoint(sandbox, { cause: "baseline" });
+    const { events, blobs } = await (patchedTree
+      ? baselineWithPatch(this.#git, sandbox, patchedTree)
+      : this.#git.checkpoint(sandbox, { cause: "baseline" }));
     await journal.append(events, blobs);
     return null;
   }

@@ -3,6 +3,7 @@ import {
   type Checkpoint,
   type EventData,
   ROOT_AGENT,
+  type StartingPatch,
   type TaskEvent,
 } from "@nightjar/protocol";
 import type { BranchChange, Delivered, Footing } from "@nightjar/workspace";
@@ -15,6 +16,9 @@ export interface SavedCheckpoint extends Checkpoint {
 /** The task's files and their delivery, folded from the events that no rewind has dropped. */
 export class WorkState {
   requestedBase: string | null = null;
+  /** The uncommitted changes that the task starts from, and the files that they turned out to change. */
+  patch: StartingPatch | undefined;
+  patchedPaths: string[] = [];
   /** Its commit, like the baseline, follows each update from the base branch. The settings stay pinned. */
   base: EventData<"base.pinned"> | null = null;
   /** Those that the task stood on before. Its earlier packs build on them. */
@@ -74,6 +78,9 @@ export class WorkState {
     this.#turn = turn;
     switch (type) {
       case "task.created":
+        this.requestedBase = data.baseBranch;
+        this.patch = data.patch;
+        break;
       case "task.updated":
         if (data.baseBranch !== undefined) this.requestedBase = data.baseBranch;
         break;
@@ -139,6 +146,7 @@ export class WorkState {
         break;
       case "checkpoint.saved":
         this.#noteCheckpoint(data, seq);
+        if (data.isPatch) this.patchedPaths = data.files.map(({ path }) => path);
         break;
       case "subagent.started":
         if (data.worktree) this.worktrees.set(agentId, data.worktree);

@@ -132,7 +132,12 @@ export class AgentState {
     switch (type) {
       case "message.sent":
         if (!this.job) {
-          this.conversation.entries.push({ kind: "person", seq, text: data.text });
+          this.conversation.entries.push({
+            kind: "person",
+            seq,
+            text: data.text,
+            attachments: data.attachments,
+          });
           this.hooks.stopped = null;
         }
         if (this.cancel) this.cancel.thenContinued = true;
@@ -274,7 +279,8 @@ export class AgentState {
     if (kind === "aborted") return;
     const kinds = [...(this.troubles.get(model)?.kinds ?? []), kind];
     this.troubles.set(model, { kind, message, retryAt, kinds });
-    if (kind === "contextOverflow") this.overflowed = true;
+    // Servers limit a request's bytes too, and no summary shortens a person's latest message.
+    if (kind === "contextOverflow" && !this.conversation.dropAttachedImages()) this.overflowed = true;
     if (kind === "reasoningRejected") this.conversation.dropReasoning();
     if (kind === "imageRejected") this.conversation.dropImages();
   }

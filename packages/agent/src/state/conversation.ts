@@ -1,4 +1,5 @@
 import type {
+  Attachment,
   Decision,
   EventData,
   EventOf,
@@ -41,6 +42,9 @@ export interface Note {
   kind: "person" | "service";
   seq: number;
   text: string;
+  attachments?: Attachment[];
+  /** The model could not take them, or a summary stands for the steps that followed. They can still be read. */
+  hidesImages?: boolean;
   /** What the person wrote, once hooks and commands have had their turn with it. */
   typed?: string;
   /** A turn has finished since this was sent. */
@@ -76,7 +80,9 @@ export function compacted(entries: readonly Entry[], throughSeq: number, summary
   const cut = entries.findIndex((entry) => isStep(entry) && entry.seq === throughSeq) + 1;
   const verbatim = entries
     .slice(0, cut)
-    .flatMap((entry) => (entry.kind === "person" ? { ...entry, shownAsFinished: entry.answered } : []));
+    .flatMap((entry) =>
+      entry.kind === "person" ? { ...entry, shownAsFinished: entry.answered, hidesImages: true } : [],
+    );
   return [...verbatim, { kind: "service", seq: throughSeq, text: summary }, ...entries.slice(cut)];
 }
 
@@ -89,6 +95,23 @@ export class Conversation {
   get unread(): Note[] {
     return this.entries.filter(
       (entry): entry is Note => entry.kind === "person" && entry.seq > this.#readSeq,
+    );
+  }
+
+  /** The files of people's messages that a reply has seen. */
+  get readAttachments(): Attachment[] {
+    return this.entries.flatMap(
+      (entry) => (entry.kind === "person" && entry.seq <= this.#readSeq && entry.attachments) || [],
+    );
+  }
+
+  /** People's messages whose images the next request would hold. */
+  get withImages(): Note[] {
+    return this.entries.filter(
+      (entry): entry is Note =>
+        entry.kind === "person" &&
+        !entry.hidesImages &&
+        !!entry.attachments?.some(({ imageType }) => imageType),
     );
   }
 
@@ -166,7 +189,15 @@ export class Conversation {
     }
   }
 
+  /** False when there were none. */
+  dropAttachedImages(): boolean {
+    const { withImages } = this;
+    for (const message of withImages) message.hidesImages = true;
+    return withImages.length > 0;
+  }
+
   dropImages(): void {
+    this.dropAttachedImages();
     for (const state of this.entries.filter(isStep).flatMap(({ calls }) => calls)) {
       if (!state.result?.image) continue;
       const { outcome, text } = state.result;

@@ -98,7 +98,9 @@ export async function compactIfNeeded(
   // What follows goes by our estimate, which dense text can beat twice over, so the budget shrinks to match.
   const budget = (limit * estimateTokens(request)) / tokensBefore;
   const entries = [...state.conversation.entries];
-  const verbatim = entries.filter((entry): entry is Note => entry.kind === "person");
+  const verbatim = entries.flatMap((entry): Note[] =>
+    entry.kind === "person" ? [{ ...entry, hidesImages: true }] : [],
+  );
   const fixedTokens = Math.ceil(estimateTokens(await buildRequest(log, verbatim)));
   const fixedRoom = budget * (COMPACT_AT - SUMMARY_SHARE);
   const roomForTail = fixedRoom - fixedTokens;

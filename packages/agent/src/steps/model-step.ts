@@ -100,6 +100,18 @@ export async function takeModelStep(around: Surroundings): Promise<Pause | null>
   if (room === "fits") await callModel(around, timed, request, readSeq);
   if (typeof room === "string") return null;
   if ("pause" in room) return room.pause;
+  if (log.state.conversation.withImages.length > 0) {
+    const message = `The attached images do not fit the window of ${model.name}, so it is given only their paths.`;
+    const failure = {
+      ok: false,
+      kind: "imageRejected",
+      message,
+      usage: NO_USAGE,
+      retryAfterMs: null,
+    } as const;
+    await log.append([failureEvent(model, failure, log.state)]);
+    return null;
+  }
   if (model === models.primary) return failWith("contextTooSmall", room.message);
   // The fallback is ruled out, and the task waits for its own model.
   await log.append([

@@ -1,6 +1,7 @@
 import type { Message, ModelRequest, ToolResultMessage } from "@nightjar/models";
 import { type CallState, type Entry, INTERRUPTED } from "../state/conversation.ts";
 import type { AgentLog } from "../surroundings.ts";
+import { attachmentsNote, imagesOf } from "./attachments.ts";
 
 async function resultMessage({ call, result }: CallState, log: AgentLog): Promise<ToolResultMessage> {
   const { outcome, text, image } = result ?? INTERRUPTED;
@@ -29,7 +30,13 @@ export async function toMessages(entries: readonly Entry[], log: AgentLog): Prom
     } else if (entry.kind === "service") {
       messages.push(fromService(entry.text));
     } else {
-      messages.push({ role: "user", text: entry.text });
+      const { text, attachments } = entry;
+      if (!attachments) messages.push({ role: "user", text });
+      else
+        messages.push(
+          { role: "user", text, images: await imagesOf(entry, log) },
+          fromService(attachmentsNote(attachments, entry)),
+        );
       if (entry.shownAsFinished)
         messages.push(fromService("The request above is finished. Do not return to it."));
     }

@@ -13,6 +13,7 @@ import {
 
 type Block =
   | { type: "text"; text: string }
+  | { type: "image" }
   | { type: "thinking"; thinking: string; signature: string }
   | { type: "tool_use"; id: string; name: string; input: unknown }
   | { type: "tool_result"; tool_use_id: string; content: string | { type: string; text?: string }[] };
@@ -62,7 +63,9 @@ function read({ model, system = [], tools = [], messages }: Body): Conversation 
     tools: tools.map((tool) => tool.name),
     messages: messages.flatMap(({ role, content }) => {
       if (content.length === 0) throw new Error("all messages must have non-empty content");
-      return role === "user" ? content.map(readUserBlock) : [readAssistant(content, model)];
+      return role === "user"
+        ? content.filter(({ type }) => type !== "image").map(readUserBlock)
+        : [readAssistant(content, model)];
     }),
   };
 }

@@ -24,6 +24,7 @@ interface Body {
   messages: ChatMessage[];
 }
 
+const CAPTION = "The image from call";
 const FINISH_REASONS = {
   end: "stop",
   toolCalls: "tool_calls",
@@ -65,7 +66,8 @@ function read(body: Body): Conversation {
     const { role, content } = message;
     const hasImages = Array.isArray(content) && content.some((part) => part.type === "image_url");
     if (role === "system") seen.system += nonBlank(textOf(content));
-    else if (role === "user" && hasImages) markImages(seen.messages, textOf(content));
+    else if (role === "user" && hasImages && textOf(content).startsWith(CAPTION))
+      markImages(seen.messages, textOf(content));
     else seen.messages.push(readMessage(message));
   }
   return seen;
