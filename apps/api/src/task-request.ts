@@ -21,3 +21,10 @@ export async function acceptPrompt(
   }
   return (await store.repoSecrets.masker(repoId)).mask(prompt);
 }
+
+/** Checks a follow-up, and gives its text as it is logged. */
+export async function acceptText(store: Store, taskId: string, text: string): Promise<string> {
+  const { model, repoId } = await store.tasks.get(taskId);
+  await requireRoom(store, { field: "text", text, modelName: model });
+  return (await store.repoSecrets.masker(repoId)).mask(text);
+}

@@ -70,7 +70,7 @@ async function checkExchange({ method = "GET", body }: RequestInit, response: Re
     response.status in operation.responses ? `${response.status}` : `${response.status}`.replace(/..$/, "XX");
   const type = response.headers.get("content-type")?.split(";")[0];
   const text = await response.text();
-  if (typeof body === "string" && response.ok && operation.operationId !== "receiveWebhook")
+  if (typeof body === "string" && response.ok && !/^POST .*\/webhook$/.test(operation.route))
     expectToFit(JSON.parse(body), ...location, "requestBody", "content", "application/json");
   if (type)
     expectToFit(

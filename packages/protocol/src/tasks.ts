@@ -4,6 +4,7 @@ import { Usage } from "./conversation.ts";
 import { ModelName } from "./models.ts";
 import { Actor, BranchName, Id, MessageText, Seq, Time } from "./primitives.ts";
 import { RepoSettings, StoredSettings } from "./settings.ts";
+import { OpenTerminal } from "./terminal/open-terminal.ts";
 
 export const Mode = z.enum(["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]);
 export type Mode = z.infer<typeof Mode>;
@@ -119,6 +120,10 @@ export const TaskProgress = TaskOptions.extend({
   /** The branch's tip, when someone else has pushed since. The verdict is then stale. */
   movedTo: z.string().nullable(),
   held: Hold.nullable(),
+  /** While a person has the sandbox, or has asked for it. */
+  terminal: OpenTerminal.optional(),
+  /** How the task had ended, while it runs only for a terminal. */
+  endedAs: z.object({ status: TaskStatus, reason: Reason.nullable() }).optional(),
   /** Of the latest proved commit. Unlike `verdict`, it outlasts a turn that changes nothing. */
   provedVerdict: Verdict.nullable(),
   pullRequest: PullRequest.nullable(),

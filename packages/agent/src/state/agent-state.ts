@@ -20,6 +20,7 @@ import { HookState } from "./hook-state.ts";
 import { hostKey } from "./ledger.ts";
 import { Planning } from "./planning.ts";
 import { onlyWaits, Repeats } from "./repeats.ts";
+import { TakeOver } from "./take-over.ts";
 
 export interface PendingApproval {
   id: string;
@@ -72,6 +73,7 @@ export class AgentState {
   wantedHosts: HostRequest | null = null;
   readonly planning = new Planning();
   readonly update = new BaseUpdate();
+  readonly takeOver: TakeOver = new TakeOver(this);
   /** Hosts that a person has refused in this turn, which are not asked for again. */
   readonly refusedHosts = new Set<string>();
   readonly troubles = new Map<string, Trouble>();
@@ -115,6 +117,8 @@ export class AgentState {
   }
 
   apply(event: TaskEvent): void {
+    if (this.takeOver.keepsBack(event)) return;
+    this.takeOver.apply(event);
     this.#applyControl(event);
     this.#applyModel(event);
     this.#applyCalls(event);

@@ -12,12 +12,11 @@ import {
 import { allowedModel } from "@nightjar/store";
 import { actorOf, requireAdmin, teamsOf } from "../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../idempotency.ts";
-import { requireRoom } from "../../message-room.ts";
 import { requireModeAllowed } from "../../modes.ts";
 import { requireNoNewGrants, requireNoWayRound } from "../../other-approver.ts";
 import type { App, Services } from "../../services.ts";
 import { checkSettings } from "../../settings-check.ts";
-import { acceptPrompt } from "../../task-request.ts";
+import { acceptPrompt, acceptText } from "../../task-request.ts";
 import { uploaderOf } from "./attachments/uploads.ts";
 import { bestOfRoutes } from "./best-of.ts";
 import { asStored, ById, NoContent } from "./schemas.ts";
@@ -32,13 +31,6 @@ const SUMMARIES = {
 
 function commandRoutes(app: App, { store }: Services): void {
   const idempotent = { params: ById, headers: IdempotencyHeaders };
-
-  /** The text as it is logged. */
-  async function acceptText(taskId: string, text: string): Promise<string> {
-    const { model, repoId } = await store.tasks.get(taskId);
-    await requireRoom(store, { field: "text", text, modelName: model });
-    return (await store.repoSecrets.masker(repoId)).mask(text);
-  }
 
   /** A fork is a new task with its source's options, which the rules may no longer allow. */
   async function requireForkable(taskId: string): Promise<void> {
@@ -63,7 +55,7 @@ function commandRoutes(app: App, { store }: Services): void {
     ({ params, body, caller }, reply) =>
       createOnce(store, reply, {
         status: 202,
-        check: () => acceptText(params.id, body.text),
+        check: () => acceptText(store, params.id, body.text),
         make: ({ commands }, text) =>
           commands.message(params.id, text, actorOf(caller), {
             attachments: body.attachments,
@@ -109,7 +101,7 @@ function commandRoutes(app: App, { store }: Services): void {
           status,
           async check(): Promise<string | undefined> {
             if (command === "fork") await requireForkable(params.id);
-            return body.text && acceptText(params.id, body.text);
+            return body.text && acceptText(store, params.id, body.text);
           },
           make: ({ commands }, text) => commands[command](params.id, { ...body, text }, actorOf(caller)),
         }),

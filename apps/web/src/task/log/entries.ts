@@ -41,6 +41,8 @@ export interface CallView {
 
 /** The events that are each shown as one line. */
 export type NoteEvent = EventOf<
+  | "terminal.opened"
+  | "terminal.closed"
   | "notice"
   | "status.changed"
   | "task.forked"

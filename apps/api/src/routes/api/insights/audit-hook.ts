@@ -11,7 +11,8 @@ import { entryFor, readNamed } from "./audit-entry.ts";
 const IN_THE_LOG = [
   ...["createTask", "createBestOf", "rehearse", "updateTask", "sendMessage", "sendReview", "updateFromBase"],
   ...["cancelTask", "compactTask", "retryTask", "rewindTask", "forkTask", "deliverTask", "decideApproval"],
-  ...["decideMany", "receiveWebhook", "createUpload", "deleteUpload"],
+  ...["decideMany", "receiveWebhook", "receiveSlack", "createUpload", "deleteUpload"],
+  ...["openTerminal", "handBackTerminal"],
 ];
 const STORES_NOTHING = /^(test|preview|propose|read)[A-Z]/;
 const UNRECORDED =
