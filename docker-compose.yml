@@ -17,8 +17,8 @@ x-built-here: &built-here
 x-part: &part
   <<: [*confined, *lasting, *built-here]
   init: true
-  # Running tasks are handed to another worker first.
-  stop_grace_period: 30s
+  # Room for a worker to drain for five minutes, and then to hand its tasks over.
+  stop_grace_period: 330s
   env_file:
     - path: .env
       required: false
@@ -136,10 +136,12 @@ services:
 
   worker:
     <<: *part
-    # Root only for as long as it takes to join the group of the engine's socket.
+    # Root only to join the group of the engine's socket. The init process needs KILL to pass a stop on.
     user: root
     cap_add: [SETUID, SETGID, KILL]
     entrypoint: /opt/nightjar/service/worker.sh
+    deploy:
+      replicas: ${WORKERS:-1}
     environment:
       <<: *settings
       NIGHTJAR_SANDBOX: docker

@@ -54,7 +54,9 @@ function planNightjar(args, machine) {
   const isHelp = args.some((arg) => ["-h", "--help", "-V", "--version"].includes(arg));
   const part = isHelp ? "help" : (args[0] ?? "help");
   const servesModel = args.some((arg) => /^--local-model(=|$)/.test(arg));
-  const runsAlone = part === "eval" || (part === "run" && (servesModel || args.includes("--local")));
+  const runsAlone =
+    (part === "eval" && args[1] !== "report") ||
+    (part === "run" && (servesModel || args.includes("--local")));
   const runsTasks = part === "up" || part === "worker" || runsAlone;
   const servesWeb = part === "up" || part === "api";
   const usesStore = runsTasks || servesWeb || part === "reset-password";

@@ -45,7 +45,8 @@ export function hasDependencies(root) {
 export async function installDependencies(root) {
   if (hasDependencies(root)) return;
   // The build needs its tools even where NODE_ENV is production, and errors must show under `npm run -s`.
-  const flags = ["--include=dev", "--include=optional", "--loglevel=error"];
+  // An `npm install --global` from git passes its settings down to this one.
+  const flags = ["--include=dev", "--include=optional", "--loglevel=error", "--global=false"];
   await runStep("Installing npm packages", ["npm", "ci", ...flags], { cwd: root });
 }
 

@@ -8,6 +8,9 @@ import { execa } from "execa";
 const DEBIAN = "/var/cache/nightjar/test-images/bookworm-minbase";
 const ROOTS = "/etc/ssl/certs/ca-certificates.crt";
 
+/** As Debian's own images have it. */
+const AS_IN_IMAGES = "echo force-unsafe-io >/etc/dpkg/dpkg.cfg.d/unsafe-io";
+
 /** What the Postgres image's own entrypoint does with the variables that we set. */
 const POSTGRES_ENTRYPOINT = `
   set -eu
@@ -25,7 +28,7 @@ function dockerfiles(toolchains: string, npmRegistry: string): Record<string, st
     BASE_IMAGE: `
       FROM debian-minbase
       COPY --from=${toolchains} /opt/node /usr/local
-      RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
+      RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm && ${AS_IN_IMAGES}
       ENV NPM_CONFIG_REGISTRY=${npmRegistry} NODE_EXTRA_CA_CERTS=/roots.pem PIP_CERT=/roots.pem`,
     POSTGRES_IMAGE: `
       FROM ${toolchains}
@@ -34,7 +37,7 @@ function dockerfiles(toolchains: string, npmRegistry: string): Record<string, st
       ENTRYPOINT ${JSON.stringify(["sh", "-c", POSTGRES_ENTRYPOINT, "sh"])}`,
     REDIS_IMAGE: `
       FROM debian-minbase
-      RUN apt-get update && apt-get install --yes --no-install-recommends redis-server`,
+      RUN ${AS_IN_IMAGES} && apt-get update && apt-get install --yes --no-install-recommends redis-server`,
   };
 }
 
