@@ -1,13 +1,18 @@
+import { hash } from "node:crypto";
 import type { Page, PageQuery } from "@nightjar/protocol";
 import { PrismaPg } from "@prisma/adapter-pg";
 import type { Logger } from "pino";
-import { type Prisma, PrismaClient } from "../generated/client.ts";
+import { Prisma, PrismaClient } from "../generated/client.ts";
 
 export type Database = PrismaClient;
 export type Transaction = Prisma.TransactionClient;
 
 /** A process that freezes inside a transaction would otherwise keep its task's row locked for good. */
 const IDLE_IN_TRANSACTION_MS = 8000;
+
+const PREPARED_MARK = "/* prepared */";
+/** Starts a statement that every step runs. Others are planned each time, for the values that they have. */
+export const PREPARED = Prisma.raw(PREPARED_MARK);
 
 /** The adapter sends and reads times without their zone. A URL's `options` replace any given beside it. */
 function inUtc(databaseUrl: string): string {
@@ -28,7 +33,11 @@ export function connectDatabase(databaseUrl: string, logger: Logger): Database {
       connectionTimeoutMillis: 20_000,
       idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
     },
-    { onPoolError: onError, onConnectionError: onError },
+    {
+      onPoolError: onError,
+      onConnectionError: onError,
+      statementNameGenerator: ({ sql }) => (sql.startsWith(PREPARED_MARK) ? hash("sha1", sql) : ""),
+    },
   );
   return new PrismaClient({ adapter, transactionOptions: { maxWait: 20_000, timeout: 120_000 } });
 }

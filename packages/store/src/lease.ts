@@ -4,14 +4,12 @@ import pRetry from "p-retry";
 import type { Database } from "./database.ts";
 import { LeaseLostError, NotFoundError } from "./errors.ts";
 import type { LockedLog } from "./log/locked-log.ts";
+import { type Append, type Blob, LogTail } from "./log/log-tail.ts";
 import { type LogWriter, QUEUED } from "./log/log-writer.ts";
 import { readEvents } from "./log/read.ts";
 import { takeTurn } from "./queue-order.ts";
 
-export interface Blob {
-  id: string;
-  bytes: Uint8Array;
-}
+export type { Blob };
 
 interface LeaseParts {
   db: Database;
@@ -29,6 +27,8 @@ export class Lease {
   readonly generation: number;
   readonly #parts: LeaseParts;
   #seenSeq = 0;
+  /** Null while the log is known to have grown since the holder's last append. */
+  #tail: LogTail | null = null;
 
   private constructor(parts: LeaseParts, generation: number) {
     this.#parts = parts;
@@ -48,11 +48,20 @@ export class Lease {
   }
 
   async read(): Promise<TaskEvent[]> {
-    return this.#see(await this.withRetries(() => readEvents(this.#parts.db, this.taskId, this.#seenSeq)));
+    const events = await this.withRetries(() => readEvents(this.#parts.db, this.taskId, this.#seenSeq));
+    if (events.length > 0) this.#tail = null;
+    return this.#see(events);
   }
 
   /** The events and their blobs become durable together. */
-  append(events: NewEvent[], blobs: Blob[] = []): Promise<TaskEvent[]> {
+  async append(events: NewEvent[], blobs: Blob[] = []): Promise<TaskEvent[]> {
+    const append = { id: randomUUID(), events, blobs };
+    // After a failure the lock is taken, under which the id tells whether it was committed all the same.
+    const appended = await this.#tail?.append(append).catch(() => null);
+    return appended ? this.#see(appended) : this.#appendLocked(append);
+  }
+
+  #appendLocked({ id, events, blobs }: Append): Promise<TaskEvent[]> {
     return this.#fenced(async (log) => {
       if (blobs.length > 0) {
         const data = blobs.map(({ id, bytes }) => ({
@@ -64,7 +73,7 @@ export class Lease {
       }
       if (events.some(({ type }) => type === "model.replied")) log.lease.lostLeases = 0;
       log.append(...events);
-    });
+    }, id);
   }
 
   /**
@@ -119,11 +128,14 @@ export class Lease {
     });
   }
 
-  async #fenced(change: (log: LockedLog) => void | Promise<void>): Promise<TaskEvent[]> {
-    const appendId = randomUUID();
+  async #fenced(
+    change: (log: LockedLog) => void | Promise<void>,
+    appendId: string = randomUUID(),
+  ): Promise<TaskEvent[]> {
+    this.#tail = null;
     const unseen = await this.withRetries(async () => {
       let earlier: TaskEvent[] = [];
-      const { appended } = await this.#parts.writer.change(this.taskId, async (log) => {
+      const written = await this.#parts.writer.change(this.taskId, async (log) => {
         // A connection can break after the commit and before its answer.
         const alreadyCommitted = log.lease.lastAppendId === appendId;
         const isHeld = log.lease.leaseGeneration === this.generation && log.progress.status === "running";
@@ -134,7 +146,10 @@ export class Lease {
         log.lease.lastAppendId = appendId;
         await change(log);
       });
-      return [...earlier, ...appended];
+      // After a repeat, the row can be another holder's by now.
+      if (written.lease.leaseGeneration === this.generation)
+        this.#tail = new LogTail(this.#parts.db, written);
+      return [...earlier, ...written.appended];
     });
     return this.#see(unseen);
   }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { TaskEvent } from "@nightjar/protocol";
 import * as fc from "fast-check";
 import pg from "pg";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { ConflictError, LeaseLostError, NotFoundError } from "../src/index.ts";
 import { MAX_LOST_LEASES } from "../src/reconciler.ts";
 import {
@@ -34,7 +34,8 @@ describe("the log", () => {
         const { id, lease, seenSeq } = await t.leasedTask();
         const seen: TaskEvent[] = [];
         const work = async () => {
-          for (let n = 0; n < appends; n++) seen.push(...(await lease.append([notice(`${n}`)])));
+          for (let n = 0; n < appends; n++)
+            seen.push(...(await lease.append([n % 4 === 3 ? notice(`${n}`) : result(`${n}`)])));
         };
         await Promise.all([
           work(),
@@ -99,6 +100,7 @@ describe("a lease", () => {
     const before = await t.events(id);
 
     await expect(stale.append([notice("late")])).rejects.toThrow(LeaseLostError);
+    await expect(stale.append([result("late")])).rejects.toThrow(LeaseLostError);
     await expect(stale.release([FINISHED], 99)).rejects.toThrow(LeaseLostError);
     await stale.saveDiff(Buffer.from("old"));
     expect(await stale.renew()).toBe(false);
@@ -123,13 +125,40 @@ describe("a lease", () => {
       admin.query(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()",
       );
-    const sent = Array.from({ length: 12 }, (_, n) => `${n}`);
-    for (const message of sent) await Promise.all([lease.append([notice(message)]), cut()]);
+    const sent = Array.from({ length: 12 }, (_, n) => (n % 3 === 0 ? notice(`${n}`) : result(`${n}`)));
+    for (const event of sent) await Promise.all([lease.append([event]), cut()]);
     await admin.end();
     const stored = await lease.withRetries(() => t.events(id));
-    expect(stored.slice(seenSeq).map(({ data }) => data)).toEqual(
-      sent.map((message) => notice(message).data),
-    );
+    expect(stored.slice(seenSeq).map(({ data }) => data)).toEqual(sent.map(({ data }) => data));
+  });
+
+  test("commits a step's events in one statement, with their blobs and spend", async () => {
+    const { id, lease } = await t.leasedTask();
+    await lease.append([notice("first")]);
+    const transactions = vi.spyOn(t.store.db, "$transaction");
+    const blob = { id: "b".repeat(64), bytes: Buffer.from([0, 255]) };
+    const appended = [
+      ...(await lease.append([reply(["c"], 0.25)])),
+      ...(await lease.append([result("c")], [blob])),
+    ];
+    expect(transactions).not.toHaveBeenCalled();
+    transactions.mockRestore();
+
+    expect((await t.events(id)).slice(-2)).toEqual(appended);
+    expect(await t.store.tasks.get(id)).toMatchObject({
+      steps: 1,
+      lastSeq: appended[1]?.seq,
+      usage: { usd: 0.25 },
+    });
+    expect(Buffer.from(await t.store.tasks.blob(id, blob.id))).toEqual(blob.bytes);
+    expect(await t.store.db.spend.findMany({ where: { taskId: id } })).toMatchObject([{ usd: 0.25 }]);
+  });
+
+  test("that is taken over after its last append can write no step", async () => {
+    const { id, lease } = await t.leasedTask();
+    await lease.append([notice("first")]);
+    await t.store.db.task.update({ where: { id }, data: { leaseGeneration: { increment: 1 } } });
+    await expect(lease.append([result("late")])).rejects.toThrow(LeaseLostError);
   });
 
   test("that is lost again and again fails the task, so that it cannot stop every worker", async () => {

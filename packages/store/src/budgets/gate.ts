@@ -1,6 +1,6 @@
 import type { Budget, Reason, Task } from "@nightjar/protocol";
 import { batchStop } from "../batches/stop.ts";
-import type { Database } from "../database.ts";
+import { type Database, PREPARED } from "../database.ts";
 import { type LogWriter, QUEUED } from "../log/log-writer.ts";
 import { heldBy, readBudgets } from "./standing.ts";
 import { BUDGET_CODE, reasonOf } from "./wording.ts";
@@ -44,7 +44,10 @@ export class BudgetGate {
   }: Pick<Task, "teamId" | "batchId" | "createdBy" | "turn">): Promise<Stop | null> {
     const reason = batchId && (await batchStop(this.#db, batchId, turn));
     if (reason) return { reason };
-    return stopBy(await readBudgets(this.#db, heldBy([teamId], createdBy.id ? [createdBy.id] : [])));
+    const own = heldBy([teamId], createdBy.id ? [createdBy.id] : []);
+    // Planning the sums takes longer than the rest of a step's queries together.
+    const any = await this.#db.$queryRaw<unknown[]>`${PREPARED} SELECT 1 FROM budgets b WHERE ${own} LIMIT 1`;
+    return any.length > 0 ? stopBy(await readBudgets(this.#db, own)) : null;
   }
 
   /**

@@ -1,19 +1,11 @@
-import {
-  type ApprovalStatus,
-  advance,
-  type Decision,
-  EVENT_VERSION,
-  type NewEvent,
-  ROOT_AGENT,
-  type TaskEvent,
-  type TaskProgress,
-} from "@nightjar/protocol";
+import type { ApprovalStatus, Decision, NewEvent, TaskEvent, TaskProgress } from "@nightjar/protocol";
 import type { Task as TaskRow } from "../../generated/client.ts";
 import { keepHeld } from "../batches/hold.ts";
 import type { Transaction } from "../database.ts";
 import { NotFoundError } from "../errors.ts";
 import { LOG_CHANNEL, type LogNotice } from "../feed/notices.ts";
 import { isInput } from "./inputs.ts";
+import { numberEvent } from "./numbering.ts";
 import { PROJECTIONS } from "./projections.ts";
 import { toEventRow } from "./read.ts";
 
@@ -25,7 +17,7 @@ function statusAfter({ decision, expired }: Decision): ApprovalStatus {
   return decision === "allow" ? "allowed" : "denied";
 }
 
-/** A task's log while its row is locked. Every append goes through here, which is what keeps `seq` gapless. */
+/** A task's log while its row is locked, which is what keeps `seq` gapless. Only `LogTail` appends otherwise. */
 export class LockedLog {
   readonly tx: Transaction;
   readonly taskId: string;
@@ -72,20 +64,11 @@ export class LockedLog {
   }
 
   append(...events: NewEvent[]): void {
-    for (const event of events) {
-      const seq = this.progress.lastSeq + 1;
-      const envelope = {
-        seq,
-        at: this.now.toISOString(),
-        agentId: ROOT_AGENT,
-        turn: 0,
-        version: EVENT_VERSION,
-      };
-      const numbered: TaskEvent = { ...envelope, ...event };
-      this.progress = advance(this.progress, numbered);
-      numbered.turn = this.progress.turn;
-      if (isInput(event.type)) this.lastInputSeq = seq;
-      this.appended.push(numbered);
+    for (const each of events) {
+      const { event, progress } = numberEvent(this.progress, each, this.now);
+      this.progress = progress;
+      if (isInput(event.type)) this.lastInputSeq = event.seq;
+      this.appended.push(event);
     }
   }
 

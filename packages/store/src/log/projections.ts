@@ -5,7 +5,8 @@ import type { LockedLog } from "./locked-log.ts";
 
 /**
  * What else derives from the log, written in the same transaction as the events and the task's row. They run at
- * every append, so each returns without a query unless an event concerns it.
+ * every append, so each returns without a query unless an event concerns it. A step's routine events can pass them
+ * by: see `LogTail`.
  */
 export const PROJECTIONS: ((log: LockedLog) => Promise<void>)[] = [
   recordSpend,
