@@ -101,7 +101,7 @@ export interface Surroundings {
   /** What the model is told about the repo. */
   briefing(): Promise<string>;
   /** Nothing when no file has changed. Changes that cannot be stored are taken back, and `undone` says why. */
-  checkpoint(callId: string): Promise<Entries & { undone?: string }>;
+  checkpoint(callId: string, durationMs: number): Promise<Entries & { undone?: string }>;
   /** One agent at a time. Each checkpoint builds on the last, so it is taken and logged within one turn. */
   inTurn<Result>(work: () => Promise<Result>): Promise<Result>;
   /** The latest checkpoint of the agent's files. */

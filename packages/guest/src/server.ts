@@ -3,6 +3,7 @@ import type { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { readBackground, startBackground, stopBackground } from "./background.ts";
 import type { CallContext } from "./call.ts";
+import { takeChanges, watchChanges } from "./changes.ts";
 import { Connections } from "./connections.ts";
 import { configure } from "./environment.ts";
 import { runningPrograms, runProgram } from "./exec.ts";
@@ -55,6 +56,8 @@ const handlers: { [Name in CallName]: Handler<Name> } = {
   stat: statPath,
   readFile,
   writeFile,
+  watchChanges,
+  takeChanges,
   refuse: (refusal) => connections.refuse(refusal),
 };
 

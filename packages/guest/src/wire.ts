@@ -17,6 +17,11 @@ export const GUEST_LIMITS = {
   /** Far less than the link's stream count, so that downloads cannot crowd out calls, hooks and MCP servers. */
   tunnels: 224,
   frameBytes: MIB,
+  watchedFolders: 10_000,
+  /** Past this many changed paths, the watch only says that it lost track. */
+  noticedPaths: 32,
+  /** Of their content, all together. */
+  noticedBytes: 256 * KIB,
 } as const;
 
 /** Node's memory accounting kills a busy session, so windows and the stream count bound memory instead. */
@@ -67,6 +72,11 @@ export interface Configuration {
   memoryMb?: number;
 }
 
+/** A path in the workspace, one byte to a character, and what is there now. An `unread` one is a file too. */
+export type NoticedPath =
+  | { path: string; kind: "gone" | "unread" | "other" }
+  | { path: string; kind: "file"; isExecutable: boolean; base64: string };
+
 interface Outcome {
   exitCode: number | null;
   ending: Ending;
@@ -102,6 +112,8 @@ export interface Calls {
   >;
   readFile: Call<{ path: string; offset: number; length: number }, null>;
   writeFile: Call<{ path: string; size: number }, null>;
+  watchChanges: Call<{ skipped: string[] }, boolean>;
+  takeChanges: Call<null, NoticedPath[] | null>;
   refuse: Call<{ connectionId: number; status: 403 | 502; message: string }, null>;
 }
 

@@ -29,6 +29,8 @@ export interface ModelOptions {
 
 interface Settings extends Required<ModelOptions> {
   connection: ModelConnection;
+  /** Kept, since a provider builds and compiles its schemas anew each time that it is made. */
+  connected?: ConnectedModel;
 }
 
 const MINUTE_MS = 60_000;
@@ -93,7 +95,8 @@ async function attempt(
   let timer: NodeJS.Timeout | undefined;
   signal.addEventListener("abort", cancel);
   try {
-    const connected = await connect(settings.connection);
+    settings.connected ??= await connect(settings.connection);
+    const { connected } = settings;
     timer = giveUpAfter(settings.firstTokenMs, "did not start its reply");
     const stream = await openStream(connected, request, settings, hangUp.signal);
     wasAccepted = true;

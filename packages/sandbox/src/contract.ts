@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import type { NoticedPath } from "@nightjar/guest";
 import type {
   GuardedRequest,
   ImageLogin,
@@ -7,6 +8,8 @@ import type {
   SecretAttachment,
   ServiceSettings,
 } from "@nightjar/protocol";
+
+export type { NoticedPath };
 
 /** The home folder in every sandbox. It lives on the task's disk, outside the workspace. */
 export const HOME_DIR = "/home/agent";
@@ -110,6 +113,10 @@ export interface Sandbox {
   readFile(path: string, range: { offset: number; length: number }): Promise<Buffer>;
   /** Makes parent folders, keeps the mode, and replaces a link's target and not the link. */
   writeFile(path: string, bytes: Uint8Array): Promise<void>;
+  /** Watches the workspace's folders from now on, but for those `skipped`. False when it cannot. */
+  watchChanges(skipped: string[]): Promise<boolean>;
+  /** The paths written to since the last call. Null when the watch has lost track, and has to begin again. */
+  takeChanges(): Promise<NoticedPath[] | null>;
   /** Resolves when the link is gone, for whatever reason. */
   readonly closed: Promise<void>;
   /** Ends the sandbox and all in it. Its disk stays. */

@@ -1,13 +1,13 @@
 import type { CommitFiles } from "./contract.ts";
 import type { ObjectStore } from "./object-store.ts";
-import { displayPath, filesIn, LINK_MODE, SUBMODULE_MODE } from "./trees.ts";
+import { displayPath, filesAt, LINK_MODE, SUBMODULE_MODE } from "./trees.ts";
 
 const KINDS = { [LINK_MODE]: "link", [SUBMODULE_MODE]: "submodule", "100755": "executable" } as const;
 
 export const NO_FILES: CommitFiles = { kinds: new Map(), read: async () => new Map() };
 
 export async function commitFiles(store: ObjectStore, commit: string): Promise<CommitFiles> {
-  const entries = new Map((await filesIn(store, commit)).map((entry) => [displayPath(entry.path), entry]));
+  const entries = new Map((await filesAt(store, commit)).map((entry) => [displayPath(entry.path), entry]));
   const idOf = (path: string): string => entries.get(path)?.id ?? "";
   return {
     kinds: new Map(

@@ -262,6 +262,8 @@ export interface TaskRepository {
   fitPatch(patch: Buffer, commit: string): Promise<PatchFit>;
   /** In place of the first `capture`. It leaves the workspace as `patched` has it. */
   startWithPatch(sandbox: Sandbox, patchedTree: string): Promise<{ baseline: Capture; patched: Capture }>;
+  /** The same, but it trusts the sandbox's watch on its folders, which a few kinds of write escape. */
+  captureNoticed(sandbox: Sandbox, previous: Checkpoint): Promise<Capture | null>;
   /** The task's own result against the base, or against what it was `since`, as `git apply` accepts it. */
   diff(baseline: Pick<Checkpoint, "tree">, checkpoint: Checkpoint, since?: PlacedTree): Promise<Buffer>;
   /** Fetches the base branch. Null when the task stands on its tip already. Rejects an update that is not safe. */

@@ -103,7 +103,10 @@ export async function tryGit(args: string[], options: GitOptions = {}): Promise<
 
 /** For commands that fail only through a bug or a broken disk. */
 export async function git(args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const result = await tryGit(args, options);
+  return outputOf(args, await tryGit(args, options));
+}
+
+export function outputOf(args: string[], result: GitResult): Buffer {
   if (!result.ok) throw new Error(`git ${args[0]} failed: ${readable(result.complaint)}`);
   return result.stdout;
 }

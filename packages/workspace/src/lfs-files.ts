@@ -59,7 +59,7 @@ export class LfsFiles {
 
   /** By the base. Where it is not, pointers and content are plain files. */
   async isUsed(): Promise<boolean> {
-    this.used ??= await usesLfs(this.task.objects, this.task.start.tree);
+    this.used ??= await usesLfs(this.task.mirror, this.task.start.head);
     return this.used;
   }
 

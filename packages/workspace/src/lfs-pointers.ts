@@ -8,9 +8,10 @@ export interface Pointer extends LfsObject {
   path: RawPath;
 }
 
-export async function usesLfs(store: ObjectStore, tree: string): Promise<boolean> {
-  return (await store.tryGit(["grep", "--quiet", "^[^#]*filter=lfs", tree, "--", ":(glob)**/.gitattributes"]))
-    .ok;
+export async function usesLfs(mirror: ObjectStore, commit: string | null): Promise<boolean> {
+  if (!commit) return false;
+  const search = ["grep", "--quiet", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
+  return (await mirror.tryGitOnce(search)).ok;
 }
 
 /** What these blobs point to, by blob id. `sizes` has their own sizes. */

@@ -17,6 +17,12 @@ export const GIT_LIMITS = {
   smallPackBytes: 16 * MIB,
   /** Files that are read at once, to be searched. */
   batchBytes: 32 * MIB,
+  /** A checkpoint that is made without a scan: the largest file that it replaces, and what such may add in one lease. */
+  smallFileBytes: MIB,
+  unscannedFiles: 500,
+  unscannedBytes: 4 * MIB,
+  /** Answers about commits that a process keeps. */
+  rememberedBytes: 32 * MIB,
   messageChars: 1000,
   /** Git's own words beside a remote's failure. */
   detailChars: 300,

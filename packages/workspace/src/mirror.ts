@@ -39,12 +39,12 @@ const fetchQueues = new Map<string, LimitFunction>();
 
 export async function openMirror({ folder, remote, limits, route }: MirrorOptions): Promise<Mirror> {
   const store = await ObjectStore.open(folder, [FETCHED_REFS]);
-  await removeBrokenRefs(store);
-  return new GitMirror(store, new Transport(remote, store, route), { ...CHECKPOINT_LIMITS, ...limits });
+  const tips = await removeBrokenRefs(store);
+  return new GitMirror(store, new Transport(remote, store, route), { ...CHECKPOINT_LIMITS, ...limits }, tips);
 }
 
-/** A ref whose commit is gone, as after a half-finished removal, would fail every fetch. */
-async function removeBrokenRefs(store: ObjectStore): Promise<void> {
+/** A ref whose commit is gone, as after a half-finished removal, would fail every fetch. Gives the others' commits. */
+async function removeBrokenRefs(store: ObjectStore): Promise<Set<string>> {
   const folder = join(store.folder, FETCHED_REFS);
   const files = (await readdir(folder)).map((name) => join(folder, name));
   const ids = await Promise.all(
@@ -53,6 +53,7 @@ async function removeBrokenRefs(store: ObjectStore): Promise<void> {
   const present = await store.sizesOf(ids);
   const broken = files.filter((_, index) => !present.has(ids[index] ?? ""));
   await Promise.all(broken.map((file) => rm(file, { force: true })));
+  return new Set(present.keys());
 }
 
 class GitMirror implements Mirror {
@@ -61,9 +62,10 @@ class GitMirror implements Mirror {
   private readonly limits: CheckpointLimits;
   private readonly queue: LimitFunction;
   /** Commits that were found whole. Asking git again would cost a process for each file that is looked for. */
-  private readonly present = new Set<string>();
+  private readonly present: Set<string>;
 
-  constructor(store: ObjectStore, transport: Transport, limits: CheckpointLimits) {
+  constructor(store: ObjectStore, transport: Transport, limits: CheckpointLimits, tips: Set<string>) {
+    this.present = tips;
     this.store = store;
     this.transport = transport;
     this.limits = limits;
@@ -135,7 +137,9 @@ class GitMirror implements Mirror {
   }
 
   async listTop(commit: string): Promise<string[]> {
-    const read = await this.store.tryGit(["ls-tree", "-z", commit], { maxOutputBytes: MAX_LISTING_BYTES });
+    const read = await this.store.tryGitOnce(["ls-tree", "-z", commit], {
+      maxOutputBytes: MAX_LISTING_BYTES,
+    });
     if (!read.ok && !read.truncated) throw new Error(`Could not list ${commit}: ${read.complaint}`);
     const entries = read.stdout.toString().matchAll(/\d+ (\w+) \w+\t([^\0]+)\0/g);
     return [...entries].map(([, kind, name]) => `${name}${kind === "blob" ? "" : "/"}`);
@@ -203,7 +207,7 @@ class GitMirror implements Mirror {
         if (!(await this.has(commits))) return false;
       }
       for (const [name, commit] of wanted) {
-        await this.store.writeFile(`${FETCHED_REFS}/${hash("sha256", name)}`, `${commit}\n`);
+        await this.store.ensureFile(`${FETCHED_REFS}/${hash("sha256", name)}`, `${commit}\n`);
       }
       return true;
     });

@@ -1,12 +1,20 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, type Stats } from "node:fs";
-import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { type GitOptions, type GitResult, git, gitLine, tryGit } from "./git.ts";
+import { LRUCache } from "lru-cache";
+import { type GitOptions, type GitResult, git, gitLine, outputOf, tryGit } from "./git.ts";
+import { type GitObject, looseForm } from "./git-objects.ts";
 import { GIT_LIMITS } from "./limits.ts";
-import { withTemporaryFolder } from "./temporary.ts";
 
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 export const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+
+/** Starting a program holds the whole worker up for milliseconds, and every task of a repo asks the same. */
+const answers = new LRUCache<string, GitResult>({
+  maxSize: GIT_LIMITS.rememberedBytes,
+  sizeCalculation: ({ stdout }, key) => stdout.length + key.length,
+});
 
 /**
  * A bare repo that several processes share without a lock, so a killed or frozen one holds nobody up:
@@ -29,8 +37,10 @@ export class ObjectStore {
     for (const name of ["objects/pack", "objects/info", "refs", "scratch", ...subfolders]) {
       await mkdir(join(store.folder, name), { recursive: true, mode: 0o700 });
     }
-    await store.writeFile("config", "[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
-    await store.writeFile("HEAD", "ref: refs/heads/unused\n");
+    await Promise.all([
+      store.ensureFile("config", "[core]\n\trepositoryformatversion = 0\n\tbare = true\n"),
+      store.ensureFile("HEAD", "ref: refs/heads/unused\n"),
+    ]);
     await removeAbandoned(store.scratchFolder, /./);
     await removeAbandoned(store.packFolder, /^tmp_/);
     return store;
@@ -46,11 +56,22 @@ export class ObjectStore {
     });
   }
 
-  writeFile(name: string, text: string): Promise<void> {
-    return withTemporaryFolder(this.scratchFolder, async (folder) => {
-      await writeFile(join(folder, "file"), text, { flush: true });
-      await rename(join(folder, "file"), join(this.folder, name));
-    });
+  async writeFile(name: string, content: string | Buffer): Promise<void> {
+    const draft = join(this.scratchFolder, randomUUID());
+    await writeFile(draft, content, { flush: content.length > 0 });
+    await rename(draft, join(this.folder, name));
+  }
+
+  /** Reading is far cheaper than a durable write. */
+  async ensureFile(name: string, text: string): Promise<void> {
+    const present = await readFile(join(this.folder, name), "utf8").catch(() => null);
+    if (present !== text) await this.writeFile(name, text);
+  }
+
+  async writeObject(object: GitObject): Promise<void> {
+    const folder = join("objects", object.id.slice(0, 2));
+    await mkdir(join(this.folder, folder), { recursive: true });
+    await this.writeFile(join(folder, object.id.slice(2)), looseForm(object));
   }
 
   tryGit(args: string[], options: GitOptions = {}): Promise<GitResult> {
@@ -59,6 +80,19 @@ export class ObjectStore {
 
   git(args: string[], options: GitOptions = {}): Promise<Buffer> {
     return git(args, { ...options, gitDir: this.folder });
+  }
+
+  /** For a command that names only whole commits of this store, and so has one answer for good. */
+  async tryGitOnce(args: string[], options: Pick<GitOptions, "maxOutputBytes"> = {}): Promise<GitResult> {
+    const key = JSON.stringify([this.folder, args, options]);
+    const result = answers.get(key) ?? (await this.tryGit(args, options));
+    // A search that finds nothing ends with 1, and a failure with 128.
+    if (result.ok || (result.exitCode === 1 && !result.truncated)) answers.set(key, result);
+    return result;
+  }
+
+  async gitOnce(args: string[]): Promise<Buffer> {
+    return outputOf(args, await this.tryGitOnce(args));
   }
 
   gitLine(args: string[], options: GitOptions = {}): Promise<string> {

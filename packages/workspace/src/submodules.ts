@@ -5,7 +5,7 @@ import { ANY_NAME, type Hides } from "./hidden-files.ts";
 import type { TaskStore } from "./task-store.ts";
 import {
   displayPath,
-  filesIn,
+  filesAt,
   fromRecords,
   listPaths,
   type RawPath,
@@ -29,8 +29,11 @@ function quote(raw: string): string {
 }
 
 /** The base's, less the hidden ones. */
-export async function submodulesOf({ objects, start }: TaskStore, hides: Hides): Promise<Submodule[]> {
-  const links = (await filesIn(objects, start.tree)).filter(
+export async function submodulesOf(
+  { objects, mirror, start }: TaskStore,
+  hides: Hides,
+): Promise<Submodule[]> {
+  const links = (await filesAt(mirror, start.head)).filter(
     ({ mode, path }) => mode === SUBMODULE_MODE && !hides(path) && !hides(`${path}/${ANY_NAME}`),
   );
   if (links.length === 0) return [];

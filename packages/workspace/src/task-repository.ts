@@ -37,6 +37,7 @@ import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
 import { applicablePatch, rawPath } from "./trees.ts";
 import { Variants } from "./variants.ts";
+import { type Look, WatchedWorkspace } from "./watched-workspace.ts";
 import { WorkspaceGit, worktreeMarker } from "./workspace-git.ts";
 import { mergeIntoCheckpoint } from "./workspace-merge.ts";
 import { mergeWorktree } from "./worktree-merge.ts";
@@ -64,6 +65,7 @@ class GitTaskRepository implements TaskRepository {
   private readonly onCheckedOut: OpenTaskOptions["onCheckedOut"];
   private readonly lfs: LfsFiles;
   private readonly capturer: Capturer;
+  private readonly watched = new WeakMap<Sandbox, WatchedWorkspace>();
   /** Captures and restores share the private index. */
   private readonly oneAtATime = pLimit(1);
   /** The workspace as `checkOut` leaves it. */
@@ -159,12 +161,17 @@ class GitTaskRepository implements TaskRepository {
   }
 
   async capture(sandbox: Sandbox, previous: Checkpoint | null, worktreeId?: string): Promise<Capture | null> {
+    const watched = worktreeId ? undefined : this.watched.get(sandbox);
     const workspace = await this.workspaceOf(sandbox, worktreeId);
     const from = previous ?? this.start;
-    return this.mending(workspace, from, async () => {
-      const capture = await this.capturer.capture(workspace, from, await this.hidden.concealment());
-      return capture || previous ? capture : { checkpoint: from, pack: null, patch: null, files: [] };
-    });
+    const capture = await this.looking(workspace, from, (look) => watched?.capture(look) ?? look.scan());
+    return capture || previous ? capture : { checkpoint: from, pack: null, patch: null, files: [] };
+  }
+
+  async captureNoticed(sandbox: Sandbox, previous: Checkpoint): Promise<Capture | null> {
+    const watched = this.watched.get(sandbox) ?? new WatchedWorkspace(sandbox, this.task);
+    this.watched.set(sandbox, watched);
+    return this.looking(await this.workspaceOf(sandbox), previous, (look) => watched.captureNoticed(look));
   }
 
   fitPatch(patch: Buffer, commit: string): Promise<PatchFit> {
@@ -239,6 +246,24 @@ class GitTaskRepository implements TaskRepository {
     if (this.start.head === null) return [NO_COMMITS];
     const submodules = await submodulesOf(this.task, hiddenBy(policy));
     return submoduleWarnings(submodules, this.target.transport.remote.url);
+  }
+
+  private looking(
+    workspace: WorkspaceGit,
+    previous: Checkpoint,
+    capture: (look: Look) => Promise<Capture | null>,
+  ): Promise<Capture | null> {
+    return this.mending(workspace, previous, async () => {
+      const concealment = await this.hidden.concealment();
+      return capture({
+        ...{ workspace, previous, hides: concealment.hides },
+        scan: () => this.capturer.capture(workspace, previous, concealment),
+        sendSince: async (held) => {
+          const view = await this.hidden.viewOf(previous);
+          await workspace.receive(this.task.streamPack([previous.tree], rootsOf(held), view), view);
+        },
+      });
+    });
   }
 
   /** Commands can damage the private git folder, and change files under us. One more try mends both. */

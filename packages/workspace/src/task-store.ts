@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
-import { readdir } from "node:fs/promises";
+import { readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import type { Checkpoint } from "@nightjar/protocol";
 import { type Base, type Capture, GitError, type PlacedTree } from "./contract.ts";
 import { readable, streamGit } from "./git.ts";
+import type { GitObject } from "./git-objects.ts";
 import type { View } from "./hidden-files.ts";
 import { LfsFolder } from "./lfs-folder.ts";
 import { type LfsContent, splitFrames } from "./lfs-format.ts";
@@ -22,6 +23,14 @@ export interface TaskStoreOptions {
 
 /** An empty file for each pack and LFS object taken in, named `<hash>-<bytes>`. */
 const ADDED_PACKS = "added-packs";
+
+function nameOf(pack: Buffer): string {
+  return `${hash("sha256", pack)}-${pack.length}`;
+}
+
+function bytesOf(name: string): number {
+  return Number(name.split("-")[1]);
+}
 
 function asLines(lines: string[]): Buffer {
   return Buffer.from(lines.map((line) => `${line}\n`).join(""), "latin1");
@@ -47,6 +56,8 @@ export class TaskStore {
   readonly lfs: LfsFolder;
   /** The base, as the checkpoint before the first. */
   readonly start: Pick<Checkpoint, "tree" | "head">;
+  /** `ADDED_PACKS`, read once, with each one's bytes. */
+  private added: Map<string, number> | null = null;
 
   private constructor(objects: ObjectStore, { mirror, limits }: TaskStoreOptions, start: TaskStore["start"]) {
     this.mirror = mirror;
@@ -59,10 +70,10 @@ export class TaskStore {
   static async open(options: TaskStoreOptions): Promise<TaskStore> {
     const { folder, mirror, base } = options;
     const objects = await ObjectStore.open(folder, [ADDED_PACKS]);
-    await objects.writeFile("objects/info/alternates", `${join(mirror.folder, "objects")}\n`);
+    await objects.ensureFile("objects/info/alternates", `${join(mirror.folder, "objects")}\n`);
     const head = base.baseCommit;
-    const tree = head ? await objects.gitLine(["rev-parse", "--verify", `${head}^{tree}`]) : EMPTY_TREE;
-    return new TaskStore(objects, options, { tree, head });
+    const named = head && (await mirror.gitOnce(["rev-parse", "--verify", `${head}^{tree}`]));
+    return new TaskStore(objects, options, { tree: named ? named.toString().trim() : EMPTY_TREE, head });
   }
 
   /** Takes in a pack as the log has it. */
@@ -78,15 +89,22 @@ export class TaskStore {
     await this.addLfs(contents);
   }
 
+  /** Takes in objects that were made here, as if their `pack` had been received. */
+  async keep(objects: GitObject[], pack: Buffer): Promise<void> {
+    await this.checkRoomFor(pack.length);
+    await Promise.all(objects.map((object) => this.objects.writeObject(object)));
+    await this.markAdded(nameOf(pack));
+  }
+
   private async addLfs(contents: LfsContent[]): Promise<void> {
     for (const { oid, bytes } of contents) {
       await this.lfs.add({ oid, size: bytes.length }, [bytes]);
-      await this.objects.writeFile(`${ADDED_PACKS}/lfs.${oid}-${bytes.length}`, "");
+      await this.markAdded(`lfs.${oid}-${bytes.length}`);
     }
   }
 
   private async checkRoomFor(bytes: number): Promise<void> {
-    const stored = (await this.addedPacks()).reduce((sum, name) => sum + Number(name.split("-")[1]), 0);
+    const stored = (await this.addedPacks()).values().reduce((sum, size) => sum + size, 0);
     if (stored + bytes <= this.limits.taskBytes) return;
     const limit = inMib(this.limits.taskBytes);
     throw new GitError("checkpoint", `The task's checkpoints have reached ${limit}. Go on in a new task.`);
@@ -94,8 +112,8 @@ export class TaskStore {
 
   /** Refuses malformed objects, unsafe paths and links to objects that are not here. */
   private async addObjects(pack: Buffer, { mayBeThin } = { mayBeThin: true }): Promise<void> {
-    const name = `${hash("sha256", pack)}-${pack.length}`;
-    if ((await this.addedPacks()).includes(name)) return;
+    const name = nameOf(pack);
+    if ((await this.addedPacks()).has(name)) return;
     const indexed = await this.objects.tryGit(
       ["index-pack", "--stdin", "--strict", ...(mayBeThin ? ["--fix-thin"] : [])],
       {
@@ -106,7 +124,7 @@ export class TaskStore {
     );
     if (!indexed.ok)
       throw new GitError("checkpoint", `A checkpoint is not valid: ${readable(indexed.complaint)}`);
-    await this.objects.writeFile(`${ADDED_PACKS}/${name}`, "");
+    await this.markAdded(name);
     await this.objects.compact();
   }
 
@@ -180,8 +198,16 @@ export class TaskStore {
     return { patch: patch.length > 0 ? patch : null, files: files.slice(0, this.limits.listedPaths) };
   }
 
-  private addedPacks(): Promise<string[]> {
-    return readdir(join(this.objects.folder, ADDED_PACKS));
+  private async addedPacks(): Promise<Map<string, number>> {
+    this.added ??= new Map(
+      (await readdir(join(this.objects.folder, ADDED_PACKS))).map((name) => [name, bytesOf(name)]),
+    );
+    return this.added;
+  }
+
+  private async markAdded(name: string): Promise<void> {
+    await writeFile(join(this.objects.folder, ADDED_PACKS, name), "");
+    (await this.addedPacks()).set(name, bytesOf(name));
   }
 }
 

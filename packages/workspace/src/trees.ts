@@ -80,14 +80,22 @@ export function parseChanges(raw: string): Change[] {
   }));
 }
 
-export async function filesIn(store: ObjectStore, tree: string): Promise<(FileVersion & Entry)[]> {
-  const listing = (await store.git(["ls-tree", "-r", "-z", tree])).toString("latin1");
-  const rows = listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/gy);
-  return [...rows].map(([, mode = "", id = "", path = ""]) => ({ path, mode, id }));
+function parseListing(listing: Buffer): (FileVersion & Entry)[] {
+  const rows = listing.toString("latin1").matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/gy);
+  return Array.from(rows, ([, mode = "", id = "", path = ""]) => ({ path, mode, id }));
 }
 
-export async function idsByPath(store: ObjectStore, tree: string): Promise<Map<string, string>> {
-  return new Map((await filesIn(store, tree)).map(({ path, id }) => [displayPath(path), id]));
+export async function filesIn(store: ObjectStore, tree: string): Promise<(FileVersion & Entry)[]> {
+  return parseListing(await store.git(["ls-tree", "-r", "-z", tree]));
+}
+
+/** The same for a commit that was fetched, whose listing is remembered. */
+export async function filesAt(mirror: ObjectStore, commit: string | null): Promise<(FileVersion & Entry)[]> {
+  return commit ? parseListing(await mirror.gitOnce(["ls-tree", "-r", "-z", commit])) : [];
+}
+
+export async function idsByPath(store: ObjectStore, commit: string): Promise<Map<string, string>> {
+  return new Map((await filesAt(store, commit)).map(({ path, id }) => [displayPath(path), id]));
 }
 
 async function diffTrees(store: ObjectStore, flags: string[], from: string, to: string): Promise<string> {

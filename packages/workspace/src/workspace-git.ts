@@ -31,6 +31,8 @@ const SCRIPTS = {
   switch: load("switch"),
   scan: load("submodule-tools", "scan"),
   submodules: load("submodule-tools", "sync-submodules"),
+  ignored: load("ignored"),
+  "check-ignore": load("check-ignore"),
   lfs: load("lfs"),
   hash: load("hash"),
   read: load("read"),
@@ -137,6 +139,16 @@ export class WorkspaceGit {
 
   async scan(tree: string, mostUntracked: number, skipped: RawPath[]): Promise<Scan> {
     return parseScan(await this.run("scan", [tree, String(mostUntracked)], { stdin: asRecords(skipped) }));
+  }
+
+  async ignoredFolders(tree: string): Promise<RawPath[]> {
+    return fromRecords(await this.run("ignored", [tree], {})).map((path) => path.slice("./".length));
+  }
+
+  /** Those of the paths that the ignore rules cover. */
+  async ignoredOf(paths: RawPath[]): Promise<Set<RawPath>> {
+    if (paths.length === 0) return new Set();
+    return new Set(fromRecords(await this.run("check-ignore", [], { stdin: asRecords(paths) })));
   }
 
   async inspect(commit: string | null, forbidden: string[]): Promise<Inspection> {

@@ -178,6 +178,11 @@ export class TestTask {
     return this.keep(await this.git.capture(this.sandbox, this.checkpoint));
   }
 
+  async noticedStep(command: string): Promise<Capture | null> {
+    await this.run(command);
+    return this.keep(await this.git.captureNoticed(this.sandbox, this.checkpoint));
+  }
+
   /** A delivery that the log never hears of. */
   push(message = "Fix it"): Promise<Delivery> {
     const { baseline, checkpoint, delivered: previous } = this;

@@ -44,12 +44,12 @@ async function checkpoint(
   { signal }: RunContext,
   { git, workspace, worktrees, network, sandbox }: Setting,
   { worktreeId }: AgentState,
-  callId: string,
+  { callId, durationMs }: { callId: string; durationMs: number },
 ): ReturnType<Surroundings["checkpoint"]> {
   try {
     await network.flush();
     return await (worktreeId === null
-      ? git.checkpoint(sandbox, { cause: "tool", callId })
+      ? git.checkpointCall(sandbox, callId, durationMs)
       : worktrees.checkpoint(sandbox, worktreeId, callId));
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
@@ -101,7 +101,7 @@ export async function surroundingsOf(
     variables: { ...workspace.variables, ...secretVariables(secrets, "agent") },
     briefing: async () => writeBriefing(run, await git.mirror()),
     inTurn: git.inTurn,
-    checkpoint: (callId) => checkpoint(run, setting, agent, callId),
+    checkpoint: (callId, durationMs) => checkpoint(run, setting, agent, { callId, durationMs }),
     filesNow: () => ({ ...worktrees.latest(worktreeId), leftOut: [] }),
     mergeWorktree: (child, callId) => worktrees.merge(sandbox, agent, child, callId),
   };

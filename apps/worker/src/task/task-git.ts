@@ -22,6 +22,8 @@ import { asLogged, hiddenEvents, pathsOf } from "./hidden-notes.ts";
 import { policyOf } from "./task-policy.ts";
 
 const DIFF_DELAY_MS = 1000;
+/** Beside a call this long a scan costs little, and builds are what writes in ways that a watch misses. */
+const SCAN_AFTER_MS = 2000;
 
 type Cause = Pick<EventData<"checkpoint.saved">, "cause" | "callId">;
 type Stored = Omit<EventData<"checkpoint.saved">, keyof Cause>;
@@ -80,6 +82,14 @@ export class TaskGit {
   /** The entries that store the workspace's changes. None when nothing has changed. */
   async checkpoint(sandbox: Sandbox, cause: Cause): Promise<Entries> {
     const capture = await (await this.repository()).capture(sandbox, this.#run.journal.work.checkpoint);
+    return capture ? this.entriesFor(capture, cause) : { events: [], blobs: [] };
+  }
+
+  async checkpointCall(sandbox: Sandbox, callId: string, durationMs: number): Promise<Entries> {
+    const cause = { cause: "tool", callId } as const;
+    const previous = this.#run.journal.work.checkpoint;
+    if (!previous || durationMs > SCAN_AFTER_MS) return this.checkpoint(sandbox, cause);
+    const capture = await (await this.repository()).captureNoticed(sandbox, previous);
     return capture ? this.entriesFor(capture, cause) : { events: [], blobs: [] };
   }
 

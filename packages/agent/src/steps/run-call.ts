@@ -61,7 +61,7 @@ async function logResult(
   // WebFetch's own error gives the reason, which a program often keeps to itself.
   const blocked = action.kind === "shell" ? ran.blocked : [];
   const mayHaveChanged = tool.changesFiles || after.hooksRan || state.hooks.PreToolUse;
-  const checkpoint = mayHaveChanged ? await around.checkpoint(call.callId) : null;
+  const checkpoint = mayHaveChanged ? await around.checkpoint(call.callId, durationMs) : null;
   const undone = checkpoint?.undone;
   const leftOut = newlyLeftOut(around, checkpoint?.events ?? []);
   const outcome = undone && ran.outcome === "ok" ? "error" : ran.outcome;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { mkdir, rename, rm, stat, symlink } from "node:fs/promises";
+import { mkdir, readdir, rename, rm, stat, symlink } from "node:fs/promises";
 import { release } from "node:os";
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { execa } from "execa";
 import type { DiskFormat } from "../snapshot-folders.ts";
 import { isBorrowed, removeTree, type SandboxUser, userFor } from "./disk.ts";
@@ -28,6 +28,9 @@ const NEVER_RENAMED = [
 ];
 /** From this version, Linux counts a user's processes apart in each user namespace. */
 const FIRST_KERNEL = "5.14";
+
+/** The folders of disks in which a trial has worked. */
+const layeredOnce = new Set<string>();
 
 const isRoot = (): boolean => process.geteuid?.() === 0;
 
@@ -87,7 +90,8 @@ export const FOLDER_FORMAT: DiskFormat = {
       await rm(join(disk, LOWER));
       await run([...readingAll(), ...copyCommand(KEPT_FOLDERS, disk)], snapshot);
     }
-    await run([...readingAll(), ...copyCommand([`${SOURCES}/.`], join(disk, "workspace"))], snapshot);
+    if ((await readdir(join(snapshot, SOURCES))).length > 0)
+      await run([...readingAll(), ...copyCommand([`${SOURCES}/.`], join(disk, "workspace"))], snapshot);
     if (isLayered(disk)) return;
     const { borrowed, uid, gid } = userFor(basename(disk));
     if (borrowed) await run(["chown", "-hRP", `${uid}:${gid}`, ...KEPT_FOLDERS], disk);
@@ -105,6 +109,8 @@ async function canLayer(disk: string): Promise<boolean> {
   if (release().localeCompare(FIRST_KERNEL, "en", { numeric: true }) < 0) return false;
   // The service was not root when it saved this one.
   if (isRoot() && !isBorrowed((await stat(join(disk, LOWER, "workspace"))).uid)) return false;
+  const disks = dirname(disk);
+  if (layeredOnce.has(disks)) return true;
   const trial = [
     "bwrap",
     "--unshare-user",
@@ -116,10 +122,11 @@ async function canLayer(disk: string): Promise<boolean> {
     "/proc",
     "true",
   ];
-  return run([...(await mountingCommand(disk)), ...trial], disk).then(
-    () => true,
-    () => false,
+  await run([...(await mountingCommand(disk)), ...trial], disk).then(
+    () => layeredOnce.add(disks),
+    () => {},
   );
+  return layeredOnce.has(disks);
 }
 
 /** Keeps times and hard links, and follows no symbolic link. */

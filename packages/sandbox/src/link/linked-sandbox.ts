@@ -1,4 +1,4 @@
-import { GUEST_LIMITS } from "@nightjar/guest";
+import { GUEST_LIMITS, type NoticedPath } from "@nightjar/guest";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
 import { sandboxCertificates } from "../certificates.ts";
 import {
@@ -169,6 +169,14 @@ export class LinkedSandbox implements Sandbox {
 
   async writeFile(path: string, bytes: Uint8Array): Promise<void> {
     await call(this.link, "writeFile", { path, size: bytes.length }, { input: bytes });
+  }
+
+  watchChanges(skipped: string[]): Promise<boolean> {
+    return call(this.link, "watchChanges", { skipped });
+  }
+
+  takeChanges(): Promise<NoticedPath[] | null> {
+    return call(this.link, "takeChanges", null);
   }
 
   stop(): Promise<void> {

@@ -19,6 +19,11 @@ const outcome = { exitCode, ending: z.enum(["exited", "timedOut", "aborted", "ou
 const output = textUpTo(MAX_OUTPUT_CHARS);
 const program = z.object({ ...outcome, stderr: textUpTo(GUEST_LIMITS.stderrBytes) });
 const background = z.object({ running: z.boolean(), exitCode, output }).nullable();
+const rawPath = z.string().max(MAX_PATH_CHARS);
+const noticed = z.discriminatedUnion("kind", [
+  z.object({ path: rawPath, kind: z.enum(["gone", "unread", "other"]) }),
+  z.object({ path: rawPath, kind: z.literal("file"), isExecutable: z.boolean(), base64: z.string() }),
+]);
 
 /** All that a guest may answer. */
 export const REPLIES: { [Name in CallName]: z.ZodType<ReplyOf<Name>> } = {
@@ -38,6 +43,8 @@ export const REPLIES: { [Name in CallName]: z.ZodType<ReplyOf<Name>> } = {
   }),
   readFile: z.null(),
   writeFile: z.null(),
+  watchChanges: z.boolean(),
+  takeChanges: z.array(noticed).max(GUEST_LIMITS.noticedPaths).nullable(),
   refuse: z.null(),
 };
 

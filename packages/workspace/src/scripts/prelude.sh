@@ -12,4 +12,12 @@ position() {
   head=$(agent_git rev-parse --quiet --verify 'HEAD^{commit}' 2>/dev/null) || head=
   printf 'branch %s\0head %s\0' "$branch" "$head"
 }
+index_tree() {
+  local indexed
+  if ! read -r indexed 2>/dev/null <"$GIT_DIR/indexed-tree" || [ "$indexed" != "$1" ] || [ ! -f "$GIT_DIR/index" ]; then
+    rm -f "$GIT_DIR/indexed-tree"
+    git read-tree --reset "$1"
+    echo "$1" >"$GIT_DIR/indexed-tree"
+  fi
+}
 if compgen -G "$GIT_DIR/*.lock" >/dev/null; then rm -f "$GIT_DIR"/*.lock; fi

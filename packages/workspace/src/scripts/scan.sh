@@ -10,12 +10,7 @@ describe() { xargs -0 -r stat --printf '%f %s %n\0' -- 2>/dev/null || true; }
 has_files() { [ -n "$(ls -A "./$1")" ]; }
 untracked() { git ls-files -z -o --exclude-standard -- . "${skipped[@]/#/:(exclude,literal)}" >"$work.new"; }
 
-if ! read -r indexed 2>/dev/null <"$GIT_DIR/indexed-tree" || [ "$indexed" != "$tree" ] || [ ! -f "$GIT_DIR/index" ]; then
-  rm -f "$GIT_DIR/indexed-tree"
-  git read-tree --reset "$tree"
-  echo "$tree" >"$GIT_DIR/indexed-tree"
-fi
-
+index_tree "$tree"
 position
 section
 
