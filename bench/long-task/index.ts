@@ -1,0 +1,82 @@
+import { readFileSync } from "node:fs";
+import { type Benchmark, percentile, wholeNumber } from "../benchmark.ts";
+import type { Call } from "../loop/instant-model.ts";
+import { startRig } from "../loop/rig.ts";
+import { judge } from "../loop/targets.ts";
+
+const FILES = 2000;
+const CONTEXT_TOKENS = 32_000;
+const WARM_UP_STEPS = 300;
+/** A step is the median of this many around it. */
+const WINDOW = 15;
+const TARGETS = { slowdown: 1.5, memory: 1.1, firstRequestKb: 12 };
+
+/** Each prints about as much as a real command does. */
+function callsOf(count: number): Call[] {
+  return Array.from({ length: count }, (_, step) => ({
+    name: "Bash",
+    input: { command: `echo ${step}-{1..100}` },
+  }));
+}
+
+function residentMib(pid: number): number {
+  return Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1]) / 1024;
+}
+
+/** Requests that do not begin with all of the one before: its tools, and its messages. */
+function countBreaks(bodies: Buffer[]): number {
+  const prompts = bodies.map((body) => {
+    const { tools, messages } = JSON.parse(body.toString());
+    return JSON.stringify([tools, ...messages]).slice(0, -1);
+  });
+  return prompts.filter((prompt, index) => index > 0 && !prompt.startsWith(prompts[index - 1] ?? "")).length;
+}
+
+export const longTask: Benchmark<"steps"> = {
+  about: "whether a task slows down or grows, and what its requests hold",
+  flags: { steps: { initial: "1000", about: "of the long task" } },
+  async run(flags) {
+    const count = wholeNumber("steps", flags.steps, 200);
+    await using rig = await startRig(null, CONTEXT_TOKENS);
+    const repoId = await rig.addRepo(FILES);
+    // On a cold service the early steps would be the slow ones.
+    await rig.runTask({ repoId, calls: callsOf(WARM_UP_STEPS), onRequest: () => {} });
+    const gaps: (number | null)[] = [];
+    const bodies: Buffer[] = [];
+    const memory: number[] = [];
+    await rig.runTask({
+      repoId,
+      calls: callsOf(count),
+      onRequest({ gapMs, body }): void {
+        gaps.push(gapMs);
+        bodies.push(body);
+        memory.push(residentMib(rig.service.pid));
+      },
+    });
+    const median = (values: (number | null)[]): number =>
+      percentile(
+        values.filter((value) => value !== null),
+        50,
+      );
+    const [early, late] = [median(gaps.slice(3, 3 + WINDOW)), median(gaps.slice(-WINDOW))];
+    const fifth = Math.floor(count / 5);
+    const [before, after] = [median(memory.slice(0, fifth)), median(memory.slice(-fifth))];
+    const { compactions } = rig.model;
+    console.log(
+      `Step 10: ${early.toFixed(1)} ms. Step ${count}: ${late.toFixed(1)} ms. ${compactions} compactions.`,
+    );
+    console.log(
+      `The service's RSS: ${before.toFixed(0)} MiB in the first fifth, ${after.toFixed(0)} in the last.`,
+    );
+    return [
+      judge(`Step ${count} / step 10`, late / early, TARGETS.slowdown),
+      judge("Memory, last fifth / first", after / before, TARGETS.memory),
+      judge("First request, KB", (bodies[0]?.length ?? Number.NaN) / 1000, TARGETS.firstRequestKb),
+      judge(
+        "Requests that do not extend the last, besides compactions",
+        countBreaks(bodies) - compactions,
+        0,
+      ),
+    ].every(Boolean);
+  },
+};
