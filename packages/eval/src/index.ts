@@ -1,0 +1,11 @@
+export { readDocument } from "./documents.ts";
+export { type Exam, prepareExam } from "./exam.ts";
+export { buildSuite } from "./history.ts";
+export { flawOf } from "./marking.ts";
+export { writeReport } from "./report.ts";
+export { MAX_REPEATS, type Plan, type Run, RunFolder, readRun } from "./run-folder.ts";
+export { runSuite } from "./run-suite.ts";
+export { Scratch } from "./scratch.ts";
+export type { Rig } from "./service.ts";
+export { MAX_TASKS, readSuite, type Suite, selectTasks } from "./suite.ts";
+export { requireComparable, type Summary, summarise } from "./summary.ts";
