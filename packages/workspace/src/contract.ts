@@ -258,12 +258,12 @@ export interface TaskRepository {
   restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void>;
   /** Null when nothing changed since `previous`. With no `previous`, compares with the base and is never null. */
   capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null>;
+  /** The same, but it trusts the sandbox's watch on its folders, which a few kinds of write escape. */
+  captureNoticed(sandbox: Sandbox, previous: Checkpoint): Promise<Capture | null>;
   /** `commit` is the one that the patch was made against. Needs no sandbox. */
   fitPatch(patch: Buffer, commit: string): Promise<PatchFit>;
   /** In place of the first `capture`. It leaves the workspace as `patched` has it. */
   startWithPatch(sandbox: Sandbox, patchedTree: string): Promise<{ baseline: Capture; patched: Capture }>;
-  /** The same, but it trusts the sandbox's watch on its folders, which a few kinds of write escape. */
-  captureNoticed(sandbox: Sandbox, previous: Checkpoint): Promise<Capture | null>;
   /** The task's own result against the base, or against what it was `since`, as `git apply` accepts it. */
   diff(baseline: Pick<Checkpoint, "tree">, checkpoint: Checkpoint, since?: PlacedTree): Promise<Buffer>;
   /** Fetches the base branch. Null when the task stands on its tip already. Rejects an update that is not safe. */
