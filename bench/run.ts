@@ -2,13 +2,26 @@ import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { type Benchmark, UsageError } from "./benchmark.ts";
 import { load } from "./load/index.ts";
+import { longTask } from "./long-task/index.ts";
 import { prompts } from "./prompts/index.ts";
 import { proxy } from "./proxy/index.ts";
 import { queries } from "./queries/index.ts";
+import { start } from "./start/index.ts";
+import { steps } from "./steps/index.ts";
 import { viewers } from "./viewers/index.ts";
 import { waiting } from "./waiting/index.ts";
 
-const BENCHMARKS: Record<string, Benchmark> = { load, waiting, viewers, proxy, prompts, queries };
+const BENCHMARKS: Record<string, Benchmark> = {
+  steps,
+  "long-task": longTask,
+  start,
+  load,
+  waiting,
+  viewers,
+  proxy,
+  prompts,
+  queries,
+};
 
 function usage(): string {
   const each = Object.entries(BENCHMARKS).flatMap(([name, { about, flags }]) => [
