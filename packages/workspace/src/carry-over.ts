@@ -33,7 +33,7 @@ export async function planCarryOver(
   if (found.forbidden.length > 0) return null;
   const isMoved = found.position !== null && found.position.head !== commit;
   if (isMoved && commit !== start.head) return null;
-  await workspace.replaceIndex(withStats(found.index, found.stats));
+  if (found.stats.length > 0) await workspace.replaceIndex(withStats(found.index, found.stats));
   if (commit === start.head) return { changes: [], position: isMoved ? found.position : null };
 
   // The mirror may have lost the commit, and still have some before it.

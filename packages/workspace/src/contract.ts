@@ -254,6 +254,8 @@ export interface TaskRepository {
   checkOutOver(sandbox: Sandbox, commit: string | null): Promise<string[] | null>;
   /** A bash script that fetches the base's submodules through the sandbox's proxy. Null when it has none. */
   submoduleScript(): Promise<string | null>;
+  /** Before a workspace that was set up is kept for `checkOutOver`, which is then quicker. */
+  prepareForCopies(sandbox: Sandbox): Promise<void>;
   /** Makes a checked-out workspace equal to the checkpoint, HEAD included. Ignored files stay. */
   restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void>;
   /** Null when nothing changed since `previous`. With no `previous`, compares with the base and is never null. */

@@ -138,6 +138,10 @@ class GitTaskRepository implements TaskRepository {
     return [...(await this.checkedOut(policy)), ...warnings];
   }
 
+  async prepareForCopies(sandbox: Sandbox): Promise<void> {
+    await (await this.workspaceOf(sandbox)).refreshIndex();
+  }
+
   async submoduleScript(): Promise<string | null> {
     const submodules = await submodulesOf(this.task, hiddenBy(await this.hidden.policy()));
     return submoduleScript(submodules, this.target.transport.remote.url);

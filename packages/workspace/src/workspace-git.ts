@@ -41,6 +41,7 @@ const SCRIPTS = {
   remove: load("remove"),
   inspect: load("inspect"),
   index: load("index"),
+  refresh: load("refresh"),
   compare: load("compare"),
   advance: load("advance"),
   worktree: load("worktree"),
@@ -164,6 +165,10 @@ export class WorkspaceGit {
       stats: next(),
       index: rest,
     };
+  }
+
+  async refreshIndex(): Promise<void> {
+    await this.run("refresh", [], {});
   }
 
   async replaceIndex(index: Buffer): Promise<void> {

@@ -1,8 +1,11 @@
 # Arguments: tree, the commit that the workspace was checked out at, the prefix of tasks' branches.
 # Input: files to write. No other file is touched.
-rm -f "$GIT_DIR/indexed-tree"
-git read-tree --reset "$1"
-git checkout-index --force --index -z --stdin
+mapfile -d '' paths
+if [ "${#paths[@]}" != 0 ]; then
+  rm -f "$GIT_DIR/indexed-tree"
+  git read-tree --reset "$1"
+  printf '%s\0' "${paths[@]}" | git checkout-index --force --index -z --stdin
+fi
 
 # The other task's branch and base branch. The caller makes this task's.
 {

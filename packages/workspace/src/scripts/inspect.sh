@@ -16,7 +16,8 @@ lenient update-index -q --ignore-submodules --index-version 2 --refresh >/dev/nu
 lenient diff-files -z --name-only --ignore-submodules >"$work"
 cat "$work"
 section
-git ls-files -z | comm -z -23 - "$work" | sed -z 's|^|./|' |
+# Those whose inode or change time is not the index's. An overlay keeps both, and a copy neither.
+git diff-files -z --name-only --ignore-submodules | comm -z -23 - "$work" | sed -z 's|^|./|' |
   xargs -0 -r stat --printf '%.9Z %.9Y %d %i %u %g %n\0' -- 2>/dev/null || true
 section
 cat "$GIT_DIR/index"

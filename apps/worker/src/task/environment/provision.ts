@@ -159,6 +159,7 @@ export class Provisioner {
     const { environments, journal, logger, repo } = this.#run;
     const commit = journal.work.base?.baseCommit ?? null;
     const warnings = setUp.warnings.map((message) => journal.mask(message));
+    await this.#parts.repository.prepareForCopies(started.sandbox);
     this.#parts.bench.release();
     using saved = await environments.save(started, {
       repoId: repo.id,
