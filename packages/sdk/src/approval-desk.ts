@@ -23,7 +23,7 @@ function howClosed(decision: Decision | null): string {
 }
 
 export interface ApprovalContext {
-  /** Aborts when no answer is wanted any more. The reason is an `ApprovalClosedError`, unless the loop ended. */
+  /** Aborts unless your answer is taken. The reason is an `ApprovalClosedError`, or else the loop has ended. */
   signal: AbortSignal;
   /** Sends an answer, for a handler that deals with a refusal itself. False when it came too late. */
   decide(request: DecisionRequest): Promise<boolean>;
@@ -47,18 +47,22 @@ export class ApprovalDesk {
   readonly #options: DeskOptions;
   readonly #offered = new Set<string>();
   readonly #closed = new Map<string, ApprovalClosedError>();
-  #asking: { id: string; close(reason: ApprovalClosedError): void } | undefined;
+  /** Those that the handler has had, and that no answer of this client's has closed or is closing. */
+  readonly #open = new Map<string, AbortController>();
   #queue: Promise<void> = Promise.resolve();
 
   constructor(options: DeskOptions) {
     this.#options = options;
+    options.ended.addEventListener("abort", () => {
+      for (const closing of this.#open.values()) closing.abort(options.ended.reason);
+    });
   }
 
   see({ type, data }: TaskEvent): void {
     if (type !== "approval.decided" && type !== "approval.voided") return;
     const reason = new ApprovalClosedError(type === "approval.decided" ? data : null);
     this.#closed.set(data.approvalId, reason);
-    if (this.#asking?.id === data.approvalId) this.#asking.close(reason);
+    this.#open.get(data.approvalId)?.abort(reason);
   }
 
   offer(id: string): void {
@@ -74,16 +78,15 @@ export class ApprovalDesk {
     if (approval.status !== "pending" || this.#closed.has(id) || ended.aborted) return;
 
     const closing = new AbortController();
-    const signal = AbortSignal.any([closing.signal, ended]);
+    const { signal } = closing;
     const unwanted = Promise.withResolvers<undefined>();
     signal.addEventListener("abort", () => unwanted.resolve(undefined));
-    const asking = { id, close: (reason: ApprovalClosedError) => closing.abort(reason) };
     const decide = async (request: DecisionRequest): Promise<boolean> => {
       if (signal.aborted) return false;
       // The event of this very answer can overtake the reply to it.
-      this.#asking = undefined;
+      this.#open.delete(id);
       const closed = await this.#send(id, request).catch((refusal: unknown) => {
-        this.#asking = asking;
+        this.#open.set(id, closing);
         const meanwhile = this.#closed.get(id);
         if (meanwhile) return meanwhile;
         throw refusal;
@@ -92,7 +95,7 @@ export class ApprovalDesk {
       return !closed;
     };
 
-    this.#asking = asking;
+    this.#open.set(id, closing);
     // A handler that ignores its signal must not hold up the next approval.
     const answer = await Promise.race([unwanted.promise, handler(approval, { signal, decide })]).catch(
       (error: unknown) => {

@@ -1,3 +1,4 @@
+export type * from "@nightjar/protocol";
 export * from "./api-error.ts";
 export { ApprovalClosedError, type ApprovalContext, type ApprovalHandler } from "./approval-desk.ts";
 export * from "./client.ts";

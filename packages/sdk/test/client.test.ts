@@ -78,3 +78,37 @@ test("allItems reads every page", async () => {
   ]);
   expect(await allItems((after) => client.listRepos({ after }))).toEqual(["a", "b"]);
 });
+
+test("behind a proxy with no websockets, a loop gets unknown events, and a late answer is told who was first", async () => {
+  const decision = { decision: "deny", expired: false, by: { name: "Member" } };
+  const log = [
+    { seq: 1, type: "invented.later", data: {} },
+    { seq: 2, type: "approval.requested", data: { approvalId: "a" } },
+    { seq: 3, type: "status.changed", data: { status: "finished" } },
+  ];
+  let reads = 0;
+  let isDecided = false;
+  const { client } = await serve((url) => {
+    const reply = (body: object): [number, string] => [200, JSON.stringify(body)];
+    if (url.endsWith("/tasks/t"))
+      return reads++ === 0 ? [502, "Bad gateway"] : reply({ status: "running", lastSeq: 1 });
+    if (url.includes("/events")) return reply({ items: isDecided ? log : log.slice(0, 2), next: null });
+    if (url.endsWith("/approvals/a"))
+      return reply(isDecided ? { status: "denied", decision } : { status: "pending" });
+    isDecided ||= url.endsWith("/decision");
+    return url.endsWith("/decision") ? [409, ""] : [400, ""];
+  });
+  const told: unknown[] = [];
+  const events = client.events("t", {
+    onApproval: async (_, { decide, signal }) =>
+      void told.push(await decide({ decision: "allow" }), signal.reason.message),
+  });
+  expect(await Array.fromAsync(events)).toEqual(log);
+  expect(told).toEqual([false, "Denied by Member."]);
+});
+
+test("a loop gives up once the service has been away for its limit", async () => {
+  const { client, seen } = await serve(() => [503, ""]);
+  await expect(client.waitForTask("t", { offlineLimitMs: 1 })).rejects.toMatchObject({ status: 503 });
+  expect(seen).toHaveLength(2);
+});
