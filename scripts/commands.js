@@ -118,7 +118,7 @@ export function planFor(script, args, machine) {
       /** @type {ProgramName[]} */
       const needed = [...stack, "curl", "openssl", "ps"];
       /** @type {ProgramName[]} */
-      const optional = ["redis", "gitea", "chromium", "font", "ssh", ...asRoot, ...TOOLCHAINS];
+      const optional = ["redis", "gitea", "actionlint", "chromium", "font", "ssh", ...asRoot, ...TOOLCHAINS];
       if (machine.isRoot && machine.env.ALL_TESTS === "1") optional.push("compose", "debootstrap");
       optional.push(...microvmPrograms(machine).filter((name) => !needed.includes(name)));
       const programs = machine.env.CI ? { needed: [...needed, ...optional] } : { needed, optional };

@@ -82,6 +82,12 @@ export const PROGRAMS = {
     brew: "valkey",
   },
   gitea: { title: "Gitea", isInstalled: anyOf("gitea"), conda: "gitea", brew: "gitea" },
+  actionlint: {
+    title: "actionlint",
+    isInstalled: anyOf("actionlint"),
+    conda: "actionlint",
+    brew: "actionlint",
+  },
   chromium: {
     title: "Chromium",
     isInstalled: anyOf("chromium", "chromium-browser"),
