@@ -17,6 +17,7 @@ export * from "./forge.ts";
 export * from "./insights/index.ts";
 export * from "./limits.ts";
 export * from "./live.ts";
+export * from "./mode-words.ts";
 export * from "./models.ts";
 export * from "./people/index.ts";
 export * from "./primitives.ts";

@@ -1,16 +1,6 @@
-import type { Mode } from "@nightjar/protocol";
+import { MODE_WORDS as MODES, type Mode } from "@nightjar/protocol";
 
-export const MODES: Record<Mode, { label: string; hint: string }> = {
-  acceptEdits: { label: "Accept edits", hint: "Edits and sandboxed commands run. New hosts ask." },
-  default: { label: "Manual", hint: "Asks before each edit and each command that may write." },
-  plan: { label: "Plan", hint: "Only reads, until you approve its plan." },
-  auto: { label: "Auto", hint: "As Accept edits, but a model judges what would be asked." },
-  dontAsk: { label: "Don't ask", hint: "Refuses whatever the rules do not allow." },
-  bypassPermissions: {
-    label: "Bypass permissions",
-    hint: "Changes protected paths too. Rules still hold, and new hosts ask.",
-  },
-};
+export { MODES };
 
 export function modeLabel(mode: Mode): string {
   return MODES[mode]?.label ?? mode;
