@@ -12,7 +12,7 @@ const UNSHARE = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount
 /** Bash stays, since the first process has to reap orphans. */
 const SET_UP = 'mkdir -p /run/netns && mount -t tmpfs none /run/netns && ip link set lo up && "$@"; exit';
 
-export const ADMIN_PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
+const ADMIN_PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
 
 /**
  * Runs the test file again in a network and mounts of its own, and defines its tests only there. They may then

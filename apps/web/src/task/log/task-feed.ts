@@ -6,8 +6,8 @@ import { LiveTexts } from "./live-texts.ts";
 import { type Standing, standingOf } from "./standing.ts";
 import { Timeline } from "./timeline.ts";
 
-/** What arrives within this time is drawn together. */
-const DRAW_DELAY_MS = 50;
+/** What arrives after a lull is drawn at once, and what follows within this time is drawn together. */
+const DRAW_EVERY_MS = 30;
 
 export interface TaskLog extends Standing {
   progress: TaskProgress;
@@ -26,6 +26,7 @@ export class TaskFeed {
   readonly #liveTexts = new LiveTexts();
   readonly #listeners = new Set<() => void>();
   #timer: ReturnType<typeof setTimeout> | undefined;
+  #drawnAtMs = 0;
 
   constructor({ id, teamId, kind }: Task) {
     this.teamId = teamId;
@@ -62,13 +63,15 @@ export class TaskFeed {
   };
 
   #drawSoon(): void {
-    this.#timer ??= setTimeout(() => {
-      this.#timer = undefined;
-      const { progress, entries, events } = this.#timeline;
-      if (progress && progress !== this.log?.progress)
-        this.log = { ...standingOf(events), progress, entries };
-      this.live = this.#liveTexts.copy();
-      for (const listener of this.#listeners) listener();
-    }, DRAW_DELAY_MS);
+    this.#timer ??= setTimeout(() => this.#draw(), this.#drawnAtMs + DRAW_EVERY_MS - performance.now());
+  }
+
+  #draw(): void {
+    this.#timer = undefined;
+    this.#drawnAtMs = performance.now();
+    const { progress, entries, events } = this.#timeline;
+    if (progress && progress !== this.log?.progress) this.log = { ...standingOf(events), progress, entries };
+    this.live = this.#liveTexts.copy();
+    for (const listener of this.#listeners) listener();
   }
 }
