@@ -26,8 +26,16 @@ const program = new Command("nightjar")
   .description("A self-hosted service for background coding agents")
   .version(VERSION)
   .showHelpAfterError()
-  .addHelpText("after", "\nSettings are NIGHTJAR_* variables, which docs/running.md lists.");
+  .addHelpText(
+    "after",
+    "\nEach command's --help has its options, and docs/cli.md has more.\nSettings are NIGHTJAR_* variables, which docs/running.md lists.",
+  );
 
+program.commandsGroup("Work with tasks:");
+addClientCommands(program, signal);
+addAcpCommands(program, signal);
+
+program.commandsGroup("Run the service:");
 program
   .command("up")
   .description("run the database, the API and a worker")
@@ -84,8 +92,8 @@ program
   .action(async (email: string) =>
     (await import("./reset-password.ts")).resetPassword(email, settingsFor("reset-password"), signal),
   );
-addClientCommands(program, signal);
-addAcpCommands(program, signal);
+
+program.commandsGroup("More:").helpCommand(true);
 addEvalCommands(program, signal);
 
 try {

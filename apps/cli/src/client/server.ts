@@ -22,6 +22,10 @@ export function originOf(address: string): string {
   throw new Error("The server's address must be an http or https URL, such as https://nightjar.example.com.");
 }
 
+export function isOnThisMachine(origin: string): boolean {
+  return ON_THIS_MACHINE.test(new URL(origin).host);
+}
+
 function variable(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
 }

@@ -1,0 +1,62 @@
+import { glob, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createRepo } from "@nightjar/testing/git-fixtures";
+import { startModelServer } from "@nightjar/testing/model-server";
+import { expect, onTestFinished, test } from "vitest";
+import { bash, stackForTest } from "../support.ts";
+import { commandLine, inTerminal, KEYS, nightjar, start } from "./command.ts";
+import { modelVariables, scriptOf } from "./model.ts";
+
+const FILES = {
+  "package.json": JSON.stringify({ name: "shop", version: "1.0.0", scripts: { test: "test -f new.txt" } }),
+};
+
+test("--local runs beside `up` and itself, keeps the work at Ctrl-C, and resumes nothing of a killed run", async () => {
+  const model = await startModelServer(
+    scriptOf({
+      "Take long": [bash("echo half > half.txt"), bash("sleep 600")],
+      "Get killed": [bash("sleep 601")],
+      "Add a file": [bash("cp draft.txt new.txt")],
+    }),
+  );
+  onTestFinished(() => model.close());
+  const stack = await stackForTest({ database: "embedded" });
+  const repo = await createRepo(FILES, { parent: stack.folder });
+  await writeFile(join(repo.path, "draft.txt"), "Draft\n");
+  const env = {
+    NIGHTJAR_DATA_DIR: stack.dataDir,
+    NIGHTJAR_PORT: new URL(stack.url).port,
+    NIGHTJAR_SANDBOX: "bubblewrap",
+    NIGHTJAR_LOCAL_REPOS: "",
+    NIGHTJAR_LEASE_SECONDS: "3",
+    NIGHTJAR_TOKEN: "for-another-command",
+  };
+  const local = ["run", "--local", "--setup", ""];
+  expect(await nightjar([...local, "-q", "Add a file"], { cwd: repo.path, env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^No model is set\..*--local-model/),
+  });
+
+  const place = { cwd: repo.path, env: { ...env, ...modelVariables(model) } };
+  const killed = start([...local, "--progress", "Get killed"], place);
+  await killed.shows("sleep 601");
+  const terminal = inTerminal(commandLine([...local, "Take long"]), place);
+  await terminal.shows("sleep 600");
+  killed.kill("SIGKILL");
+  terminal.type(KEYS.ctrlC);
+  await terminal.shows("Its work so far is in");
+  expect((await terminal.ended).code).toBe(130);
+  expect(await readFile(/\S+\.patch/.exec(terminal.text)?.[0] ?? "", "utf8")).toContain("+half");
+  const servers = () => Array.fromAsync(glob("local/**/postmaster.pid", { cwd: stack.dataDir }));
+  await expect.poll(servers).toEqual([]);
+
+  model.requests.length = 0;
+  const ran = await nightjar([...local, "--changes", "--progress", "Add a file"], place);
+  console.log(terminal.text, ran.stderr, ran.stdout);
+  expect(ran).toMatchObject({ code: 0, stderr: expect.stringContaining("Check: npm test") });
+  expect(JSON.stringify(model.requests.map(({ messages }) => messages))).not.toMatch(/Get killed|Take long/);
+  const [, branch = "", ...others] = await repo.branches();
+  expect([(await repo.filesAt(branch))["new.txt"], others]).toEqual(["Draft\n", []]);
+  expect(await servers()).toEqual([]);
+  expect((await stack.request("GET", "/tasks")).body.items).toEqual([]);
+}, 600_000);
