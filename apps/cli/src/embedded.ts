@@ -92,7 +92,8 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<Embedded>
     // The worker points this process's fetch at the proxy, and the client uses that fetch.
     upstreamProxy: proxy && { ...proxy, except: [...proxy.except, "127.0.0.1"] },
   };
-  const log = await logToDataFolder(settings);
+  // The terminal is the command's, which hears of its own task's trouble from the events.
+  const log = await logToDataFolder(settings, { tellsTrouble: false });
   starting.defer(log.close);
   const hiddenFolders = [dataDir, ...(options.hiddenFolders ?? [])];
   const service = new Service(

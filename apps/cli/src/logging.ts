@@ -44,7 +44,7 @@ export function logToStandardOutput(settings: Settings): Log {
 }
 
 /** JSON goes to a bounded file, and only trouble reaches the terminal, in words. */
-export async function logToDataFolder(settings: Settings): Promise<Log> {
+export async function logToDataFolder(settings: Settings, { tellsTrouble = true } = {}): Promise<Log> {
   const folder = join(settings.dataDir, "logs");
   const name = "nightjar.log";
   await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -52,7 +52,7 @@ export async function logToDataFolder(settings: Settings): Promise<Log> {
   finished(stream, (error) => error && tell(`Warning: cannot write the log: ${error.message}`));
   const streams = pino.multistream([
     { level: "trace", stream: { write: (json) => stream.writable && stream.write(json) } },
-    { level: "warn", stream: { write: tellOfTrouble } },
+    ...(tellsTrouble ? [{ level: "warn" as const, stream: { write: tellOfTrouble } }] : []),
   ]);
   return {
     logger: pino(optionsFor(settings), streams),

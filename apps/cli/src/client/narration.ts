@@ -128,7 +128,8 @@ export class Narration {
         ];
       case "check.started": {
         const on = data.on && data.on !== "change" ? `, ${SUBJECT_WORDS[data.on]}` : "";
-        return this.#step(`Check ${oneLine(shortCommand(data.command), 80)}${on}`, "magenta");
+        const again = (data.attempt ?? 1) > 1 ? ", again" : "";
+        return this.#step(`Check ${oneLine(shortCommand(data.command), 80)}${on}${again}`, "magenta");
       }
       case "check.finished":
         return this.#outcome(data, data.on !== "base" && data.on !== "newTests");

@@ -126,8 +126,8 @@ export async function runLocal(given: string[], flags: RunOptions, signal: Abort
     onProgress: say,
     signal,
   });
-  say(`Working on ${root} with ${stack.model}, in a ${stack.sandbox} sandbox`);
   for (const caveat of stack.caveats) say(caveat);
+  say(`\nRepo: ${root}\nModel: ${stack.model}`);
   const repo = await register(stack.client, root, options);
   say("");
   const patchFolder = join(settings.dataDir, DATA_NAME);

@@ -52,8 +52,7 @@ test("--local runs beside `up` and itself, keeps the work at Ctrl-C, and resumes
 
   model.requests.length = 0;
   const ran = await nightjar([...local, "--changes", "--progress", "Add a file"], place);
-  console.log(terminal.text, ran.stderr, ran.stdout);
-  expect(ran).toMatchObject({ code: 0, stderr: expect.stringContaining("Check: npm test") });
+  expect(ran).toMatchObject({ code: 0, stderr: expect.stringContaining("Check: npm run test") });
   expect(JSON.stringify(model.requests.map(({ messages }) => messages))).not.toMatch(/Get killed|Take long/);
   const [, branch = "", ...others] = await repo.branches();
   expect([(await repo.filesAt(branch))["new.txt"], others]).toEqual(["Draft\n", []]);
