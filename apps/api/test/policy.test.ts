@@ -21,6 +21,7 @@ test("the defaults hold until an admin edits them, and can be had back", async (
   });
   expect((await change({ settings: null })).body).toEqual({
     ...{ settings: DEFAULT_SETTINGS, defaults: DEFAULT_SETTINGS, allowBypass: true, classifierModel: null },
+    allowTerminal: true,
   });
 });
 

@@ -24,6 +24,8 @@ export type NextStep =
   | { kind: "hosts"; request: HostRequest }
   | { kind: "model" }
   | { kind: "update" }
+  /** A person has the sandbox, or has asked for it. */
+  | { kind: "terminal" }
   | { kind: "done"; summary: string };
 
 const WAITING_FOR = {
@@ -76,8 +78,10 @@ function turnLimit({ job, replies, conversation: { lastStep } }: AgentState): Ne
 
 /** What one agent does next, from the log alone. Starting and resuming both come through here. */
 export function nextStep(state: AgentState, ledger: Ledger): NextStep {
-  const { conversation, repeats } = state;
+  const { conversation, repeats, takeOver } = state;
+  if (takeOver.open) return { kind: "terminal" };
   if (state.cancel) return { kind: "cancel", ...state.cancel };
+  if (takeOver.rest) return pause(takeOver.rest);
   if (state.held)
     return pause(waitFor("rewound", "Back at an earlier step. Send a message to say how to go on."));
   if (state.ending) return { kind: "idle" };
@@ -91,6 +95,7 @@ export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   const spent = reachedSpendLimit(limits, ledger) ?? outOfTime;
   if (state.wantedHosts) return spent ? pause(spent) : { kind: "hosts", request: state.wantedHosts };
   if (conversation.nextCall) return nextAmongCalls(state, calls, outOfTime);
+  if (takeOver.summary !== null) return { kind: "done", summary: takeOver.summary };
   if (repeats.needsNudge) return nudge(REPEAT_NUDGE);
   if (state.update.summary !== null) return { kind: "done", summary: state.update.summary };
   const { stopped, isRefused } = state.hooks;

@@ -2,7 +2,7 @@ import type { RepoSettings, ServerPolicy } from "@nightjar/protocol";
 import type { PolicyLayer } from "./policy.ts";
 
 export interface LayerSources {
-  server: ServerPolicy;
+  server: Omit<ServerPolicy, "allowTerminal">;
   repo?: { settings: RepoSettings; trusted: boolean };
   task?: RepoSettings[];
   files?: RepoSettings[];

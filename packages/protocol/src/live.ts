@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { TaskEvent } from "./events.ts";
 import { Id, Seq } from "./primitives.ts";
 import type { Task } from "./tasks.ts";
+import type { TerminalAddress, TerminalFrame, TerminalInput } from "./terminal/frames.ts";
 
 /** A piece of streamed text or output. It is not stored: the event that ends the stream holds the whole. */
 export const LiveChunk = z.object({
@@ -29,6 +30,9 @@ export interface ClientMessages {
   /** Replays the events after `after`, then the streams in progress, then follows. Send it on every connect. */
   subscribe(subscription: Subscription, reply: (result: SubscriptionReply) => void): void;
   unsubscribe(taskId: string): void;
+  /** A socket has one terminal at a time. Send it on every connect. */
+  attachTerminal(address: TerminalAddress, reply: (result: SubscriptionReply) => void): void;
+  terminalInput(input: TerminalInput): void;
 }
 
 export interface ServerMessages {
@@ -37,4 +41,5 @@ export interface ServerMessages {
   live(chunk: LiveChunk): void;
   /** Sent to the sockets of its team when a task is made or its status changes. */
   task(task: Task): void;
+  terminalFrame(frame: TerminalFrame): void;
 }

@@ -15,7 +15,7 @@ function storable(text: string): string {
 }
 
 export function initialProgress(created: Pick<EventOf<"task.created">, "data" | "at">): TaskProgress {
-  const { by: _, ...options } = created.data;
+  const { by: _, patch: _patch, ...options } = created.data;
   return {
     ...options,
     status: "queued",
@@ -35,7 +35,7 @@ export function initialProgress(created: Pick<EventOf<"task.created">, "data" | 
 }
 
 function newTurn(progress: TaskProgress): Partial<TaskProgress> {
-  return { turn: progress.turn + 1, verdict: null, summary: null, held: null };
+  return { turn: progress.turn + 1, verdict: null, summary: null, held: null, endedAs: undefined };
 }
 
 function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial<TaskProgress> {
@@ -46,18 +46,32 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
     }
     case "message.sent":
     case "update.requested":
-      return hasEnded(progress.status) ? newTurn(progress) : {};
+      return hasEnded(progress.status) || progress.endedAs ? newTurn(progress) : {};
+    case "terminal.opened":
+      return {
+        terminal: { id: data.terminalId, by: data.by, hasStarted: false, isHandedBack: false },
+        endedAs: progress.endedAs ?? data.endedAs,
+      };
+    case "terminal.started":
+      return { terminal: progress.terminal && { ...progress.terminal, hasStarted: true } };
+    case "terminal.handedBack":
+      return { terminal: progress.terminal && { ...progress.terminal, isHandedBack: true } };
+    case "terminal.edited":
+      return progress.endedAs ? newTurn(progress) : {};
+    case "terminal.closed":
+      return { terminal: undefined };
     case "task.rewound":
-      return { ...newTurn(progress), provedVerdict: null };
+      return { ...newTurn(progress), provedVerdict: null, terminal: undefined };
     case "proof.finished":
       return data.handedBack ? {} : { provedVerdict: data.verdict };
     case "task.forked":
-      return { ...newTurn(progress), usage: UNUSED, steps: 0, ...NO_BRANCH };
+      return { ...newTurn(progress), usage: UNUSED, steps: 0, ...NO_BRANCH, terminal: undefined };
     case "status.changed":
       return {
         status: data.status,
         reason: data.reason && { ...data.reason, message: storable(data.reason.message) },
         resumeAt: data.resumeAt ?? null,
+        ...(hasEnded(data.status) && { terminal: undefined, endedAs: undefined }),
       };
     case "base.pinned":
       return { baseBranch: data.baseBranch, baseCommit: data.baseCommit };

@@ -10,6 +10,8 @@ export const ServerPolicy = z.object({
   settings: StoredSettings,
   /** Whether tasks may use `bypassPermissions`. */
   allowBypass: z.boolean(),
+  /** Whether people may take a task's sandbox over. */
+  allowTerminal: z.boolean(),
   /** Judges in `auto`. Null is the task's own model. */
   classifierModel: z.string().nullable(),
 });
@@ -25,6 +27,7 @@ export const UpdatePolicyRequest = z.strictObject({
   /** Null goes back to the defaults. */
   settings: RepoSettings.nullable().optional(),
   allowBypass: z.boolean().optional(),
+  allowTerminal: z.boolean().optional(),
   classifierModel: ModelName.nullable().optional(),
 });
 export type UpdatePolicyRequest = z.infer<typeof UpdatePolicyRequest>;

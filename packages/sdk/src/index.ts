@@ -1,6 +1,7 @@
 export type * from "@nightjar/protocol";
 export * from "./api-error.ts";
 export { ApprovalClosedError, type ApprovalContext, type ApprovalHandler } from "./approval-desk.ts";
+export type { AttachedTerminal, TerminalListener } from "./attached-terminal.ts";
 export * from "./client.ts";
 export * from "./follow.ts";
 export { type ClientOptions, type CreateOptions, newIdempotencyKey } from "./http.ts";

@@ -12,7 +12,7 @@ function hasUndeliveredWork(events: TaskEvent[]): boolean {
   for (const { type, data } of withoutRewound(events)) {
     if (type === "checkpoint.saved") tree = data.tree;
     if (type === "branch.merged") deliveredTree = data.to;
-    if (type === "message.sent" || type === "task.rewound") wasSteered = true;
+    if (type === "message.sent" || type === "task.rewound" || type === "terminal.edited") wasSteered = true;
     if (type === "update.requested") wasSteered = false;
     if (type === "delivery.finished") deliveredTree = data.tree;
   }

@@ -20,6 +20,7 @@ export class ServerPolicies {
     return {
       settings: (row?.settings as RepoSettings | null | undefined) ?? DEFAULT_SETTINGS,
       allowBypass: row?.allowBypass ?? false,
+      allowTerminal: row?.allowTerminal ?? true,
       classifierModel: row?.classifierModel ?? null,
     };
   }

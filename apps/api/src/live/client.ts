@@ -10,6 +10,7 @@ import { type Caller, sees } from "../auth/caller.ts";
 import type { Hub } from "./hub.ts";
 import { LIVE_LIMITS } from "./limits.ts";
 import type { TaskChannel, Viewer } from "./task-channel.ts";
+import { TerminalRelay } from "./terminal-relay.ts";
 
 export type ClientSocket = Socket<ClientMessages, ServerMessages, Record<string, never>, Caller>;
 
@@ -37,6 +38,7 @@ export class Client {
     this.#hub = hub;
     this.#store = store;
     socket.conn.on("packetCreate", this.#onQueued).on("drain", this.#onDrained);
+    new TerminalRelay(socket, store, () => this.#isReady());
     socket.on("subscribe", async (subscription: unknown, reply: unknown) => {
       const result = await this.#subscribe(subscription);
       if (typeof reply === "function") reply(result);

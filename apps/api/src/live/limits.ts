@@ -2,7 +2,7 @@ const KIB = 1024;
 
 /** Text is measured in UTF-16 units. */
 export const LIVE_LIMITS = {
-  /** Clients only subscribe here. Their commands go over HTTP, which can explain a refusal. */
+  /** Clients only subscribe here, and type in terminals. Their commands go over HTTP, which can explain a refusal. */
   clientMessageBytes: 32 * KIB,
   signInMs: 10_000,
   subscriptionsPerSocket: 200,

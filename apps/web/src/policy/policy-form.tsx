@@ -28,7 +28,7 @@ export function PolicyForm({ policy, models }: PolicyFormProps): ReactNode {
   /** Only these are sent, so that a page left open cannot undo another admin's choice. */
   const [chosen, setChosen] = useState<UpdatePolicyRequest>({});
   const [restoring, setRestoring] = useState(false);
-  const { allowBypass, classifierModel } = { ...policy, ...chosen };
+  const { allowBypass, allowTerminal, classifierModel } = { ...policy, ...chosen };
 
   async function update(request: UpdatePolicyRequest): Promise<void> {
     await api.updatePolicy(request);
@@ -75,6 +75,12 @@ export function PolicyForm({ policy, models }: PolicyFormProps): ReactNode {
               checked={allowBypass}
               onChange={({ target }) => setChosen({ ...chosen, allowBypass: target.checked })}
             />
+            <Choice
+              label="Let members take a task's sandbox over in a terminal"
+              hint="The host lists, hidden files and the sandbox still hold. Rules on single commands do not. Each terminal is audited."
+              checked={allowTerminal}
+              onChange={({ target }) => setChosen({ ...chosen, allowTerminal: target.checked })}
+            />
             <Select
               name="classifierModel"
               label="Classifier model"
@@ -91,7 +97,7 @@ export function PolicyForm({ policy, models }: PolicyFormProps): ReactNode {
       {restoring && (
         <DeleteDialog
           title="Restore the default rules?"
-          lead="The server's rules, hosts and other settings are replaced with those that Nightjar comes with. The bypass switch, the classifier model and each repo's settings stay."
+          lead="The server's rules, hosts and other settings are replaced with those that Nightjar comes with. The two switches, the classifier model and each repo's settings stay."
           labels={{ keep: "Keep mine", confirm: "Restore" }}
           onDelete={() => update({ settings: null }).then(save.reset)}
           onClose={() => setRestoring(false)}

@@ -1,7 +1,16 @@
 import { hasEnded, type Task } from "@nightjar/protocol";
 import type { ConnectionState } from "@nightjar/sdk";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { CircleStop, Download, Ellipsis, FoldVertical, GitMerge, Settings2, Trash2 } from "lucide-react";
+import {
+  CircleStop,
+  Download,
+  Ellipsis,
+  FoldVertical,
+  GitMerge,
+  Settings2,
+  SquareTerminal,
+  Trash2,
+} from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
@@ -11,6 +20,7 @@ import { useCanWrite, useMe } from "../lib/queries.ts";
 import { OutcomeBadge } from "../rehearsal/outcome-badge.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
 import { needsPerson } from "../tasks/reasons.ts";
+import { useTakeOver } from "../terminal/use-take-over.ts";
 import { Button } from "../ui/button.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";
 import { Menu } from "../ui/menu.tsx";
@@ -62,6 +72,7 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
   const maySteer = canWrite && task.kind === "task";
   const cancel = useCommand("cancelTask");
   const compact = useCommand("compactTask");
+  const takeOver = useTakeOver(task);
   const mayUpdate =
     canWrite && hasEnded(task.status) && task.commit !== null && task.pullRequest?.state !== "merged";
   const update = useMutation({
@@ -100,7 +111,18 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
           </span>
         </div>
       </div>
-      {canWrite && !hasEnded(task.status) && (
+      {takeOver && (
+        <Button
+          icon={SquareTerminal}
+          title="Open a terminal in the task's sandbox"
+          className="max-sm:hidden"
+          busy={takeOver.isPending}
+          onClick={takeOver.run}
+        >
+          Take over
+        </Button>
+      )}
+      {canWrite && !hasEnded(task.status) && !task.endedAs && (
         <Button icon={CircleStop} busy={cancel.isPending || log.isCancelling} onClick={() => cancel.mutate()}>
           Cancel
         </Button>
@@ -120,6 +142,7 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
       <Menu
         trigger={<Button icon={Ellipsis} aria-label="Task actions" />}
         actions={[
+          takeOver !== null && { label: "Take over in a terminal", icon: SquareTerminal, run: takeOver.run },
           mayUpdate && { label: "Update from base", icon: GitMerge, run: () => update.mutate() },
           maySteer && { label: "Mode, model and limits", icon: Settings2, run: () => setEditing(true) },
           maySteer && { label: "Compact the context", icon: FoldVertical, run: () => compact.mutate() },

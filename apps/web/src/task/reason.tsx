@@ -1,4 +1,10 @@
-import { type Task, type TaskLimits, type Reason as TaskReason, waitsForBatch } from "@nightjar/protocol";
+import {
+  EDITED_CODE,
+  type Task,
+  type TaskLimits,
+  type Reason as TaskReason,
+  waitsForBatch,
+} from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { History, RotateCw, Settings2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -7,6 +13,7 @@ import type { FormValues } from "../lib/form-values.ts";
 import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
 import { BaseBranchField } from "../tasks/base-branch-field.tsx";
 import { isMendedInRepo, needsPerson } from "../tasks/reasons.ts";
+import { EditedReason } from "../terminal/edited-reason.tsx";
 import { Exact } from "../text/exact.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Input } from "../ui/fields.tsx";
@@ -200,6 +207,7 @@ export function Reason({ task, entries }: ReasonProps): ReactNode {
         {message}
       </Notice>
     );
+  if (code === EDITED_CODE) return <EditedReason task={task} message={message} />;
   if (code === "budget") return <BudgetReason task={task} />;
   if (batchId && waitsForBatch(task)) return <BatchReason task={task} batchId={batchId} />;
   if (status !== "waiting" && status !== "failed") return <Notice tone="neutral">{message}</Notice>;

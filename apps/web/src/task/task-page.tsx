@@ -13,6 +13,7 @@ import { useCanWrite } from "../lib/queries.ts";
 import { ProofPanel } from "../proof/proof-panel.tsx";
 import { RehearsalView } from "../rehearsal/rehearsal-view.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
+import { TerminalPane, useHasTerminal } from "../terminal/terminal-pane.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded, Loading } from "../ui/states.tsx";
@@ -66,6 +67,11 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
   const connection = useFeedPart((feed) => feed.connection);
   const canWrite = useCanWrite(loaded.teamId);
   const [pane, setPane] = useState<Pane>("activity");
+  const terminal = log?.progress.terminal;
+  const hasTerminal = useHasTerminal({ teamId: loaded.teamId, terminal });
+  useEffect(() => {
+    if (hasTerminal) setPane("activity");
+  }, [hasTerminal]);
   // Part of a log would show approvals that have long been decided.
   if (!log || log.progress.lastSeq < loaded.lastSeq) {
     return (
@@ -110,7 +116,9 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
           )}
         >
           <Activity task={task} log={log} />
-          {canWrite && <Composer task={task} />}
+          {terminal && <TerminalPane task={task} terminal={terminal} />}
+          {/* Only hidden, so that a draft is kept. */}
+          <div className={hasTerminal ? "hidden" : "contents"}>{canWrite && <Composer task={task} />}</div>
         </div>
         <PaneSwitch
           panes={["result", "network", "context"]}

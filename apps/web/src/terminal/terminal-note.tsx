@@ -5,9 +5,17 @@ import { Note } from "../task/entries/note.tsx";
 import { useFeed } from "../task/feed-context.ts";
 import { Output } from "../text/output.tsx";
 
-export type TerminalEvent = EventOf<"terminal.opened" | "terminal.closed">;
+type TerminalEvent = EventOf<"terminal.opened" | "terminal.closed">;
 
 const UNPLANNED = ["refused", "lost", "failed"];
+
+/** For the checkpoint at `seq`, which no tool call made. */
+export function WhoChanged({ seq }: { seq: number }): ReactNode {
+  const before = useFeed().events[seq - 2];
+  return before?.type === "terminal.edited"
+    ? `by ${before.data.editor.name} in the terminal`
+    : "outside a tool call";
+}
 
 export function TerminalNote({ event: { type, data } }: { event: TerminalEvent }): ReactNode {
   const { events } = useFeed();

@@ -28,8 +28,9 @@ export async function commitMessage(
   const body = clipMiddle(summary, BODY_CHARS)
     .replace(/[^\P{Cc}\n\t]/gu, "")
     .replace(LIKE_OUR_TRAILER, "> ");
+  const usual = journal.state.takeOver.summary === null ? task.title : "Edit files in a terminal";
   // A person wrote the title, so the agent could not take a secret out of it.
-  const title = titleFor(withoutValues(journal.work.request ?? task.title, secrets));
+  const title = titleFor(withoutValues(journal.work.request ?? usual, secrets));
   const requesters = [task.createdBy, ...journal.proof.requesters].filter(
     ({ id, name }) => id || name !== SERVICE_ACTOR.name,
   );

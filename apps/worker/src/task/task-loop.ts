@@ -38,6 +38,7 @@ import type { TaskModels } from "./task-models.ts";
 import { TaskNetwork } from "./task-network.ts";
 import { policyOf } from "./task-policy.ts";
 import type { TaskWorkspace } from "./task-workspace.ts";
+import { takeTerminalStep } from "./terminal/step.ts";
 
 interface Parts {
   git: TaskGit;
@@ -69,6 +70,13 @@ export class TaskLoop {
   /** Null when there is more to do. */
   async advance(): Promise<Pause | null> {
     const { state, ledger, agents } = this.#run.journal;
+    if (state.takeOver.open) {
+      return takeTerminalStep(this.#run, {
+        ...this.#parts,
+        network: () => this.#currentNetwork(),
+        prepared: (work) => this.#prepared(work),
+      });
+    }
     if (state.cancel || state.subagents.length === 0) return this.#take(state, nextStep(state, ledger));
     const steps = agents.all.map((agent) => nextStep(agent, ledger));
     // Waiting costs nothing, so no sandbox is made for it.
@@ -76,7 +84,8 @@ export class TaskLoop {
       waitOfAll(steps) ??
       this.#withSandbox(() =>
         new Scheduler(this.#run, {
-          isReady: async () => !this.#isWindingDown && this.#parts.workspace.suitsPolicy(),
+          isReady: async () =>
+            !this.#isWindingDown && !state.takeOver.open && this.#parts.workspace.suitsPolicy(),
           take: (agent, step) => this.#take(agent, step),
         }).run(),
       )
@@ -106,6 +115,8 @@ export class TaskLoop {
         return step.thenContinued ? [cancelledBy(step.by), QUEUED] : [cancelledBy(step.by)];
       case "pause":
         return step.pause;
+      // `advance` sees to a terminal, once every agent has stopped.
+      case "terminal":
       case "idle":
         return null;
       case "append": {
@@ -189,22 +200,29 @@ export class TaskLoop {
     return start ? start.pause : around && work(around);
   }
 
-  /** Does one thing towards a sandbox that is fit for work or, once there is one, the root agent's `work`. */
-  async #withSandbox(work: Work): Promise<Pause | null> {
+  /** Does one thing towards a sandbox that is fit for work or, once there is one, the `work`. */
+  async #prepared(work: (network: TaskNetwork) => Promise<Pause | null>): Promise<Pause | null> {
     const { workspace } = this.#parts;
-    const { journal, task } = this.#run;
+    const { journal } = this.#run;
     if (!journal.work.base) return this.#pinBase();
     // Before a sandbox is made, which would hold the new base under the old one's files.
     if (journal.work.lacksBase && (await this.#merger.mergeLost())) return null;
     const network = await this.#currentNetwork();
     await this.#tellOfLockedMode(network.policy);
     await workspace.followPolicy();
-    if (!workspace.sandbox) return workspace.prepare(network);
-    if (task.kind === "rehearsal")
-      return rehearse(this.#run, { ...this.#parts, network, environmentHash: this.#environmentHash });
-    const around = await this.#surroundings(journal.state);
-    const start = around && (await announceStart(around));
-    return start ? start.pause : around && work(around);
+    return workspace.sandbox ? work(network) : workspace.prepare(network);
+  }
+
+  /** As `#prepared`, for the root agent's `work`. */
+  #withSandbox(work: Work): Promise<Pause | null> {
+    const { journal, task } = this.#run;
+    return this.#prepared(async (network) => {
+      if (task.kind === "rehearsal")
+        return rehearse(this.#run, { ...this.#parts, network, environmentHash: this.#environmentHash });
+      const around = await this.#surroundings(journal.state);
+      const start = around && (await announceStart(around));
+      return start ? start.pause : around && work(around);
+    });
   }
 
   /** The API cannot refuse a mode that the repo's files switch off, or that is switched off later. */

@@ -14,6 +14,7 @@ import { TaskGit } from "./task-git.ts";
 import { TaskLoop } from "./task-loop.ts";
 import { TaskModels } from "./task-models.ts";
 import { TaskWorkspace } from "./task-workspace.ts";
+import { withoutTerminal } from "./terminal/endings.ts";
 
 /** Lost sandboxes and unexpected errors, with no step between them, before the task fails. */
 const MAX_SETBACKS = 5;
@@ -124,8 +125,9 @@ export class TaskRun {
     const { journal } = parts.context;
     while (this.#ending === null) {
       const decidedAtSeq = journal.lastSeq;
-      const pause = await this.#advance(parts).catch((error: unknown) => this.#recover(parts, error));
-      if (!pause) continue;
+      const met = await this.#advance(parts).catch((error: unknown) => this.#recover(parts, error));
+      if (!met) continue;
+      const pause = await withoutTerminal(journal, met, decidedAtSeq);
       await this.#saveAll(parts);
       const status = pause.findLast((event) => event.type === "status.changed")?.data;
       // Once a task shows as ended, nothing of it may still be running.

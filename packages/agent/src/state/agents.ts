@@ -13,6 +13,10 @@ function concernsAll({ type, data }: TaskEvent): boolean {
     case "notice":
     case "checkpoint.saved":
     case "worktree.saved":
+    case "terminal.opened":
+    case "terminal.started":
+    case "terminal.edited":
+    case "terminal.closed":
       return true;
     case "context.added":
       return data.kind === "loss" || data.kind === "restart" || data.kind === "hidden";

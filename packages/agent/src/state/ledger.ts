@@ -17,6 +17,7 @@ export class Ledger {
   readonly grantedHosts = new Map<string, RequestedHost>();
   readonly #requests = new Map<string, ApprovalRequest>();
   #runningSince: number | null = null;
+  #isTakenOver = false;
 
   apply(event: TaskEvent): void {
     this.#countTime(event);
@@ -55,7 +56,11 @@ export class Ledger {
     const time = Date.parse(at);
     const status = type === "status.changed" ? data.status : null;
     // The silence before a task is queued again is an outage, not work.
-    if (this.#runningSince !== null && status !== "queued") this.runningMs += time - this.#runningSince;
+    if (this.#runningSince !== null && status !== "queued" && !this.#isTakenOver)
+      this.runningMs += time - this.#runningSince;
+    // Nor is a person's time in a terminal.
+    if (type === "terminal.started") this.#isTakenOver = true;
+    if (type === "terminal.closed" || status !== null) this.#isTakenOver = false;
     const isRunning = status === null ? this.#runningSince !== null : status === "running";
     this.#runningSince = isRunning ? time : null;
   }

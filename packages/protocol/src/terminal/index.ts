@@ -2,3 +2,4 @@ export * from "./events.ts";
 export * from "./frames.ts";
 export * from "./limits.ts";
 export * from "./open-terminal.ts";
+export * from "./rules.ts";

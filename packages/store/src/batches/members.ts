@@ -26,10 +26,12 @@ export interface Member extends Pick<Task, FromTask> {
   spentUsd: number;
 }
 
-/** In the batch's order, without those that were deleted or have left with their repo. */
+/** In the batch's order, without those that were deleted or have left with their repo. A terminal on a task that
+ * has ended does not bring the batch back to life. */
 export function readMembers(db: Transaction, batchId: string): Promise<Member[]> {
   return db.$queryRaw`
-    SELECT task.id, task."repoId", task.title, task.branch, task.status, progress.*,
+    SELECT task.id, task."repoId", task.title, task.branch, progress.*,
+      coalesce(task.progress#>>'{endedAs,status}', task.status::text) AS status,
       entry."afterTaskId", entry.hold, entry.started,
       coalesce(entry."goneAtCommit" = progress.commit, false) AS "isGone",
       (task.progress->'usage'->>'knownUsd')::float8 AS "spentUsd"

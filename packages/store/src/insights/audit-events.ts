@@ -121,6 +121,14 @@ async function describe(
       return describeUpdate(tx, task.id, event);
     case "approval.decided":
       return describeDecision(tx, event.data);
+    case "terminal.opened":
+      return { action: "openTerminal", changes: [] };
+    case "terminal.handedBack":
+      return { action: "handBackTerminal", changes: [] };
+    case "terminal.closed": {
+      const { message: ending, paths } = event.data;
+      return { action: "closeTerminal", changes: quoted({ ending, files: paths.join("\n") }) };
+    }
     default: {
       const { by: _, irreversible: __, ...fields }: Record<string, unknown> = event.data;
       const action =

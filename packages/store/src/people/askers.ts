@@ -1,10 +1,5 @@
-import type { Actor, EventData } from "@nightjar/protocol";
+import { type Actor, type EventData, isSameActor } from "@nightjar/protocol";
 import type { Database } from "../database.ts";
-
-/** The admin token has no id, and is known by its name. */
-function isSame(one: Actor, other: Actor): boolean {
-  return one.id === other.id && (one.id !== null || one.name === other.name);
-}
 
 function askersIn(data: string): Actor[] {
   const { by, writtenBy = [] }: Pick<EventData<"message.sent">, "by" | "writtenBy"> = JSON.parse(data);
@@ -33,7 +28,7 @@ export class Askers {
       },
       select: { taskId: true, data: true },
     });
-    const own = asks.filter(({ data }) => askersIn(data).some((asker) => isSame(asker, actor)));
+    const own = asks.filter(({ data }) => askersIn(data).some((asker) => isSameActor(asker, actor)));
     return new Set(own.map(({ taskId }) => taskId));
   }
 }

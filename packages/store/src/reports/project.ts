@@ -1,12 +1,18 @@
 import { hash } from "node:crypto";
-import { type EventOf, type TaskEvent, type TaskProgress, VERDICT_WORDS } from "@nightjar/protocol";
+import {
+  EDITED_CODE,
+  type EventOf,
+  type TaskEvent,
+  type TaskProgress,
+  VERDICT_WORDS,
+} from "@nightjar/protocol";
 import type { LockedLog } from "../log/locked-log.ts";
 import { type Announcement, announce } from "./announce.ts";
 import { askedBy, askSentence, clipped } from "./wording.ts";
 
 const SUMMARY_CHARS = 600;
 /** Waits that are a person's own doing, that are for a turn in a batch, or that have an announcement of their own. */
-const UNANNOUNCED_WAITS = ["approval", "rewound", "budget", "notStarted", "dependency"];
+const UNANNOUNCED_WAITS = ["approval", "rewound", "budget", "notStarted", "dependency", EDITED_CODE];
 
 interface Subject {
   kind: string;
@@ -65,7 +71,7 @@ function newsOf(event: TaskEvent, task: Subject, { taskId, repoId, progress }: L
 
 export async function projectNotifications(log: LockedLog): Promise<void> {
   const events = log.appended.filter(isNews);
-  if (events.length === 0) return;
+  if (events.length === 0 || log.appended.some(({ type }) => type === "task.restored")) return;
   const { tx, taskId } = log;
   const task = await tx.task.findUniqueOrThrow({
     where: { id: taskId },

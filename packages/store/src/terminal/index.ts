@@ -1,7 +1,10 @@
 import type { Basics } from "../basics.ts";
+import { Terminals } from "./terminals.ts";
 
-export type TerminalParts = Record<never, never>;
+export interface TerminalParts {
+  terminals: Terminals;
+}
 
-export function terminalParts(_basics: Basics): TerminalParts {
-  return {};
+export function terminalParts(basics: Basics): TerminalParts {
+  return { terminals: new Terminals(basics) };
 }

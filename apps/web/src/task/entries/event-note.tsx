@@ -24,7 +24,7 @@ import type { ReactNode } from "react";
 import { formatCount, formatDuration, plural, shortCommit } from "../../lib/format.ts";
 import { PullRequestLink } from "../../proof/whereabouts.tsx";
 import { splitGitText } from "../../tasks/reasons.ts";
-import { type TerminalEvent, TerminalNote } from "../../terminal/terminal-note.tsx";
+import { TerminalNote, WhoChanged } from "../../terminal/terminal-note.tsx";
 import { Exact } from "../../text/exact.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { Output } from "../../text/output.tsx";
@@ -72,7 +72,7 @@ function MergeNote({ summary, conflicts }: EventData<"update.merged">): ReactNod
   );
 }
 
-export function EventNote({ event }: { event: NoteEvent | TerminalEvent }): ReactNode {
+export function EventNote({ event }: { event: NoteEvent }): ReactNode {
   if (event.type === "terminal.opened" || event.type === "terminal.closed")
     return <TerminalNote event={event} />;
   const { type, data } = event;
@@ -132,7 +132,7 @@ export function EventNote({ event }: { event: NoteEvent | TerminalEvent }): Reac
       return (
         <Note icon={FileDiff} more={<Patches checkpoints={[data]} />}>
           {plural(data.files.length, "file")} changed{" "}
-          {data.cause === "merge" ? "by a merge" : "outside a tool call"}
+          {data.cause === "merge" ? "by a merge" : <WhoChanged seq={event.seq} />}
         </Note>
       );
     case "classifier.decided":

@@ -137,6 +137,8 @@ export class AgentTimeline {
       case "context.compacted":
       case "mcp.connected":
       case "mcp.failed":
+      case "terminal.opened":
+      case "terminal.closed":
         note(event);
         break;
     }

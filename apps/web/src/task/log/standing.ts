@@ -21,7 +21,7 @@ export interface Standing {
   statusSeq: number;
   /** Someone has cancelled, and the worker has not stopped yet. */
   isCancelling: boolean;
-  /** The agent has replied, the base has moved, or a newer proof has begun, since the last one that stands. */
+  /** Since the proof that stands, the agent or a person has worked, the base has moved, or another has begun. */
   hasWorkedSinceProof: boolean;
   /** What a running task is doing, when no entry shows it. */
   activity: string | null;
@@ -35,6 +35,7 @@ function activityAfter({ type, data }: TaskEvent): string | null | undefined {
     case "check.started":
     case "tool.started":
     case "approval.requested":
+    case "terminal.started":
       return null;
     case "sandbox.started":
     case "setup.finished":
@@ -42,6 +43,7 @@ function activityAfter({ type, data }: TaskEvent): string | null | undefined {
     case "proof.finished":
     case "model.replied":
     case "tool.finished":
+    case "terminal.closed":
       return "Working";
     case "delivery.started":
       return "Pushing the branch";
@@ -73,7 +75,12 @@ export function standingOf(events: readonly TaskEvent[]): Standing {
     if (type === "files.hidden") standing.hidden = data.count > 0 ? data : null;
     if (type === "rehearsal.finished") standing.report = data;
     if (type === "cancel.requested") standing.isCancelling = true;
-    if (type === "model.replied" || type === "base.updated" || type === "proof.started")
+    if (
+      type === "model.replied" ||
+      type === "base.updated" ||
+      type === "terminal.edited" ||
+      type === "proof.started"
+    )
       standing.hasWorkedSinceProof = true;
     if (type === "proof.finished") standing.hasWorkedSinceProof = data.handedBack;
     const activity = activityAfter(event);

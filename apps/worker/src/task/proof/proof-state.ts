@@ -28,7 +28,8 @@ export class ProofState {
     switch (type) {
       case "message.sent":
       case "update.requested":
-        this.requesters = [...(this.#isPushed ? [] : this.requesters), data.by];
+      case "terminal.edited":
+        this.requesters = [...(this.#isPushed ? [] : this.requesters), "by" in data ? data.by : data.editor];
         this.#isPushed = false;
         this.#startOver();
         break;

@@ -86,9 +86,11 @@ export async function prove(
     setupRanAgain: runner.setupRanAgain && recipe.setup.length > 0,
     handedBack: isRepairable && conclusion.verdict === "failing",
     files: files.slice(0, LISTED_FILES),
-    // An update that needed no model has only the service's own words.
+    // An update or a person's edit that needed no model has only the service's own words.
     agentSummary:
-      journal.state.update.summary === null ? summary : (journal.proof.latest?.agentSummary ?? ""),
+      (journal.state.update.summary ?? journal.state.takeOver.summary) === null
+        ? summary
+        : (journal.proof.latest?.agentSummary ?? ""),
   };
   const finished: NewEvent = { type: "proof.finished", data };
   if (!data.handedBack) return journal.append([finished]).then(() => data);

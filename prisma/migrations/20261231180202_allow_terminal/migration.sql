@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "server_policy" ADD COLUMN     "allowTerminal" BOOLEAN NOT NULL DEFAULT true;
