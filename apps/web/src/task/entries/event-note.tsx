@@ -131,8 +131,14 @@ export function EventNote({ event }: { event: NoteEvent }): ReactNode {
     case "checkpoint.saved":
       return (
         <Note icon={FileDiff} more={<Patches checkpoints={[data]} />}>
-          {plural(data.files.length, "file")} changed{" "}
-          {data.cause === "merge" ? "by a merge" : <WhoChanged seq={event.seq} />}
+          {data.isPatch ? (
+            `Started from uncommitted changes to ${plural(data.files.length, "file")}`
+          ) : (
+            <>
+              {plural(data.files.length, "file")} changed{" "}
+              {data.cause === "merge" ? "by a merge" : <WhoChanged seq={event.seq} />}
+            </>
+          )}
         </Note>
       );
     case "classifier.decided":
