@@ -12,3 +12,7 @@ export function judge(what: string, figure: string, target: string, isMet: boole
 export function inMs(milliseconds: number): string {
   return `${milliseconds.toFixed(0)} ms`;
 }
+
+export function judgeAtMost(what: string, figure: number, most: number): boolean {
+  return judge(what, `${Number(figure.toPrecision(3))}`, `at most ${most}`, figure <= most);
+}

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { type Benchmark, percentile, wholeNumber } from "../benchmark.ts";
+import { judgeAtMost, show } from "../figures.ts";
 import type { Call } from "../loop/instant-model.ts";
 import { startRig } from "../loop/rig.ts";
-import { judge } from "../loop/targets.ts";
 
 const FILES = 2000;
 const CONTEXT_TOKENS = 32_000;
@@ -62,21 +62,14 @@ export const longTask: Benchmark<"steps"> = {
     const fifth = Math.floor(count / 5);
     const [before, after] = [median(memory.slice(0, fifth)), median(memory.slice(-fifth))];
     const { compactions } = rig.model;
-    console.log(
-      `Step 10: ${early.toFixed(1)} ms. Step ${count}: ${late.toFixed(1)} ms. ${compactions} compactions.`,
-    );
-    console.log(
-      `The service's RSS: ${before.toFixed(0)} MiB in the first fifth, ${after.toFixed(0)} in the last.`,
-    );
+    show(`Step 10, and step ${count}`, `${early.toFixed(1)} and ${late.toFixed(1)} ms`);
+    show("Compactions", `${compactions}`);
+    show("RSS in the first fifth, and the last", `${before.toFixed(0)} and ${after.toFixed(0)} MiB`);
     return [
-      judge(`Step ${count} / step 10`, late / early, TARGETS.slowdown),
-      judge("Memory, last fifth / first", after / before, TARGETS.memory),
-      judge("First request, KB", (bodies[0]?.length ?? Number.NaN) / 1000, TARGETS.firstRequestKb),
-      judge(
-        "Requests that do not extend the last, besides compactions",
-        countBreaks(bodies) - compactions,
-        0,
-      ),
+      judgeAtMost(`Step ${count} / step 10`, late / early, TARGETS.slowdown),
+      judgeAtMost("Memory, last fifth / first", after / before, TARGETS.memory),
+      judgeAtMost("First request, KB", (bodies[0]?.length ?? Number.NaN) / 1000, TARGETS.firstRequestKb),
+      judgeAtMost("Other requests that do not extend the last", countBreaks(bodies) - compactions, 0),
     ].every(Boolean);
   },
 };

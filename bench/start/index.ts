@@ -1,7 +1,7 @@
 import type { DockerEngine } from "@nightjar/testing/docker-engine";
 import { type Benchmark, percentile, progress, wholeNumber } from "../benchmark.ts";
+import { inMs, judgeAtMost, show } from "../figures.ts";
 import { DRIVERS_FLAG, type Driver, openEngine, readDrivers, startRig } from "../loop/rig.ts";
-import { judge } from "../loop/targets.ts";
 
 const FILES = 2000;
 /** 20,000 files. */
@@ -34,11 +34,10 @@ async function measure(driver: Driver, engine: DockerEngine, starts: number): Pr
     times.dockerRun.push(await timeDockerRun(engine));
   }
   const [request = 0, result = 0, dockerRun = 0] = Object.values(times).map((each) => percentile(each, 50));
-  console.log(
-    `${driver}: first request after ${request.toFixed(0)} ms, first command's result after ${result.toFixed(0)} ms; ` +
-      `docker run takes ${dockerRun.toFixed(0)} ms`,
-  );
-  return judge(`${driver}, first request / docker run`, request / dockerRun, 1);
+  show(`${driver}, to the first request`, inMs(request));
+  show(`${driver}, to the first command's result`, inMs(result));
+  show("docker run", inMs(dockerRun));
+  return judgeAtMost(`${driver}, first request / docker run`, request / dockerRun, 1);
 }
 
 export const start: Benchmark<"drivers" | "starts"> = {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { type Benchmark, percentile, progress, wholeNumber } from "../benchmark.ts";
+import { judgeAtMost, show } from "../figures.ts";
 import type { Call } from "../loop/instant-model.ts";
 import { DRIVERS_FLAG, type Driver, openEngine, type Rig, readDrivers, startRig } from "../loop/rig.ts";
 import { pathOfFile } from "../loop/source-tree.ts";
-import { judge } from "../loop/targets.ts";
 
 const STEPS = 30;
 const SMALL_FILES = 2000;
@@ -70,12 +70,16 @@ function report(driver: Driver, times: Map<Case, number[]>): boolean {
   for (const [name, gaps] of times) {
     const mean = gaps.reduce((sum, gap) => sum + gap) / gaps.length;
     const spread = `mean ${mean.toFixed(1)}, p95 ${percentile(gaps, 95).toFixed(1)}, most ${Math.max(...gaps).toFixed(0)}`;
-    console.log(`${driver}, ${name}: median ${median(name).toFixed(1)} ms (${spread})`);
+    show(`${driver}, ${name}`, `median ${median(name).toFixed(1)} ms (${spread})`);
   }
   return [
-    judge(`${driver}, no change / bare loop`, median("no change") / median("bare loop"), TARGETS.unchanged),
-    judge(`${driver}, edit / bare loop`, median("edit") / median("bare loop"), TARGETS.edit),
-    judge(
+    judgeAtMost(
+      `${driver}, no change / bare loop`,
+      median("no change") / median("bare loop"),
+      TARGETS.unchanged,
+    ),
+    judgeAtMost(`${driver}, edit / bare loop`, median("edit") / median("bare loop"), TARGETS.edit),
+    judgeAtMost(
       `${driver}, edit in the large repo / edit`,
       median("edit, large") / median("edit"),
       TARGETS.largeRepo,
