@@ -60,12 +60,20 @@ async function runWorkflow(runId: string, inputs?: Record<string, string>) {
   return (await workflow(runId, inputs)).done;
 }
 
-function pipeline(jobId: string, variables: Record<string, string>) {
-  return runPipeline(deployment.stack.folder, {
-    ...{ CI_PIPELINE_ID: "1", CI_JOB_ID: jobId, CI_PROJECT_URL: deployment.repo.url.replace(/\.git$/, "") },
-    ...{ NIGHTJAR_SOURCE: `file://${source.path}`, NIGHTJAR_URL: deployment.api.url, NIGHTJAR_TOKEN: token },
-    ...{ NIGHTJAR_PROMPT: ODD_PROMPT, ...variables },
-  });
+function pipeline(jobId: string, variables: Record<string, string>, killAt?: string) {
+  return runPipeline(
+    deployment.stack.folder,
+    {
+      ...{ CI_PIPELINE_ID: "1", CI_JOB_ID: jobId, CI_PROJECT_URL: deployment.repo.url.replace(/\.git$/, "") },
+      ...{
+        NIGHTJAR_SOURCE: `file://${source.path}`,
+        NIGHTJAR_URL: deployment.api.url,
+        NIGHTJAR_TOKEN: token,
+      },
+      ...{ NIGHTJAR_PROMPT: ODD_PROMPT, ...variables },
+    },
+    killAt,
+  );
 }
 
 async function tasks(): Promise<Task[]> {
@@ -114,6 +122,12 @@ describe("while no worker runs", () => {
       expect(await tasks()).toMatchObject([{ status: "cancelled" }]);
     },
   );
+
+  test("GitLab's after_script cancels the task of a script that was killed", async () => {
+    const { after } = await pipeline("0", { CI_PIPELINE_ID: "0" }, "The task is queued.");
+    expect(after).toEqual([0, expect.stringContaining("now cancelled")]);
+    expect(await tasks()).toMatchObject([{ status: "cancelled" }, { status: "cancelled" }]);
+  });
 });
 
 describe("with a worker", () => {

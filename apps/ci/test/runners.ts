@@ -28,6 +28,7 @@ function start(command: string[], cwd: string, env: Variables): ResultPromise<{ 
     cwd,
     env: { PATH: process.env.PATH, CI: "true", ...env },
     extendEnv: false,
+    detached: true,
     all: true,
     reject: false,
   });
@@ -122,15 +123,20 @@ export async function startWorkflow({ source, folder, context, ...run }: GitHubR
   return { kill: (signal: NodeJS.Signals) => main.kill(signal), log: () => log, done: finish() };
 }
 
-/** Runs the example's jobs in an empty project folder. `variables` win, as a project's own do. */
-export async function runPipeline(folder: string, variables: Variables) {
+/** Runs the example's jobs in an empty project folder. `variables` win, as a project's own do. The script is killed once it has logged `killAt`. */
+export async function runPipeline(folder: string, variables: Variables, killAt?: string) {
   const { nightjar: job, "use-the-result": nextJob } = await readYaml("examples/gitlab-ci.yml");
   const cwd = join(folder, `gitlab-${variables.CI_JOB_ID}`);
   await mkdir(cwd);
   const env = { CI_JOB_NAME: "nightjar", CI_COMMIT_BRANCH: "main", ...job.variables, ...variables };
   const shell = (lines: string[], own: Variables) => start(["sh", "-ec", lines.join("\n")], cwd, own);
-  const { exitCode, all: log } = await shell(job.script, env);
+  const script = shell(job.script, env);
+  script.stdout.on("data", (text) => {
+    if (killAt && String(text).includes(killAt)) process.kill(-(script.pid as number), "SIGKILL");
+  });
+  const { exitCode, all: log } = await script;
   const after = await shell(job.after_script, env);
+  if (killAt) return { exitCode, after: [after.exitCode, after.all] };
   const dotenv = await readEntries(join(cwd, job.artifacts.reports.dotenv));
   const report = await readFile(join(cwd, job.artifacts.paths[0]), "utf8");
   const next = exitCode === 0 ? await shell(nextJob.script, dotenv) : null;
