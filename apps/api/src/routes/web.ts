@@ -10,6 +10,7 @@ import { findExportFile, inlineScriptHashes } from "../web/export-files.ts";
 
 const BUILT_WEB_DIR = resolve(import.meta.dirname, "../../../web/out");
 const HASHED_ASSETS = "_next/static/";
+const SERVICE_WORKER = "notifications-worker.js";
 
 async function sendPage(reply: FastifyReply, file: string): Promise<FastifyReply> {
   const html = await readFile(file, "utf8");
@@ -34,6 +35,8 @@ export async function webRoutes(app: App, { webDir = BUILT_WEB_DIR }: Services):
       throw invalidFields(400, [{ field: "path", message: "must not contain a NUL character" }]);
     const file = await findExportFile(webDir, params["*"]);
     if (file?.endsWith(".html")) return sendPage(reply, join(webDir, file));
+    // A worker is bound by the policy that comes with its own script, and this one fetches pages.
+    if (file === SERVICE_WORKER) reply.helmet(pagePolicy([]));
     if (file) {
       const caching = file.startsWith(HASHED_ASSETS) ? "public, max-age=31536000, immutable" : "no-cache";
       return reply.header("cache-control", caching).sendFile(file);

@@ -1,8 +1,9 @@
-import { Braces, KeyRound, LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { Braces, KeyRound, LogOut, Monitor, MonitorDown, Moon, Sun } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useTheme } from "next-themes";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
+import { useInstall } from "../install/install-offer.ts";
 import { api } from "../lib/api.ts";
 import { useMe, useSystem } from "../lib/queries.ts";
 import { Menu } from "../ui/menu.tsx";
@@ -25,6 +26,7 @@ export function AccountMenu(): ReactNode {
   const me = useMe().data;
   const router = useRouter();
   const [changing, setChanging] = useState(false);
+  const install = useInstall();
   const version = useSystem().data?.version;
   const { theme, setTheme } = useTheme();
   const themes = THEMES.map(({ name, ...look }) => ({
@@ -55,6 +57,7 @@ export function AccountMenu(): ReactNode {
           ...themes,
           { label: "Tokens", icon: Braces, startsGroup: true, run: () => router.push("/tokens") },
           { label: "Change password", icon: KeyRound, run: () => setChanging(true) },
+          install !== null && { label: "Install the app", icon: MonitorDown, run: install },
           { label: "Sign out", icon: LogOut, startsGroup: true, run: signOut },
         ]}
       />

@@ -1,9 +1,15 @@
-import type { Metadata } from "next";
+import type { Metadata, Viewport } from "next";
 import type { ReactNode } from "react";
 import { Providers } from "../shell/providers.tsx";
 import "./globals.css";
 
-export const metadata: Metadata = { description: "Background coding agents, self-hosted" };
+export const metadata: Metadata = {
+  description: "Background coding agents, self-hosted",
+  manifest: "/manifest.webmanifest",
+  appleWebApp: { title: "Nightjar" },
+};
+
+export const viewport: Viewport = { viewportFit: "cover", interactiveWidget: "resizes-content" };
 
 export default function RootLayout({ children }: { children: ReactNode }): ReactNode {
   return (

@@ -51,7 +51,7 @@ export function Environment({ repo }: { repo: Repo }): ReactNode {
         {hasUnsaved && (
           <p
             role="status"
-            className="pointer-events-none fixed inset-x-0 bottom-0 z-10 border-warn/30 border-t bg-warn-soft px-4 py-2 text-center text-warn"
+            className="pointer-events-none fixed inset-x-0 bottom-0 z-10 border-warn/30 border-t bg-warn-soft px-4 pt-2 pb-[max(0.5rem,env(safe-area-inset-bottom))] text-center text-warn"
           >
             Your changes under Environment are not saved. Its own “Save” does that.
           </p>

@@ -1,6 +1,6 @@
 import type { AddBrowserRequest } from "@nightjar/protocol";
+import { registerWorker } from "../install/service-worker.ts";
 
-const WORKER_PATH = "/notifications-worker.js";
 /** Each browser also names those after it. */
 const BROWSERS = { Edg: "Edge", Firefox: "Firefox", Chrome: "Chrome", Safari: "Safari" };
 const SYSTEMS = { Android: "Android", iPhone: "iPhone", Mac: "macOS", Windows: "Windows", Linux: "Linux" };
@@ -33,7 +33,7 @@ export async function subscribe(applicationServerKey: string): Promise<AddBrowse
     throw new Error(
       "The browser blocks this site's notifications. Allow them in its settings, and try again.",
     );
-  await navigator.serviceWorker.register(WORKER_PATH);
+  await registerWorker();
   const { pushManager } = await navigator.serviceWorker.ready;
   // An earlier one may be another person's, or for another installation's key.
   await (await present())?.unsubscribe();

@@ -5,6 +5,7 @@ import { ThemeProvider } from "next-themes";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import type { ReactNode } from "react";
 import { Toaster } from "sonner";
+import { ThemeColour } from "../install/theme-colour.tsx";
 import { hasStatus, wasRefused } from "../lib/api.ts";
 import { signInPath } from "../lib/return-path.ts";
 
@@ -40,6 +41,7 @@ export function Providers({ children }: { children: ReactNode }): ReactNode {
       <QueryClientProvider client={queryClient}>
         <NuqsAdapter>{children}</NuqsAdapter>
       </QueryClientProvider>
+      <ThemeColour />
       <Toaster position="top-center" toastOptions={TOAST} />
     </ThemeProvider>
   );

@@ -30,7 +30,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       </main>
     );
   return (
-    <div className="flex h-dvh flex-col">
+    <div className="safe-area flex h-dvh flex-col">
       <TopBar />
       <main id="main" className="flex min-h-0 flex-1 flex-col">
         {!isFirstRun && <SystemBanner />}

@@ -1,8 +1,10 @@
-import { hasEnded, type Task } from "@nightjar/protocol";
+import { hasEnded, type MessageRequest, type Task } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
 import { CommandCompletion } from "../agent-config/command-completion.tsx";
+import { AttachButton, DropTarget, PickedFiles, pasteInto } from "../attachments/picking.tsx";
+import { useAttachments } from "../attachments/use-attachments.ts";
 import { api, wasRefused } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import { errorBeyondFields } from "../lib/field-errors.ts";
@@ -20,17 +22,24 @@ function invitation({ status, reason }: Task): string {
 
 export function Composer({ task }: { task: Task }): ReactNode {
   const { text, idempotencyKey, setText } = useDraft(task.id);
+  const attachments = useAttachments(task.id);
+  const { ids } = attachments;
+  // The same text with other files is another message. An id's end is its random part.
+  const key = [idempotencyKey, ...(ids ?? []).map((id) => id.slice(-12))].join();
   const send = useMutation({
-    mutationFn: () => api.sendMessage(task.id, { text }, { idempotencyKey }),
-    onSuccess: () => setText(""),
+    mutationFn: (message: MessageRequest) => api.sendMessage(task.id, message, { idempotencyKey: key }),
+    onSuccess(_task, message) {
+      setText("");
+      attachments.clear(message.attachments);
+    },
   });
-  const canSend = text.trim() !== "" && !send.isPending;
+  const canSend = text.trim() !== "" && attachments.isReady && !send.isPending;
   return (
     <form
       className="mx-auto w-full max-w-3xl shrink-0 space-y-2 px-3 pb-3 sm:px-6 sm:pb-4"
       onSubmit={(event) => {
         event.preventDefault();
-        if (canSend) send.mutate();
+        if (canSend) send.mutate({ text, attachments: ids });
       }}
     >
       {send.error && (
@@ -41,16 +50,20 @@ export function Composer({ task }: { task: Task }): ReactNode {
           {errorBeyondFields(send.error, [])}
         </Notice>
       )}
+      <DropTarget attachments={attachments} />
+      <PickedFiles attachments={attachments} />
       <CommandCompletion above repoId={task.repoId} text={text} onChange={setText}>
-        <div className="flex items-end gap-2 rounded-xl border border-edge bg-surface p-2 shadow-xs outline-accent has-[textarea:focus]:outline-2 has-[textarea:focus]:-outline-offset-1">
+        <div className="flex items-end gap-1 rounded-xl border border-edge bg-surface p-2 shadow-xs outline-accent has-[textarea:focus]:outline-2 has-[textarea:focus]:-outline-offset-1">
+          <AttachButton attachments={attachments} />
           <textarea
             aria-label="Message"
-            placeholder={invitation(task)}
+            placeholder={ids ? "Say what to do with the files" : invitation(task)}
             rows={1}
             value={text}
             // What was typed during the request would be cleared with what was sent.
             readOnly={send.isPending}
             onChange={(event) => setText(event.target.value)}
+            onPaste={pasteInto(attachments)}
             onKeyDown={submitOnModEnter}
             className="field-sizing-content max-h-48 min-w-0 flex-1 resize-none px-1.5 py-1.5 outline-none placeholder:text-muted pointer-coarse:text-base"
           />

@@ -3,6 +3,8 @@ import { useMutation } from "@tanstack/react-query";
 import { useRouter, useSearchParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { CommandCompletion } from "../agent-config/command-completion.tsx";
+import { AttachButton, DropTarget, PickedFiles, pasteInto } from "../attachments/picking.tsx";
+import { useAttachments } from "../attachments/use-attachments.ts";
 import { AttemptModelFields, AttemptsField, readAttemptModels } from "../best-of/attempt-fields.tsx";
 import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
 import { api } from "../lib/api.ts";
@@ -34,6 +36,7 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
   const models = modelQuery.data ?? [];
   const [attempts, setAttempts] = useState(1);
   const draft = useDraft("new-task");
+  const attachments = useAttachments("new-task");
   const once = useIdempotency();
   const create = useMutation({
     mutationFn(values: FormValues) {
@@ -41,6 +44,7 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
         ...readOptions(values),
         repoId: values.raw("repoId"),
         prompt: draft.text,
+        attachments: attachments.ids,
         baseBranch: values.text("baseBranch"),
       };
       async function start(settings?: RepoSettings): Promise<string> {
@@ -53,6 +57,7 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
     },
     onSuccess(path) {
       draft.setText("");
+      attachments.clear(attachments.ids);
       router.push(path);
     },
   });
@@ -60,9 +65,14 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
   return (
     <Form
       request={create}
-      onSubmit={create.mutate}
+      onSubmit={(values) => attachments.isReady && create.mutate(values)}
       actions={
-        <Button type="submit" variant="primary" busy={busy} disabled={modelQuery.isPending}>
+        <Button
+          type="submit"
+          variant="primary"
+          busy={busy}
+          disabled={modelQuery.isPending || !attachments.isReady}
+        >
           {attempts === 1 ? "Start task" : `Start ${attempts} attempts`}
         </Button>
       }
@@ -77,9 +87,18 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
           autoFocus
           value={draft.text}
           onChange={(event) => draft.setText(event.target.value)}
+          onPaste={pasteInto(attachments)}
           onKeyDown={submitOnModEnter}
         />
       </CommandCompletion>
+      <DropTarget attachments={attachments} />
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+        <AttachButton attachments={attachments} label="Attach files" />
+        <span className="text-muted text-xs pointer-coarse:hidden">
+          Or paste or drop screenshots, logs and documents.
+        </span>
+      </div>
+      <PickedFiles attachments={attachments} />
       <div className="grid gap-4 grid-cols-2 max-sm:*:nth-[-n+2]:col-span-2 sm:grid-cols-[minmax(0,5fr)_minmax(0,7fr)_minmax(0,3.5fr)_minmax(0,3.5fr)]">
         <Select
           name="repoId"

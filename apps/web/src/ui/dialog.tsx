@@ -18,7 +18,7 @@ export function Dialog({ title, lead, onClose, children }: DialogProps): ReactNo
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
-        <Radix.Overlay className="fixed inset-0 z-40 grid grid-cols-1 place-items-center overflow-y-auto bg-[#0b0916]/55 p-3 backdrop-blur-[2px]">
+        <Radix.Overlay className="safe-area fixed inset-0 z-40 grid grid-cols-1 place-items-center overflow-y-auto bg-[#0b0916]/55 p-3 backdrop-blur-[2px]">
           <Radix.Content
             className="card relative w-full max-w-2xl p-5 shadow-2xl outline-none sm:p-6"
             // A stray click must not throw away what was typed.

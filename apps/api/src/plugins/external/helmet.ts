@@ -13,9 +13,11 @@ export function pagePolicy(scriptHashes: string[]): FastifyHelmetOptions {
     scriptSrc: [SELF, ...scriptHashes.map((digest) => `'sha256-${digest}'`)],
     // Dialogs and menus add style elements as they open. A style can load nothing from elsewhere.
     styleSrc: [SELF, "'unsafe-inline'"],
-    // The service worker that shows notifications.
+    // The service worker that shows notifications and the offline page.
     workerSrc: [SELF],
-    imgSrc: [SELF],
+    manifestSrc: [SELF],
+    // A blob is the preview of an image that is about to be attached.
+    imgSrc: [SELF, "blob:"],
     fontSrc: [SELF],
     connectSrc: [SELF],
     formAction: [SELF],

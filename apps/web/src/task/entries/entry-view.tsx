@@ -9,6 +9,7 @@ import {
 } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { ErrorBoundary } from "react-error-boundary";
+import { SentFiles } from "../../attachments/sent-files.tsx";
 import { modelId, plural, shortCommit } from "../../lib/format.ts";
 import { Why } from "../../policy/why.tsx";
 import { LineCounts } from "../../text/diff.tsx";
@@ -30,7 +31,7 @@ import { StepMenu } from "./step-menu.tsx";
 const NAMED_HOSTS = 3;
 const list = new Intl.ListFormat("en-GB");
 
-function Message({ entry: { by, text, at, seq } }: { entry: EntryOf<"message"> }): ReactNode {
+function Message({ entry: { by, text, at, seq, attachments } }: { entry: EntryOf<"message"> }): ReactNode {
   return (
     <article
       aria-label={`Message from ${by.name}`}
@@ -44,6 +45,7 @@ function Message({ entry: { by, text, at, seq } }: { entry: EntryOf<"message"> }
         <StepMenu seq={seq} place="this message" />
       </div>
       <Folded text={text} />
+      {attachments && <SentFiles attachments={attachments} />}
     </article>
   );
 }
