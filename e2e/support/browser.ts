@@ -1,6 +1,12 @@
 import { join } from "node:path";
 import { requires } from "@nightjar/testing/requirements";
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import {
+  type Browser,
+  type BrowserContext,
+  type BrowserContextOptions,
+  chromium,
+  type Page,
+} from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import which from "which";
 
@@ -17,6 +23,10 @@ export const hasChromium = requires("Chromium", executablePath !== undefined);
 
 export function launchBrowser(): Promise<Browser> {
   return chromium.launch({ executablePath });
+}
+
+export function launchProfile(folder: string): Promise<BrowserContext> {
+  return chromium.launchPersistentContext(folder, { executablePath });
 }
 
 /**
