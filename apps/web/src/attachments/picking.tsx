@@ -83,9 +83,11 @@ function pictureOf({ previewUrl, upload, error }: PickedFile): ReactNode {
 
 export function PickedFiles({ attachments: { files, remove } }: Props): ReactNode {
   if (files.length === 0) return null;
+  // A file that failed holds the message back, so it must not be scrolled out of sight.
+  const failedFirst = files.toSorted((a, b) => Number(!a.error) - Number(!b.error));
   return (
-    <ul aria-label="Files to attach" className="flex max-h-44 flex-wrap gap-2 overflow-y-auto">
-      {files.map((file) => (
+    <ul aria-label="Files to attach" className="flex max-h-48 flex-wrap gap-2 overflow-y-auto">
+      {failedFirst.map((file) => (
         <li key={file.key} className={clsx(FILE_CARD, file.error && "border-bad/40")}>
           <FileLabel
             name={file.name}
