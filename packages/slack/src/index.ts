@@ -1,1 +1,8 @@
-export {};
+export { approvalMessage, decisionOf } from "./approval.ts";
+export type { Message } from "./blocks.ts";
+export { SlackFailure } from "./failure.ts";
+export type { Click, Deed, Mention, Origin } from "./incoming.ts";
+export { manifestFor, missingScopes } from "./manifest.ts";
+export { plainText, readCommand } from "./mention-text.ts";
+export { helpText, linkMessage, replyMessage } from "./replies.ts";
+export { CANCEL, progressMessage, resultMessage } from "./task-messages.ts";

@@ -7,6 +7,7 @@ import {
   FolderGit2,
   ListChecks,
   type LucideIcon,
+  MessagesSquare,
   ScrollText,
   Shield,
   Sunrise,
@@ -39,6 +40,7 @@ export const SETTINGS: SiteSection[] = [
   { label: "Budgets", href: "/budgets", icon: Wallet },
   { label: "Policy", href: "/policy", icon: Shield },
   { label: "Notifications", href: "/notifications", icon: Bell },
+  { label: "Slack", href: "/slack", icon: MessagesSquare },
   { label: "Hooks", href: "/hooks", icon: Webhook, adminOnly: true },
   { label: "Audit", href: "/audit", icon: ScrollText, adminOnly: true },
 ];

@@ -1,0 +1,1 @@
+export { SlackPage as default } from "../../../slack/slack-page.tsx";

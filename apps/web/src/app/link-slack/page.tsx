@@ -1,0 +1,1 @@
+export { OfferArrival as default } from "../../slack/offer-arrival.tsx";

@@ -1,0 +1,2 @@
+export { SlackApi } from "./api.ts";
+export { SlackListener } from "./listener.ts";

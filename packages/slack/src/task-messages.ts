@@ -1,0 +1,134 @@
+import {
+  type EventData,
+  hasEnded,
+  isRecord,
+  type Task,
+  type TaskStatus,
+  VERDICT_WORDS,
+} from "@nightjar/protocol";
+import {
+  type Block,
+  type Button,
+  bold,
+  buttons,
+  code,
+  label,
+  link,
+  type Message,
+  paragraph,
+  revealed,
+  shortened,
+  smallPrint,
+} from "./blocks.ts";
+
+const CALL_CHARS = 120;
+const REASON_CHARS = 1000;
+const SUMMARY_CHARS = 2900;
+const SUBJECT_FIELDS = ["command", "file_path", "pattern", "url", "query", "description"];
+
+const STATUS_WORDS: Record<TaskStatus, string> = {
+  queued: "Queued",
+  running: "Working",
+  waiting: "Waiting",
+  finished: "Finished",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
+
+export const CANCEL: Button = {
+  action: "cancel",
+  text: "Cancel task",
+  confirm: {
+    title: label("Cancel this task?"),
+    text: label("Its work so far is kept."),
+    confirm: label("Cancel task"),
+    deny: label("Let it go on"),
+  },
+};
+
+type Call = Pick<EventData<"tool.started">, "name" | "input">;
+
+function inputOf({ input }: Call): unknown {
+  try {
+    return JSON.parse(input);
+  } catch {
+    return null;
+  }
+}
+
+function callInWords(call: Call): string {
+  const input = inputOf(call);
+  const subject = SUBJECT_FIELDS.map((name) => isRecord(input) && input[name]).find(Boolean);
+  const words = typeof subject === "string" ? `${call.name} ${subject}` : call.name;
+  return shortened(revealed(words.slice(0, CALL_CHARS + 1).replaceAll(/\s+/g, " ")), CALL_CHARS);
+}
+
+function reasonBlocks({ reason }: Pick<Task, "reason">): Block[] {
+  return paragraph(shortened(reason?.message ?? "", REASON_CHARS));
+}
+
+function spendInWords({ steps, usage }: Task): string[] {
+  if (steps === 0) return [];
+  const cost = usage.usd === null ? [] : [`$${usage.usd.toFixed(2)}`];
+  return [`${steps} ${steps === 1 ? "step" : "steps"}`, ...cost];
+}
+
+interface Progress {
+  task: Task;
+  url: string;
+  turn: number;
+  call: Call | undefined;
+}
+
+/** One for each turn, edited as the turn goes. Once that is over it no longer changes. */
+export function progressMessage({ task, url, turn, call }: Progress): Message {
+  const title = link(url, task.title);
+  if (turn < task.turn || hasEnded((task.endedAs ?? task).status))
+    return {
+      text: "Ended",
+      blocks: [...paragraph(bold("Ended"), " · ", title), ...smallPrint(task.repoName)],
+    };
+  const status = STATUS_WORDS[task.status];
+  return {
+    text: status,
+    blocks: [
+      ...paragraph(bold(status), " · ", title),
+      ...reasonBlocks(task),
+      ...(call && task.status === "running" ? paragraph(code(callInWords(call))) : []),
+      ...smallPrint([task.repoName, task.model, ...spendInWords(task)].join(" · ")),
+      ...buttons(task.id, [CANCEL]),
+    ],
+  };
+}
+
+interface Result {
+  task: Task;
+  url: string;
+  ending: EventData<"status.changed">;
+  outcome: EventData<"turn.finished"> | undefined;
+}
+
+function deliveryBlocks({ pullRequest, commit, branch, held }: Task): Block[] {
+  const withheld = held ? paragraph("The latest changes were not pushed.") : [];
+  if (!pullRequest) return [...withheld, ...(commit ? paragraph("Branch ", code(branch)) : [])];
+  const { number, url, state, draft } = pullRequest;
+  const name = `Pull request #${number}`;
+  const standing = state === "open" && draft ? "draft" : state;
+  return [...withheld, ...paragraph(/^https?:\/\//.test(url) ? link(url, name) : name, ` (${standing})`)];
+}
+
+/** A message of its own, since an edit notifies nobody. */
+export function resultMessage({ task, url, ending, outcome }: Result): Message {
+  const status = STATUS_WORDS[ending.status];
+  const headline = outcome ? `${status}: ${VERDICT_WORDS[outcome.verdict]}` : status;
+  const summary = shortened(outcome?.summary.trim() ?? "", SUMMARY_CHARS);
+  return {
+    text: headline,
+    blocks: [
+      ...paragraph(bold(headline), " · ", link(url, "Open the task")),
+      ...reasonBlocks(ending),
+      ...deliveryBlocks(task),
+      ...(summary ? [...smallPrint("The agent's own account"), ...paragraph(summary)] : []),
+    ],
+  };
+}
