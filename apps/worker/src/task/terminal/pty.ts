@@ -9,12 +9,16 @@ const READ_BYTES_PER_MS = 1024;
 const MAX_UNREAD_INPUTS = 64;
 const RESIZE_TIMEOUT_MS = 10_000;
 
-/** `script` makes the pseudo-terminal, so the guest needs no native module. Its own status is 0 whatever the shell's. */
+/**
+ * `script` makes the pseudo-terminal, so the guest needs no native module. Its status is 0 whatever the shell's. It
+ * waits for all of its children, so it must not replace this process, whose child passes the input on.
+ */
 const LAUNCH = `for program in script stty tty; do
   command -v $program >/dev/null || { echo "The sandbox's image has no $program. Add util-linux and coreutils to it." >&2; exit 1; }
 done
 unset PAGER GIT_PAGER MANPAGER EDITOR VISUAL GIT_EDITOR DEBIAN_FRONTEND
-SHELL=/bin/bash exec script -qfc "$1" /dev/null`;
+SHELL=/bin/bash script -qfc "$1" /dev/null
+exit`;
 
 /** The home folder's start-up files are the agent's to write, so they are not read. */
 const IN_TERMINAL = `tty >"$NIGHTJAR_TTY_FILE"; stty sane iutf8 rows 24 cols 80
