@@ -8,10 +8,7 @@ import { Refusal } from "./service.js";
 
 const FIRST_POLL_MS = 200;
 const LONGEST_POLL_MS = 5000;
-const DENIAL = {
-  decision: "deny",
-  note: "This task runs from CI, where nobody can answer. Go on without it.",
-};
+const DENIAL_NOTE = "This task runs from CI, where nobody can answer. Go on without it.";
 
 /** @typedef {{ passed: boolean, conclusion: string }} Outcome */
 
@@ -32,8 +29,10 @@ async function denyPending(service, taskId) {
   /** @type {Page<Approval>} */
   const { items } = await service.call("GET", `/approvals?status=pending&taskId=${taskId}`);
   for (const { id, kind } of items) {
+    // A note on a push sends the work back to the agent, which would then ask again without end.
+    const body = { decision: "deny", note: kind === "push" ? undefined : DENIAL_NOTE };
     try {
-      await service.call("POST", `/approvals/${id}/decision`, { body: DENIAL });
+      await service.call("POST", `/approvals/${id}/decision`, { body });
       log(`Denied a ${kind} approval.`);
     } catch (error) {
       // 409: a person was quicker.

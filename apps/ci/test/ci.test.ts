@@ -169,6 +169,21 @@ describe("with a worker", () => {
     expect(second.log).toContain("Denied a tool approval.");
     expect(second.report).toContain("## Nightjar: noChange");
   });
+
+  test.runIf(IS_FULL_RUN)("a step outlasts a killed API, denies a push once, and then fails", async () => {
+    const { client, repo, api } = deployment;
+    await client.updateRepo(repo.id, { pushNeedsApproval: true });
+    const step = await workflow("held", { "on-approval": "deny" });
+    await expect.poll(step.log).toContain("The task is at");
+    api.kill("SIGKILL");
+    await api.restart();
+    const { exitCode, log, outputs } = await step.done;
+    expect([exitCode, outputs.verdict, outputs.branch]).toEqual([1, "verified", ""]);
+    expect(log.match(/Denied a push|The push was not approved/g)).toEqual([
+      "Denied a push",
+      "The push was not approved",
+    ]);
+  });
 });
 
 test("no text can start a line of the log, or hold a runner's command", () => {
