@@ -21,10 +21,19 @@ import { oneLine, shortId } from "./words.ts";
 const CANCEL_TIMEOUT_MS = 20_000;
 const DATA_NAME = "local";
 
+/** In the server's layer a host may be a private one, such as a company's mirror. The default rules stay. */
+async function allowHosts(client: NightjarClient, allowedDomains: string[] | undefined): Promise<void> {
+  const { settings } = await client.updatePolicy({ settings: null });
+  if (!allowedDomains) return;
+  const network = { ...settings.sandbox?.network, allowedDomains };
+  await client.updatePolicy({ settings: { ...settings, sandbox: { ...settings.sandbox, network } } });
+}
+
 /** Each run says again what the repo needs. Only the hosts that were allowed for the repo carry over. */
 async function register(client: NightjarClient, root: string, options: RunOptions): Promise<Repo> {
   const repos = await allItems((after) => client.listRepos({ after }));
   const { id } = repos.find(({ url }) => url === root) ?? (await client.createRepo({ url: root }));
+  await allowHosts(client, options.allowHost);
   const isGiven = options.setup !== undefined && options.check !== undefined;
   const {
     found: _,

@@ -58,5 +58,7 @@ export function summaryLines(task: Task, proof: Proof, more: Row[], paint: Paint
     ["Spent", [`${counted(task.steps, "step")}, ${cost(task.usage)}`]],
     ...more,
   ];
-  return [`${paint(word, style)}${why && `: ${oneLine(why, Infinity)}`}`, ...rowLines(rows, paint)];
+  const rest = why.startsWith(`${word} `) ? why.slice(word.length + 1) : null;
+  const after = rest === null ? why && `: ${oneLine(why, Infinity)}` : ` ${oneLine(rest, Infinity)}`;
+  return [paint(word, style) + after, ...rowLines(rows, paint)];
 }

@@ -221,6 +221,9 @@ test("a token goes only to its own server, and each refusal says what to do", as
   expect(await nightjar(["run", "-r", "no\x1b[2Jne", "Go"], project)).toMatchObject(
     refusal(1, 'called "none"'),
   );
+  expect(await nightjar(["batch", "--max-usd", "2"], project, "Go")).toMatchObject(
+    refusal(1, "--max-usd: cannot"),
+  );
   await nightjar(["logout"], saved);
   expect(await nightjar(["ls"], saved)).toMatchObject(refusal(1, `not logged in to ${url}`));
 });

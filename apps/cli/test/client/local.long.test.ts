@@ -1,10 +1,12 @@
 import { glob, readFile, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { createRepo } from "@nightjar/testing/git-fixtures";
 import { startModelServer } from "@nightjar/testing/model-server";
+import { listen } from "@nightjar/testing/network";
 import { expect, onTestFinished, test } from "vitest";
 import { bash, stackForTest } from "../support.ts";
-import { commandLine, inTerminal, KEYS, nightjar, start } from "./command.ts";
+import { commandLine, inTerminal, KEYS, nightjar, shellWords, start } from "./command.ts";
 import { modelVariables, scriptOf } from "./model.ts";
 
 const FILES = {
@@ -59,3 +61,32 @@ test("--local runs beside `up` and itself, keeps the work at Ctrl-C, and resumes
   expect(await servers()).toEqual([]);
   expect((await stack.request("GET", "/tasks")).body.items).toEqual([]);
 }, 600_000);
+
+test("--local-model serves the model, and --allow-host lets setup reach a private mirror", async () => {
+  const { folder, dataDir } = await stackForTest({ database: "embedded", parts: [] });
+  const repo = await createRepo({ ...FILES, ".env": "KEY=1\n" }, { parent: folder });
+  const standIn = shellWords([process.execPath, join(import.meta.dirname, "llama-server.ts")]);
+  await writeFile(join(folder, "llama-server"), `#!/bin/sh\nexec ${standIn} "$@"\n`, { mode: 0o755 });
+  await writeFile(join(folder, "tiny.gguf"), "GGUF");
+  using mirror = await listen(createServer((_, response) => response.end("From the mirror\n")));
+  const host = `localhost:${mirror.port}`;
+  const env = {
+    NIGHTJAR_DATA_DIR: dataDir,
+    NIGHTJAR_SANDBOX: "bubblewrap",
+    PATH: `${folder}:${process.env.PATH}`,
+  };
+  const flags = [
+    "--allow-host",
+    host,
+    "--setup",
+    `curl -fsS http://${host}/ > "$HOME/fetched"`,
+    "--check",
+    "",
+  ];
+
+  const args = ["run", `--local-model=${folder}/tiny.gguf`, ...flags, "--json", "Fetch it"];
+  const { code, stdout, stderr } = await nightjar(args, { cwd: repo.path, env });
+  expect([code, stderr]).toEqual([5, ""]);
+  expect(JSON.parse(stdout).proof.hiddenFiles.paths).toEqual([".env"]);
+  expect((await repo.filesAt(JSON.parse(stdout).branch))["new.txt"]).toBe("From the mirror\n");
+});
