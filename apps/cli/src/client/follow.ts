@@ -118,7 +118,8 @@ class Follower {
       this.#tell([
         this.#paint(`Denied, since nobody is there to ask: ${approvalSubject(approval)}`, "yellow"),
       ]);
-      await context.decide({ decision: "deny", note: NOBODY_THERE });
+      // A note on a push sends the work back to the agent, which would then ask again without end.
+      await context.decide({ decision: "deny", note: approval.kind === "push" ? undefined : NOBODY_THERE });
       return;
     }
     await this.#show(transcript?.endReply());

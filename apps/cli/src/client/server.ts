@@ -14,7 +14,7 @@ export interface Server {
 }
 
 /** People paste the address of whatever page they have open, or type only a host. */
-export function originOf(address: string): string {
+function originOf(address: string): string {
   const text = address.trim();
   const scheme = text.includes("://") ? "" : ON_THIS_MACHINE.test(text) ? "http://" : "https://";
   const url = URL.parse(scheme + text);

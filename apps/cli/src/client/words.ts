@@ -8,7 +8,7 @@ const SHORT_ID_CHARS = 8;
 const LINE_CHARS = 160;
 const MINUTE_MS = 60_000;
 
-export const VERDICT_STYLES: Record<Verdict, Style> = {
+const VERDICT_STYLES: Record<Verdict, Style> = {
   verified: "green",
   noNewFailures: "green",
   noChange: "blue",

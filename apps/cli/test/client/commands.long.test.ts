@@ -51,6 +51,13 @@ test("with no terminal, an approval ends the command with 8, and others can carr
   expect(events.map((line) => JSON.parse(line).seq)).toEqual(events.map((_, at) => at + 1));
 });
 
+test("a push that nobody is there to allow is denied once, and the work is held", async () => {
+  const project = await service.project({ checks: ["true"], pushNeedsApproval: true });
+  const ran = await nightjar(["run", "--on-approval", "deny", "Add a file"], project);
+  expect(ran).toMatchObject({ code: 3, stdout: expect.stringContaining("the push was denied") });
+  expect(ran.stderr.match(/Denied/g)).toHaveLength(1);
+});
+
 test("a limit ends the command with 8, and says which", async () => {
   const ran = await nightjar(["run", "--max-steps", "1", "Add a file"], await service.project());
   expect(ran).toMatchObject({ code: 8, stderr: "", stdout: expect.stringMatching(/^Waiting: .*step/) });
