@@ -6,7 +6,7 @@ import which from "which";
 const PROGRAMS = `
   basename bash cat chmod chown cmp cp curl cut date dd dirname du echo env false find git grep gzip head id ln ls
   mkdir mkfifo mktemp mv printf readlink rm rmdir sed seq setsid sh sha256sum sleep sort stat tail tar tee test touch
-  tr true truncate tty uname wc whoami xargs yes`
+  script stty tr true truncate tty uname wc whoami xargs yes`
   .trim()
   .split(/\s+/);
 
