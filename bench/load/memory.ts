@@ -1,5 +1,5 @@
-import { readFile } from "node:fs/promises";
 import { descendantsOf } from "@nightjar/testing/process-tree";
+import { readProcessFile } from "../process-file.ts";
 
 export interface Memory {
   workerMib: number;
@@ -8,12 +8,7 @@ export interface Memory {
 }
 
 async function pssMib(pid: number): Promise<number> {
-  const rollup = await readFile(`/proc/${pid}/smaps_rollup`, "latin1").catch(
-    (error: NodeJS.ErrnoException) => {
-      if (error.code === "ENOENT" || error.code === "ESRCH") return "";
-      throw error;
-    },
-  );
+  const rollup = await readProcessFile(pid, "smaps_rollup");
   return Number(/^Pss: +(\d+)/m.exec(rollup)?.[1] ?? 0) / 1024;
 }
 

@@ -117,7 +117,8 @@ export const viewers: Benchmark<"viewers" | "steps" | "events" | "shown"> = {
         return { ...(step < steps ? stepAt(step) : { text: "Done." }), hold: sleep(REPLY_MS) };
       },
     });
-    await using browser = await chromium.launch({ executablePath });
+    // Without a graphics card it would emulate one, which takes a whole core from the service.
+    await using browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
     const { id } = await service.client.createTask({
       repoId: service.repo.id,
       prompt: PROMPT,

@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, Page } from "playwright-core";
-import type { Service } from "../service.ts";
+import { type Service, until } from "../service.ts";
 
 const WAIT_MS = 120_000;
-const SCROLL_PIXELS_A_SECOND = 2500;
-const SCROLL_SECONDS = 3;
+const WHEEL_TURNS = 120;
+const PIXELS_A_TURN = 60;
+
+const PIXELS_BELOW = `(({ scrollHeight, scrollTop, clientHeight }) => scrollHeight - scrollTop - clientHeight)(
+  document.querySelector('[aria-label="Activity"] > div'))`;
 
 /** Notes when each step is painted, by the wall clock. A timer that is set in a frame runs after its paint. */
 const WATCH_STEPS = `
@@ -68,16 +71,15 @@ export class TaskTab implements AsyncDisposable {
 
   /** Scrolls up with the wheel, and gives the time from each frame to the next. */
   async scroll(): Promise<number[]> {
-    const top = "document.querySelector('[aria-label=\"Activity\"] > div').scrollTop";
-    const protocol = await this.#page.context().newCDPSession(this.#page);
-    const topBefore = await this.#page.evaluate<number>(top);
+    const pixelsBelow = (): Promise<number> => this.#page.evaluate(PIXELS_BELOW);
+    await until("the page rests at its end", async () => (await pixelsBelow()) < PIXELS_A_TURN);
+    await this.#page.mouse.move(400, 500);
     await this.#page.evaluate(WATCH_FRAMES);
-    await protocol.send("Input.synthesizeScrollGesture", {
-      ...{ x: 400, y: 500, gestureSourceType: "mouse", speed: SCROLL_PIXELS_A_SECOND },
-      yDistance: Math.min(SCROLL_SECONDS * SCROLL_PIXELS_A_SECOND, topBefore),
-    });
+    for (let turn = 0; turn < WHEEL_TURNS; turn++) await this.#page.mouse.wheel(0, -PIXELS_A_TURN);
     const timesMs = await this.#page.evaluate<number[]>("frameTimesMs");
-    if ((await this.#page.evaluate<number>(top)) >= topBefore) throw new Error("The page did not scroll.");
+    const pixels = await pixelsBelow();
+    if (pixels < (WHEEL_TURNS * PIXELS_A_TURN) / 4)
+      throw new Error(`The page scrolled only ${pixels} pixels.`);
     return timesMs.slice(1).map((ms, index) => ms - (timesMs[index] ?? 0));
   }
 

@@ -1,11 +1,12 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { descendantsOf } from "@nightjar/testing/process-tree";
 import type { StackProcess } from "@nightjar/testing/stack";
+import { readProcessFile } from "../process-file.ts";
 
 /** Linux counts in hundredths of a second, so ticks a second are percent of a core. */
-function ticksOf(pid: number): number {
-  const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+async function ticksOf(pid: number): Promise<number> {
+  // Once a process has ended, its parent has its ticks.
+  const stat = await readProcessFile(pid, "stat");
   const ownAndEndedChildren = stat
     .slice(stat.lastIndexOf(")") + 2)
     .split(" ")
@@ -13,20 +14,18 @@ function ticksOf(pid: number): number {
   return ownAndEndedChildren.reduce((sum, ticks) => sum + Number(ticks), 0);
 }
 
-function ticksOfEach(api: StackProcess, worker: StackProcess): Record<string, number> {
-  const postgres = descendantsOf(process.pid).filter(({ command }) => /^\S*postgres\b/.test(command));
-  return {
-    worker: ticksOf(worker.pid),
-    API: ticksOf(api.pid),
-    Postgres: postgres.reduce((sum, { pid }) => sum + ticksOf(pid), 0),
-  };
+async function ticksOfEach(api: StackProcess, worker: StackProcess): Promise<Record<string, number>> {
+  let postgres = 0;
+  for (const { pid, command } of descendantsOf(process.pid).toReversed())
+    if (/^\S*postgres\b/.test(command)) postgres += await ticksOf(pid);
+  return { worker: await ticksOf(worker.pid), API: await ticksOf(api.pid), Postgres: postgres };
 }
 
 /** Each part's share of one core, in words. */
 export async function idleCpu(api: StackProcess, worker: StackProcess, seconds: number): Promise<string> {
-  const before = ticksOfEach(api, worker);
+  const before = await ticksOfEach(api, worker);
   await sleep(seconds * 1000);
-  return Object.entries(ticksOfEach(api, worker))
+  return Object.entries(await ticksOfEach(api, worker))
     .map(([part, ticks]) => `${part} ${((ticks - (before[part] ?? 0)) / seconds).toFixed(1)}%`)
     .join(", ");
 }
