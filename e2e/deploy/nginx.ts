@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { createPrivateCa } from "@nightjar/testing/network";
 import { execa } from "execa";
-import { expect } from "vitest";
+import { vi } from "vitest";
 
 export const DEPLOY_DIR = join(import.meta.dirname, "../../deploy");
 const NAME = "nightjar.example.com";
@@ -52,7 +52,7 @@ export async function startNginx(folder: string): Promise<Nginx> {
     stderr: "inherit",
     reject: false,
   });
-  await expect.poll(() => fetch(`http://${NAME}`, { redirect: "manual" })).toBeDefined();
+  await vi.waitFor(() => fetch(`http://${NAME}`, { redirect: "manual" }), { timeout: 60_000 });
 
   const root = readFileSync(ca.caFile);
   return {

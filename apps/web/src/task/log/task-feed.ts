@@ -22,13 +22,16 @@ export class TaskFeed {
   log: TaskLog | undefined;
   live: ReadonlyMap<string, string> = new Map();
   connection: ConnectionState = "connecting";
+  /** Until the log has come this far, nothing of it is shown, so nothing is worked out. */
+  readonly #loadedSeq: number;
   readonly #timeline = new Timeline();
   readonly #liveTexts = new LiveTexts();
   readonly #listeners = new Set<() => void>();
   #timer: ReturnType<typeof setTimeout> | undefined;
   #drawnAtMs = 0;
 
-  constructor({ id, teamId, kind }: Task) {
+  constructor({ id, teamId, kind, lastSeq }: Task) {
+    this.#loadedSeq = lastSeq;
     this.teamId = teamId;
     this.taskId = id;
     this.kind = kind;
@@ -70,7 +73,8 @@ export class TaskFeed {
     this.#timer = undefined;
     this.#drawnAtMs = performance.now();
     const { progress, entries, events } = this.#timeline;
-    if (progress && progress !== this.log?.progress) this.log = { ...standingOf(events), progress, entries };
+    if (progress && progress.lastSeq >= this.#loadedSeq && progress !== this.log?.progress)
+      this.log = { ...standingOf(events), progress, entries };
     this.live = this.#liveTexts.copy();
     for (const listener of this.#listeners) listener();
   }
