@@ -56,9 +56,9 @@ async function compare(
     if (round > 0) proxied.push(timeIn(request.messages.findLast(({ role }) => role === "tool")?.text ?? ""));
     if (round === WARM_UPS + rounds) return { text: "Done." };
     const env = { PATH: process.env.PATH, HOME: folder, NODE_EXTRA_CA_CERTS: ca.caFile };
-    direct.push(
-      timeIn((await execa("bash", ["-c", command], { cwd: folder, env, extendEnv: false, all: true })).all),
-    );
+    // In a session of its own, as a sandbox is, since Linux shares the processor out by session.
+    const options = { cwd: folder, env, extendEnv: false, all: true, detached: true } as const;
+    direct.push(timeIn((await execa("bash", ["-c", command], options)).all));
     // A call that repeats itself would stop the task.
     return { calls: [bash(`${command} # round ${round}`)] };
   }

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { connect, createServer, type NetConnectOpts } from "node:net";
+import { connect, createServer, type NetConnectOpts, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
@@ -53,12 +53,16 @@ export class Hub implements AsyncDisposable {
     const target: NetConnectOpts = socketFolder
       ? { path: join(socketFolder, `.s.PGSQL.${port}`) }
       : { host: "127.0.0.1", port, noDelay: true };
+    const clients: Socket[] = [];
     const relay = createServer({ noDelay: true }, (client) => {
-      this.#open.defer(() => void client.destroy());
+      clients.push(client);
       pipeline(client, connect(target), client, () => {});
     });
     await once(relay.listen(port, HUB), "listening");
-    this.#open.defer(() => void relay.close());
+    this.#open.defer(() => {
+      relay.close();
+      for (const client of clients) client.destroy();
+    });
     if (socketFolder) this.hide(socketFolder);
     url.searchParams.delete("host");
     url.hostname = HUB;
