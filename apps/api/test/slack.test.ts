@@ -29,6 +29,7 @@ const { db } = api.store;
 const repo = await addRepo(api);
 const otherTeam = await admin.people.createTeam({ name: "Others" });
 const WEBHOOK = `${api.url}/api/v1/slack/webhook`;
+const PIXEL = Buffer.from("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7", "base64");
 
 function eventually<Value>(read: () => Value | undefined | Promise<Value | undefined>): Promise<Value> {
   const found = async () => (await read()) ?? Promise.reject(new Error(`Not there: ${read}`));
@@ -65,8 +66,11 @@ function posted(ts: string, words: string): Promise<BotMessage> {
   return eventually(() => slack.workspace.thread(ts).find((message) => message.words.includes(words)));
 }
 
-async function start(words = "repo:shop Fix the cart"): Promise<{ ts: string; task: Task; lease: Lease }> {
-  const ts = await slack.mention("UMEMBER", words);
+async function start(
+  words = "repo:shop Fix the cart",
+  fields?: object,
+): Promise<{ ts: string; task: Task; lease: Lease }> {
+  const ts = await slack.mention("UMEMBER", words, fields);
   const task = await admin.getTask((await posted(ts, "Queued")).links[0]?.split("/").at(-1) ?? "");
   return {
     ts,
@@ -207,13 +211,48 @@ describe("with signed requests", () => {
     expect(await told("UMEMBER", "mode:fast Fix it")).toMatch(/^mode: /);
     expect(await told("UMEMBER", "repo:shop")).toBe("prompt: must not be empty.");
     expect(await told("UMEMBER", "Fix \0 it")).toContain("NUL");
-    expect(await told("UMEMBER", "Fix this", { files: [{ id: "F1" }] })).toContain("Files cannot");
+    const shared = { ...slack.mentionOf("UMEMBER", "Fix it"), is_ext_shared_channel: true };
+    expect((await answerTo("UMEMBER", () => slack.deliver(shared))).words).toContain("Another organization");
+    slack.workspace.outsiders.add("UOUTSIDE");
+    expect(await told("UOUTSIDE", "link")).toMatch(/^Only people of the organization/);
+    expect(await db.slackLinkOffer.count({ where: { slackUserId: "UOUTSIDE" } })).toBe(0);
     expect(await db.task.count()).toBe(0);
+  });
+
+  test("a message with a file that cannot be attached does nothing, and the token stays with Slack", async () => {
+    const good = slack.addFile("good.txt", "Fine");
+    const at = (url: string) => slack.addFile("plan.doc", "Plan", { url_private_download: url });
+    const toldOf = (...files: object[]) => told("UMEMBER", "Fix this", { files: [good, ...files] });
+    expect(await toldOf({ id: "FGONE" })).toContain("file_not_found");
+    expect(await toldOf(at(`http://localhost:${slack.port}/files/elsewhere`))).toContain(
+      "plan.doc is not a file",
+    );
+    expect(slack.calls).not.toContain("/files/elsewhere");
+    expect(await toldOf(at(`http://127.0.0.1:${slack.port}/files/closed`))).toContain("not handed over");
+    expect(await toldOf(slack.addFile("a.mov", "a", { size: 21 << 20 }))).toContain(
+      "a.mov is over the limit of 20 MiB",
+    );
+    expect(await toldOf(slack.addFile("b.mov", Buffer.alloc(21 << 20), { size: 1 }))).toContain(
+      "b.mov is over",
+    );
+    expect(await toldOf(...Array(10).fill(good))).toContain("may have 10 files");
+    expect(await told("UMEMBER", "", { files: [good] })).toContain("Say what to do");
+    expect([await db.task.count(), await db.upload.count()]).toEqual([0, 0]);
   });
 
   test("a mention that comes to two APIs, and again, starts one task. Bots and edits start none", async () => {
     await slack.mention("UMEMBER", "From a bot", { bot_id: "B1" });
-    await slack.mention("UMEMBER", "Edited", { edited: { user: "UMEMBER" } });
+    const edited = { user: "UMEMBER" };
+    expect(await told("UMEMBER", "Edited", { edited })).toContain("Edits are not read");
+    const message = { user: "UMEMBER", ts: slack.workspace.nextTs(), text: "Edited", edited };
+    const change = {
+      type: "message",
+      subtype: "message_changed",
+      channel_type: "im",
+      user: undefined,
+      message,
+    };
+    expect(await told("UMEMBER", "", change)).toContain("Edits are not read");
     await slack.mention("UMEMBER", "Not to the app", { type: "message", channel_type: "channel" });
     const mention = slack.mentionOf("UMEMBER", "Make a &lt; b in <http://setup.py|setup.py>");
     const sent = [api, twin, api].map(({ url }) =>
@@ -231,6 +270,52 @@ describe("with signed requests", () => {
 
     const direct = { type: "message", channel_type: "im", channel: "DMEMBER", text: "repo:shop Tidy up" };
     expect((await posted(await slack.mention("UMEMBER", "", direct), "Tidy up")).channel).toBe("DMEMBER");
+  });
+
+  test("files come with a prompt and a follow-up, and a reply with no mention gets one hint", async () => {
+    const { ts, task } = await start("Match this", { files: [slack.addFile("shot.gif", PIXEL)] });
+    const plain = { type: "message", channel_type: "channel", thread_ts: ts };
+    const aside = { ...plain, text: "Looks odd" };
+    const [jobs, whispers] = [await db.slackJob.count(), slack.whispersTo("UMEMBER").length];
+    await slack.mention("UMEMBER", "", { ...aside, thread_ts: "1.1" });
+    await slack.mention("UMEMBER", "Comes as a mention too", plain);
+    expect(await db.slackJob.count()).toBe(jobs);
+    expect(await told("UMEMBER", "", aside)).toContain("only if it mentions @nightjar");
+    for (const user of ["UMEMBER", "UUNLINKED"]) await slack.mention(user, "", aside);
+    slack.failNext("files.info", { error: "internal_error" });
+    await slack.mention("UMEMBER", "And this", { thread_ts: ts, files: [slack.addFile("a.log", "Line")] });
+
+    const sent = async () => {
+      const events = await db.event.findMany({
+        where: { taskId: task.id, type: "message.sent" },
+        orderBy: { seq: "asc" },
+      });
+      return events.map(({ data }) => JSON.parse(data));
+    };
+    await expect.poll(sent).toMatchObject([
+      { text: "Match this", attachments: [{ name: "shot.gif", imageType: "image/gif" }] },
+      { text: "And this", attachments: [{ name: "a.log", imageType: null }] },
+    ]);
+    const log = await admin.attachments.getAttachment(task.id, (await sent())[1].attachments[0].id);
+    expect(await log.text()).toBe("Line");
+    await expect.poll(() => db.slackJob.count({ where: { runAt: { not: null } } })).toBe(0);
+    expect([slack.whispersTo("UMEMBER").length, slack.whispersTo("UUNLINKED")]).toEqual([whispers + 1, []]);
+  });
+
+  test("a private host needs an admin, a removed person is nobody, and refused blocks leave a headline", async () => {
+    const run = await start();
+    const hosts = [{ host: "db.example.test", port: 5432, private: true }];
+    const { message } = await ask(run, { kind: "host", callId: null, neededBy: "psql", hosts });
+    const leaver = await linkAs("ULEAVER", "member");
+    expect(await toldOnClick("ULEAVER", message, "Allow for this task")).toContain("Only an admin");
+    await admin.people.removePerson((await leaver.me()).id ?? "");
+    expect(await toldOnClick("ULEAVER", message, "Deny")).toContain("Link your account");
+
+    await settled(run.task.id);
+    slack.failNext("chat.postMessage", { error: "msg_blocks_too_long" });
+    expect((await ask(run, COMMAND)).message.words).toMatch(
+      /^Run this command\? · Open the task\nSlack would not/,
+    );
   });
 
   test("a click counts with the rights of that moment, and the first decision wins", async () => {
@@ -265,11 +350,12 @@ describe("with signed requests", () => {
         each.action,
         each.actor.name,
         each.tokenId,
+        each.changes.find(({ field }) => field === "via")?.to,
       ]);
     await expect.poll(audited).toEqual([
-      ["cancelTask", "member", null],
-      ["allowApproval", "viewer", null],
-      ["createTask", "member", null],
+      ["cancelTask", "member", null, "Slack"],
+      ["allowApproval", "viewer", null, "Slack"],
+      ["createTask", "member", null, "Slack"],
     ]);
   });
 
@@ -285,6 +371,8 @@ describe("with signed requests", () => {
     );
     await admin.decideApproval(approvalId, { decision: "deny", note: "<!channel> no" });
     await expect.poll(() => message.words).toMatch(/Denied by Admin token: <!channel> no$/);
+    const denials = (q?: string) => admin.insights.listAudit({ action: "denyApproval", q });
+    expect([(await denials()).items.length, (await denials("slack")).items]).toEqual([1, []]);
   });
 
   test("questions are answered, and a plan is sent back with a note and then approved", async () => {

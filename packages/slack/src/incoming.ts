@@ -15,7 +15,16 @@ export interface Mention extends Origin {
   ts: string;
   /** In Slack's markup. */
   text: string;
-  hasFiles: boolean;
+  fileIds: string[];
+  /** Another organization reads the channel, through Slack Connect. */
+  isSharedOutside: boolean;
+}
+
+/** Words that their writer may expect to reach a task, and that do not. An aside is a reply with no mention. */
+export interface Unread extends Origin {
+  kind: "edit" | "aside";
+  /** An aside has its thread's, so that a person's further ones there count as repeats. */
+  ts: string;
 }
 
 export interface Click extends Origin {
@@ -29,7 +38,7 @@ export interface Click extends Origin {
 }
 
 /** Something that a person did in Slack. Its `ts` is the same when Slack sends it again. */
-export type Deed = Mention | Click;
+export type Deed = Mention | Click | Unread;
 
 const MessageEvent = z.object({
   user: Id,
@@ -37,11 +46,23 @@ const MessageEvent = z.object({
   ts: Ts,
   thread_ts: Ts.optional(),
   text: z.string(),
-  files: z.array(z.unknown()).default([]),
+  files: z.array(z.object({ id: Id })).default([]),
   subtype: z.enum(["file_share", "thread_broadcast"]).optional(),
   bot_id: z.null().optional(),
   // Slack announces a mention again when its message is edited.
-  edited: z.null().optional(),
+  edited: z.object({}).nullish(),
+});
+
+const Envelope = z.object({
+  is_ext_shared_channel: z.boolean().nullish(),
+  event: z.looseObject({
+    type: z.string(),
+    channel_type: z.string().optional(),
+    message: z
+      .looseObject({ edited: z.object({}) })
+      .optional()
+      .catch(undefined),
+  }),
 });
 
 const Chosen = z.object({ value: z.string() });
@@ -59,12 +80,26 @@ const BlockActions = z.object({
   state: z.object({ values: z.record(z.string(), z.record(z.string(), Field)) }).optional(),
 });
 
-/** Null for a bot's message, an edit, and all else that no person has just written. */
-export function toMention(event: unknown): Mention | null {
-  const { data } = MessageEvent.safeParse(event);
+/** Null for a bot's message, for talk outside threads, and for all else that is not meant for the app. */
+export function toMessage(body: unknown, botUserId: string): Mention | Unread | null {
+  const { data: envelope } = Envelope.safeParse(body);
+  if (!envelope) return null;
+  const { event } = envelope;
+  // An edit of a direct message holds the message inside it.
+  const { data } = MessageEvent.safeParse(
+    event.message ? { ...event.message, channel: event.channel } : event,
+  );
   if (!data) return null;
-  const { user: userId, channel: channelId, thread_ts: threadTs = null, ts, text, files } = data;
-  return { kind: "mention", userId, channelId, threadTs, ts, text, hasFiles: files.length > 0 };
+  const { user: userId, channel: channelId, thread_ts: threadTs = null, ts, text, files, edited } = data;
+  const origin = { userId, channelId, threadTs };
+  if (event.type !== "app_mention" && event.channel_type !== "im") {
+    // A mention comes as a plain message too.
+    const isAside = threadTs !== null && !edited && !text.includes(`<@${botUserId}`);
+    return isAside ? { kind: "aside", ...origin, ts: threadTs } : null;
+  }
+  if (edited) return { kind: "edit", ...origin, ts };
+  const [fileIds, isSharedOutside] = [files.map(({ id }) => id), envelope.is_ext_shared_channel ?? false];
+  return { kind: "mention", ...origin, ts, text, fileIds, isSharedOutside };
 }
 
 function valuesIn({ value, selected_option, selected_options }: z.infer<typeof Field>): string[] {

@@ -4,5 +4,5 @@ export { SlackFailure } from "./failure.ts";
 export type { Click, Deed, Mention, Origin } from "./incoming.ts";
 export { manifestFor, missingScopes } from "./manifest.ts";
 export { plainText, readCommand } from "./mention-text.ts";
-export { helpText, linkMessage, replyMessage } from "./replies.ts";
+export { headlineOf, helpText, linkMessage, replyMessage, unreadText } from "./replies.ts";
 export { CANCEL, progressMessage, resultMessage } from "./task-messages.ts";

@@ -1,8 +1,9 @@
 const BOT_SCOPES = [
-  ...["app_mentions:read", "chat:write", "users:read", "channels:read", "groups:read"],
-  // For direct messages, and to find out after a lost answer whether a post arrived.
-  ...["im:history", "channels:history", "groups:history"],
+  ...["app_mentions:read", "chat:write", "users:read", "files:read", "channels:read", "groups:read"],
+  // For the events below, and to find out after a lost answer whether a post arrived.
+  ...["im:history", "mpim:history", "channels:history", "groups:history"],
 ];
+const BOT_EVENTS = ["app_mention", "message.im", "message.mpim", "message.channels", "message.groups"];
 
 export function missingScopes(granted: string[]): string[] {
   return BOT_SCOPES.filter((scope) => !granted.includes(scope));
@@ -22,7 +23,7 @@ export function manifestFor(requestUrl?: string): string {
     },
     oauth_config: { scopes: { bot: BOT_SCOPES } },
     settings: {
-      event_subscriptions: { request_url: requestUrl, bot_events: ["app_mention", "message.im"] },
+      event_subscriptions: { request_url: requestUrl, bot_events: BOT_EVENTS },
       interactivity: { is_enabled: true, request_url: requestUrl },
       socket_mode_enabled: requestUrl === undefined,
       org_deploy_enabled: false,

@@ -1,5 +1,9 @@
 const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
-const OPTION = /^\s*(repo|mode|model):(?:["“]([^"“”\n]+)["”]|(\S+))(?:\s+|$)/i;
+/**
+ * An option that was missed would start a task in the wrong repo or mode, so one may be written as code, or with a
+ * space after its colon. Only `model: ` is left alone, since that is how many a prompt begins.
+ */
+const OPTION = /^`?(repo|mode|model(?!: )): ?(?:["“]([^"“”\n]+)["”]|([^\s`]+))`?(?:\s+|$)/i;
 
 export interface Command {
   repo?: string;

@@ -1,4 +1,5 @@
-import { link, type Message, paragraph, shortened } from "./blocks.ts";
+import { link, type Message, paragraph, shortened, smallPrint } from "./blocks.ts";
+import type { Unread } from "./incoming.ts";
 
 const REPLY_CHARS = 2900;
 
@@ -10,8 +11,22 @@ export function helpText(botName: string): string {
   ].join("\n");
 }
 
+export function unreadText(kind: Unread["kind"], botName: string): string {
+  return kind === "edit"
+    ? "Edits are not read, so this one changed nothing. Send a new message."
+    : `The agent reads a reply only if it mentions @${botName}. If yours was for the agent, send it again with that.`;
+}
+
 export function replyMessage(text: string): Message {
   return { text: "A reply that only you can see", blocks: paragraph(shortened(text, REPLY_CHARS)) };
+}
+
+/** For a message that Slack will not take. The first block of each says what it is, and links to the task. */
+export function headlineOf({ text, blocks }: Message): Message {
+  return {
+    text,
+    blocks: [...blocks.slice(0, 1), ...smallPrint("Slack would not show the rest. Open the task to see it.")],
+  };
 }
 
 export function linkMessage(url: string, minutes: number): Message {

@@ -61,6 +61,8 @@ test.each([
     "repo:“My shop” model:openai-compatible/a:7b Go",
     { repo: "My shop", model: "openai-compatible/a:7b", prompt: "Go" },
   ],
+  ["repo: shop mode: plan Go", { repo: "shop", mode: "plan", prompt: "Go" }],
+  ["`repo:shop mode:plan` Fix `a`", { repo: "shop", mode: "plan", prompt: "Fix `a`" }],
   ["model: the cart's is wrong", { prompt: "model: the cart's is wrong" }],
 ])("the options of %j", (text, command) => {
   expect(readCommand(text)).toEqual(command);
@@ -144,6 +146,11 @@ test("a manifest has every scope that is asked for, and one way in", () => {
     [],
     true,
   ]);
+  const scopeFor = (event: string) =>
+    event === "app_mention" ? "app_mentions:read" : `${event.replace("message.", "")}:history`;
+  expect(socket.oauth_config.scopes.bot).toEqual(
+    expect.arrayContaining(socket.settings.event_subscriptions.bot_events.map(scopeFor)),
+  );
   expect(manifestFor()).not.toContain("request_url");
   expect(http.settings).toMatchObject({
     socket_mode_enabled: false,

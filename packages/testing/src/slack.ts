@@ -13,11 +13,13 @@ export type { BotMessage };
 const BOT_TOKEN = "xoxb-for-the-mock";
 const APP_TOKEN = "xapp-for-the-mock";
 const SIGNING_SECRET = "0123456789abcdef".repeat(2);
-const SCOPES =
-  "app_mentions:read chat:write users:read channels:read groups:read im:history channels:history groups:history";
+const SCOPES = [
+  ...["app_mentions:read", "chat:write", "users:read", "files:read", "channels:read", "groups:read"],
+  ...["im:history", "mpim:history", "channels:history", "groups:history"],
+];
 
 /** `lostAnswer` does what was asked, and then drops the connection. */
-export type Fault = { retryAfter: number } | { error: string } | "lostAnswer";
+type Fault = { retryAfter: number } | { error: string } | "lostAnswer";
 
 export interface Delivery {
   type: "event_callback" | "block_actions" | "url_verification";
@@ -42,14 +44,15 @@ export function signedRequest(delivery: Delivery, atMs = Date.now()): RequestIni
 /** Slack's Web API and Socket Mode on loopback, and the people of one workspace. */
 export class SlackMock implements Disposable {
   readonly workspace = new Workspace();
-  readonly calls: { method: string; atMs: number }[] = [];
+  readonly calls: string[] = [];
+  readonly #files = new Map<string, Uint8Array | string>();
   readonly #faults: [method: string, Fault][] = [];
   readonly #server = createServer((request, response) => void this.#serve(request, response));
   readonly #sockets = new WebSocketServer({ server: this.#server });
   readonly #acks = new EventEmitter();
   #listening!: Listening;
   #deliveries = 0;
-  scopes = SCOPES.split(" ");
+  scopes = [...SCOPES];
   /** Deliveries go here when it is set, and otherwise to each open socket in turn. */
   requestUrl: string | undefined;
 
@@ -79,6 +82,21 @@ export class SlackMock implements Disposable {
 
   failNext(method: string, fault: Fault): void {
     this.#faults.push([method, fault]);
+  }
+
+  /** Gives an entry for an event's `files`. `facts` alter what `files.info` says. */
+  addFile(name: string, content: Uint8Array | string, facts: object = {}): { id: string } {
+    const id = `F${this.#files.size}`;
+    const url_private_download = `http://127.0.0.1:${this.port}/files/${id}`;
+    this.#files.set(`/files/${id}`, content);
+    this.workspace.files.set(id, {
+      id,
+      name,
+      size: Buffer.byteLength(content),
+      url_private_download,
+      ...facts,
+    });
+    return { id };
   }
 
   /** As Slack does every few hours. */
@@ -147,7 +165,13 @@ export class SlackMock implements Disposable {
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const method = request.url?.replace("/api/", "") ?? "";
     const body = await text(request).catch(() => "");
-    this.calls.push({ method, atMs: Date.now() });
+    this.calls.push(method);
+    if (method.startsWith("/files/")) {
+      const content = request.headers.authorization === `Bearer ${BOT_TOKEN}` && this.#files.get(method);
+      return void response
+        .writeHead(200, content ? {} : { "content-type": "text/html" })
+        .end(content || "Sign in");
+    }
     const index = this.#faults.findIndex(([faulty]) => faulty === method);
     const fault = index < 0 ? undefined : this.#faults.splice(index, 1)[0]?.[1];
     const headers = { "content-type": "application/json", "x-oauth-scopes": this.scopes.join() };

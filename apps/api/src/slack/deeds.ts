@@ -8,8 +8,16 @@ import {
   type Mention,
   plainText,
   readCommand,
+  unreadText,
 } from "@nightjar/slack";
-import { ConflictError, InvalidFieldError, NotFoundError, type Parts, type Store } from "@nightjar/store";
+import {
+  auditedRequest,
+  ConflictError,
+  InvalidFieldError,
+  NotFoundError,
+  type Parts,
+  type Store,
+} from "@nightjar/store";
 import type { z } from "zod";
 import { actorOf, type Caller, requireRight, teamsOf } from "../auth/caller.ts";
 import { Ownership } from "../auth/ownership.ts";
@@ -17,12 +25,13 @@ import { reposCalled } from "../batches/repo-names.ts";
 import { decideOne } from "../decisions.ts";
 import { invalidFields, ProblemError } from "../problem.ts";
 import { acceptPrompt, acceptText } from "../task-request.ts";
+import { fetchFiles, upload } from "./files.ts";
 import type { Session } from "./session.ts";
 
 const LISTED_REPOS = 20;
 const NOT_YOURS = "That task is gone, or belongs to a team that you are not in.";
-const NO_FILES =
-  "Files cannot be passed on from Slack, so nothing was done. Send it without them, or use the web app.";
+const SHARED_OUTSIDE =
+  "Another organization reads this channel, so no task is started here. Use another channel, or a direct message.";
 
 /** What to tell the person, and nobody else. */
 export type Answer = { text: string } | "link" | null;
@@ -69,40 +78,47 @@ async function chooseRepo({ store, caller }: Doing, channelId: string, name?: st
   return repo?.id ?? refuse(`Your teams have no repo called ${name}. ${advice}`);
 }
 
-async function start(doing: Doing, { channelId, threadTs, ts }: Mention, text: string): Promise<void> {
-  const { store, caller, connection } = doing;
+async function start(doing: Doing, mention: Mention, text: string): Promise<void> {
+  const { store, api, caller, connection, jobId } = doing;
+  const { channelId, threadTs, ts, fileIds, isSharedOutside } = mention;
   const { repo, ...command } = readCommand(text);
   requireRight(caller, "write");
+  if (isSharedOutside) refuse(SHARED_OUTSIDE);
   const request = checked(CreateTaskRequest, {
     ...command,
     repoId: await chooseRepo(doing, channelId, repo),
   });
   await new Ownership(store).checkBody(caller, "write", request);
   const prompt = await acceptPrompt(store, request);
-  await once(doing, async ({ commands, slack }) => {
-    const task = await commands.create({ ...request, prompt }, actorOf(caller));
-    await slack.threads.open(connection.workspaceId, { channelId, threadTs: threadTs ?? ts }, task);
+  const files = await fetchFiles(api, fileIds);
+  await once(doing, async (parts) => {
+    const enclosed = await upload(parts, jobId, files);
+    const task = await parts.commands.create({ ...request, prompt, ...enclosed }, actorOf(caller));
+    await parts.slack.threads.open(connection.workspaceId, { channelId, threadTs: threadTs ?? ts }, task);
   });
 }
 
-async function followUp(doing: Doing, taskId: string, text: string): Promise<void> {
-  const { store, caller } = doing;
+async function followUp(doing: Doing, taskId: string, text: string, fileIds: string[]): Promise<void> {
+  const { store, api, caller, jobId } = doing;
   await new Ownership(store).checkPath(caller, "write", "task", taskId);
   if (readCommand(text).prompt !== text)
     refuse("This thread has its task already. To start another, write outside the thread.");
   const accepted = await acceptText(store, taskId, checked(MessageRequest, { text }).text);
-  await once(doing, ({ commands }) => commands.message(taskId, accepted, actorOf(caller)));
+  const files = await fetchFiles(api, fileIds);
+  await once(doing, async (parts) =>
+    parts.commands.message(taskId, accepted, actorOf(caller), await upload(parts, jobId, files)),
+  );
 }
 
 async function actOnMention(doing: Doing, mention: Mention): Promise<Answer> {
   const { store, connection } = doing;
-  const { channelId, threadTs, hasFiles } = mention;
+  const { channelId, threadTs, fileIds } = mention;
   const text = plainText(mention.text, connection.botUserId);
-  if (hasFiles) return { text: NO_FILES };
+  if (text === "" && fileIds.length > 0) refuse("Say what to do with the file, in the same message.");
   if (/^(help|link|\?)?$/i.test(text))
     return { text: `You are linked to ${doing.caller.me.name}.\n${helpText(connection.botName)}` };
   const taskId = threadTs && (await store.slack.threads.revisit({ channelId, threadTs }));
-  await (taskId ? followUp(doing, taskId, text) : start(doing, mention, text));
+  await (taskId ? followUp(doing, taskId, text, fileIds) : start(doing, mention, text));
   return null;
 }
 
@@ -131,10 +147,15 @@ async function callerFor({ slack, accounts }: Store, slackUserId: string): Promi
 /** Throws only for what may pass, such as a lost database. */
 export async function act(session: Session, jobId: string, deed: Deed): Promise<Answer> {
   const caller = await callerFor(session.store, deed.userId);
+  if (deed.kind !== "mention" && deed.kind !== "click")
+    return caller && { text: unreadText(deed.kind, session.connection.botName) };
   if (!caller) return "link";
   const doing = { ...session, caller, jobId };
+  const audited = { caller: { actor: actorOf(caller), tokenId: null, via: "Slack" }, isRecorded: true };
   try {
-    return await (deed.kind === "mention" ? actOnMention(doing, deed) : actOnClick(doing, deed));
+    return await auditedRequest.run(audited, () =>
+      deed.kind === "mention" ? actOnMention(doing, deed) : actOnClick(doing, deed),
+    );
   } catch (error) {
     if (error instanceof NotFoundError) return { text: NOT_YOURS };
     if (error instanceof InvalidFieldError) return { text: `${error.field}: ${error.message}.` };

@@ -13,21 +13,24 @@ import { noteFailure, type Session } from "./session.ts";
 /** Some four minutes in all. */
 const MAX_ATTEMPTS = 8;
 const FAILED = { text: "Something went wrong in Nightjar, and nothing was done. Its log has the cause." };
+const OUTSIDER = "Only people of the organization that installed this app can use it.";
 
 export interface Reply {
   to: Origin;
   answer: NonNullable<Answer>;
 }
 
-/** A repeat of a deed has the same id, whichever event or API brings it. */
-export function storeDeed({ store, connection }: Session, deed: Deed): Promise<void> {
+/** A repeat of a deed has the same id, whichever event or API brings it. False if it is no concern of ours. */
+export async function storeDeed({ store, connection }: Session, deed: Deed): Promise<boolean> {
   const { kind, channelId, userId, threadTs, ts } = deed;
+  if (kind === "aside" && !(await store.slack.threads.has({ channelId, threadTs: ts }))) return false;
   const job = {
     id: `${kind}:${channelId}:${userId}:${ts}`,
     lane: `${channelId}:${threadTs ?? ts}`,
     work: deed,
   };
-  return store.slack.jobs.add(connection.workspaceId, job);
+  await store.slack.jobs.add(connection.workspaceId, job);
+  return true;
 }
 
 export async function runDeed(session: Session, { id, work, attempts }: SlackJob<Deed>): Promise<void> {
@@ -44,7 +47,9 @@ export async function runDeed(session: Session, { id, work, attempts }: SlackJob
 }
 
 async function linkOffer({ store, api, connection, urlOf }: Session, slackUserId: string): Promise<Message> {
-  const secret = await store.slack.links.offer(connection.workspaceId, await api.user(slackUserId));
+  const user = await api.colleague(slackUserId);
+  if (!user) return replyMessage(OUTSIDER);
+  const secret = await store.slack.links.offer(connection.workspaceId, user);
   return linkMessage(urlOf(`/link-slack#token=${secret}`), SLACK_OFFER_MINUTES);
 }
 

@@ -51,7 +51,9 @@ export class Runner {
     );
     this.listener = new Listener({
       connection,
-      onDeed: (deed) => storeDeed(session, deed).then(() => this.#deeds.request()),
+      onDeed: async (deed) => {
+        if (await storeDeed(session, deed)) this.#deeds.request();
+      },
       onSocket: (trouble) =>
         this.#track(
           trouble === null ? slack.connection.noteHeard() : slack.connection.noteSocketTrouble(trouble),

@@ -1,8 +1,18 @@
 import { hash } from "node:crypto";
 import { type EventOf, hasEnded, type Task, type TaskEvent } from "@nightjar/protocol";
-import { approvalMessage, type Message, progressMessage, resultMessage, SlackFailure } from "@nightjar/slack";
+import {
+  approvalMessage,
+  headlineOf,
+  type Message,
+  progressMessage,
+  resultMessage,
+  SlackFailure,
+} from "@nightjar/slack";
 import type { HeldThread } from "@nightjar/store";
 import { noteFailure, type Session } from "./session.ts";
+
+/** Slack's limits on a message are not all documented. */
+const BLOCKS_REFUSED = /^(invalid_blocks|msg_blocks_too_long|msg_too_long)/;
 
 type Shown = { ts: string | null; digest: string | null };
 
@@ -54,7 +64,7 @@ async function touchedMessages(
 
 /** The row comes before the post. One that has no `ts` may have been posted, so the thread is searched first. */
 async function show(
-  { api, connection, store }: Session,
+  { api, connection, store, logger }: Session,
   thread: HeldThread,
   [key, message]: [string, Message],
   shown: Shown | undefined,
@@ -65,9 +75,14 @@ async function show(
   let ts = shown?.ts ?? null;
   if (shown && !ts) ts = await api.find(thread.place, mark, connection.botUserId);
   await thread.note(key, { ts, digest: null });
-  if (ts) await api.edit(thread.place, ts, message);
-  else ts = await api.post(thread.place, message, mark);
-  await thread.note(key, { ts, digest });
+  const send = (content: Message): Promise<string> =>
+    ts ? api.edit(thread.place, ts, content) : api.post(thread.place, content, mark);
+  const sentTs = await send(message).catch((error: unknown) => {
+    if (!(error instanceof SlackFailure && BLOCKS_REFUSED.test(error.code ?? ""))) throw error;
+    logger.warn({ err: error, mark }, "Slack refused a message, so only its headline is sent");
+    return send(headlineOf(message));
+  });
+  await thread.note(key, { ts: sentTs, digest });
   await store.slack.connection.notePost(null);
 }
 

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Message } from "../blocks.ts";
 import { SlackFailure } from "../failure.ts";
 import type { Origin } from "../incoming.ts";
+import { download, FileInfo, type SlackFile } from "./files.ts";
 import { clientOptions, toFailure } from "./options.ts";
 
 const PAGE_ITEMS = 200;
@@ -12,10 +13,16 @@ const AS_IT_IS = { parse: "none", link_names: false } as const;
 
 const AuthTest = z.object({
   ...{ team_id: z.string(), team: z.string(), user_id: z.string(), user: z.string() },
+  enterprise_id: z.string().nullish(),
   response_metadata: z.object({ scopes: z.array(z.string()).default([]) }),
 });
 const Posted = z.object({ ts: z.string() });
-const UserInfo = z.object({ user: z.object({ name: z.string(), real_name: z.string().optional() }) });
+const UserInfo = z.object({
+  user: z.object({
+    ...{ name: z.string(), real_name: z.string().optional(), team_id: z.string().optional() },
+    enterprise_user: z.object({ enterprise_id: z.string() }).optional(),
+  }),
+});
 const Paged = z.object({ response_metadata: z.object({ next_cursor: z.string().optional() }) });
 const Channels = Paged.extend({
   channels: z.array(z.object({ id: z.string(), name: z.string(), is_private: z.boolean() })),
@@ -89,9 +96,22 @@ export class SlackApi {
     await answerTo(this.#client.apps.connections.open(), z.object({ url: z.string() }));
   }
 
-  async user(id: string): Promise<SlackUser> {
+  /** Null for someone of another organization, who writes through Slack Connect and can take any name. */
+  async colleague(id: string): Promise<SlackUser | null> {
+    const own = await answerTo(this.#client.auth.test(), AuthTest);
     const { user } = await answerTo(this.#client.users.info({ user: id }), UserInfo);
+    const sharesGrid = own.enterprise_id && user.enterprise_user?.enterprise_id === own.enterprise_id;
+    if (user.team_id !== own.team_id && !sharesGrid) return null;
     return { id, name: user.real_name || user.name, handle: user.name };
+  }
+
+  /** An event does not always describe its files. */
+  async file(id: string): Promise<SlackFile> {
+    return (await answerTo(this.#client.files.info({ file: id }), FileInfo)).file;
+  }
+
+  download(file: SlackFile): Promise<Buffer> {
+    return download(file, this.#client);
   }
 
   /** Those that the bot is in. */
@@ -113,8 +133,9 @@ export class SlackApi {
     return (await answerTo(call, Posted)).ts;
   }
 
-  async edit({ channelId }: Thread, ts: string, message: Message): Promise<void> {
-    await answerTo(this.#client.chat.update({ channel: channelId, ts, ...message, ...AS_IT_IS }), Posted);
+  async edit({ channelId }: Thread, ts: string, message: Message): Promise<string> {
+    const call = this.#client.chat.update({ channel: channelId, ts, ...message, ...AS_IT_IS });
+    return (await answerTo(call, Posted)).ts;
   }
 
   async find({ channelId, threadTs }: Thread, mark: string, botUserId: string): Promise<string | null> {

@@ -4,7 +4,7 @@ import type { ConnectSlackRequest } from "@nightjar/protocol";
 import { App, isValidSlackRequest, type Receiver, type ReceiverEvent, SocketModeReceiver } from "@slack/bolt";
 import { getGlobalDispatcher } from "undici";
 import { z } from "zod";
-import { type Deed, toClick, toMention } from "../incoming.ts";
+import { type Deed, toClick, toMessage } from "../incoming.ts";
 import { clientOptions, SILENT, toFailure } from "./options.ts";
 
 const HELLO_TIMEOUT_MS = 30_000;
@@ -62,8 +62,8 @@ export class SlackListener {
       ...{ receiver: OWN_PORT, logger: SILENT, convoStore: false, clientOptions: clientOptions(apiUrl) },
       authorize: async () => ({ botToken, botUserId }),
     });
-    this.#app.event("app_mention", ({ event }) => keep(toMention(event)));
-    this.#app.event("message", ({ event }) => keep(event.channel_type === "im" ? toMention(event) : null));
+    this.#app.event("app_mention", ({ body }) => keep(toMessage(body, botUserId)));
+    this.#app.event("message", ({ body }) => keep(toMessage(body, botUserId)));
     this.#app.action(/./, ({ body }) => keep(toClick(body)));
     if (appToken) this.#socketKept = this.#keepSocket(appToken);
   }

@@ -18,9 +18,10 @@ export interface NewAuditEntry {
   requestKey?: string;
 }
 
-/** The API request that is being answered. */
+/** The request that is being answered. */
 export interface AuditedRequest {
-  caller?: { actor: Actor; tokenId: string | null };
+  /** `via` names a way in that is not the API's routes. */
+  caller?: { actor: Actor; tokenId: string | null; via?: string };
   /** Set once the route has written an entry of its own. */
   isRecorded: boolean;
 }
@@ -37,9 +38,9 @@ function storable(text: string | null | undefined): string | null {
   return typeof text === "string" ? shortened(text, VALUE_CHARS) : null;
 }
 
-function tokenOf({ id, name }: Actor): string | null {
+function callerAs({ id, name }: Actor): AuditedRequest["caller"] {
   const caller = auditedRequest.getStore()?.caller;
-  return caller?.actor.id === id && caller.actor.name === name ? caller.tokenId : null;
+  return caller?.actor.id === id && caller.actor.name === name ? caller : undefined;
 }
 
 /** Writing an id again changes nothing. */
@@ -50,7 +51,9 @@ export async function insertEntry(
   entry: NewAuditEntry,
 ): Promise<void> {
   const { actor, action, target, teamId = null, repoId = null, requestKey = null } = entry;
-  const changes = (entry.changes ?? []).map(({ field, from, to }) => ({
+  const { tokenId = null, via } = callerAs(actor) ?? {};
+  const wayIn = via ? [{ field: "via", from: null, to: via }] : [];
+  const changes = [...(entry.changes ?? []), ...wayIn].map(({ field, from, to }) => ({
     field: storable(field),
     from: storable(from),
     to: storable(to),
@@ -60,7 +63,7 @@ export async function insertEntry(
   await db.$executeRaw`
     INSERT INTO audit_entries (id, at, "actorId", "actorName", "tokenId", action, "targetKind", "targetId",
                                "targetName", "teamId", "repoId", changes, "requestKey", words)
-    VALUES (${id}::uuid, ${at}::timestamptz, ${actor.id}, ${actorName}, ${tokenOf(actor)}, ${action}, ${target.kind},
+    VALUES (${id}::uuid, ${at}::timestamptz, ${actor.id}, ${actorName}, ${tokenId}, ${action}, ${target.kind},
             ${storable(target.id)}, ${targetName}, ${teamId}, ${repoId}, ${JSON.stringify(changes)}::jsonb,
             ${requestKey}, ${words})
     ON CONFLICT DO NOTHING`;

@@ -67,8 +67,11 @@ export class SlackConnections {
     await noticeAccess(this.#db);
   }
 
+  /** Every message in the app's channels can be a request, so most of them write nothing. */
   async noteHeard(): Promise<void> {
-    await this.#db.$executeRaw`UPDATE slack_connection SET "heardAt" = now(), "socketTrouble" = NULL`;
+    await this.#db.$executeRaw`
+      UPDATE slack_connection SET "heardAt" = now(), "socketTrouble" = NULL
+      WHERE "heardAt" IS NULL OR "heardAt" < now() - interval '10 seconds' OR "socketTrouble" IS NOT NULL`;
   }
 
   async noteSocketTrouble(trouble: string): Promise<void> {

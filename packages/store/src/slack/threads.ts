@@ -118,6 +118,10 @@ export class SlackThreads {
     await this.#db.slackThread.create({ data: { ...place, workspaceId, taskId, teamId } });
   }
 
+  async has(place: ThreadPlace): Promise<boolean> {
+    return (await this.#db.slackThread.count({ where: place })) > 0;
+  }
+
   /** The thread's task. Asking makes it a followed thread again. */
   async revisit({ channelId, threadTs }: ThreadPlace): Promise<string | undefined> {
     const [row] = await this.#db.$queryRaw<{ taskId: string }[]>`

@@ -1,7 +1,7 @@
 import { type Block, Blocks, linksIn, wordsIn } from "./block-kit.ts";
 
 export const BOT_USER = "UBOT";
-export const CHANNELS = [
+const CHANNELS = [
   { id: "CSHOP", name: "shop-dev", is_private: false },
   { id: "COPS", name: "on-call", is_private: true },
 ];
@@ -17,7 +17,7 @@ export interface BotMessage {
   links: string[];
 }
 
-export type Arguments = Record<string, string | undefined>;
+type Arguments = Record<string, string | undefined>;
 
 /** An answer with `ok: false`. */
 export class Refusal extends Error {}
@@ -43,6 +43,9 @@ function pageOf(name: string, items: object[], { cursor }: Arguments): object {
 /** What the bot has written, and the methods of the Web API that a bot token may call. */
 export class Workspace {
   readonly messages: BotMessage[] = [];
+  readonly files = new Map<string, object>();
+  /** Users who write through Slack Connect. */
+  readonly outsiders = new Set<string>();
   id = "TEXAMPLE";
   #clock = 0;
 
@@ -55,8 +58,15 @@ export class Workspace {
     switch (method) {
       case "auth.test":
         return { team_id: this.id, team: "Example", user_id: BOT_USER, user: "nightjar", bot_id: "BBOT" };
-      case "users.info":
-        return { user: { id: user, name: user.slice(1).toLowerCase(), real_name: `Slack ${user.slice(1)}` } };
+      case "users.info": {
+        const names = { name: user.slice(1).toLowerCase(), real_name: `Slack ${user.slice(1)}` };
+        return { user: { id: user, ...names, team_id: this.outsiders.has(user) ? "TOUTSIDE" : this.id } };
+      }
+      case "files.info": {
+        const file = this.files.get(given.file ?? "");
+        if (!file) throw new Refusal("file_not_found");
+        return { file };
+      }
       case "users.conversations":
         return pageOf("channels", CHANNELS, given);
       case "chat.postMessage":
