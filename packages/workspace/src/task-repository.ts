@@ -1,10 +1,6 @@
 import type { Checkpoint } from "@nightjar/protocol";
 import type { Sandbox } from "@nightjar/sandbox/contract";
-import pLimit from "p-limit";
-import { Capturer } from "./capture.ts";
-import { planCarryOver } from "./carry-over.ts";
 import {
-  type Base,
   type BranchChange,
   type BranchRequest,
   type Capture,
@@ -16,7 +12,6 @@ import {
   type NewFooting,
   type OpenTaskOptions,
   type PatchFit,
-  type PathPolicy,
   type PlacedTree,
   type TaskRepository,
   type WorkspaceMerge,
@@ -24,21 +19,18 @@ import {
   type WorktreeMerge,
 } from "./contract.ts";
 import { DeliveryRun } from "./delivery.ts";
-import { AUTHOR, readable } from "./git.ts";
-import { HiddenFiles, hiddenBy, type View } from "./hidden-files.ts";
+import { readable } from "./git.ts";
+import { HiddenFiles, hiddenBy } from "./hidden-files.ts";
 import { LfsFiles } from "./lfs-files.ts";
 import { GIT_LIMITS, inMib } from "./limits.ts";
-import { TASK_BRANCH_PREFIX } from "./remote-branches.ts";
-import { isLeftOut } from "./selection.ts";
+import { SandboxFiles } from "./sandbox-files.ts";
 import { fitPatch, startWithPatch } from "./starting-patch.ts";
-import { submoduleScript, submodulesOf, submoduleWarnings } from "./submodules.ts";
+import { submoduleScript, submodulesOf } from "./submodules.ts";
 import { type BranchTarget, TaskBranch } from "./task-branch.ts";
-import { rootsOf, TaskStore, type TaskStoreOptions } from "./task-store.ts";
+import { TaskStore, type TaskStoreOptions } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
-import { applicablePatch, rawPath } from "./trees.ts";
+import { applicablePatch } from "./trees.ts";
 import { Variants } from "./variants.ts";
-import { type Look, WatchedWorkspace } from "./watched-workspace.ts";
-import { WorkspaceGit, worktreeMarker } from "./workspace-git.ts";
 import { mergeIntoCheckpoint } from "./workspace-merge.ts";
 import { mergeWorktree } from "./worktree-merge.ts";
 
@@ -46,10 +38,6 @@ interface TaskOptions extends TaskStoreOptions, OpenTaskOptions {
   transport: Transport;
   isAside?: boolean;
 }
-
-/** Passes at removing files that a checkpoint lacks. Removing a .gitignore can uncover more. */
-const CLEANING_PASSES = 20;
-const NO_COMMITS = "The repo has no commits, so the task's branch will have no base for a pull request.";
 
 export async function openTaskRepository(options: TaskOptions): Promise<TaskRepository> {
   return new GitTaskRepository(await TaskStore.open(options), options);
@@ -59,37 +47,19 @@ class GitTaskRepository implements TaskRepository {
   readonly variants: Variants;
   private readonly options: TaskOptions;
   private readonly task: TaskStore;
-  private readonly base: Base;
   private readonly target: BranchTarget;
   private readonly hidden: HiddenFiles;
-  private readonly onCheckedOut: OpenTaskOptions["onCheckedOut"];
-  private readonly lfs: LfsFiles;
-  private readonly capturer: Capturer;
-  private readonly watched = new WeakMap<Sandbox, WatchedWorkspace>();
-  /** Captures and restores share the private index. */
-  private readonly oneAtATime = pLimit(1);
-  /** The workspace as `checkOut` leaves it. */
-  private readonly start: Checkpoint;
+  private readonly files: SandboxFiles;
 
   constructor(task: TaskStore, options: TaskOptions) {
     const { base, branch, transport, policy, onCheckedOut, isAside } = options;
     this.options = options;
     this.variants = new Variants(task);
     this.task = task;
-    this.base = base;
     this.hidden = new HiddenFiles(task, policy, { isKept: !isAside });
-    this.onCheckedOut = onCheckedOut;
-    this.lfs = new LfsFiles(task, transport);
-    this.target = {
-      task,
-      transport,
-      branch,
-      baseBranch: base.baseBranch,
-      hidden: this.hidden,
-      lfs: this.lfs,
-    };
-    this.capturer = new Capturer(task, this.lfs);
-    this.start = { ...task.start, headBranch: branch, leftOut: [] };
+    const lfs = new LfsFiles(task, transport);
+    this.target = { task, transport, branch, baseBranch: base.baseBranch, hidden: this.hidden, lfs };
+    this.files = new SandboxFiles(this.target, onCheckedOut);
   }
 
   aside(): TaskRepository {
@@ -105,41 +75,19 @@ class GitTaskRepository implements TaskRepository {
   }
 
   hidesOtherFiles(checkpoint: Checkpoint | null): Promise<boolean> {
-    return this.hidden.differFromSandbox(checkpoint ?? this.start);
+    return this.hidden.differFromSandbox(checkpoint ?? this.files.start);
   }
 
-  async checkOut(sandbox: Sandbox): Promise<string[]> {
-    const workspace = await this.workspaceOf(sandbox);
-    const policy = await this.hidden.policy();
-    const view = await this.hidden.startAfresh(policy);
-    await this.sendEverything(workspace, this.start, view);
-    const { warnings } = await this.lfs.fillBase(workspace, hiddenBy(policy));
-    await this.switchTo(workspace, this.start, view);
-    return [...(await this.checkedOut(policy)), ...warnings];
+  checkOut(sandbox: Sandbox): Promise<string[]> {
+    return this.files.checkOut(sandbox);
   }
 
-  async checkOutOver(sandbox: Sandbox, commit: string | null): Promise<string[] | null> {
-    const workspace = await this.workspaceOf(sandbox);
-    const policy = await this.hidden.policy();
-    const view = await this.hidden.startAfresh(policy);
-    const parts = { task: this.task, workspace, view, hides: hiddenBy(policy) };
-    const plan = await planCarryOver(parts, commit).catch((error: unknown) => {
-      // Setup can have damaged the private git folder.
-      if (error instanceof GitError) return null;
-      throw error;
-    });
-    if (!plan) return null;
-    const { filled, warnings } = await this.lfs.fillBase(workspace, hiddenBy(policy));
-    const rewritten = new Set(plan.changes.map(({ path }) => path));
-    // Setup had only a pointer where there is content now.
-    if (filled.some(({ path }) => !rewritten.has(path))) return null;
-    await workspace.advance(this.start.tree, commit, plan.changes);
-    await this.switchTo(workspace, { ...this.start, ...plan.position }, view, "keep");
-    return [...(await this.checkedOut(policy)), ...warnings];
+  checkOutOver(sandbox: Sandbox, commit: string | null): Promise<string[] | null> {
+    return this.files.checkOutOver(sandbox, commit);
   }
 
-  async prepareForCopies(sandbox: Sandbox): Promise<void> {
-    await (await this.workspaceOf(sandbox)).refreshIndex();
+  prepareForCopies(sandbox: Sandbox): Promise<void> {
+    return this.files.prepareForCopies(sandbox);
   }
 
   async submoduleScript(): Promise<string | null> {
@@ -147,35 +95,16 @@ class GitTaskRepository implements TaskRepository {
     return submoduleScript(submodules, this.target.transport.remote.url);
   }
 
-  async restore(sandbox: Sandbox, checkpoint: Checkpoint, worktreeId?: string): Promise<void> {
-    if (!(await this.task.objects.isComplete(rootsOf(checkpoint), rootsOf(this.start)))) {
-      throw new GitError(
-        "checkpoint",
-        "The checkpoint cannot be restored, because some of its objects are missing.",
-      );
-    }
-    const workspace = await this.workspaceOf(sandbox, worktreeId);
-    await this.mending(workspace, checkpoint, async () => {
-      const view = await this.hidden.viewOf(checkpoint);
-      await workspace.receive(this.task.streamPack(rootsOf(checkpoint), rootsOf(this.start), view), view);
-      await this.lfs.fillCheckpoint(workspace, checkpoint.tree, (await this.hidden.concealment()).hides);
-      await this.switchTo(workspace, checkpoint, view);
-      await this.removeExtraFiles(workspace, checkpoint);
-    });
+  restore(sandbox: Sandbox, checkpoint: Checkpoint): Promise<void> {
+    return this.files.restore(sandbox, checkpoint);
   }
 
-  async capture(sandbox: Sandbox, previous: Checkpoint | null, worktreeId?: string): Promise<Capture | null> {
-    const watched = worktreeId ? undefined : this.watched.get(sandbox);
-    const workspace = await this.workspaceOf(sandbox, worktreeId);
-    const from = previous ?? this.start;
-    const capture = await this.looking(workspace, from, (look) => watched?.capture(look) ?? look.scan());
-    return capture || previous ? capture : { checkpoint: from, pack: null, patch: null, files: [] };
+  capture(sandbox: Sandbox, previous: Checkpoint | null): Promise<Capture | null> {
+    return this.files.capture(sandbox, previous);
   }
 
-  async captureNoticed(sandbox: Sandbox, previous: Checkpoint): Promise<Capture | null> {
-    const watched = this.watched.get(sandbox) ?? new WatchedWorkspace(sandbox, this.task);
-    this.watched.set(sandbox, watched);
-    return this.looking(await this.workspaceOf(sandbox), previous, (look) => watched.captureNoticed(look));
+  captureNoticed(sandbox: Sandbox, previous: Checkpoint): Promise<Capture | null> {
+    return this.files.captureNoticed(sandbox, previous);
   }
 
   fitPatch(patch: Buffer, commit: string): Promise<PatchFit> {
@@ -195,7 +124,7 @@ class GitTaskRepository implements TaskRepository {
     since?: PlacedTree,
   ): Promise<Buffer> {
     const result = await this.task.resultOf(baseline.tree, checkpoint.tree);
-    const before = since ? await this.task.resultMoved(since) : this.start.tree;
+    const before = since ? await this.task.resultMoved(since) : this.task.start.tree;
     const patch = await applicablePatch(this.task.objects, before, result);
     if (patch.ok) return patch.stdout;
     const cause = patch.truncated
@@ -221,112 +150,14 @@ class GitTaskRepository implements TaskRepository {
   }
 
   worktree(id: string): Worktree {
-    return {
-      capture: (sandbox, previous) => this.capture(sandbox, previous, id),
-      restore: (sandbox, checkpoint) => this.restore(sandbox, checkpoint, id),
-      open: async (sandbox, checkpoint, inUse) => {
-        if ((await sandbox.stat(worktreeMarker(id))).type === "file") return;
-        await (await this.workspaceOf(sandbox)).arrangeWorktrees(inUse, id);
-        await this.restore(sandbox, checkpoint, id);
-        await sandbox.writeFile(worktreeMarker(id), new Uint8Array());
-      },
-    };
+    return this.files.worktree(id);
   }
 
-  async keepWorktrees(sandbox: Sandbox, ids: string[]): Promise<void> {
-    await (await this.workspaceOf(sandbox)).arrangeWorktrees(ids);
+  keepWorktrees(sandbox: Sandbox, ids: string[]): Promise<void> {
+    return this.files.keepWorktrees(sandbox, ids);
   }
 
   mergeWorktree(checkpoint: Checkpoint, change: BranchChange): Promise<WorktreeMerge> {
     return mergeWorktree(this.target, checkpoint, change);
-  }
-
-  private async workspaceOf(sandbox: Sandbox, worktreeId?: string): Promise<WorkspaceGit> {
-    return new WorkspaceGit(sandbox, { usesLfs: await this.lfs.isUsed(), worktreeId });
-  }
-
-  private async checkedOut(policy: PathPolicy): Promise<string[]> {
-    await this.onCheckedOut?.(await this.hidden.list(policy), policy);
-    if (this.start.head === null) return [NO_COMMITS];
-    const submodules = await submodulesOf(this.task, hiddenBy(policy));
-    return submoduleWarnings(submodules, this.target.transport.remote.url);
-  }
-
-  private looking(
-    workspace: WorkspaceGit,
-    previous: Checkpoint,
-    capture: (look: Look) => Promise<Capture | null>,
-  ): Promise<Capture | null> {
-    return this.mending(workspace, previous, async () => {
-      const concealment = await this.hidden.concealment();
-      return capture({
-        ...{ workspace, previous, hides: concealment.hides },
-        scan: () => this.capturer.capture(workspace, previous, concealment),
-        sendSince: async (held) => {
-          const view = await this.hidden.viewOf(previous);
-          await workspace.receive(this.task.streamPack([previous.tree], rootsOf(held), view), view);
-        },
-      });
-    });
-  }
-
-  /** Commands can damage the private git folder, and change files under us. One more try mends both. */
-  private mending<Result>(
-    workspace: WorkspaceGit,
-    checkpoint: Checkpoint,
-    action: () => Promise<Result>,
-  ): Promise<Result> {
-    return this.oneAtATime(async () => {
-      try {
-        return await action();
-      } catch (error) {
-        if (!(error instanceof GitError)) throw error;
-        await this.sendEverything(workspace, checkpoint, await this.hidden.viewOf(checkpoint));
-        return action();
-      }
-    });
-  }
-
-  private sendEverything(workspace: WorkspaceGit, checkpoint: Checkpoint, view: View): Promise<void> {
-    return workspace.receive(this.task.streamPack(rootsOf(this.start, checkpoint), [], view), view);
-  }
-
-  private switchTo(
-    workspace: WorkspaceGit,
-    { tree, head, headBranch, leftOut }: Checkpoint,
-    view: View,
-    files: "keep" | "reset" = "reset",
-  ): Promise<void> {
-    const { baseBranch, baseCommit } = this.base;
-    const fileBytes = String(this.task.limits.fileBytes);
-    // A fork's first checkpoints name its source's branch.
-    const branch = headBranch?.startsWith(TASK_BRANCH_PREFIX) ? this.target.branch : headBranch;
-    return workspace.switchTo(
-      [tree, head, branch, baseBranch, baseCommit, AUTHOR.name, AUTHOR.email, fileBytes],
-      view,
-      leftOut.map(({ path }) => rawPath(path)),
-      files,
-    );
-  }
-
-  /** What the checkpoint left out was there when it was taken, and stays. */
-  private async removeExtraFiles(workspace: WorkspaceGit, { tree, leftOut }: Checkpoint): Promise<void> {
-    const spared = new Set(leftOut.map(({ path }) => path));
-    // No checkpoint has a denied file, such as a .env that setup wrote.
-    const { hides } = await this.hidden.concealment();
-    const skipped = [...spared].filter((path) => path.endsWith("/")).map((path) => rawPath(path));
-    for (let pass = 0; pass < CLEANING_PASSES; pass++) {
-      const scan = await workspace.scan(tree, this.task.limits.scannedFiles, skipped);
-      const found = [
-        ...scan.untracked.map(({ path }) => path),
-        ...scan.nestedRepos.map((folder) => `${folder}.git`),
-        ...scan.submodules.fresh,
-        ...scan.submodules.added,
-      ];
-      const extra = found.filter((path) => !isLeftOut(path, spared) && !hides(path));
-      if (extra.length === 0) return;
-      await workspace.remove(extra);
-    }
-    throw new GitError("checkpoint", "The checkpoint cannot be restored, because new files keep appearing.");
   }
 }
