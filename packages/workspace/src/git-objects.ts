@@ -1,9 +1,11 @@
 import { hash } from "node:crypto";
+import { constants } from "node:fs";
 import { deflateSync } from "node:zlib";
 import type { Entry, RawPath } from "./trees.ts";
 
 export const FOLDER_MODE = "40000";
 
+const { S_IFMT, S_IFREG, S_IXUSR } = constants;
 const ID_BYTES = 20;
 const PACK_TYPES = { tree: 2, blob: 3, delta: 7 } as const;
 /** One instruction of a delta inserts at most this many bytes. */
@@ -36,13 +38,18 @@ export function looseForm(object: GitObject): Buffer {
   return deflateSync(withHeader(object), { level: 1 });
 }
 
+/** Old repos have modes such as 040000 and 100664, for which git can refuse a new tree. */
+function modernMode(mode: number): string {
+  if ((mode & S_IFMT) !== S_IFREG) return (mode & S_IFMT).toString(8);
+  return mode & S_IXUSR ? "100755" : "100644";
+}
+
 export function parseTree(bytes: Buffer): Map<RawPath, Entry> {
   const entries = new Map<RawPath, Entry>();
   for (let start = 0; start < bytes.length; ) {
     const space = bytes.indexOf(" ", start);
     const id = bytes.indexOf(0, space) + 1;
-    // Old repos have modes with a leading zero, which a new tree must not.
-    const mode = String(Number(bytes.toString("latin1", start, space)));
+    const mode = modernMode(Number.parseInt(bytes.toString("latin1", start, space), 8));
     start = id + ID_BYTES;
     entries.set(bytes.toString("latin1", space + 1, id - 1), { mode, id: bytes.toString("hex", id, start) });
   }

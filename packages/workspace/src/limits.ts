@@ -17,7 +17,7 @@ export const GIT_LIMITS = {
   smallPackBytes: 16 * MIB,
   /** Files that are read at once, to be searched. */
   batchBytes: 32 * MIB,
-  /** A checkpoint that is made without a scan: the largest file that it replaces, and what such may add in one lease. */
+  /** A checkpoint that is made without a scan: the largest file that it replaces, and what such may write in one lease. */
   smallFileBytes: MIB,
   unscannedFiles: 500,
   unscannedBytes: 4 * MIB,

@@ -5,7 +5,7 @@ import type { Capture } from "./contract.ts";
 import { gitObject, packOf } from "./git-objects.ts";
 import type { Hides } from "./hidden-files.ts";
 import { GIT_LIMITS } from "./limits.ts";
-import { ObjectReader } from "./object-reader.ts";
+import type { ObjectReader } from "./object-reader.ts";
 import type { TaskStore } from "./task-store.ts";
 import { type TextEdit, textPatch } from "./text-patch.ts";
 import { type Folder, TreeEditor } from "./tree-editor.ts";
@@ -33,16 +33,13 @@ export class SmallEdits {
   private readonly task: TaskStore;
   private readonly reader: ObjectReader;
   private readonly trees: TreeEditor;
-  /** Only a scan knows the task's totals, so this bounds how far they can be passed. */
-  private readonly room: { files: number; bytes: number } = {
-    files: GIT_LIMITS.unscannedFiles,
-    bytes: GIT_LIMITS.unscannedBytes,
-  };
+  /** Bytes by path. Only a scan knows the task's totals, to which an edited file adds its whole size. */
+  private unscanned = new Map<string, number>();
 
-  constructor(task: TaskStore) {
+  constructor(task: TaskStore, reader: ObjectReader) {
     this.task = task;
-    this.reader = new ObjectReader(task.objects.folder);
-    this.trees = new TreeEditor(this.reader);
+    this.reader = reader;
+    this.trees = new TreeEditor(reader);
   }
 
   /** Null when the noticed paths are as `previous` has them. */
@@ -60,10 +57,6 @@ export class SmallEdits {
     );
     const kept = edits.filter(({ path }) => !ignored.has(path));
     return kept.length > 0 ? this.store(kept, scene.previous) : null;
-  }
-
-  rest(): void {
-    this.reader.close();
   }
 
   private async editAt(
@@ -98,10 +91,12 @@ export class SmallEdits {
   private async store(edits: TextEdit[], previous: Checkpoint): Promise<Capture | typeof NEEDS_SCAN> {
     const { limits } = this.task;
     const blobs = edits.map(({ blob }) => blob);
-    const files = blobs.filter(({ base }) => !base).length;
-    const bytes = blobs.reduce((sum, blob) => sum + blob.bytes.length - (blob.base?.bytes.length ?? 0), 0);
+    const unscanned = new Map(this.unscanned);
+    for (const { path, blob } of edits) unscanned.set(path, blob.bytes.length);
+    const bytes = unscanned.values().reduce((sum, size) => sum + size, 0);
     const isTooLarge = blobs.some((blob) => blob.bytes.length > limits.fileBytes);
-    if (isTooLarge || files > this.room.files || bytes > this.room.bytes) return NEEDS_SCAN;
+    if (isTooLarge || unscanned.size > GIT_LIMITS.unscannedFiles || bytes > GIT_LIMITS.unscannedBytes)
+      return NEEDS_SCAN;
     const described = edits.flatMap((edit) => textPatch(edit) ?? []);
     const patch = Buffer.concat(described.map((each) => each.patch));
     if (described.length < edits.length || patch.length > limits.patchBytes) return NEEDS_SCAN;
@@ -113,8 +108,7 @@ export class SmallEdits {
     const objects = [...blobs, ...trees];
     const pack = packOf(objects);
     await this.task.keep(objects, pack);
-    this.room.files -= files;
-    this.room.bytes -= bytes;
+    this.unscanned = unscanned;
     const { head, headBranch, leftOut } = previous;
     const checkpoint = { tree: trees.at(-1)?.id ?? previous.tree, head, headBranch, leftOut };
     return { checkpoint, pack, patch, files: described.map(({ file }) => file) };

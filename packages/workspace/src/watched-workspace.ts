@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Checkpoint } from "@nightjar/protocol";
 import type { NoticedPath, Sandbox } from "@nightjar/sandbox/contract";
 import type { Capture } from "./contract.ts";
+import { ObjectReader } from "./object-reader.ts";
 import { NEEDS_SCAN, type Scene, SmallEdits } from "./small-edits.ts";
 import type { TaskStore } from "./task-store.ts";
 import { foldersOf, type RawPath, rawPath } from "./trees.ts";
@@ -35,6 +36,7 @@ function outdatesWatch({ path, kind }: NoticedPath): boolean {
  */
 export class WatchedWorkspace {
   private readonly sandbox: Sandbox;
+  private readonly reader: ObjectReader;
   private readonly edits: SmallEdits;
   private readonly listedPaths: number;
   /** What the workspace was when its changes were last taken. Null when the watch has to start anew. */
@@ -46,7 +48,11 @@ export class WatchedWorkspace {
 
   constructor(sandbox: Sandbox, task: TaskStore) {
     this.sandbox = sandbox;
-    this.edits = new SmallEdits(task);
+    const reader = new ObjectReader(task.objects.folder);
+    // Not `this`, which a parked sandbox would keep from one lease to the next.
+    void sandbox.closed.then(() => reader.close());
+    this.reader = reader;
+    this.edits = new SmallEdits(task, reader);
     this.listedPaths = task.limits.listedPaths;
   }
 
@@ -70,7 +76,7 @@ export class WatchedWorkspace {
   async capture(look: Look): Promise<Capture | null> {
     const isWatched = isSame(this.latest, look.previous);
     this.latest = null;
-    this.edits.rest();
+    this.reader.close();
     await this.catchUp(look);
     return this.scan(look, isWatched);
   }

@@ -146,10 +146,11 @@ export class WorkspaceGit {
     return fromRecords(await this.run("ignored", [tree], {})).map((path) => path.slice("./".length));
   }
 
-  /** Those of the paths that the ignore rules cover. */
+  /** Those of the paths that the ignore rules cover, and that were not added by force. */
   async ignoredOf(paths: RawPath[]): Promise<Set<RawPath>> {
     if (paths.length === 0) return new Set();
-    return new Set(fromRecords(await this.run("check-ignore", [], { stdin: asRecords(paths) })));
+    const { next } = readSections(await this.run("check-ignore", [], { stdin: asRecords(paths) }), 2);
+    return new Set(next()).difference(new Set(next()));
   }
 
   async inspect(commit: string | null, forbidden: string[]): Promise<Inspection> {

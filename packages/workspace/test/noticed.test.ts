@@ -1,6 +1,8 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { denying, fixture, LINES, pathsOf, TestTask } from "./harness.ts";
+import { denying, fixture, LINES, pathsOf, TestTask, temporaryFolder } from "./harness.ts";
 
 const FILES = {
   ".gitignore": "*.log\nbuild/\nlogs/*\n!logs/keep\n",
@@ -65,6 +67,49 @@ describe("a checkpoint from the watch", () => {
     expect(pathsOf((await task.noticedStep("echo 2 >build/g"))?.files)).toEqual(["build/g"]);
     await task.noticedStep("sed -i /build/d .gitignore");
     expect(pathsOf((await task.noticedStep("echo 2 >build/deep/f"))?.files)).toEqual(["build/deep/f"]);
+  });
+
+  test("takes an ignored file that git tracks when it is written again, in any folder", async () => {
+    const task = await watchedTask();
+    await task.noticedStep("echo 1 >kept.log; echo 1 >build/kept; git add --force kept.log build/kept");
+    await task.noticedStep("rm kept.log build/kept; touch .gitignore");
+    await task.noticedStep("mkdir another");
+    expect(pathsOf((await task.noticedStep("echo 2 | tee kept.log other.log"))?.files)).toEqual(["kept.log"]);
+    expect(pathsOf((await task.noticedStep("echo 2 >build/kept"))?.files)).toEqual(["build/kept"]);
+  });
+
+  test("writes the modes of an old repo's trees as git does", async () => {
+    const repo = await fixture({ old: "old\n" });
+    const blob = Buffer.from(await repo.git("rev-parse", "HEAD:old"), "hex");
+    const file = join(await temporaryFolder(), "tree");
+    await writeFile(file, Buffer.concat([Buffer.from("100664 old\0"), blob]));
+    const tree = await repo.git("hash-object", "-w", "--literally", "-t", "tree", file);
+    await repo.git("update-ref", "HEAD", await repo.git("commit-tree", "-m", "Old", tree));
+    const task = await TestTask.start(repo);
+    await task.noticedStep("true");
+    const { capture, scans } = await scansIn(task, "echo new >new");
+    expect([scans, capture?.checkpoint.tree]).toEqual([0, await task.run("git add -A; git write-tree")]);
+  });
+
+  test("scans once the files that it has changed could pass the task's totals", async () => {
+    const names = Array.from({ length: 17 }, (_, index) => `file${index}`);
+    const content = `${"x".repeat(999)}\n`.repeat(250);
+    const task = await TestTask.start(
+      await fixture(Object.fromEntries(names.map((name) => [name, content]))),
+    );
+    await task.noticedStep("true");
+    const scanned: string[] = [];
+    for (const name of ["file0", ...names])
+      if ((await scansIn(task, `echo more >>${name}`)).scans > 0) scanned.push(name);
+    expect(scanned).toEqual(["file16"]);
+  });
+
+  test("leaves no process behind its sandbox", async () => {
+    const processes = () => process.getActiveResourcesInfo().filter((name) => name === "ProcessWrap");
+    const task = await watchedTask();
+    await task.noticedStep("echo more >>a.txt");
+    await task.sandbox.stop();
+    await expect.poll(processes, { timeout: 10_000 }).toEqual([]);
   });
 
   test("loses nothing among more events than the kernel queues", async () => {
