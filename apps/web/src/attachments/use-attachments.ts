@@ -88,7 +88,8 @@ export function useAttachments(draftName: string): Attachments {
     }
     const key = newIdempotencyKey();
     change([...latest.current, { key, name: file.name, sizeBytes: file.size }]);
-    const [outcome, copy] = await Promise.all([send(file), smallerCopy(file)]);
+    // A canvas can fail, as on a phone that is short of memory. The file itself is attached all the same.
+    const [outcome, copy] = await Promise.all([send(file), smallerCopy(file).catch(() => null)]);
     if (!latest.current.some((each) => each.key === key)) return discard(outcome);
     change(latest.current.map((each) => (each.key === key ? { ...each, ...outcome } : each)));
     if (copy) await addOne(copy);
