@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { posix } from "node:path";
 import { ATTACHMENT_LIMITS, ATTACHMENTS_DIR, type Attachment } from "@nightjar/protocol";
 import { NightjarClient } from "@nightjar/sdk";
@@ -103,6 +104,20 @@ test("attempts and forks have copies of their own, and files of one name stay ap
     const blobId = (created?.type === "task.created" && created.data.patch?.blobId) || "";
     expect(String(await api.store.tasks.blob(taskId, blobId))).toBe("changes.patch");
   }
+});
+
+test("a starting patch is not served, unless a checkpoint's own patch is the same", async () => {
+  const patch = { uploadId: await upload("changes.patch", "+KEY=hidden"), commit: "a".repeat(40) };
+  const { id } = await client.createTask({ ...request, patch });
+  const patchBlobId = hash("sha256", "+KEY=hidden");
+  const status = async () => (await api.call(`GET tasks/${id}/blobs/${patchBlobId}`)).status;
+  expect(await status()).toBe(403);
+
+  const checkpoint = { tree: "b".repeat(40), head: null, headBranch: null, leftOut: [], files: [] };
+  const data = { ...checkpoint, cause: "merge" as const, isPatch: true, packBlobId: null, patchBlobId };
+  const lease = await api.store.acquireLease(id, 600_000);
+  await lease?.append([{ type: "checkpoint.saved", data }]);
+  expect(await status()).toBe(200);
 });
 
 test("an upload is its uploader's, is used once, outlasts a refusal and expires", async () => {

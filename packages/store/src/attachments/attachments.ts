@@ -1,7 +1,7 @@
 import type { Attachment } from "@nightjar/protocol";
 import type { Database, Transaction } from "../database.ts";
 import { NotFoundError } from "../errors.ts";
-import { toEvent } from "../log/read.ts";
+import { readEvents, toEvent } from "../log/read.ts";
 import type { Tasks } from "../tasks.ts";
 
 /** Those of rewound messages too, which the timeline still shows. */
@@ -26,5 +26,13 @@ export class Attachments {
     const attachment = (await attachmentsOf(this.#db, taskId)).find((each) => each.id === id);
     if (!attachment) throw new NotFoundError("attachment", id);
     return { ...attachment, bytes: await this.#tasks.blob(taskId, attachment.blobId) };
+  }
+
+  /** False when a checkpoint's own patch has the very same bytes. */
+  async isOnlyStartingPatch(taskId: string, blobId: string): Promise<boolean> {
+    const [created] = await readEvents(this.#db, taskId, 0, 1);
+    if (created?.type !== "task.created" || created.data.patch?.blobId !== blobId) return false;
+    const where = { taskId, type: "checkpoint.saved", data: { contains: blobId } };
+    return (await this.#db.event.count({ where })) === 0;
   }
 }

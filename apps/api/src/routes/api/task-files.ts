@@ -71,6 +71,8 @@ export function taskFileRoutes(app: App, services: Services): void {
       },
     },
     async ({ params }, reply) => {
+      if (await store.attachments.isOnlyStartingPatch(params.id, params.blobId))
+        throw new ProblemError(403, "An uploaded patch is not served, since it can hold hidden files.");
       const bytes = await store.tasks.blob(params.id, params.blobId);
       if (bytes.toString("latin1", 0, PACK_SIGNATURE.length) === PACK_SIGNATURE) {
         throw new ProblemError(
