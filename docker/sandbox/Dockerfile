@@ -15,7 +15,7 @@ RUN apt-get update \
 # pnpm itself fetches the version that a repo pins. Yarn 1 comes with the base.
 RUN npm install --global pnpm@10 mise \
     && PIP_BREAK_SYSTEM_PACKAGES=1 pip install --no-cache-dir uv \
-    && pnpm --version && mise --version && uv --version \
+    && pnpm --version && mise --help >/dev/null && uv --version \
     && rm -rf /root/.npm /root/.cache
 
 COPY --from=go /usr/local/go /usr/local/go

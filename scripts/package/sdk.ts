@@ -22,7 +22,9 @@ function writeDeclarations(sources: string[], target: string): void {
       emitDeclarationOnly: true,
       rootDir: ROOT,
       outDir: target,
-      typeRoots: [join(ROOT, "node_modules/@types")],
+      // With Node's types, an inferred `URL` would be written as an import that a browser project lacks.
+      types: [],
+      lib: ["esnext", "dom"],
     },
     include: [],
     files: sources.map((file) => join(ROOT, file)),

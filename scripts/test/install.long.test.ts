@@ -56,6 +56,7 @@ const CONSUMER = `
   }`;
 
 let scratch: string;
+let installFromGit: Promise<unknown>;
 const command = (name: string) => join(scratch, name, "node_modules/.bin/nightjar");
 
 async function install(name: string, args: string[], node?: string): Promise<string> {
@@ -95,14 +96,22 @@ async function expectToRunTask(name: string, node?: string): Promise<void> {
     NIGHTJAR_MODEL: "openai-compatible/scripted",
     NIGHTJAR_MODEL_URL: model.url,
   };
-  const service = execa(command(name), ["up"], { cwd: scratch, env, extendEnv: false, reject: false });
+  const service = execa(command(name), ["up"], {
+    cwd: scratch,
+    env,
+    extendEnv: false,
+    reject: false,
+    all: true,
+    forceKillAfterDelay: false,
+  });
   onTestFinished(() => void service.kill());
   let banner = "";
-  service.stdout.on("data", (text) => {
+  service.all.on("data", (text) => {
     banner += text;
   });
-  const isUp = vi.waitFor(() => expect(banner).toContain("Ctrl-C"), 3 * MINUTES);
-  expect((await Promise.race([isUp, service]))?.stderr).toBeUndefined();
+  const hasEnded = () => service.nodeChildProcess.exitCode !== null;
+  await vi.waitUntil(() => banner.includes("Ctrl-C") || hasEnded(), 5 * MINUTES);
+  expect(banner).toContain("Ctrl-C");
 
   const script = `import { run } from "./consumer.mjs"; console.log(await run(...process.argv.slice(1)));`;
   const consumer = await execa(
@@ -126,6 +135,10 @@ async function expectToRunTask(name: string, node?: string): Promise<void> {
 
 beforeAll(async () => {
   scratch = await scratchFolder();
+  await copyCheckout(join(scratch, "checkout"));
+  // It takes longest, so it runs beside the rest. Its own test reports a failure.
+  installFromGit = install("git", ["--allow-git=root", `git+file://${scratch}/checkout`], OLD_NODE);
+  installFromGit.catch(() => {});
   await execa("npm", ["run", "-s", "package", "--", scratch], { cwd: ROOT });
   const folder = await install("sdk", [`./nightjar-sdk-${version}.tgz`]);
   await writeFile(join(folder, "consumer.mts"), CONSUMER);
@@ -134,7 +147,10 @@ beforeAll(async () => {
   await execa(join(ROOT, "node_modules/.bin/tsc"), [...flags, "consumer.mts"], { cwd: folder });
   await install("tarball", [`./nightjar-${version}.tgz`]);
 }, 30 * MINUTES);
-afterAll(() => rm(scratch, { recursive: true, force: true }));
+afterAll(async () => {
+  await Promise.allSettled([installFromGit]);
+  await rm(scratch, { recursive: true, force: true });
+}, 30 * MINUTES);
 
 test("the SDK brings nothing of the service", async () => {
   const { packages } = JSON.parse(await readFile(join(scratch, "sdk/package-lock.json"), "utf8"));
@@ -181,8 +197,7 @@ test.runIf(process.getuid?.() === 0 && OLD_NODE)(
 test(
   "installed from git, with an old Node if the machine has one, `nightjar up` runs a task",
   async () => {
-    await copyCheckout(join(scratch, "checkout"));
-    await install("git", ["--allow-git=root", `git+file://${scratch}/checkout`], OLD_NODE);
+    await installFromGit;
     await expectToRunTask("git", OLD_NODE);
   },
   40 * MINUTES,
