@@ -141,7 +141,9 @@ export const load: Benchmark<"tasks" | "steps"> = {
     );
     show("Each sandbox's PSS at the peak", `${(peak.childrenMib / tasks).toFixed(1)} MiB`);
     const [eachMib, p95Ms] = [totalMib(peak) / tasks, p95Between(submittedAtMs, endedAtMs)];
+    const failed = answers.filter(({ isOk }) => !isOk).length;
     return [
+      judge("Requests that failed", `${failed}`, "0", failed === 0),
       judge("Running at once", `${atOnce}`, `${tasks}`, atOnce === tasks),
       judge("Finished with the right files", `${delivered}`, `${tasks}`, delivered === tasks),
       judge(

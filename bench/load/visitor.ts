@@ -9,6 +9,7 @@ export interface Visit {
 export interface Answer {
   sentAtMs: number;
   ms: number;
+  isOk: boolean;
 }
 
 const EVERY_MS = 100;
@@ -18,9 +19,8 @@ const { urls, cookie } = workerData as Visit;
 async function ask(url: string): Promise<Answer> {
   const [sentAtMs, startMs] = [Date.now(), performance.now()];
   const response = await fetch(url, { headers: { cookie } });
-  const body = await response.text();
-  if (!response.ok) throw new Error(`${url} gave ${response.status}: ${body}`);
-  return { sentAtMs, ms: performance.now() - startMs };
+  await response.bytes();
+  return { sentAtMs, ms: performance.now() - startMs, isOk: response.ok };
 }
 
 for (const url of urls) await ask(url);
