@@ -34,6 +34,7 @@ export * from "./service-recipes.ts";
 export * from "./service-settings.ts";
 export * from "./settings.ts";
 export * from "./slack/index.ts";
+export * from "./standing.ts";
 export * from "./step-end.ts";
 export * from "./system.ts";
 export * from "./task-query.ts";

@@ -13,3 +13,11 @@ export const RequestedHost = z.object({
   request: GuardedRequest.optional(),
 });
 export type RequestedHost = z.infer<typeof RequestedHost>;
+
+/** With all that a person must know before allowing it. */
+export function hostInWords({ host, port, request, private: isPrivate }: RequestedHost): string {
+  const place = request
+    ? `${request.method} ${host}:${port}${request.path} (with a secret)`
+    : `${host}:${port}`;
+  return isPrivate ? `${place} (private)` : place;
+}

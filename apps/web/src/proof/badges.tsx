@@ -1,4 +1,5 @@
 import {
+  branchVerdict,
   type ProvedCheck,
   type PullRequest,
   type Task,
@@ -91,13 +92,9 @@ export function pullRequestLook({ state, draft }: PullRequest): Look & { word: s
 }
 
 /** What came of a task, for a list. */
-export function ResultBadges({
-  task: { verdict, provedVerdict, commit, movedTo, held, pullRequest },
-}: {
-  task: Task;
-}): ReactNode {
-  // After a turn that only answered a question, "No change" would be taken to be about the branch.
-  const shown = verdict === "noChange" && (commit || held) ? provedVerdict : verdict;
+export function ResultBadges({ task }: { task: Task }): ReactNode {
+  const { movedTo, held, pullRequest } = task;
+  const shown = branchVerdict(task);
   return (
     <>
       {pullRequest && (

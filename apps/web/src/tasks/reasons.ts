@@ -1,16 +1,8 @@
-import { type Reason, type Task, UNSTARTED_CODES } from "@nightjar/protocol";
+import type { Reason } from "@nightjar/protocol";
+
+export { needsPerson } from "@nightjar/protocol";
 
 const GIT_SAID = " Git said: ";
-
-/** An approval has a time at which it goes on by itself too, but only by being refused. */
-export function needsPerson({
-  status,
-  reason,
-  resumeAt,
-}: Pick<Task, "status" | "reason" | "resumeAt">): boolean {
-  if (status !== "waiting" || UNSTARTED_CODES.includes(reason?.code ?? "")) return false;
-  return resumeAt === null || reason?.code === "approval";
-}
 
 /** Whether the repo's page, with its URL, credential and environment, can mend it. */
 export function isMendedInRepo({ code, cause }: Reason): boolean {
