@@ -3,10 +3,8 @@ import { ApprovalDesk, type ApprovalHandler } from "./approval-desk.ts";
 import type { NightjarClient } from "./client.ts";
 import { feedEvents } from "./event-feed.ts";
 import { allItems } from "./pages.ts";
-import { patiently as retrying } from "./patience.ts";
+import { patiently as retrying, unlessAborted } from "./patience.ts";
 import type { ConnectionListener } from "./socket.ts";
-
-const DEFAULT_OFFLINE_LIMIT_MS = 15 * 60_000;
 
 export interface EventsOptions extends ConnectionListener {
   /** The last `seq` already seen. By default the log is replayed from its start. */
@@ -55,18 +53,19 @@ export async function* taskEvents(
   taskId: string,
   options: EventsOptions & { live?: boolean },
 ): AsyncGenerator<TaskEvent | LiveEvent, void> {
-  const { after = 0, onApproval: handler, offlineLimitMs = DEFAULT_OFFLINE_LIMIT_MS } = options;
+  const { after = 0, onApproval: handler, offlineLimitMs } = options;
   const ending = new AbortController();
   const ended = options.signal ? AbortSignal.any([options.signal, ending.signal]) : ending.signal;
   const fail = (error: unknown): void => ending.abort(error);
   const patiently = <Reply>(call: () => Promise<Reply>): Promise<Reply> =>
     retrying(call, { signal: ended, offlineLimitMs });
+  const read = <Reply>(call: () => Promise<Reply>): Promise<Reply> => unlessAborted(patiently(call), ended);
   const desk = handler && new ApprovalDesk({ client, handler, ended, patiently, fail });
 
   try {
     // Before the task is read, so that each of these was requested by `start.lastSeq`.
-    const earlier = desk && after > 0 ? await patiently(() => pendingIds(client, taskId)) : [];
-    const start = await patiently(() => client.getTask(taskId));
+    const earlier = desk && after > 0 ? await read(() => pendingIds(client, taskId)) : [];
+    const start = await read(() => client.getTask(taskId));
     if (!Number.isInteger(after) || after < 0 || after > start.lastSeq)
       throw new RangeError(`after must be a seq from 0 to the task's last, ${start.lastSeq}, not ${after}.`);
     // Up to there the log is history: its ends were followed by more turns, and most of its approvals are closed.
@@ -107,9 +106,10 @@ export async function waitForTask(
   taskId: string,
   options: EventsOptions,
 ): Promise<Task> {
-  const { signal = new AbortController().signal, offlineLimitMs = DEFAULT_OFFLINE_LIMIT_MS } = options;
+  const { signal = new AbortController().signal, offlineLimitMs } = options;
   for (;;) {
-    const task = await retrying(() => client.getTask(taskId), { signal, offlineLimitMs });
+    const reading = retrying(() => client.getTask(taskId), { signal, offlineLimitMs });
+    const task = await unlessAborted(reading, signal);
     if (hasEnded(task.status)) return task;
     for await (const _ of taskEvents(client, taskId, { ...options, after: task.lastSeq }));
   }

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
-import { ApiError, allItems, NightjarClient, UnreachableError } from "../src/index.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { ApiError, allItems, NightjarClient, patiently, UnreachableError } from "../src/index.ts";
 
 interface Seen {
   line: string;
@@ -111,4 +111,30 @@ test("a loop gives up once the service has been away for its limit", async () =>
   const { client, seen } = await serve(() => [503, ""]);
   await expect(client.waitForTask("t", { offlineLimitMs: 1 })).rejects.toMatchObject({ status: 503 });
   expect(seen).toHaveLength(2);
+});
+
+test("an abort ends the wait for a service that never answers", async () => {
+  const { client, server } = await serve(() => [200, "{}"]);
+  server.removeAllListeners("request");
+  onTestFinished(() => server.closeAllConnections());
+  for (const wait of [
+    (signal: AbortSignal) => client.waitForTask("t", { signal }),
+    (signal: AbortSignal) => client.events("t", { signal }).next(),
+  ]) {
+    const leaving = new AbortController();
+    server.once("request", () => leaving.abort("enough"));
+    await expect(wait(leaving.signal)).rejects.toBe("enough");
+  }
+});
+
+test("the time that attempts take counts towards the limit on being offline", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const call = vi.fn(async () => {
+    vi.advanceTimersByTime(5 * 60_000);
+    throw new UnreachableError("http://nightjar.example.test", null);
+  });
+  const outcome = patiently(call, { signal: new AbortController().signal }).catch((error) => error);
+  await vi.runAllTimersAsync();
+  expect([await outcome, call.mock.calls.length]).toEqual([expect.any(UnreachableError), 4]);
 });
