@@ -88,7 +88,9 @@ async function giveUp(runner, latest, { ifUnfinished }, why) {
   try {
     latest.task = await cancel(runner, latest.task.id);
     runner.saveUnfinished("");
-    return { passed: false, conclusion: `${why} The task was cancelled, and its work so far is kept.` };
+    const { status } = latest.task;
+    const fate = status === "finished" || status === "failed" ? `had ${status}` : "was cancelled";
+    return { passed: false, conclusion: `${why} The task ${fate}, and its work so far is kept.` };
   } catch {
     return { passed: false, conclusion: `${why} The task could not be cancelled, and may still be running.` };
   }

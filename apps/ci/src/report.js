@@ -1,4 +1,4 @@
-/** @import { Task } from "@nightjar/protocol" */
+/** @import { Task, Verdict } from "@nightjar/protocol" */
 
 const MAX_QUOTED_CHARS = 20_000;
 
@@ -44,6 +44,15 @@ function quoted(text) {
 }
 
 /**
+ * A turn that changed nothing leaves the branch as good or as bad as it was.
+ * @param {Task} task
+ * @returns {Verdict | null}
+ */
+export function branchVerdict({ verdict, provedVerdict, commit, held }) {
+  return verdict === "noChange" && (commit || held) ? provedVerdict : verdict;
+}
+
+/**
  * @param {Task} task
  * @param {string} url Of the task's page.
  * @param {string} conclusion Why the job passes or fails.
@@ -55,7 +64,7 @@ export function reportOn(task, url, conclusion) {
     "task-id": task.id,
     "task-url": url,
     status: task.status,
-    verdict: task.verdict ?? "",
+    verdict: branchVerdict(task) ?? "",
     branch: task.commit ? task.branch : "",
     commit: task.commit ?? "",
     "pull-request-url": pullRequestUrl,
@@ -68,7 +77,7 @@ export function reportOn(task, url, conclusion) {
     `- Steps: ${task.steps}. Cost: ${usd === null ? "unknown" : `$${usd.toFixed(2)}`}`,
   ];
   const blocks = [
-    `## Nightjar: ${task.verdict ?? task.status}`,
+    `## Nightjar: ${facts.verdict || task.status}`,
     quoted(conclusion),
     lines.filter(Boolean).join("\n"),
     task.summary && `The agent's own account, which is not evidence:\n\n${quoted(task.summary)}`,

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { log } from "./report.js";
+import { branchVerdict, log } from "./report.js";
 import { Refusal } from "./service.js";
 
-/** @import { Approval, Page, Proof, Task } from "@nightjar/protocol" */
+/** @import { Approval, DecisionRequest, Page, Proof, Task } from "@nightjar/protocol" */
 /** @import { Inputs } from "./inputs.js" */
 /** @import { Service } from "./service.js" */
 
 const FIRST_POLL_MS = 200;
 const LONGEST_POLL_MS = 5000;
-const DENIAL_NOTE = "This task runs from CI, where nobody can answer. Go on without it.";
+const DENIAL_NOTE = "Nobody is there to answer. Go on without this if you can, and say what you left out.";
 
 /** @typedef {{ passed: boolean, conclusion: string }} Outcome */
 
@@ -21,6 +21,15 @@ export function hasEnded({ status }) {
 }
 
 /**
+ * A note on a plan or a push tells the agent to revise it and ask again, which it would do without end.
+ * @param {Approval["kind"]} kind
+ * @returns {DecisionRequest}
+ */
+export function unattendedDenial(kind) {
+  return { decision: "deny", note: kind === "plan" || kind === "push" ? undefined : DENIAL_NOTE };
+}
+
+/**
  * @param {Service} service
  * @param {string} taskId
  * @returns {Promise<void>}
@@ -29,10 +38,8 @@ async function denyPending(service, taskId) {
   /** @type {Page<Approval>} */
   const { items } = await service.call("GET", `/approvals?status=pending&taskId=${taskId}`);
   for (const { id, kind } of items) {
-    // A note on a push sends the work back to the agent, which would then ask again without end.
-    const body = { decision: "deny", note: kind === "push" ? undefined : DENIAL_NOTE };
     try {
-      await service.call("POST", `/approvals/${id}/decision`, { body });
+      await service.call("POST", `/approvals/${id}/decision`, { body: unattendedDenial(kind) });
       log(`Denied a ${kind} approval.`);
     } catch (error) {
       // 409: a person was quicker.
@@ -47,14 +54,16 @@ async function denyPending(service, taskId) {
  * @param {Inputs} inputs
  * @returns {Promise<Outcome>}
  */
-async function judge(service, { id, status, reason, verdict, held }, { pass }) {
+async function judge(service, task, { pass }) {
+  const { id, status, reason, held } = task;
+  const verdict = branchVerdict(task);
   if (status !== "finished" || verdict === null)
     return { passed: false, conclusion: `The task ended as ${status}. ${reason?.message ?? ""}` };
   /** @type {Proof | null} */
   const proof = verdict === "noChange" ? null : await service.call("GET", `/tasks/${id}/proof`);
   const found = `The verdict is ${verdict}. ${proof?.headline ?? "The task changed nothing."}`;
   if (held)
-    return { passed: false, conclusion: `${found} The push was not approved, so there is no branch.` };
+    return { passed: false, conclusion: `${found} The push was not approved, so the work is on no branch.` };
   if (pass.includes(verdict)) return { passed: true, conclusion: found };
   return { passed: false, conclusion: `${found} This job passes only on ${pass.join(", ")}.` };
 }
