@@ -1,9 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
+import { HIDDEN_CHARACTER } from "@nightjar/protocol";
 
 /** What moves the cursor, starts an escape code or reorders a line. A line feed and a tab do none of that. */
 const STEERING = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-/** Those, and what takes no room. The two joiners are part of emoji and of several scripts. */
-const UNSEEN = /(?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+/** What the web app reveals too. Two joiners and a selector are part of emoji and of several scripts. */
+const UNSEEN = new RegExp(
+  String.raw`(?!(?<=\P{ASCII})(?:\u200c|\u200d|\ufe0f))${HIDDEN_CHARACTER.source}`,
+  "gu",
+);
 /** The start of what may be an escape code, or of a character whose other half is still to come. */
 const UNFINISHED = /[^\P{Cc}\t]|[\ud800-\udbff]$/u;
 

@@ -233,3 +233,10 @@ test("a diff's two sides are the texts that it was made from, and one that was c
     { content: { text: `\`\`\`diff\n${diff}\`\`\`` } },
   ]);
 });
+
+test("an edit through a link shows the file that really changes", () => {
+  const diff = "--- a/deploy.sh\n+++ b/deploy.sh\n@@ -1,1 +1,1 @@\n-a\n+b\n";
+  expect(change("/shop", { path: "/workspace/notes.txt", diff })).toMatchObject({
+    content: [{ content: { text: expect.stringContaining("+++ b/deploy.sh") } }],
+  });
+});

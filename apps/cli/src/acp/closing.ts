@@ -1,9 +1,11 @@
-import { type Task, VERDICT_WORDS } from "@nightjar/protocol";
+import { branchVerdict, type Task, VERDICT_WORDS } from "@nightjar/protocol";
 import type { Server } from "../client/server.ts";
 import { pageOf, shortId } from "../client/words.ts";
 import { fenced } from "./content.ts";
 
-async function outcomeOf({ client }: Server, { id, status, reason, verdict }: Task): Promise<string> {
+async function outcomeOf({ client }: Server, task: Task): Promise<string> {
+  const { id, status, reason } = task;
+  const verdict = branchVerdict(task);
   if (status === "failed")
     return `**Failed.** A message goes on from here.\n\n${fenced(reason?.message ?? "")}`;
   if (status === "cancelled") return `**Cancelled.** The work so far is kept, and a message goes on from it.`;

@@ -1,7 +1,7 @@
 import type { ToolCallContent, ToolCallLocation } from "@agentclientprotocol/sdk";
 import { parsePatch, type StructuredPatch } from "diff";
 import { printable, spelledOut } from "../terminal.ts";
-import { localPath } from "./paths.ts";
+import { localPath, pathInRepo } from "./paths.ts";
 
 export interface Shown {
   content: ToolCallContent[];
@@ -46,7 +46,9 @@ function sideOf(lines: string[], mark: "-" | "+"): string {
 export function change(root: string, edit: { path: string; diff: string }): Shown {
   const path = localPath(root, edit.path);
   const patch = parsed(edit.diff);
-  if (!path || !patch) return { content: [markdown(fenced(spelledOut(edit.diff), "diff"))] };
+  // Through a link, the file that changes is another one, which only the diff's heading names.
+  const isDirect = patch?.newFileName === `b/${pathInRepo(edit.path)}`;
+  if (!path || !patch || !isDirect) return { content: [markdown(fenced(spelledOut(edit.diff), "diff"))] };
   const isNew = patch.oldFileName === "/dev/null";
   return {
     content: patch.hunks.map(({ lines }) => ({

@@ -1,11 +1,10 @@
 import type { CreateTaskRequest, Repo } from "@nightjar/protocol";
 import type { NightjarClient } from "@nightjar/sdk";
-import { type Checkout, placeOf } from "../client/find-repo.ts";
-import { type StartingPoint, startingPoint } from "../client/starting-point.ts";
+import type { Checkout } from "../client/find-repo.ts";
+import { type StartOptions, startingPointIn } from "../client/starting-point.ts";
+import { uploadPatch } from "../client/submit.ts";
 
-export interface OpeningOptions {
-  base?: string;
-  changes?: boolean;
+export interface OpeningOptions extends StartOptions {
   model?: string;
 }
 
@@ -21,15 +20,8 @@ export async function openingFor(
   { repo, checkout }: { repo: Repo; checkout: Checkout | null },
   options: OpeningOptions,
 ): Promise<Opening> {
-  const place = checkout && placeOf(checkout, repo);
-  if (options.changes && !place) throw new Error(`--changes needs a checkout of ${repo.name}.`);
-  const { baseBranch, patch, notes }: StartingPoint = place
-    ? await startingPoint({ root: checkout.root, remote: place.remote }, options)
-    : { baseBranch: options.base, notes: [] };
-  const request: Opening["request"] = { repoId: repo.id, model: options.model, baseBranch };
-  if (patch) {
-    const upload = await client.attachments.createUpload("changes.patch", patch.bytes);
-    request.patch = { uploadId: upload.id, commit: patch.commit };
-  }
-  return { request, notes };
+  const start = await startingPointIn(checkout, repo, options);
+  const { baseBranch, notes } = start;
+  const patch = await uploadPatch(client, start);
+  return { request: { repoId: repo.id, model: options.model, baseBranch, patch }, notes };
 }

@@ -4,7 +4,7 @@ import type {
   RequestPermissionResponse,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { type Approval, type DecisionRequest, VERDICT_WORDS } from "@nightjar/protocol";
+import { type Approval, type DecisionRequest, hostInWords, VERDICT_WORDS } from "@nightjar/protocol";
 import { printable, spelledOut } from "../terminal.ts";
 import { change, fenced, markdown, type Shown } from "./content.ts";
 import { describeCall, title } from "./tool-calls.ts";
@@ -84,15 +84,6 @@ function previewOf({ preview }: Asked<"tool">, root: string): Shown {
   return { content: [markdown(exactly(`# in ${JSON.stringify(preview.cwd)}\n${preview.command}`, "sh"))] };
 }
 
-function hostsIn({ hosts }: Asked<"host">): string[] {
-  return hosts.map(({ host, port, private: isPrivate, request }) => {
-    const asked = request
-      ? `${request.method} ${host}:${port}${request.path}, with a secret`
-      : `${host}:${port}`;
-    return isPrivate ? `${asked} (a private address)` : asked;
-  });
-}
-
 function describe(approval: Permit, root: string): Omit<ToolCallUpdate, "toolCallId"> {
   switch (approval.kind) {
     case "tool": {
@@ -103,7 +94,7 @@ function describe(approval: Permit, root: string): Omit<ToolCallUpdate, "toolCal
       return { ...describeCall(root, { name, input }), ...place, content: [...content, why] };
     }
     case "host": {
-      const hosts = hostsIn(approval);
+      const hosts = approval.hosts.map(hostInWords);
       const lines = [...hosts, "", `Needed by: ${approval.neededBy}`, approval.reason ?? ""];
       const content = [markdown(exactly(lines.join("\n").trim()))];
       return { title: title(`Reach ${hosts.join(", ")}`), kind: "fetch", content };

@@ -1,12 +1,5 @@
 import type { AgentContext, ContentBlock, SessionUpdate, StopReason } from "@agentclientprotocol/sdk";
-import {
-  type Approval,
-  hasEnded,
-  type Mode,
-  type Task,
-  type TaskEvent,
-  UNSTARTED_CODES,
-} from "@nightjar/protocol";
+import { type Approval, hasEnded, isStalled, type Mode, type Task, type TaskEvent } from "@nightjar/protocol";
 import { ApprovalClosedError, type ApprovalContext, type NightjarClient } from "@nightjar/sdk";
 import { explain, type Server } from "../client/server.ts";
 import { pageOf } from "../client/words.ts";
@@ -39,12 +32,6 @@ interface Turn {
   isCancelled: boolean;
 }
 
-/** Waiting, and neither for an approval nor for something that comes by itself. */
-function isStalled({ type, data }: TaskEvent): boolean {
-  if (type !== "status.changed" || data.status !== "waiting" || data.resumeAt) return false;
-  return !["approval", ...UNSTARTED_CODES].includes(data.reason?.code ?? "");
-}
-
 function stopReasonOf({ status, reason }: Task): StopReason {
   if (status === "cancelled") return "cancelled";
   return reason?.code === "maxSteps" ? "max_turn_requests" : "end_turn";
@@ -58,7 +45,7 @@ export class Session {
   #taskId: string | undefined;
   #shownSeq = 0;
   #turn: Turn | undefined;
-  /** Requests that change the task go one at a time, so that two quick prompts do not make two tasks. */
+  /** Changes go one at a time, so that two quick prompts make one task, and a stop cancels no later prompt. */
   #writing: Promise<unknown> = Promise.resolve();
 
   constructor(setting: SessionSetting) {
@@ -82,9 +69,10 @@ export class Session {
   async prompt(blocks: ContentBlock[]): Promise<StopReason> {
     const turn = this.#begin();
     try {
-      const server = await this.#setting.connect();
-      const { task, after } = await this.#inOrder(() => this.#submit(server, blocks));
-      if (turn.isCancelled) await server.client.cancelTask(task.id);
+      const { server, task, after } = await this.#inOrder(async () => {
+        const server = await this.#setting.connect();
+        return { server, ...(await this.#submit(server, blocks)) };
+      });
       const stopReason = await this.#follow(server, task, turn, after);
       return turn.isCancelled ? "cancelled" : stopReason;
     } catch (error) {
@@ -99,7 +87,9 @@ export class Session {
     turn.isCancelled = true;
     setTimeout(() => turn.leaving.abort(), CANCEL_WAIT_MS).unref();
     try {
-      if (this.#taskId) await (await this.#setting.connect()).client.cancelTask(this.#taskId);
+      await this.#inOrder(async () => {
+        if (this.#taskId) await (await this.#setting.connect()).client.cancelTask(this.#taskId);
+      });
     } catch (error) {
       this.#updates.say(`The task could not be cancelled, and may still be running. ${explain(error)}`);
       turn.leaving.abort();
@@ -166,7 +156,7 @@ export class Session {
           this.#shownSeq = event.seq;
         } else {
           this.#show(event);
-          if (event.seq > lastSeq && isStalled(event)) break;
+          if (event.seq > lastSeq && event.type === "status.changed" && isStalled(event.data)) break;
         }
       }
     } catch (error) {

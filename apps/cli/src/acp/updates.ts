@@ -74,7 +74,7 @@ export class Updates {
         const text = [data.text, ...(data.attachments ?? []).map(({ name }) => `Attached: ${name}`)].join(
           "\n",
         );
-        this.#send({ sessionUpdate: "user_message_chunk", content: { type: "text", text } });
+        this.#send({ sessionUpdate: "user_message_chunk", content: { type: "text", text: printable(text) } });
         break;
       }
       case "model.replied":

@@ -1,11 +1,7 @@
-import { type ApprovalRequest, type RequestedHost, VERDICT_WORDS } from "@nightjar/protocol";
+import { type ApprovalRequest, hostInWords, VERDICT_WORDS } from "@nightjar/protocol";
 import { spelledOut } from "../terminal.ts";
 import { diffLines, indented, type Paint } from "./output.ts";
 import { oneLine, shortId } from "./words.ts";
-
-function hostName({ host, port, request }: RequestedHost): string {
-  return request ? `${request.method} ${host}:${port}${request.path}` : `${host}:${port}`;
-}
 
 /** One line, for lists and logs. Nobody should decide on it alone. */
 export function approvalSubject(request: ApprovalRequest): string {
@@ -17,7 +13,7 @@ export function approvalSubject(request: ApprovalRequest): string {
       return oneLine(spelledOut(`${tool} ${subject}`));
     }
     case "host":
-      return oneLine(`Reach ${request.hosts.map(hostName).join(", ")}`);
+      return oneLine(`Reach ${request.hosts.map(hostInWords).join(", ")}`);
     case "plan":
       return oneLine(`Plan: ${request.plan.replace(/^\s*#+/, "")}`);
     case "question":
@@ -47,17 +43,13 @@ export function approvalLines(request: ApprovalRequest, paint: Paint): string[] 
           : [`change ${preview.path}`, diffLines(preview.diff, paint, bar)];
       return [heading(`The agent wants to ${title}`), ...body, ...aside(reason)];
     }
-    case "host": {
-      const hosts = request.hosts.map(
-        (each) => hostName(each) + (each.private ? " (a private address)" : ""),
-      );
+    case "host":
       return [
         heading(`${request.callId === null ? "The repo's setup" : "The agent"} wants to reach`),
-        ...quoted(hosts.join("\n")),
+        ...quoted(request.hosts.map(hostInWords).join("\n")),
         ...aside(`Needed by: ${request.neededBy}`),
         ...aside(request.reason),
       ];
-    }
     case "plan":
       return [heading("The agent proposes a plan"), ...quoted(request.plan)];
     case "question":

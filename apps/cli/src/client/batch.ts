@@ -1,7 +1,7 @@
 import { parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BATCH_LIMITS, type Batch, type BatchDetail, type BatchPreview, type Repo } from "@nightjar/protocol";
-import { ApiError, allItems, type NightjarClient, UnreachableError } from "@nightjar/sdk";
+import { allItems, type NightjarClient, patiently } from "@nightjar/sdk";
 import { tell } from "../terminal.ts";
 import { exitCodeOf, Interrupted, UsageError } from "./exit-codes.ts";
 import { findRepo } from "./find-repo.ts";
@@ -16,7 +16,6 @@ import type { BatchOptions, CommonOptions } from "./task-options.ts";
 import { counted, dollars, oneLine, relative, shortId, statusInWords } from "./words.ts";
 
 const POLL_MS = 2000;
-const OFFLINE_LIMIT_MS = 15 * 60_000;
 
 function pageOf({ url }: Server, { id }: Batch): string {
   return `${url}/batches/${id}`;
@@ -103,21 +102,15 @@ async function untilEnded(
 ): Promise<BatchDetail> {
   let batch = first;
   let told = "";
-  let heardAt = Date.now();
   while (batch.endedAt === null) {
     if (process.stderr.isTTY && countsInWords(batch) !== told) tell(countsInWords(batch));
     told = countsInWords(batch);
     try {
       await sleep(POLL_MS, undefined, { signal });
-      batch = await client.batches.getBatch(batch.id);
-      heardAt = Date.now();
+      batch = await patiently(() => client.batches.getBatch(first.id), { signal });
     } catch (error) {
-      if (signal.aborted)
-        throw new Interrupted(
-          `\nThe batch goes on. \`nightjar batch cancel ${shortId(batch.id)}\` stops it.`,
-        );
-      const mayPass = error instanceof UnreachableError || (error instanceof ApiError && error.status >= 500);
-      if (!mayPass || Date.now() - heardAt > OFFLINE_LIMIT_MS) throw error;
+      if (!signal.aborted) throw error;
+      throw new Interrupted(`\nThe batch goes on. \`nightjar batch cancel ${shortId(batch.id)}\` stops it.`);
     }
   }
   process.exitCode = Math.max(0, ...batch.entries.map(({ task }) => exitCodeOf(task)));

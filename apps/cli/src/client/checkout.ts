@@ -38,6 +38,14 @@ async function switchToFetched(root: string, remote: string, branch: string): Pr
   await git(root, ["merge", "--ff-only", "--no-autostash", "--no-squash", KEEP_IGNORED, fetched]);
 }
 
+/** Git would only warn, and leave them to the reflog. */
+async function refuseToStrand(root: string): Promise<void> {
+  if ((await askGit(root, ["for-each-ref", "--count=1", "--contains", "HEAD"])) !== "") return;
+  throw new Error(
+    "You have commits that are on no branch, so nothing was changed. `git branch NAME` keeps them.",
+  );
+}
+
 export async function checkout(reference: string, options: ServerOptions): Promise<void> {
   const { client } = await findServer(options);
   const task = await findTask(client, reference);
@@ -46,6 +54,7 @@ export async function checkout(reference: string, options: ServerOptions): Promi
   const place = here && placeOf(here, repo);
   if (!place) throw new Error(`Run this in a checkout of ${repo.name} (${repo.url}).`);
   const branch = BranchName.parse(task.branch);
+  await refuseToStrand(here.root);
   if (place.remote === null) await git(here.root, ["switch", KEEP_IGNORED, branch]);
   else await switchToFetched(here.root, place.remote, branch);
   tell(`Switched to ${branch}.`);

@@ -1,4 +1,4 @@
-import type { Task, Verdict } from "@nightjar/protocol";
+import { branchVerdict, type Task, type Verdict } from "@nightjar/protocol";
 
 export const EXIT = {
   ok: 0,
@@ -28,15 +28,10 @@ export class UsageError extends Error {}
 /** A person pressed Ctrl-C, or the process was asked to end. The message says what became of the work. */
 export class Interrupted extends Error {}
 
-/** A turn that changed nothing leaves the branch as good or as bad as it was. */
-export function verdictOf({ verdict, provedVerdict }: Task): Verdict | null {
-  return verdict === "noChange" ? (provedVerdict ?? verdict) : verdict;
-}
-
 export function exitCodeOf(task: Task): number {
   if (task.status === "failed" || task.status === "cancelled") return EXIT[task.status];
   if (task.status !== "finished") return EXIT.needsPerson;
-  const code = BY_VERDICT[verdictOf(task) ?? "unchecked"] ?? EXIT.unchecked;
+  const code = BY_VERDICT[branchVerdict(task) ?? "unchecked"] ?? EXIT.unchecked;
   // A script that sees 0 goes on to use the branch.
   return code === EXIT.ok && task.held ? EXIT.review : code;
 }

@@ -1,5 +1,14 @@
-import { type Approval, type Task, type TaskEvent, UNSTARTED_CODES } from "@nightjar/protocol";
-import { ApiError, ApprovalClosedError, type ApprovalContext, type NightjarClient } from "@nightjar/sdk";
+import { type Approval, isStalled, type Task, type TaskEvent } from "@nightjar/protocol";
+import {
+  ApiError,
+  ApprovalClosedError,
+  type ApprovalContext,
+  type NightjarClient,
+  patiently,
+  UnreachableError,
+  unattendedDenial,
+} from "@nightjar/sdk";
+import { tell } from "../terminal.ts";
 import { approvalLines, approvalSubject, howToAnswer } from "./approval-text.ts";
 import { askApproval } from "./ask-approval.ts";
 import { Interrupted, UsageError } from "./exit-codes.ts";
@@ -8,8 +17,6 @@ import { paintFor } from "./output.ts";
 import type { Unattended } from "./task-options.ts";
 import type { Transcript } from "./transcript.ts";
 import { shortId } from "./words.ts";
-
-const NOBODY_THERE = "Nobody is there to answer. Go on without this if you can, and say what you left out.";
 
 export interface Attendance {
   onApproval: Unattended | Keyboard;
@@ -37,11 +44,6 @@ export function whoAnswers(
   return keyboard ?? otherwise;
 }
 
-/** It waits for something other than an approval, and time alone will not end that. */
-function isStuck({ status, reason, resumeAt }: Task): boolean {
-  return status === "waiting" && !resumeAt && !["approval", ...UNSTARTED_CODES].includes(reason?.code ?? "");
-}
-
 class Follower {
   readonly #client: NightjarClient;
   readonly #options: Following;
@@ -59,7 +61,7 @@ class Follower {
 
   async follow(task: Task): Promise<void> {
     const { after, signal, transcript, onEvent, onApproval } = this.#options;
-    if (after === task.lastSeq && onApproval !== "wait" && isStuck(task)) return;
+    if (after === task.lastSeq && onApproval !== "wait" && isStalled(task)) return;
     const events = this.#client.events(task.id, {
       after,
       live: true,
@@ -82,8 +84,9 @@ class Follower {
         if (!isAskedNow) await this.#show(transcript?.event(event));
         await onEvent?.(event);
         const hasPaused = event.type === "status.changed" && event.data.status === "waiting";
-        const mayBeStuck = event.seq === task.lastSeq || (hasPaused && event.seq > task.lastSeq);
-        if (mayBeStuck && onApproval !== "wait" && isStuck(await this.#client.getTask(task.id))) return;
+        const mayBeStalled = event.seq === task.lastSeq || (hasPaused && event.seq > task.lastSeq);
+        if (!mayBeStalled || onApproval === "wait") continue;
+        if (isStalled(await patiently(() => this.#client.getTask(task.id), { signal }))) return;
       }
     } catch (error) {
       if (error !== this.#leaving.signal.reason) throw error;
@@ -115,11 +118,8 @@ class Follower {
   async #answer(approval: Approval, context: ApprovalContext): Promise<void> {
     const { onApproval, hasOthers, transcript } = this.#options;
     if (onApproval === "deny") {
-      this.#tell([
-        this.#paint(`Denied, since nobody is there to ask: ${approvalSubject(approval)}`, "yellow"),
-      ]);
-      // A note on a push sends the work back to the agent, which would then ask again without end.
-      await context.decide({ decision: "deny", note: approval.kind === "push" ? undefined : NOBODY_THERE });
+      const words = `Denied, since nobody is there to ask: ${approvalSubject(approval)}`;
+      if (await context.decide(unattendedDenial(approval))) this.#tell([this.#paint(words, "yellow")]);
       return;
     }
     await this.#show(transcript?.endReply());
@@ -146,7 +146,7 @@ class Follower {
       }
     } finally {
       if (signal.reason instanceof ApprovalClosedError)
-        this.#tell([this.#paint("That was settled elsewhere, and no answer of yours counts.", "yellow")]);
+        this.#tell([this.#paint(`That was already settled. ${signal.reason.message}`, "yellow")]);
       const held = this.#held;
       this.#held = null;
       await this.#show(held);
@@ -156,14 +156,18 @@ class Follower {
 
 /** Until the task ends, or needs a person who is not there. Gives the task as it then is. */
 export async function follow(client: NightjarClient, task: Task, options: Following): Promise<Task> {
+  const { signal, hasOthers } = options;
+  const id = shortId(task.id);
+  const advice = `\`nightjar logs -f ${id}\` follows it again, and \`nightjar cancel ${id}\` stops it.`;
   try {
     await new Follower(client, options).follow(task);
+    return await patiently(() => client.getTask(task.id), { signal });
   } catch (error) {
-    if (!(error instanceof Interrupted || options.signal.aborted)) throw error;
-    const id = shortId(task.id);
-    throw new Interrupted(
-      `\nThe task goes on. \`nightjar logs -f ${id}\` follows it again, and \`nightjar cancel ${id}\` stops it.`,
-    );
+    if (error instanceof Interrupted || signal.aborted)
+      throw new Interrupted(`\nThe task goes on. ${advice}`);
+    // A script has been told no id yet.
+    const mayGoOn = error instanceof UnreachableError || (error instanceof ApiError && error.status !== 404);
+    if (mayGoOn && hasOthers) tell(`The task may still be running. ${advice}`);
+    throw error;
   }
-  return client.getTask(task.id);
 }

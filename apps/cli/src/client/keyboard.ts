@@ -36,6 +36,8 @@ export class Keyboard {
 
   /** An Enter that was pressed while the task ran must not approve what comes next. */
   async discardTyped(): Promise<void> {
+    // First, or a key that is pressed while it loads would be kept.
+    await import("@clack/prompts");
     let isInterrupted = false;
     const discard = (keys: Buffer): void => {
       isInterrupted ||= keys.includes(CTRL_C);

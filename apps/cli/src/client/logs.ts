@@ -1,5 +1,5 @@
 import type { TaskEvent } from "@nightjar/protocol";
-import { exitCodeOf } from "./exit-codes.ts";
+import { EXIT, exitCodeOf } from "./exit-codes.ts";
 import { findTask } from "./find-task.ts";
 import { follow, whoAnswers } from "./follow.ts";
 import { paintFor, printJson, write } from "./output.ts";
@@ -18,6 +18,8 @@ export async function logs(reference: string, options: LogsOptions, signal: Abor
     // A pager has the keyboard.
     const flag = options.onApproval ?? (process.stdout.isTTY ? undefined : "wait");
     const attendance = { onApproval: whoAnswers(flag, "wait"), hasOthers: true };
+    // If the reader leaves early, as `head` does, a 0 would pass for a good verdict.
+    process.exitCode = EXIT.interrupted;
     const ended = await follow(client, task, {
       ...attendance,
       after: 0,

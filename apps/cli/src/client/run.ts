@@ -1,11 +1,11 @@
 import { tell } from "../terminal.ts";
 import { UsageError } from "./exit-codes.ts";
-import { findRepo, placeOf, readCheckout } from "./find-repo.ts";
+import { findRepo, readCheckout } from "./find-repo.ts";
 import { whoAnswers } from "./follow.ts";
 import { loadFiles, readMessage } from "./input.ts";
 import { printJson, printLines } from "./output.ts";
 import { findServer } from "./server.ts";
-import { type StartingPoint, startingPoint } from "./starting-point.ts";
+import { startingPointIn } from "./starting-point.ts";
 import { submit } from "./submit.ts";
 import type { RunOptions } from "./task-options.ts";
 import { progressTeller, reportOnServer, watch } from "./watch.ts";
@@ -24,11 +24,7 @@ export async function run(words: string[], options: RunOptions, signal: AbortSig
     // With --repo, a machine that has no git will do.
     readCheckout(process.cwd()).catch(() => null),
   ]);
-  const place = checkout && placeOf(checkout, repo);
-  if (options.changes && !place) throw new UsageError(`--changes needs a checkout of ${repo.name}.`);
-  const start: StartingPoint = place
-    ? await startingPoint({ root: checkout.root, remote: place.remote }, options)
-    : { baseBranch: options.base, notes: [] };
+  const start = await startingPointIn(checkout, repo, options);
   if (!options.quiet) for (const note of start.notes) tell(note);
 
   const task = await submit(client, { repoId: repo.id, prompt, files, start }, { ...options, signal });

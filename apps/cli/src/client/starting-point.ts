@@ -1,5 +1,7 @@
+import type { Repo } from "@nightjar/protocol";
 import { patchAgainst, readUncommitted } from "./changes.ts";
 import { UsageError } from "./exit-codes.ts";
+import { type Checkout, placeOf } from "./find-repo.ts";
 import { askGit, git } from "./git.ts";
 import { counted, some } from "./words.ts";
 
@@ -9,6 +11,11 @@ export interface StartingPoint {
   patch?: { bytes: Buffer; commit: string };
   /** What goes along and what stays behind, for the person. */
   notes: string[];
+}
+
+export interface StartOptions {
+  base?: string;
+  changes?: boolean;
 }
 
 interface Place {
@@ -43,10 +50,7 @@ function whyNoCommonCommit({ remote }: Place, base: string | undefined): string 
 }
 
 /** Where a task starts that was asked for in a checkout of its repo. Nothing is fetched. */
-export async function startingPoint(
-  place: Place,
-  { base, changes }: { base?: string; changes?: boolean },
-): Promise<StartingPoint> {
+export async function startingPoint(place: Place, { base, changes }: StartOptions): Promise<StartingPoint> {
   const { root, remote } = place;
   const [current, uncommitted] = await Promise.all([
     askGit(root, ["symbolic-ref", "-q", "HEAD"]).then((ref) => ref?.replace("refs/heads/", "") ?? null),
@@ -78,4 +82,16 @@ export async function startingPoint(
   if (bytes.length === 0) return { baseBranch, notes: ["There are no changes to take along.", ...leftOut] };
   const squashed = ahead > 0 ? ["The task gets the commits' changes, and not their history."] : [];
   return { baseBranch, patch: { bytes, commit }, notes: [`Taking along ${local}.`, ...squashed, ...leftOut] };
+}
+
+/** The same for a folder that may be no checkout, or one of another repo. */
+export async function startingPointIn(
+  checkout: Checkout | null,
+  repo: Repo,
+  options: StartOptions,
+): Promise<StartingPoint> {
+  const place = checkout && placeOf(checkout, repo);
+  if (place) return startingPoint({ root: checkout.root, remote: place.remote }, options);
+  if (options.changes) throw new UsageError(`--changes needs a checkout of ${repo.name}.`);
+  return { baseBranch: options.base, notes: [] };
 }

@@ -1,5 +1,5 @@
 import { addAbortListener } from "node:events";
-import type { Task } from "@nightjar/protocol";
+import type { CreateTaskRequest, Task } from "@nightjar/protocol";
 import type { NightjarClient } from "@nightjar/sdk";
 import { tell } from "../terminal.ts";
 import { type LoadedFile, upload } from "./input.ts";
@@ -12,6 +12,15 @@ export interface Order {
   start: StartingPoint;
 }
 
+export async function uploadPatch(
+  client: NightjarClient,
+  { patch }: StartingPoint,
+): Promise<CreateTaskRequest["patch"]> {
+  if (!patch) return undefined;
+  const { id } = await client.attachments.createUpload("changes.patch", patch.bytes);
+  return { uploadId: id, commit: patch.commit };
+}
+
 export async function submit(
   client: NightjarClient,
   { repoId, prompt, files, start }: Order & { repoId: string },
@@ -19,10 +28,7 @@ export async function submit(
 ): Promise<Task> {
   const { mode, model, priority, maxSteps, maxMinutes, maxUsd, allowHost, local, signal } = options;
   const attachments = await upload(client, files);
-  const patch = start.patch && {
-    uploadId: (await client.attachments.createUpload("changes.patch", start.patch.bytes)).id,
-    commit: start.patch.commit,
-  };
+  const patch = await uploadPatch(client, start);
   signal.throwIfAborted();
   using _ = addAbortListener(signal, () => local || tell("The task may have been made: see `nightjar ls`."));
   return await client.createTask({

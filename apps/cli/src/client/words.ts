@@ -1,7 +1,6 @@
-import { type Task, type TaskUsage, VERDICT_WORDS, type Verdict } from "@nightjar/protocol";
+import { branchVerdict, type Task, type TaskUsage, VERDICT_WORDS, type Verdict } from "@nightjar/protocol";
 import prettyMs from "pretty-ms";
 import { printable } from "../terminal.ts";
-import { verdictOf } from "./exit-codes.ts";
 import type { Style } from "./output.ts";
 
 const SHORT_ID_CHARS = 8;
@@ -64,7 +63,7 @@ export function statusInWords(status: string): [string, Style] {
 
 /** A finished task is known by its verdict, and any other by its status. */
 export function standing(task: Task): [string, Style] {
-  const verdict = task.status === "finished" && verdictOf(task);
+  const verdict = task.status === "finished" && branchVerdict(task);
   return verdict ? [VERDICT_WORDS[verdict] ?? verdict, VERDICT_STYLES[verdict]] : statusInWords(task.status);
 }
 

@@ -17,6 +17,7 @@ const service = useService({
   "Add the settings": [bash("echo theirs > local.cfg")],
   "Add a third": [bash("echo third > third.txt")],
   "Write a lot": [bash("seq 200000 > big.txt; printf '\\033]0;x\\007\\n' > odd.txt")],
+  "Plan a file": [call("ExitPlanMode", { plan: "Add it." })],
   "Pick colours": [
     call("AskUserQuestion", {
       questions: [{ question: "Which?", header: "Colour", multiSelect: true, options }],
@@ -56,6 +57,18 @@ test("a push that nobody is there to allow is denied once, and the work is held"
   const ran = await nightjar(["run", "--on-approval", "deny", "Add a file"], project);
   expect(ran).toMatchObject({ code: 3, stdout: expect.stringContaining("the push was denied") });
   expect(ran.stderr.match(/Denied/g)).toHaveLength(1);
+});
+
+test("with nobody there, a push and a plan are each denied once, and not sent back to be asked again", async () => {
+  const project = await service.project({ checks: ["true"], pushNeedsApproval: true });
+  const run = ["run", "--json", "--on-approval", "deny", "--max-steps", "4"];
+  const pushing = await nightjar([...run, "Add a file"], project);
+  expect([pushing.code, pushing.stderr.match(/Denied/g)]).toEqual([3, ["Denied"]]);
+  const { id } = JSON.parse((await nightjar([...run, "--mode", "plan", "Plan a file"], project)).stdout);
+  expect(await service.client.exportTask(id)).toContain("end your turn and ask");
+
+  const piped = `set -o pipefail; ${commandLine(["logs", "-f", id])} | true`;
+  expect(await new Running(["bash", "-c", piped], project).finish()).toMatchObject({ code: 130 });
 });
 
 test("a limit ends the command with 8, and says which", async () => {
@@ -135,6 +148,10 @@ test("checkout overwrites no ignored file, and drops no commit", async () => {
   const checkout = () => nightjar(["checkout", id], project);
   const followUp = async (text: string): Promise<Task> =>
     service.client.waitForTask((await service.client.sendMessage(id, { text })).id);
+  await git("switch", "--detach");
+  await git("commit", "--allow-empty", "--message", "On no branch");
+  expect(await checkout()).toMatchObject({ code: 1, stderr: expect.stringContaining("on no branch") });
+  await git("branch", "kept");
   expect(await checkout()).toMatchObject({ code: 0 });
 
   await writeFile(join(cwd, ".git/info/exclude"), "local.cfg\n");

@@ -95,7 +95,7 @@ test("a person answers every kind of approval in the terminal, and sees one that
     project,
   );
   expect(denied).toMatchObject({ code: 0, stderr: "Denied: Bash echo two > two.txt\n" });
-  await terminal.shows("That was settled elsewhere");
+  await terminal.shows("That was already settled");
   await terminal.shows(": One is enough");
 
   await terminal.shows("┃ docs.example.test:443");

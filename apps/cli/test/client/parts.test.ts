@@ -1,9 +1,17 @@
 import { chmod, mkdir, readdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type LiveChunk, NO_USAGE, ROOT_AGENT, type Task, type TaskEvent } from "@nightjar/protocol";
+import {
+  type ApprovalRequest,
+  type LiveChunk,
+  NO_USAGE,
+  ROOT_AGENT,
+  type Task,
+  type TaskEvent,
+} from "@nightjar/protocol";
 import { createRepo, type FixtureRepo } from "@nightjar/testing/git-fixtures";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { approvalLines, approvalSubject } from "../../src/client/approval-text.ts";
 import { exitCodeOf } from "../../src/client/exit-codes.ts";
 import { remoteKey } from "../../src/client/find-repo.ts";
 import { git } from "../../src/client/git.ts";
@@ -97,6 +105,16 @@ describe("text for a terminal", () => {
     expect([printable(plain), spelledOut(plain)]).toEqual([plain, plain]);
     expect(printable("\x1b[31mred\x1b[0m \x1b]8;;https://a.test\x07link\r\n")).toBe("red link\n");
     expect(spelledOut("ls \x1b]0;x; rm a\x07\u200b")).toBe("ls <U+001B>]0;x; rm a<U+0007><U+200B>");
+    expect(spelledOut("a\u00a0b\u3164c\u200dd\u{e0100} ❤️")).toBe("a<U+00A0>b<U+3164>c<U+200D>d<U+E0100> ❤️");
+  });
+
+  test("says when a request would carry a secret", () => {
+    const request = { method: "POST", path: "/deploy" };
+    const hosts = [{ host: "api.example.test", port: 443, private: true, request }];
+    const asked: ApprovalRequest = { kind: "host", callId: "c", hosts, neededBy: "make" };
+    const words = "POST api.example.test:443/deploy (with a secret) (private)";
+    expect(approvalLines(asked, (text) => text)).toContain(`┃ ${words}`);
+    expect(approvalSubject(asked)).toBe(`Reach ${words}`);
   });
 
   test("shows a reply once and indented, however much of it was streamed", () => {
@@ -146,7 +164,8 @@ test.each<[Partial<Task>, number]>([
   [{ verdict: "review" }, 3],
   [{ verdict: "verified", held: "denied" }, 3],
   [{ verdict: "failing" }, 4],
-  [{ verdict: "noChange", provedVerdict: "failing" }, 4],
+  [{ verdict: "noChange", provedVerdict: "failing", commit: "c0ffee" }, 4],
+  [{ verdict: "noChange", provedVerdict: "failing", commit: null }, 0],
   [{ verdict: "unchecked" }, 5],
   [{ status: "failed", verdict: "verified" }, 6],
   [{ status: "cancelled" }, 7],
