@@ -1,8 +1,8 @@
 import {
   type Approval,
   type DecisionRequest,
+  hostInWords,
   type Question,
-  type RequestedHost,
   VERDICT_WORDS,
   WORKSPACE_DIR,
 } from "@nightjar/protocol";
@@ -43,13 +43,6 @@ interface Asked {
 
 function allow(action: string, text: string, request: Partial<DecisionRequest> = {}): Offer {
   return { action, text, request: { decision: "allow", ...request } };
-}
-
-function hostInWords({ host, port, request, private: isPrivate }: RequestedHost): string {
-  const place = request
-    ? `${request.method} ${host}:${port}${request.path} (with a secret)`
-    : `${host}:${port}`;
-  return isPrivate ? `${place} (private)` : place;
 }
 
 function questionInWords({ question, options }: Question): string {

@@ -1,4 +1,5 @@
 import {
+  branchVerdict,
   type EventData,
   hasEnded,
   isRecord,
@@ -121,6 +122,7 @@ function deliveryBlocks({ pullRequest, commit, branch, held }: Task): Block[] {
 export function resultMessage({ task, url, ending, outcome }: Result): Message {
   const status = STATUS_WORDS[ending.status];
   const headline = outcome ? `${status}: ${VERDICT_WORDS[outcome.verdict]}` : status;
+  const standing = outcome?.verdict === "noChange" ? branchVerdict({ ...task, verdict: "noChange" }) : null;
   const summary = shortened(outcome?.summary.trim() ?? "", SUMMARY_CHARS);
   return {
     text: headline,
@@ -128,6 +130,9 @@ export function resultMessage({ task, url, ending, outcome }: Result): Message {
       ...paragraph(bold(headline), " · ", link(url, "Open the task")),
       ...reasonBlocks(ending),
       ...deliveryBlocks(task),
+      ...(standing && standing !== "noChange"
+        ? paragraph(`The branch's verdict stands: ${VERDICT_WORDS[standing]}`)
+        : []),
       ...(summary ? [...smallPrint("The agent's own account"), ...paragraph(summary)] : []),
     ],
   };

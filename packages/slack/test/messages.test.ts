@@ -9,6 +9,7 @@ import {
   missingScopes,
   plainText,
   readCommand,
+  resultMessage,
 } from "../src/index.ts";
 
 const SEEDED = { seed: 1, numRuns: 80 };
@@ -157,4 +158,18 @@ test("a manifest has every scope that is asked for, and one way in", () => {
     event_subscriptions: { request_url: url },
     interactivity: { request_url: url },
   });
+});
+
+test("a follow-up that changed nothing does not hide that the branch fails", () => {
+  const words = (provedVerdict: string, commit: string | null) =>
+    JSON.stringify(
+      resultMessage({
+        task: { branch: "nightjar/x", commit, provedVerdict },
+        url: "http://nightjar.example.test/tasks/1",
+        ending: { status: "finished", reason: null },
+        outcome: { verdict: "noChange", summary: "" },
+      } as never),
+    );
+  expect(words("failing", "a".repeat(40))).toContain("verdict stands: Failing");
+  expect(words("failing", null)).not.toContain("verdict stands");
 });

@@ -34,7 +34,7 @@ export function shortened(text: string, maxChars: number): string {
   return cut.toWellFormed().replaceAll("\0", "\uFFFD");
 }
 
-function storable(text: string | null | undefined): string | null {
+function clipped(text: string | null | undefined): string | null {
   return typeof text === "string" ? shortened(text, VALUE_CHARS) : null;
 }
 
@@ -54,17 +54,17 @@ export async function insertEntry(
   const { tokenId = null, via } = callerAs(actor) ?? {};
   const wayIn = via ? [{ field: "via", from: null, to: via }] : [];
   const changes = [...(entry.changes ?? []), ...wayIn].map(({ field, from, to }) => ({
-    field: storable(field),
-    from: storable(from),
-    to: storable(to),
+    field: clipped(field),
+    from: clipped(from),
+    to: clipped(to),
   }));
-  const [actorName, targetName] = [storable(actor.name), storable(target.name)];
+  const [actorName, targetName] = [clipped(actor.name), clipped(target.name)];
   const words = searchable(actorName, actionInWords(action), targetName, ...changes.flatMap(Object.values));
   await db.$executeRaw`
     INSERT INTO audit_entries (id, at, "actorId", "actorName", "tokenId", action, "targetKind", "targetId",
                                "targetName", "teamId", "repoId", changes, "requestKey", words)
     VALUES (${id}::uuid, ${at}::timestamptz, ${actor.id}, ${actorName}, ${tokenId}, ${action}, ${target.kind},
-            ${storable(target.id)}, ${targetName}, ${teamId}, ${repoId}, ${JSON.stringify(changes)}::jsonb,
+            ${clipped(target.id)}, ${targetName}, ${teamId}, ${repoId}, ${JSON.stringify(changes)}::jsonb,
             ${requestKey}, ${words})
     ON CONFLICT DO NOTHING`;
 }
