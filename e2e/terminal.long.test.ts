@@ -40,6 +40,13 @@ describe.runIf(hasChromium && hasVim)("taking over", () => {
     await page.keyboard.type(":wq\n");
     await shows("ready2");
     await page.keyboard.press("Shift+Tab");
+    const readOut = terminal.getByRole("listitem").filter({ hasText: "ready2" }).first();
+    await page.keyboard.press("Enter");
+    await readOut.waitFor({ state: "attached" });
+    expect(await pageFaults(page)).toEqual([]);
+    await page.keyboard.press("Enter");
+    await readOut.waitFor({ state: "detached" });
+    await page.keyboard.press("Shift+Tab");
     await expect
       .poll(() => task.button("Hand back").evaluate((button) => button.matches(":focus")))
       .toBe(true);

@@ -80,8 +80,8 @@ function turnLimit({ job, replies, conversation: { lastStep } }: AgentState): Ne
 export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   const { conversation, repeats, takeOver } = state;
   if (takeOver.open) return { kind: "terminal" };
-  if (state.cancel) return { kind: "cancel", ...state.cancel };
   if (takeOver.rest) return pause(takeOver.rest);
+  if (state.cancel) return { kind: "cancel", ...state.cancel };
   if (state.held)
     return pause(waitFor("rewound", "Back at an earlier step. Send a message to say how to go on."));
   if (state.ending) return { kind: "idle" };

@@ -207,3 +207,25 @@ test.each<[Answer[], string]>([
   const prepared = { action: shell("make") } as PreparedCall;
   expect(judgeWithHooks(policy, prepared, state, "default").decision).toBe(outcome);
 });
+
+test.each<[string, NewEvent[]]>([
+  [
+    "a look that is cancelled",
+    [
+      { type: "cancel.requested", data: { by } },
+      { type: "terminal.closed", data: { terminalId: "t", by, cause: "cancelled", message: "", paths: [] } },
+      { type: "task.restored", data: {} },
+    ],
+  ],
+  ["a terminal that no worker survived", []],
+])("after %s, a failed task's subagent goes on when it is retried", (_, ending) => {
+  const log = new Log();
+  log.reply(ROOT_AGENT, ["Agent"]);
+  log.delegate(ROOT_AGENT, "0");
+  const endedAs = { status: "failed", reason: null } as const;
+  const failed: NewEvent = { type: "status.changed", data: endedAs };
+  const opened: NewEvent = { type: "terminal.opened", data: { terminalId: "t", by, endedAs } };
+  for (const event of [failed, opened, ...ending, failed]) log.append(ROOT_AGENT, event);
+  log.append(ROOT_AGENT, { type: "retry.requested", data: { by } });
+  expect(log.agents().all.map((agent) => nextStep(agent, new Ledger()).kind)).toEqual(["idle", "model"]);
+});

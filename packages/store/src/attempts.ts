@@ -10,6 +10,7 @@ import type { Database, Transaction } from "./database.ts";
 import { ConflictError, NotFoundError } from "./errors.ts";
 import { toEvent } from "./log/read.ts";
 import { Proofs } from "./proofs.ts";
+import { runningMs, TIMING_EVENTS } from "./running-time.ts";
 import type { Tasks } from "./tasks.ts";
 
 type Choice = Pick<BestOf, "decided" | "chosenTaskId">;
@@ -44,14 +45,10 @@ export function requireHeld({ status, held, commit }: TaskProgress): void {
 
 async function runningMsOf(db: Database, { id, lastSeq, updatedAt }: Task): Promise<number> {
   const rows = await db.event.findMany({
-    where: { taskId: id, type: "status.changed", seq: { lte: lastSeq } },
+    where: { taskId: id, type: { in: TIMING_EVENTS }, seq: { lte: lastSeq } },
     orderBy: { seq: "asc" },
   });
-  const changes = rows.map(toEvent);
-  return changes.reduce((sum, { type, data, at }, index) => {
-    const wasRunning = type === "status.changed" && data.status === "running";
-    return wasRunning ? sum + Date.parse(changes[index + 1]?.at ?? updatedAt) - Date.parse(at) : sum;
-  }, 0);
+  return runningMs(rows.map(toEvent), updatedAt);
 }
 
 export async function readBestOf(db: Database, tasks: Tasks, id: string): Promise<BestOf> {

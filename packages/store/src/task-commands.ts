@@ -2,11 +2,13 @@ import {
   type Actor,
   type BestOf,
   type CreateBestOfRequest,
+  cancelledTerminal,
   hasEnded,
   irreversibleAfter,
   type NewEvent,
   type Reason,
   type RewindRequest,
+  restoredTo,
   type Task,
   type UpdateTaskRequest,
 } from "@nightjar/protocol";
@@ -29,11 +31,17 @@ export function cancelledBy({ name }: Actor): NewEvent {
 }
 
 async function cancelIn(log: LockedLog, by: Actor): Promise<void> {
-  if (hasEnded(log.progress.status)) return;
+  const { status, terminal, endedAs } = log.progress;
+  if (hasEnded(status)) return;
   log.append({ type: "cancel.requested", data: { by } });
   await log.voidApprovals();
   // A running task's worker ends it, once it has saved the work so far.
-  if (log.progress.status !== "running") log.append(cancelledBy(by));
+  if (status === "running") return;
+  if (terminal) {
+    const data = { terminalId: terminal.id, by: terminal.by, ...cancelledTerminal(by), paths: [] };
+    log.append({ type: "terminal.closed", data });
+  }
+  log.append(...(endedAs ? restoredTo(endedAs) : [cancelledBy(by)]));
 }
 
 async function passOverOthers(

@@ -118,7 +118,9 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
           <Activity task={task} log={log} />
           {terminal && <TerminalPane task={task} terminal={terminal} />}
           {/* Only hidden, so that a draft is kept. */}
-          <div className={hasTerminal ? "hidden" : "contents"}>{canWrite && <Composer task={task} />}</div>
+          <div className={hasTerminal && terminal?.hasStarted ? "hidden" : "contents"}>
+            {canWrite && <Composer task={task} />}
+          </div>
         </div>
         <PaneSwitch
           panes={["result", "network", "context"]}

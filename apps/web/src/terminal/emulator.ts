@@ -16,6 +16,8 @@ const THEME = {
 
 export interface Emulator {
   press(keys: string): void;
+  /** Not always on, since xterm then takes no text from emoji pickers and some phones' keyboards. */
+  suitScreenReader(isOn: boolean): void;
   close(): void;
 }
 
@@ -64,6 +66,9 @@ export async function showTerminal(
     press(keys: string): void {
       terminal.input(keys);
       terminal.focus();
+    },
+    suitScreenReader(isOn: boolean): void {
+      terminal.options.screenReaderMode = isOn;
     },
     close(): void {
       observer.disconnect();

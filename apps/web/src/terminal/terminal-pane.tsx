@@ -15,7 +15,7 @@ export function useHasTerminal({ terminal, teamId }: Pick<Task, "terminal" | "te
 }
 
 function standingOf({ status, endedAs }: Task, terminal: OpenTerminal, isOwn: boolean): string {
-  if (terminal.isHandedBack) return "Saving the edits";
+  if (terminal.isHandedBack) return terminal.hasStarted ? "Saving the edits" : "Closing the terminal";
   if (!isOwn) return `${terminal.by.name} has ${terminal.hasStarted ? "" : "asked for "}the sandbox`;
   if (status !== "running") return "Waiting for a worker";
   if (terminal.hasStarted) return "You have the sandbox";

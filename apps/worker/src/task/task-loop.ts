@@ -77,7 +77,8 @@ export class TaskLoop {
         prepared: (work) => this.#prepared(work),
       });
     }
-    if (state.cancel || state.subagents.length === 0) return this.#take(state, nextStep(state, ledger));
+    if (state.cancel || state.takeOver.rest || state.subagents.length === 0)
+      return this.#take(state, nextStep(state, ledger));
     const steps = agents.all.map((agent) => nextStep(agent, ledger));
     // Waiting costs nothing, so no sandbox is made for it.
     return (

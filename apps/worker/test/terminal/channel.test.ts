@@ -95,11 +95,16 @@ test("the transcript is plain, masked through colours, and bounded", () => {
   const masker = new Masker([{ name: "KEY", value: SECRET }]);
   const transcript = new Transcript((text) => masker.mask(text));
   transcript.add(`$ lz\b\x1b[Ks\x07\r\n\x1b[?2004l\r${SECRET.replace("that", "\x1b[31mthat\x1b[m")}\r\n`);
-  expect(transcript.takePart()).toBe("$ ls\n[secret KEY]\n");
+  expect(transcript.takePart({ isLast: false })).toBe("$ ls\n[secret KEY]\n");
+  const typedSlowly = [`one\r\n$ ${SECRET.slice(0, 14)}`, SECRET.slice(14)].map((piece, index) => {
+    transcript.add(piece);
+    return transcript.takePart({ isLast: index === 1 });
+  });
+  expect(typedSlowly).toEqual(["one\n", "$ [secret KEY]"]);
   const { transcriptUnits, transcriptPartUnits, transcriptStubUnits } = TERMINAL_LIMITS;
   const lengths = Array.from({ length: transcriptUnits / transcriptPartUnits + 1 }, () => {
     transcript.add("y\n".repeat(transcriptPartUnits));
-    return transcript.takePart().length;
+    return transcript.takePart({ isLast: false }).length;
   });
   expect(Math.max(...lengths)).toBeLessThan(transcriptPartUnits + 50);
   expect(lengths.at(-1)).toBeLessThan(transcriptStubUnits + 50);

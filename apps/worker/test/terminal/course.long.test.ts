@@ -131,6 +131,9 @@ test("a pending push outlasts a look in a new sandbox, and is asked for again af
 test("a cancel and an admin's switch each close it, and keep its edits", async () => {
   const { client } = scene;
   const task = await finishedTask();
+  await (await takeOver(client, task.id)).run("ls");
+  await client.cancelTask(task.id);
+  await task.reaches("finished");
   const first = await takeOver(client, task.id);
   await first.run("touch one");
   await client.cancelTask(task.id);
@@ -141,6 +144,7 @@ test("a cancel and an admin's switch each close it, and keep its edits", async (
   await second.closed();
   await client.updatePolicy({ allowTerminal: true });
   expect(await task.all("terminal.closed")).toMatchObject([
+    { cause: "cancelled", paths: [] },
     { cause: "cancelled", paths: ["one"] },
     { cause: "refused", paths: ["two"] },
   ]);

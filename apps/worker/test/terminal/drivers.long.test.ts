@@ -77,14 +77,15 @@ for (const [name, canRun, env] of DRIVERS) {
 }
 
 test("an image without `script` is told of in plain words", async () => {
-  await using scene = await startScene("Postgres");
+  await using scene = await startScene("Postgres", { files: { "few.sh": "[ ! -d ~/few ] || PATH=~/few\n" } });
   const { client, repo } = scene;
   const setup = "mkdir ~/few && ln -s /usr/bin/{bash,cat,git,stty,tty} ~/few";
   await client.updateRepo(repo.id, { setup });
   await scene.start("worker");
   const task = await scene.submit();
   await task.reaches("finished");
-  await client.updateRepo(repo.id, { variables: { PATH: "/home/agent/few" } });
+  // A repo's own PATH is followed by the image's, so it cannot hide a program.
+  await client.updateRepo(repo.id, { variables: { BASH_ENV: "/workspace/few.sh" } });
   await (await takeOver(client, task.id)).closed();
   expect((await task.all("terminal.closed"))[0]?.message).toContain("The sandbox's image has no script.");
 });

@@ -165,6 +165,9 @@ export class AgentState {
       case "cancel.requested":
         this.cancel = { by: data.by, thenContinued: false };
         break;
+      case "task.restored":
+        this.cancel = null;
+        break;
       case "status.changed":
         if (data.status === "cancelled") this.#abandonStep();
         break;

@@ -17,6 +17,7 @@ function concernsAll({ type, data }: TaskEvent): boolean {
     case "terminal.started":
     case "terminal.edited":
     case "terminal.closed":
+    case "task.restored":
       return true;
     case "context.added":
       return data.kind === "loss" || data.kind === "restart" || data.kind === "hidden";
@@ -46,6 +47,10 @@ export class Agents {
       if (parent && call) call.subagent = new AgentState(event, parent);
     } else if (concernsAll(event)) {
       for (const agent of this.all) agent.apply(event);
+    } else if (event.type === "status.changed") {
+      this.root.apply(event);
+      // They outlast a failure, and the task's end is that of a terminal's hold on them too.
+      for (const subagent of this.all.slice(1)) subagent.takeOver.apply(event);
     } else {
       this.#find(event.agentId)?.apply(event);
     }

@@ -6,6 +6,7 @@ import {
   hasEnded,
   type OpenTerminal,
   pathInMessage,
+  restoredTo,
   type TaskEvent,
   TERMINAL_LIMITS,
   WORKSPACE_DIR,
@@ -46,15 +47,10 @@ export class TakeOver {
     this.#agent = agent;
   }
 
-  /** How a task that had ended comes to rest again. */
+  /** How a task that had ended comes to rest again. A cancel changes only one whose files were edited. */
   get rest(): Pause | null {
-    if (this.#endedAs) {
-      return [
-        { type: "task.restored", data: {} },
-        { type: "status.changed", data: this.#endedAs },
-      ];
-    }
-    if (!this.#editor) return null;
+    if (this.#endedAs) return restoredTo(this.#endedAs);
+    if (!this.#editor || this.#agent.cancel) return null;
     const message = `${this.#editor.name} changed files in a terminal. The changes are saved, but not proved or pushed.`;
     return [{ type: "status.changed", data: { status: "waiting", reason: { code: EDITED_CODE, message } } }];
   }

@@ -10,7 +10,9 @@ const INTERRUPTED: TaskStatus[] = ["waiting", "failed", "cancelled"];
  * limit or a budget so does one that was interrupted, since one decision can wake all of a batch's tasks.
  */
 export async function keepHeld(log: LockedLog, before: TaskStatus): Promise<void> {
-  if (log.isLetGo || !log.statusChanged || log.progress.status !== "queued") return;
+  const { status, terminal, endedAs } = log.progress;
+  // A person waits for a terminal, and a batch would never let go of a task that it takes for ended.
+  if (log.isLetGo || !log.statusChanged || status !== "queued" || terminal || endedAs) return;
   const [entry] = await log.tx.$queryRaw<{ hold: Reason | null; isPaced: boolean }[]>`
     SELECT hold, num_nonnulls(batch."maxRunning", batch."maxUsd") > 0 AS "isPaced"
     FROM batch_entries entry JOIN tasks ON tasks.id = "taskId" JOIN batches batch ON batch.id = entry."batchId"

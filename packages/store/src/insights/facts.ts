@@ -9,6 +9,7 @@ import {
 import type { Event as EventRow } from "../../generated/client.ts";
 import type { LockedLog } from "../log/locked-log.ts";
 import { toEvent } from "../log/read.ts";
+import { runningMs, TIMING_EVENTS } from "../running-time.ts";
 import { searchable } from "./words.ts";
 
 const SEARCHED_PROMPT_CHARS = 4000;
@@ -34,15 +35,6 @@ export function sinceFork(events: TaskEvent[]): TaskEvent[] {
   );
 }
 
-/** A stretch that has not ended is not counted yet. */
-function runningMs(events: TaskEvent[]): number {
-  const changes = events.filter((event) => event.type === "status.changed");
-  return changes.reduce((total, { at, data }, index) => {
-    const until = changes[index + 1]?.at ?? at;
-    return data.status === "running" ? total + Math.max(0, Date.parse(until) - Date.parse(at)) : total;
-  }, 0);
-}
-
 /** A turn that only answered a question, or was cancelled, leaves the verdict on the branch as it was. */
 function verdictOf({ status, verdict, provedVerdict, commit, held }: TaskProgress): Verdict | null {
   const leftBranch = verdict === "noChange" || (verdict === null && status === "cancelled");
@@ -51,7 +43,7 @@ function verdictOf({ status, verdict, provedVerdict, commit, held }: TaskProgres
 
 export async function writeFacts({ tx, progress }: LockedLog, { id, title, branch }: Subject): Promise<void> {
   const rows = await tx.$queryRaw<EventRow[]>`
-    (SELECT * FROM events WHERE "taskId" = ${id} AND type IN ('status.changed', 'task.forked'))
+    (SELECT * FROM events WHERE "taskId" = ${id} AND type = ANY(${[...TIMING_EVENTS, "task.forked"]}::text[]))
     UNION ALL
     (SELECT * FROM events WHERE "taskId" = ${id} AND type = 'message.sent' ORDER BY seq LIMIT 1)
     UNION ALL

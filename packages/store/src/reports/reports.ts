@@ -129,8 +129,12 @@ export class Reports {
     return (await this.#tasksDuring(teamId, span)).length > 0 ? lastNight : tonight;
   }
 
-  /** Those that changed status in the span or had not ended by its end, newest first. */
+  /**
+   * Those that changed status in the span or had not ended by its end, newest first. What lies between a task's end
+   * and its being restored, as by a look in a terminal, is no change.
+   */
   #tasksDuring(teamId: string, { from, until }: Span): Promise<{ id: string }[]> {
+    const ending = `"status":"(${ENDED.in.join("|")})"`;
     return this.#db.$queryRaw`
       WITH made AS NOT MATERIALIZED (
         SELECT * FROM tasks WHERE "teamId" = ${teamId} AND kind = 'task' AND "createdAt" <= ${until})
@@ -138,9 +142,14 @@ export class Reports {
         SELECT id FROM made WHERE "updatedAt" > ${from}
         UNION SELECT id FROM made WHERE status = ANY(${OPEN_STATUSES}::text[])
       ) task, LATERAL (
-        SELECT at, data FROM events WHERE "taskId" = task.id AND type = 'status.changed' AND at <= ${until}
+        SELECT at, data FROM events change WHERE "taskId" = task.id AND type = 'status.changed' AND at <= ${until}
+          AND 'task.restored' IS DISTINCT FROM (
+            SELECT type FROM events WHERE "taskId" = task.id
+              AND (type = 'task.restored' AND seq >= change.seq - 1
+                OR type = 'status.changed' AND seq >= change.seq AND data ~ ${ending})
+            ORDER BY seq LIMIT 1)
         ORDER BY seq DESC LIMIT 1) AS latest
-      WHERE latest.at > ${from} OR latest.data !~ ${`"status":"(${ENDED.in.join("|")})"`}
+      WHERE latest.at > ${from} OR latest.data !~ ${ending}
       ORDER BY task.id DESC`;
   }
 

@@ -1,4 +1,4 @@
-import { type Actor, hasEnded, isSameActor, type Task, waitsForBatch } from "@nightjar/protocol";
+import { type Actor, hasEnded, isSameActor, restoredTo, type Task, waitsForBatch } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Basics } from "../basics.ts";
 import { ConflictError } from "../errors.ts";
@@ -15,8 +15,6 @@ function openIn(log: LockedLog, by: Actor): void {
     throw new ConflictError("The task waits for its batch. Open a terminal once the batch has let it go on.");
   const endedAs = hasEnded(status) ? { status, reason } : undefined;
   log.append({ type: "terminal.opened", data: { terminalId: newId(), by, endedAs } });
-  // A person is waiting, so the task does not queue for a turn in its batch.
-  log.isLetGo = true;
   wake(log);
 }
 
@@ -32,7 +30,7 @@ function handBackIn(log: LockedLog, by: Actor): void {
     type: "terminal.closed",
     data: { terminalId, by: terminal.by, cause: "handedBack", message, paths: [] },
   });
-  if (endedAs) log.append({ type: "task.restored", data: {} }, { type: "status.changed", data: endedAs });
+  if (endedAs) log.append(...restoredTo(endedAs));
 }
 
 /** Taking a task's sandbox over, and handing it back. Doing either twice changes nothing. */

@@ -46,7 +46,7 @@ export async function closeTerminal(journal: Journal, ending: Ending): Promise<v
 /** A pause that was met on the way to a terminal closes it. A task that had ended is left as it was. */
 export async function withoutTerminal(journal: Journal, pause: Pause, decidedAtSeq: number): Promise<Pause> {
   const { takeOver } = journal.state;
-  if (!takeOver.open || takeOver.open.seq > decidedAtSeq) return pause;
+  if (takeOver.open && takeOver.open.seq > decidedAtSeq) return pause;
   const reason = pause.findLast((event) => event.type === "status.changed")?.data.reason;
   await closeTerminal(journal, {
     cause: "failed",

@@ -45,8 +45,7 @@ export class TerminalSession {
     const { journal, signal } = this.#run;
     const { workspace, sandbox } = this.#parts;
     await journal.append([{ type: "terminal.started", data: { terminalId: this.#terminal.id } }]);
-    let ending = await this.#serve();
-    await this.#saveTranscript();
+    let ending = await this.#serve().finally(() => this.#saveTranscript({ isLast: true }));
     if (this.#exit === "lost") await workspace.putAway("discard");
     else if (workspace.sandbox) {
       try {
@@ -122,7 +121,7 @@ export class TerminalSession {
         return { cause: "refused", message };
       }
       if (performance.now() - savedAtMs < TERMINAL_LIMITS.saveSeconds * 1000) continue;
-      await this.#saveTranscript();
+      await this.#saveTranscript({ isLast: false });
       await this.#saveEdits().catch((error: unknown) => this.#warnOf(error));
       savedAtMs = performance.now();
     }
@@ -153,8 +152,8 @@ export class TerminalSession {
       await journal.append([{ type: "notice", data: { level: "warning", message } }]);
   }
 
-  async #saveTranscript(): Promise<void> {
-    const text = this.#transcript.takePart();
+  async #saveTranscript(part: { isLast: boolean }): Promise<void> {
+    const text = this.#transcript.takePart(part);
     if (text === "") return;
     await this.#run.journal.append([
       { type: "terminal.printed", data: { terminalId: this.#terminal.id, text } },

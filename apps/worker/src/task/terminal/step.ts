@@ -1,5 +1,5 @@
 import type { Pause } from "@nightjar/agent";
-import { terminalRefusal } from "@nightjar/protocol";
+import { cancelledTerminal, terminalRefusal } from "@nightjar/protocol";
 import type { RunContext } from "../context.ts";
 import type { TaskNetwork } from "../task-network.ts";
 import { closeTerminal, type Ending, LOST } from "./endings.ts";
@@ -17,11 +17,7 @@ async function calledOff(
   parts: StepParts,
 ): Promise<Ending | null> {
   const { takeOver, cancel } = journal.state;
-  if (cancel)
-    return {
-      cause: "cancelled",
-      message: `The terminal was closed, since ${cancel.by.name} cancelled the task.`,
-    };
+  if (cancel) return cancelledTerminal(cancel.by);
   if (takeOver.open?.isHandedBack) {
     const by = journal.events.findLast((event) => event.type === "terminal.handedBack")?.data.by;
     return { cause: "handedBack", message: `${by?.name} handed the sandbox back.` };

@@ -5,6 +5,8 @@ import { TERMINAL_LIMITS } from "@nightjar/protocol";
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it is for
 const ESCAPE_CODE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P][^\x07\x1b]*|[ -/]*[0-~])/g;
 
+const MAX_OPEN_LINE_UNITS = 4096;
+
 function asPlainText(shown: string): string {
   const kept: string[] = [];
   for (const character of shown.replace(ESCAPE_CODE, "").replace(/\r*\n\r*|\r+/g, "\n")) {
@@ -28,13 +30,16 @@ export class Transcript {
     this.#shown += text;
   }
 
-  /** What has come since the last part. */
-  takePart(): string {
+  /** What has come since the last part. An open line waits for the next, so that no secret is cut in two. */
+  takePart({ isLast }: { isLast: boolean }): string {
+    const lineStart = this.#shown.lastIndexOf("\n") + 1;
+    const waits = !isLast && this.#shown.length - lineStart <= MAX_OPEN_LINE_UNITS;
+    const shown = waits ? this.#shown.slice(0, lineStart) : this.#shown;
     const { transcriptUnits, transcriptPartUnits, transcriptStubUnits } = TERMINAL_LIMITS;
     const room = this.#loggedUnits < transcriptUnits ? transcriptPartUnits : transcriptStubUnits;
     // Masked again before it is cut, since escape codes may have stood inside a value.
-    const part = clipMiddle(this.#mask(asPlainText(this.#shown)), room);
-    this.#shown = "";
+    const part = clipMiddle(this.#mask(asPlainText(shown)), room);
+    this.#shown = this.#shown.slice(shown.length);
     this.#loggedUnits += part.length;
     return part;
   }
