@@ -69,6 +69,7 @@ describe.runIf(hasChromium && hasVim)("taking over", () => {
     await expect.poll(() => diffIn(task.activity).then(({ added }) => added)).toContain("scone 3");
     expect(await pageFaults(page)).toEqual([]);
     await task.button("Prove and deliver").click();
+    await task.untilSaid("Admin asked to prove and deliver the changes.");
     await task.untilTurnsFinished(2);
     await task.untilVerdict("Verified");
     expect(await git.filesAt(made.branch)).toEqual({

@@ -1,4 +1,4 @@
-import { hasEnded, type MessageRequest, type Task } from "@nightjar/protocol";
+import { EDITED_CODE, hasEnded, type MessageRequest, type Task } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
@@ -14,7 +14,7 @@ import { Notice } from "../ui/notice.tsx";
 
 function invitation({ status, reason }: Task): string {
   if (hasEnded(status)) return "Send a follow-up";
-  if (reason?.code === "rewound") return "Say how to go on";
+  if (reason?.code === "rewound" || reason?.code === EDITED_CODE) return "Say how to go on";
   return reason?.code === "approval"
     ? "Add a message for after the decision"
     : "Steer the agent at its next step";

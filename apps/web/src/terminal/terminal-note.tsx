@@ -1,4 +1,4 @@
-import type { EventOf } from "@nightjar/protocol";
+import { EDITED_CODE, type EventOf } from "@nightjar/protocol";
 import { SquareTerminal } from "lucide-react";
 import type { ReactNode } from "react";
 import { Note } from "../task/entries/note.tsx";
@@ -15,6 +15,13 @@ export function WhoChanged({ seq }: { seq: number }): ReactNode {
   return before?.type === "terminal.edited"
     ? `by ${before.data.editor.name} in the terminal`
     : "outside a tool call";
+}
+
+/** For the request at `seq`. "Prove and deliver" is a retry to the service, but not to whoever pressed it. */
+export function WhatWasRetried({ seq }: { seq: number }): ReactNode {
+  const before = useFeed().events.slice(0, seq);
+  const { reason } = before.findLast((event) => event.type === "status.changed")?.data ?? {};
+  return reason?.code === EDITED_CODE ? "asked to prove and deliver the changes." : "asked for a retry.";
 }
 
 export function TerminalNote({ event: { type, data } }: { event: TerminalEvent }): ReactNode {

@@ -176,6 +176,16 @@ test("a failing setup closes it with the cause, and the task is left as it was",
   );
 });
 
+test("a worker that shuts down saves the edits first", async () => {
+  const task = await finishedTask();
+  const terminal = await takeOver(scene.client, task.id);
+  await terminal.run("touch kept");
+  await worker.stop();
+  worker = await scene.start("worker");
+  await task.reaches("waiting");
+  expect(await task.all("terminal.closed")).toMatchObject([{ cause: "lost", paths: ["kept"] }]);
+});
+
 test("a killed worker loses only the edits since the last checkpoint, and another rebuilds the sandbox", async () => {
   const { client } = scene;
   const task = await finishedTask();

@@ -24,7 +24,7 @@ import type { ReactNode } from "react";
 import { formatCount, formatDuration, plural, shortCommit } from "../../lib/format.ts";
 import { PullRequestLink } from "../../proof/whereabouts.tsx";
 import { splitGitText } from "../../tasks/reasons.ts";
-import { TerminalNote, WhoChanged } from "../../terminal/terminal-note.tsx";
+import { TerminalNote, WhatWasRetried, WhoChanged } from "../../terminal/terminal-note.tsx";
 import { Exact } from "../../text/exact.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { Output } from "../../text/output.tsx";
@@ -105,7 +105,11 @@ export function EventNote({ event }: { event: NoteEvent }): ReactNode {
         </Note>
       );
     case "retry.requested":
-      return <Note icon={RotateCw}>{data.by.name} asked for a retry.</Note>;
+      return (
+        <Note icon={RotateCw}>
+          {data.by.name} <WhatWasRetried seq={event.seq} />
+        </Note>
+      );
     case "compaction.requested":
       return (
         <Note icon={FoldVertical}>
