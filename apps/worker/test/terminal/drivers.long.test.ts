@@ -1,3 +1,5 @@
+import { spawnSync } from "node:child_process";
+import type { Sandbox } from "@nightjar/sandbox";
 import {
   canRunDockerEngine,
   canRunGvisor,
@@ -7,6 +9,7 @@ import {
 import { canRunMicrovm, testMicrovmImage } from "@nightjar/testing/microvm-image";
 import type { Variables } from "@nightjar/testing/stack";
 import { afterAll, expect, test } from "vitest";
+import { Pty } from "../../src/task/terminal/pty.ts";
 import { startScene } from "../processes/scene.ts";
 import { takeOver } from "./support.ts";
 
@@ -76,16 +79,16 @@ for (const [name, canRun, env] of DRIVERS) {
   });
 }
 
-test("an image without `script` is told of in plain words", async () => {
-  await using scene = await startScene("Postgres", { files: { "few.sh": "[ ! -d ~/few ] || PATH=~/few\n" } });
-  const { client, repo } = scene;
-  const setup = "mkdir ~/few && ln -s /usr/bin/{bash,cat,git,stty,tty} ~/few";
-  await client.updateRepo(repo.id, { setup });
-  await scene.start("worker");
-  const task = await scene.submit();
-  await task.reaches("finished");
-  // A repo's own PATH is followed by the image's, so it cannot hide a program.
-  await client.updateRepo(repo.id, { variables: { BASH_ENV: "/workspace/few.sh" } });
-  await (await takeOver(client, task.id)).closed();
-  expect((await task.all("terminal.closed"))[0]?.message).toContain("The sandbox's image has no script.");
+// No setting of a repo's can hide one of the image's programs, so the launcher runs here, with none on its path.
+test("the launcher names a program that is missing, and fails", async () => {
+  const sandbox: Pick<Sandbox, "spawn"> = {
+    async spawn({ argv, env }) {
+      const { status, stderr } = spawnSync("/bin/bash", argv.slice(1), { env, encoding: "utf8" });
+      return { exitCode: status, ending: "exited", stderr };
+    },
+  };
+  const variables = { PATH: "/nowhere" };
+  const pty = new Pty(sandbox as Sandbox, { terminalId: "t", variables, onOutput: () => {} });
+  expect(await pty.ended).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("has no script.") });
+  await pty.close();
 });
