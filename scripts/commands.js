@@ -143,6 +143,12 @@ export function planFor(script, args, machine) {
       return { ...planPackaging("tarballs.ts", args), cwd: machine.env.INIT_CWD };
     case "assemble":
       return planPackaging("assemble.ts", args);
+    case "new-migration":
+      return {
+        needed: ["node"],
+        build: ["@nightjar/store"],
+        command: ["node", "packages/store/scripts/new-migration.ts", ...args],
+      };
     case "lint":
       return { needed: ["node"], command: ["biome", "check", "--error-on-warnings", ...args] };
     case "typecheck":
