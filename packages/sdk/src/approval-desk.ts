@@ -79,8 +79,9 @@ export class ApprovalDesk {
 
     const closing = new AbortController();
     const { signal } = closing;
-    const unwanted = Promise.withResolvers<undefined>();
-    signal.addEventListener("abort", () => unwanted.resolve(undefined));
+    const unwanted = new Promise<undefined>((resolve) => {
+      signal.addEventListener("abort", () => resolve(undefined));
+    });
     const decide = async (request: DecisionRequest): Promise<boolean> => {
       if (signal.aborted) return false;
       // The event of this very answer can overtake the reply to it.
@@ -97,7 +98,7 @@ export class ApprovalDesk {
 
     this.#open.set(id, closing);
     // A handler that ignores its signal must not hold up the next approval.
-    const answer = await Promise.race([unwanted.promise, handler(approval, { signal, decide })]).catch(
+    const answer = await Promise.race([unwanted, handler(approval, { signal, decide })]).catch(
       (error: unknown) => {
         if (!signal.aborted) throw error;
       },

@@ -37,8 +37,9 @@ class Inbox<Item> {
     signal.addEventListener("abort", () => this.#wake());
     for (;;) {
       signal.throwIfAborted();
-      const { promise: woken, resolve } = Promise.withResolvers<void>();
-      this.#wake = resolve;
+      const woken = new Promise<void>((resolve) => {
+        this.#wake = resolve;
+      });
       if (this.#items.length === 0) await woken;
       for (const item of this.#items.splice(0)) {
         signal.throwIfAborted();
