@@ -33,9 +33,9 @@ export function linkMessage(url: string, minutes: number): Message {
   return {
     text: "Link your Nightjar account first",
     blocks: paragraph(
-      "Nothing was done, since Nightjar does not know who you are yet. ",
+      "Nightjar can do nothing for you until it knows who you are. ",
       link(url, "Link your account"),
-      `, then try again.\nThe link works once, for ${minutes} minutes. Do not pass it on.`,
+      `, then ask for what you need.\nThe link works once, for ${minutes} minutes. Do not pass it on.`,
     ),
   };
 }
