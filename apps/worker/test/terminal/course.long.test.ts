@@ -65,6 +65,20 @@ describe("on a task that has ended", () => {
     );
   });
 
+  test("a job that outlives the shell changes nothing after the person's last edits", async () => {
+    const task = await finishedTask();
+    const terminal = await takeOver(scene.client, task.id);
+    await terminal.run(
+      "(setsid sh -c 'while :; do date +%N >>busy; sleep 0.01; done' &>/dev/null &); sleep 0.1",
+    );
+    terminal.attached.write("exit\r");
+    await terminal.closed();
+    await task.reaches("waiting");
+    const [closed] = (await scene.events(task.id)).filter(({ type }) => type === "terminal.closed");
+    const later = (await scene.events(task.id)).slice(closed?.seq);
+    expect(later.map(({ type }) => type)).toEqual(["status.changed"]);
+  });
+
   test("a message that is sent meanwhile starts a turn, once the sandbox is back", async () => {
     const task = await finishedTask();
     const terminal = await takeOver(scene.client, task.id);

@@ -47,6 +47,10 @@ export class TakeOver {
     this.#agent = agent;
   }
 
+  get hadEnded(): boolean {
+    return Boolean(this.#endedAs ?? this.#editor);
+  }
+
   /** How a task that had ended comes to rest again. A cancel changes only one whose files were edited. */
   get rest(): Pause | null {
     if (this.#endedAs) return restoredTo(this.#endedAs);

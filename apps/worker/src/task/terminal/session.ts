@@ -46,12 +46,15 @@ export class TerminalSession {
     const { workspace, sandbox } = this.#parts;
     await journal.append([{ type: "terminal.started", data: { terminalId: this.#terminal.id } }]);
     let ending = await this.#serve().finally(() => this.#saveTranscript({ isLast: true }));
+    // A job that the person left running would go on changing the files under the task's verdict.
+    const { hadEnded } = journal.state.takeOver;
     if (this.#exit === "lost") await workspace.putAway("discard");
     else if (workspace.sandbox) {
       try {
         // The run's end stops the sandbox's processes, and must not take git with them.
-        if (signal.aborted) await sandbox.stopProcesses();
+        if (signal.aborted || hadEnded) await sandbox.stopProcesses();
         await this.#saveEdits();
+        if (hadEnded) await workspace.putAway("shelve");
       } catch (error) {
         await workspace.dropChanges(error);
         ending = {
