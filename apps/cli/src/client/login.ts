@@ -34,7 +34,7 @@ export async function login(options: ServerOptions, signal: AbortSignal): Promis
   });
   const { tokens } = await readLogins();
   await saveLogins({ current: url, tokens: { ...tokens, [url]: token } });
-  tell(`Logged in to ${url} as ${me.name} (${me.role}). The token is in ${LOGINS_FILE}.`);
+  tell(`Logged in to ${url} as ${me.name}. The token is in ${LOGINS_FILE}.`);
 }
 
 export async function logout(options: ServerOptions): Promise<void> {
