@@ -21,7 +21,10 @@ export const writeTool: Tool = defineTool({
     const { path, realPath, type } = place;
     const isKnown = context.knownFiles.has(path) || context.knownFiles.has(realPath);
     return changeCall("Write", place, context, (file) => {
-      if (file.text !== "" && !isKnown) return toolError(`${path} exists. Read it before you replace it.`);
+      if (file.text !== "" && !isKnown)
+        return toolError(
+          `${path} exists, so nothing changed. Read it first, then Edit the part that must change.`,
+        );
       // A binary file has no encoding or line endings to keep.
       const base = isBinary(file.text) ? decode(Buffer.alloc(0)) : file;
       const { text, bomBytes } = base;

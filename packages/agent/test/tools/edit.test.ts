@@ -121,6 +121,13 @@ describe("a miss changes nothing and says why", () => {
     expect(await refused(content, search)).toContain(cause);
   });
 
+  test("a guess that is like no line gets the whole file, if that is short", async () => {
+    expect(await refused("one\ntwo\n", "guess")).toMatch(/The whole file is:\n1\tone\n2\ttwo$/);
+    expect(await refused("line\n".repeat(400), "guess")).toMatch(
+      /Read the file, and copy the text exactly\.$/,
+    );
+  });
+
   test("an edit that was already made is pointed out", async () => {
     expect(await refused("//\nreturn a + b;\n", "return a - b;", "return a + b;")).toContain(
       "already at line 2",
@@ -164,7 +171,7 @@ describe("the file itself", () => {
   test("Write replaces only a file that was read", async () => {
     await bench.put({ file: "precious\n" });
     expect(await bench.call("Write", { file_path: "file", content: "" })).toMatchObject(
-      failure("Read it before"),
+      failure("Read it first"),
     );
     expect(await bench.sh("cat file")).toBe("precious");
   });

@@ -95,7 +95,7 @@ describe("Grep", () => {
   test.each([
     [{ pattern: "f(" }, "unclosed group"],
     [{ pattern: "a\nb" }, "multiline"],
-    [{ pattern: "a", type: "nonsense" }, "unrecognized file type"],
+    [{ pattern: "a", type: "nonsense" }, "unrecognized file type: nonsense\ntype is a language"],
     [{ pattern: "a", glob: "{a" }, "glob"],
     [{ pattern: "a", path: "missing" }, "does not exist"],
   ])("names the fault in %j", async (input, cause) => {

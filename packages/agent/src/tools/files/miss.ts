@@ -1,6 +1,7 @@
-import { numbered } from "./lines.ts";
+import { numbered, splitLines } from "./lines.ts";
 
 const MAX_SHOWN_LINES = 20;
+const MAX_SHOWN_FILE_CHARS = 1500;
 const MAX_COMPARED_LINES = 50;
 /** Shorter text may be in the file by chance. */
 const MIN_TELLING_CHARS = 12;
@@ -31,6 +32,13 @@ function nearestStart(lines: string[], wanted: string[]): number {
   return best.start;
 }
 
+/** Showing a short file saves the step of reading it. */
+function showIfShort(text: string): string {
+  if (text === "" || text.length > MAX_SHOWN_FILE_CHARS) return "Read the file, and copy the text exactly.";
+  const shown = splitLines(text).map((line, index) => numbered(line, index + 1));
+  return `Copy the text exactly, without the line numbers. The whole file is:\n${shown.join("\n")}`;
+}
+
 /** Tells the model why `search` is not in `text`, both with LF endings. */
 export function explainMiss(text: string, search: string, replacement: string): string {
   const lines = text.split("\n");
@@ -56,6 +64,6 @@ export function explainMiss(text: string, search: string, replacement: string): 
   if (done !== -1)
     return `new_string is already at line ${text.slice(0, done).split("\n").length}. Read it to see whether the edit is still needed.`;
   const start = nearestStart(lines, wanted);
-  if (start === -1) return "Read the file, and copy the text exactly.";
+  if (start === -1) return showIfShort(text);
   return `Copy the text exactly. The nearest lines are:\n${excerpt(start)}`;
 }

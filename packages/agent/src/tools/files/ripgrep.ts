@@ -62,7 +62,9 @@ export async function ripgrep(root: Place, query: Query, context: ToolContext): 
   ]);
   if (ending === "aborted") return toolError("The search was stopped.");
   if (exitCode !== null && exitCode >= RIPGREP_FAILED && stdout.length === 0 && stderr.trim() !== "") {
-    const advice = "Mend the input: a literal ( [ { or * needs a backslash. For other flags, run rg in Bash.";
+    const advice = stderr.includes("unrecognized file type")
+      ? "type is a language, such as py or js. Leave it out to search every file."
+      : "Mend the input: a literal ( [ { or * needs a backslash. For other flags, run rg in Bash.";
     return toolError(`The search failed: ${stderr.trim()}\n${advice}`);
   }
 
