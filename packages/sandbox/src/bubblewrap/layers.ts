@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rename, rm, stat, symlink } from "node:fs/promises";
 import { release } from "node:os";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { execa } from "execa";
 import type { DiskFormat } from "../snapshot-folders.ts";
 import { isBorrowed, removeTree, type SandboxUser, userFor } from "./disk.ts";
@@ -28,9 +28,6 @@ const NEVER_RENAMED = [
 ];
 /** From this version, Linux counts a user's processes apart in each user namespace. */
 const FIRST_KERNEL = "5.14";
-
-/** The folders of disks in which a trial has worked. */
-const layeredOnce = new Set<string>();
 
 const isRoot = (): boolean => process.geteuid?.() === 0;
 
@@ -109,8 +106,6 @@ async function canLayer(disk: string): Promise<boolean> {
   if (release().localeCompare(FIRST_KERNEL, "en", { numeric: true }) < 0) return false;
   // The service was not root when it saved this one.
   if (isRoot() && !isBorrowed((await stat(join(disk, LOWER, "workspace"))).uid)) return false;
-  const disks = dirname(disk);
-  if (layeredOnce.has(disks)) return true;
   const trial = [
     "bwrap",
     "--unshare-user",
@@ -122,11 +117,10 @@ async function canLayer(disk: string): Promise<boolean> {
     "/proc",
     "true",
   ];
-  await run([...(await mountingCommand(disk)), ...trial], disk).then(
-    () => layeredOnce.add(disks),
-    () => {},
+  return run([...(await mountingCommand(disk)), ...trial], disk).then(
+    () => true,
+    () => false,
   );
-  return layeredOnce.has(disks);
 }
 
 /** Keeps times and hard links, and follows no symbolic link. */
