@@ -2,44 +2,19 @@ import type {
   Approval,
   ApprovalQuery,
   BestOf,
-  ChangePasswordRequest,
   CreateBestOfRequest,
-  CreateModelRequest,
-  CreateRepoRequest,
-  CreateSecretRequest,
   CreateTaskRequest,
   DecisionRequest,
   DiffQuery,
   EventQuery,
-  FirstAdminRequest,
-  ForgeAccess,
-  Me,
   MessageRequest,
-  ModelQuery,
   Page,
-  PageQuery,
-  PolicyTest,
-  PolicyTestRequest,
   Proof,
-  Proposal,
-  Repo,
-  RepoAccess,
-  RepoForge,
   ReviewRequest,
   RewindRequest,
-  SavedModel,
-  Secret,
-  ServerPolicyReply,
-  SignInRequest,
-  SignInState,
-  SystemInfo,
   Task,
   TaskEvent,
   TaskQuery,
-  UpdateForgeRequest,
-  UpdateModelRequest,
-  UpdatePolicyRequest,
-  UpdateRepoRequest,
   UpdateTaskRequest,
 } from "@nightjar/protocol";
 import { followTask, type TaskFollower, type TaskWatcher, watchTasks } from "./follow.ts";
@@ -54,11 +29,12 @@ import { ReportsCalls } from "./groups/reports.ts";
 import { SlackCalls } from "./groups/slack.ts";
 import { TerminalCalls } from "./groups/terminal.ts";
 import { type ClientOptions, type CreateOptions, Http, route } from "./http.ts";
+import { SetupCalls } from "./setup-calls.ts";
 import type { Following } from "./socket.ts";
 import { type EventsOptions, type LiveEvent, taskEvents, waitForTask } from "./task-events.ts";
 
 /** One method for each route. A call rejects with `ApiError` or `UnreachableError`. */
-export class NightjarClient {
+export class NightjarClient extends SetupCalls {
   readonly people: PeopleCalls;
   readonly budgets: BudgetsCalls;
   readonly insights: InsightsCalls;
@@ -73,141 +49,20 @@ export class NightjarClient {
   readonly #http: Http;
 
   constructor(options: ClientOptions) {
+    const http = new Http(options);
+    super(http);
     this.#options = options;
-    this.#http = new Http(options);
-    this.people = new PeopleCalls(this.#http);
-    this.budgets = new BudgetsCalls(this.#http);
-    this.insights = new InsightsCalls(this.#http);
-    this.batches = new BatchesCalls(this.#http);
-    this.reports = new ReportsCalls(this.#http);
-    this.agentConfig = new AgentConfigCalls(this.#http);
-    this.slack = new SlackCalls(this.#http);
-    this.terminal = new TerminalCalls(this.#http);
-    this.attachments = new AttachmentsCalls(this.#http);
-    this.extensions = new ExtensionsCalls(this.#http);
-  }
-
-  signInState(): Promise<SignInState> {
-    return this.#http.get("/auth/state");
-  }
-
-  createFirstAdmin(request: FirstAdminRequest): Promise<Me> {
-    return this.#http.write("POST", "/auth/first-admin", request);
-  }
-
-  signIn(request: SignInRequest): Promise<Me> {
-    return this.#http.write("POST", "/auth/sign-in", request);
-  }
-
-  async signOut(): Promise<void> {
-    await this.#http.send("POST", this.#http.url("/auth/sign-out"));
-  }
-
-  /** Needs a session, and ends the account's other ones. */
-  async changePassword(request: ChangePasswordRequest): Promise<void> {
-    await this.#http.send("POST", this.#http.url("/auth/password"), request);
-  }
-
-  me(): Promise<Me> {
-    return this.#http.get("/me");
-  }
-
-  system(): Promise<SystemInfo> {
-    return this.#http.get("/system");
-  }
-
-  listModels(query?: Partial<ModelQuery>): Promise<Page<SavedModel>> {
-    return this.#http.get("/models", query);
-  }
-
-  /** The service tries one real tool call first, which can take minutes with a local model. */
-  createModel(request: CreateModelRequest, options?: CreateOptions): Promise<SavedModel> {
-    return this.#http.create("/models", request, options);
-  }
-
-  updateModel(id: string, request: UpdateModelRequest): Promise<SavedModel> {
-    return this.#http.write("PATCH", route`/models/${id}`, request);
-  }
-
-  async deleteModel(id: string): Promise<void> {
-    await this.#http.send("DELETE", this.#http.url(route`/models/${id}`));
-  }
-
-  listRepos(query?: Partial<PageQuery>): Promise<Page<Repo>> {
-    return this.#http.get("/repos", query);
-  }
-
-  createRepo(request: CreateRepoRequest, options?: CreateOptions): Promise<Repo> {
-    return this.#http.create("/repos", request, options);
-  }
-
-  getRepo(id: string): Promise<Repo> {
-    return this.#http.get(route`/repos/${id}`);
-  }
-
-  updateRepo(id: string, request: UpdateRepoRequest): Promise<Repo> {
-    return this.#http.write("PATCH", route`/repos/${id}`, request);
-  }
-
-  /** Deletes its tasks too. */
-  async deleteRepo(id: string): Promise<void> {
-    await this.#http.send("DELETE", this.#http.url(route`/repos/${id}`));
-  }
-
-  testRepoAccess(id: string): Promise<RepoAccess> {
-    return this.#http.write("POST", route`/repos/${id}/access`);
-  }
-
-  /** Reads the default branch and saves nothing: pass what you keep of it to `updateRepo`. */
-  proposeEnvironment(repoId: string): Promise<Proposal> {
-    return this.#http.write("POST", route`/repos/${repoId}/proposal`);
-  }
-
-  /** Follow it as any task. Its report is the event `rehearsal.finished`. */
-  rehearse(repoId: string, options?: CreateOptions): Promise<Task> {
-    return this.#http.create(route`/repos/${repoId}/rehearsals`, undefined, options);
-  }
-
-  getForge(repoId: string): Promise<RepoForge> {
-    return this.#http.get(route`/repos/${repoId}/forge`);
-  }
-
-  updateForge(repoId: string, request: UpdateForgeRequest): Promise<RepoForge> {
-    return this.#http.write("PATCH", route`/repos/${repoId}/forge`, request);
-  }
-
-  testForgeAccess(repoId: string): Promise<ForgeAccess> {
-    return this.#http.write("POST", route`/repos/${repoId}/forge/access`);
-  }
-
-  /** The old secret is refused from then on. */
-  replaceWebhookSecret(repoId: string): Promise<RepoForge> {
-    return this.#http.write("POST", route`/repos/${repoId}/forge/webhook-secret`);
-  }
-
-  listSecrets(repoId: string): Promise<Page<Secret>> {
-    return this.#http.get(route`/repos/${repoId}/secrets`);
-  }
-
-  /** Replaces a secret of the same name. */
-  saveSecret(repoId: string, request: CreateSecretRequest): Promise<Secret> {
-    return this.#http.write("POST", route`/repos/${repoId}/secrets`, request);
-  }
-
-  async deleteSecret(repoId: string, name: string): Promise<void> {
-    await this.#http.send("DELETE", this.#http.url(route`/repos/${repoId}/secrets/${name}`));
-  }
-
-  getPolicy(): Promise<ServerPolicyReply> {
-    return this.#http.get("/policy");
-  }
-
-  updatePolicy(request: UpdatePolicyRequest): Promise<ServerPolicyReply> {
-    return this.#http.write("PATCH", "/policy", request);
-  }
-
-  testPolicy(request: PolicyTestRequest): Promise<PolicyTest> {
-    return this.#http.write("POST", "/policy/test", request);
+    this.#http = http;
+    this.people = new PeopleCalls(http);
+    this.budgets = new BudgetsCalls(http);
+    this.insights = new InsightsCalls(http);
+    this.batches = new BatchesCalls(http);
+    this.reports = new ReportsCalls(http);
+    this.agentConfig = new AgentConfigCalls(http);
+    this.slack = new SlackCalls(http);
+    this.terminal = new TerminalCalls(http);
+    this.attachments = new AttachmentsCalls(http);
+    this.extensions = new ExtensionsCalls(http);
   }
 
   listTasks(query?: Partial<TaskQuery>): Promise<Page<Task>> {
