@@ -1,7 +1,8 @@
 import { type HostRequest, type NewEvent, SUBAGENT_LIMITS } from "@nightjar/protocol";
 import { reachedSpendLimit, reachedStepLimit, reachedTimeLimit } from "./limits.ts";
 import { failWith, type Pause, waitFor } from "./pause.ts";
-import type { AgentState, PendingApproval } from "./state/agent-state.ts";
+import type { AgentState } from "./state/agent-state.ts";
+import type { PendingApproval } from "./state/asking.ts";
 import { type CallState, INTERRUPTED, NOT_RUN, type Step, saidIn } from "./state/conversation.ts";
 import type { Ledger } from "./state/ledger.ts";
 import { STOP_AFTER_REPEATS } from "./state/repeats.ts";
@@ -88,12 +89,13 @@ export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   const calls = conversation.lastStep?.calls ?? [];
   const ended = calls.find(({ subagent }) => subagent?.ending);
   if (ended?.subagent) return { kind: "collect", call: ended, subagent: ended.subagent };
-  if (state.pendingApproval) return awaitApproval(state.pendingApproval);
+  const { pending, wantedHosts } = state.asking;
+  if (pending) return awaitApproval(pending);
   if (state.update.isPending) return { kind: "update" };
   const { limits } = state.options;
   const outOfTime = reachedTimeLimit(limits, ledger);
   const spent = reachedSpendLimit(limits, ledger) ?? outOfTime;
-  if (state.wantedHosts) return spent ? pause(spent) : { kind: "hosts", request: state.wantedHosts };
+  if (wantedHosts) return spent ? pause(spent) : { kind: "hosts", request: wantedHosts };
   if (conversation.nextCall) return nextAmongCalls(state, calls, outOfTime);
   if (takeOver.summary !== null) return { kind: "done", summary: takeOver.summary };
   if (repeats.needsNudge) return nudge(REPEAT_NUDGE);

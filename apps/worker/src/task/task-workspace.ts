@@ -6,34 +6,19 @@ import { LeaseLostError } from "@nightjar/store";
 import { CHECKPOINT_LIMITS, type WorkspaceMerge } from "@nightjar/workspace";
 import type { StartedDisk } from "../disks.ts";
 import { unlessAborted } from "../unless-aborted.ts";
-import { confine } from "./confinement/confine.ts";
-import { noteOnMounts, noticesOf } from "./confinement/notices.ts";
-import { type Plan, planConfinement } from "./confinement/plan.ts";
+import { announce, confine, policyNow } from "./confinement/confine.ts";
+import { planConfinement } from "./confinement/plan.ts";
 import type { RunContext } from "./context.ts";
 import { watchDisk } from "./disk-watch.ts";
 import { type Bench, type Provisioned, Provisioner } from "./environment/provision.ts";
 import { type Recipe, readRecipe } from "./environment/recipe.ts";
 import { startServices } from "./environment/services.ts";
 import { makeReportsFolder, variablesFor } from "./environment/variables.ts";
+import { newsOfRebuild, newsOfRestart } from "./sandbox-news.ts";
 import { baselineWithPatch, fitStartingPatch } from "./starting-patch.ts";
 import type { TaskGit } from "./task-git.ts";
 import type { TaskNetwork } from "./task-network.ts";
 import { policyOf } from "./task-policy.ts";
-import type { SavedCheckpoint } from "./work-state.ts";
-
-const RESTARTED =
-  "The sandbox was restarted. The workspace is as you left it, but any background processes and files in /tmp are gone.";
-
-function rebuiltNotice({ leftOut }: SavedCheckpoint): string {
-  const alsoGone =
-    leftOut.length > 0
-      ? ` So are these, which were left out of it: ${leftOut.map(({ path }) => path).join(", ")}.`
-      : "";
-  return (
-    "The sandbox was rebuilt from the checkpoint of your last finished call, on top of what the repo's setup makes. " +
-    `Background processes, other files that git ignores, and all outside /workspace are gone.${alsoGone}`
-  );
-}
 
 /** The task's sandbox during one lease: kept from the lease before if it can be, else rebuilt from the log. */
 export class TaskWorkspace {
@@ -79,7 +64,7 @@ export class TaskWorkspace {
     const suits = this.#started?.suits;
     if (
       suits &&
-      ((await this.#git.hiddenSetChanged()) || (await this.#policyNow()).settings !== suits.settings)
+      ((await this.#git.hiddenSetChanged()) || (await policyNow(this.#run)).settings !== suits.settings)
     )
       return false;
     return this.sandbox !== null;
@@ -91,7 +76,7 @@ export class TaskWorkspace {
     if (!started?.suits || !this.#isReady) return;
     const { sandbox, suits } = started;
     if (await this.#git.hiddenSetChanged()) return this.#saveAndPutAway(sandbox, "discard");
-    const now = await this.#policyNow();
+    const now = await policyNow(this.#run);
     if (now.settings === suits.settings) return;
     // Both are planned on the files as they are now, or any that the agent has made would look like a new rule.
     const before = await planConfinement(started, suits.policy);
@@ -99,7 +84,7 @@ export class TaskWorkspace {
     if (this.#run.disks.driver.confines && !isDeepStrictEqual(before.confinement, after.confinement)) {
       return this.#saveAndPutAway(sandbox, "shelve");
     }
-    await this.#announce(after);
+    await announce(this.#run, after);
     started.suits = now;
   }
 
@@ -180,37 +165,15 @@ export class TaskWorkspace {
     await this.putAway(how);
   }
 
-  /** Its `settings` leave out the rules that approvals grant, which only allow. */
-  async #policyNow(): Promise<NonNullable<StartedDisk["suits"]>> {
-    const { serverPolicy, repo, journal } = this.#run;
-    const settings = JSON.stringify([
-      serverPolicy,
-      repo.settings,
-      repo.trusted,
-      journal.state.options.settings,
-    ]);
-    return { settings, policy: await policyOf(this.#run) };
-  }
-
   /** Runs before any command of the agent's does. */
   async #confine(first: StartedDisk, network: TaskNetwork): Promise<StartedDisk> {
-    const now = await this.#policyNow();
+    const now = await policyNow(this.#run);
     const { started, plan } = await confine(this.#run, first, now.policy, (next) =>
       this.#adopt(next, network),
     );
-    await this.#announce(plan);
+    await announce(this.#run, plan);
     started.suits = now;
     return started;
-  }
-
-  async #announce(plan: Plan): Promise<void> {
-    const { journal, disks } = this.#run;
-    const unsaid = noticesOf(plan, disks.driver).filter(({ message }) => !journal.state.notices.has(message));
-    const events = unsaid.map((data): NewEvent => ({ type: "notice", data }));
-    if (unsaid.some(({ level }) => level === "info")) {
-      events.push({ type: "context.added", data: { kind: "hidden", text: noteOnMounts(plan.confinement) } });
-    }
-    if (events.length > 0) await journal.append(events);
   }
 
   /** Until `until`, the sandbox's processes end with the run, and its disk is held to the task's limit. */
@@ -242,9 +205,7 @@ export class TaskWorkspace {
     if (!started) return false;
     this.#adopt(started, network);
     if (parked) return true;
-    // The model is told either way: only it knows whether it left a daemon running, or files in /tmp.
-    const kind = journal.agents.all.some((agent) => agent.backgroundProcesses.size > 0) ? "loss" : "restart";
-    await journal.append([this.#startedEvent(diskId, false), ...this.#tellModel(kind, RESTARTED)]);
+    await journal.append([this.#startedEvent(diskId, false), ...newsOfRestart(this.#run)]);
     return true;
   }
 
@@ -272,19 +233,11 @@ export class TaskWorkspace {
     const { checkpoint } = journal.work;
     if (outcome !== "done" || !this.#started || !checkpoint) return outcome;
     await unlessAborted(repository.restore(this.#started.sandbox, checkpoint), signal);
-    await journal.append(this.#tellModel("loss", rebuiltNotice(checkpoint)));
+    await journal.append(newsOfRebuild(this.#run, checkpoint));
     return "done";
   }
 
   #startedEvent(diskId: string, freshDisk: boolean): NewEvent {
     return { type: "sandbox.started", data: { driver: this.#run.disks.driver.name, diskId, freshDisk } };
-  }
-
-  /** A model that has not taken a step has lost nothing. */
-  #tellModel(kind: "loss" | "restart", text: string): NewEvent[] {
-    const { journal, repo } = this.#run;
-    if (!journal.state.conversation.hasBegun) return [];
-    const services = repo.services.length > 0 ? " The repo's services start again, with no data." : "";
-    return [{ type: "context.added", data: { kind, text: text + services } }];
   }
 }

@@ -1,33 +1,21 @@
 import {
   type Actor,
-  type ApprovalRequest,
-  type Decision,
   type EventData,
   type EventOf,
   folderOf,
-  type HostRequest,
-  type Mode,
   type ModelFailureKind,
   type TaskEvent,
   type TaskOptions,
   type Todo,
   type Usage,
 } from "@nightjar/protocol";
-import { classifiedHosts, hostsVerdict } from "../wording.ts";
+import { Asking } from "./asking.ts";
 import { BaseUpdate } from "./base-update.ts";
 import { Conversation, compacted } from "./conversation.ts";
 import { HookState } from "./hook-state.ts";
-import { hostKey } from "./ledger.ts";
 import { Planning } from "./planning.ts";
 import { onlyWaits, Repeats } from "./repeats.ts";
 import { TakeOver } from "./take-over.ts";
-
-export interface PendingApproval {
-  id: string;
-  request: ApprovalRequest;
-  /** The mode has changed since it was asked, so the call has to be judged again. */
-  outdated: boolean;
-}
 
 /** A model's latest failure, since it last replied. */
 export interface Trouble extends Pick<EventData<"model.failed">, "kind" | "message" | "retryAt"> {
@@ -37,11 +25,6 @@ export interface Trouble extends Pick<EventData<"model.failed">, "kind" | "messa
 
 function contextTokens({ inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage): number {
   return inputTokens + cacheReadTokens + cacheWriteTokens + outputTokens;
-}
-
-function isOutdatedBy(mode: Mode, { kind }: ApprovalRequest): boolean {
-  if (kind === "push") return false;
-  return kind === "tool" || kind === "plan" || mode === "dontAsk" || (kind === "host" && mode === "auto");
 }
 
 /** All that the loop knows of one agent, folded from the events that no rewind has dropped. */
@@ -68,14 +51,10 @@ export class AgentState {
   /** Paths that checkpoints leave out, which the model has been told of or setup made. */
   knownLeftOut = new Set<string>();
   readonly backgroundProcesses = new Set<string>();
-  pendingApproval: PendingApproval | null = null;
-  /** Hosts that a finished command was refused, which nobody has been asked for yet. */
-  wantedHosts: HostRequest | null = null;
+  readonly asking = new Asking(this.conversation);
   readonly planning = new Planning();
   readonly update = new BaseUpdate();
   readonly takeOver: TakeOver = new TakeOver(this);
-  /** Hosts that a person has refused in this turn, which are not asked for again. */
-  readonly refusedHosts = new Set<string>();
   readonly troubles = new Map<string, Trouble>();
   repeats = new Repeats();
   /** The context's size at the latest reply, by the provider's count. Null when the context has changed since. */
@@ -103,7 +82,7 @@ export class AgentState {
       this.cancel = parent.cancel;
       this.notices = parent.notices;
       if (!data.worktree) this.knownLeftOut = parent.knownLeftOut;
-      for (const host of parent.refusedHosts) this.refusedHosts.add(host);
+      for (const host of parent.asking.refusedHosts) this.asking.refusedHosts.add(host);
       this.conversation.entries.push({ kind: "person", seq, text: data.prompt });
     } else {
       this.options = data;
@@ -122,10 +101,11 @@ export class AgentState {
     this.#applyControl(event);
     this.#applyModel(event);
     this.#applyCalls(event);
+    this.asking.apply(event);
     this.hooks.apply(event);
     this.planning.apply(event);
     this.update.apply(event);
-    if (this.options.mode === "dontAsk") this.wantedHosts = null;
+    if (this.options.mode === "dontAsk") this.asking.wantedHosts = null;
   }
 
   #withOwnModel(options: TaskOptions): TaskOptions {
@@ -145,8 +125,7 @@ export class AgentState {
           this.hooks.stopped = null;
         }
         if (this.cancel) this.cancel.thenContinued = true;
-        // The commit that it asks about will not be the turn's last.
-        if (this.pendingApproval?.request.kind === "push") this.pendingApproval.outdated = true;
+        this.asking.outdatePush();
         this.#startAfresh();
         break;
       case "retry.requested":
@@ -157,9 +136,7 @@ export class AgentState {
         this.#startAfresh();
         break;
       case "task.updated":
-        if (data.mode !== this.options.mode && this.pendingApproval) {
-          this.pendingApproval.outdated ||= isOutdatedBy(data.mode, this.pendingApproval.request);
-        }
+        if (data.mode !== this.options.mode) this.asking.noteMode(data.mode);
         this.options = this.#withOwnModel(data);
         break;
       case "cancel.requested":
@@ -225,7 +202,7 @@ export class AgentState {
     }
   }
 
-  #applyCalls({ type, data, seq, agentId }: TaskEvent): void {
+  #applyCalls({ type, data, agentId }: TaskEvent): void {
     switch (type) {
       case "tool.started": {
         const state = this.conversation.call(data.callId);
@@ -242,27 +219,6 @@ export class AgentState {
         if (this.worktreeId === data.worktreeId)
           this.#noteCheckpoint(data, agentId, data.callId !== undefined);
         break;
-      case "classifier.decided":
-        this.#noteClassified(data, seq);
-        break;
-      case "approval.requested":
-        this.wantedHosts = null;
-        this.pendingApproval = { id: data.approvalId, request: data.request, outdated: false };
-        break;
-      case "approval.decided":
-        if (this.pendingApproval?.id !== data.approvalId) break;
-        this.#decide(this.pendingApproval.request, data, seq);
-        this.pendingApproval = null;
-        break;
-      case "approval.voided": {
-        if (this.pendingApproval?.id !== data.approvalId) break;
-        const { request } = this.pendingApproval;
-        // A call that has finished is not judged again, so its hosts have to come up by themselves.
-        if (request.kind === "host" && this.conversation.call(request.callId)?.result)
-          this.wantedHosts = request;
-        this.pendingApproval = null;
-        break;
-      }
     }
   }
 
@@ -271,14 +227,14 @@ export class AgentState {
     this.held = false;
     this.overflowed = false;
     this.troubles.clear();
-    this.refusedHosts.clear();
+    this.asking.refusedHosts.clear();
     this.repeats = new Repeats();
   }
 
   #abandonStep(): void {
     this.conversation.closeOpenCalls();
-    this.pendingApproval = null;
-    this.wantedHosts = null;
+    this.asking.pending = null;
+    this.asking.wantedHosts = null;
     this.cancel = null;
   }
 
@@ -298,7 +254,7 @@ export class AgentState {
     if (details?.kind === "read" || details?.kind === "edit") this.knownFiles.add(details.path);
     if (details?.kind === "shell") this.cwd = details.cwd;
     if (details?.kind === "shell" && details.wanted)
-      this.wantedHosts = { kind: "host", callId, ...details.wanted };
+      this.asking.wantedHosts = { kind: "host", callId, ...details.wanted };
     if (details?.kind === "todos") this.todos = details.todos;
     if (details?.kind === "background")
       this.backgroundProcesses[details.running ? "add" : "delete"](details.processId);
@@ -322,24 +278,5 @@ export class AgentState {
     const { lastStep, nextCall } = this.conversation;
     if (!lastStep || nextCall) return;
     if (this.backgroundProcesses.size === 0 || !onlyWaits(lastStep)) this.repeats.add(lastStep);
-  }
-
-  #noteClassified(classified: EventData<"classifier.decided">, seq: number): void {
-    const { callId, hosts, decision } = classified;
-    const state = this.conversation.call(callId);
-    if (state) state.classified[hosts ? "host" : "tool"] = classified;
-    this.wantedHosts = null;
-    if (hosts && state?.result && decision !== "ask")
-      this.conversation.entries.push({ kind: "service", seq, text: classifiedHosts(hosts, classified) });
-  }
-
-  #decide(request: ApprovalRequest, decision: Decision, seq: number): void {
-    if (request.kind === "push") return;
-    const state = this.conversation.call(request.callId);
-    if (state) state.decisions[request.kind] = decision;
-    if (request.kind !== "host") return;
-    if (decision.decision === "deny") for (const host of request.hosts) this.refusedHosts.add(hostKey(host));
-    if (state?.result)
-      this.conversation.entries.push({ kind: "service", seq, text: hostsVerdict(request, decision) });
   }
 }

@@ -131,12 +131,11 @@ export class TakeOver {
     this.open.hasMorePaths ||= count > paths.length || all.length > TERMINAL_LIMITS.listedPaths;
     if (this.#endedAs || this.#editor) this.#editor = editor;
     this.#endedAs = undefined;
-    const { knownFiles, pendingApproval } = this.#agent;
+    const { knownFiles, asking } = this.#agent;
     // Or a Write that was made, or approved, before the edit would undo it unseen.
     if (count > paths.length) knownFiles.clear();
     for (const path of paths) knownFiles.delete(`${WORKSPACE_DIR}/${path}`);
-    // The commit that it asks about will not be the turn's last.
-    if (pendingApproval?.request.kind === "push") pendingApproval.outdated = true;
+    asking.outdatePush();
   }
 
   #close(seq: number): void {

@@ -34,7 +34,7 @@ export async function hostsRequest(
 ): Promise<HostRequest | null> {
   const { state } = log;
   const askable = destinations.filter(
-    (destination) => !state.refusedHosts.has(hostKey(destination)) && !holdsSecret(log, destination),
+    (destination) => !state.asking.refusedHosts.has(hostKey(destination)) && !holdsSecret(log, destination),
   );
   if (askable.length === 0 || state.options.mode === "dontAsk") return null;
   return { kind: "host", ...need, hosts: await network.describe(askable) };

@@ -20,7 +20,7 @@ const AFTER_OVERFLOW = 0.7;
 const MAX_TAIL_TOKENS = 20_000;
 const TRANSCRIPT_ITEM_CHARS = 2000;
 
-export const SUMMARY_PROMPT = `You summarise a coding agent's work, so that it can go on from your summary alone. Carry over what an earlier summary says. Be brief and exact, name files and commands, and use these headings:
+const SUMMARY_PROMPT = `You summarise a coding agent's work, so that it can go on from your summary alone. Carry over what an earlier summary says. Be brief and exact, name files and commands, and use these headings:
 ## Done
 ## Learned
 ## Failed or refused

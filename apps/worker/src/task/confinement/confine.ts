@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Policy } from "@nightjar/policy";
+import type { NewEvent } from "@nightjar/protocol";
 import type { StartedDisk } from "../../disks.ts";
 import type { RunContext } from "../context.ts";
+import { policyOf } from "../task-policy.ts";
 import { keepOutOfGitStatus } from "./git-status.ts";
+import { noteOnMounts, noticesOf } from "./notices.ts";
 import { type Plan, planConfinement } from "./plan.ts";
 
 /** A mask hides what is below it, so that lifting one can call for others. */
@@ -27,4 +30,25 @@ export async function confine(
     if (!couldSeeAll) plan = await planConfinement(started, policy);
   }
   return { started, plan };
+}
+
+/** Its `settings` leave out the rules that approvals grant, which only allow. */
+export async function policyNow(run: RunContext): Promise<NonNullable<StartedDisk["suits"]>> {
+  const { serverPolicy, repo, journal } = run;
+  const settings = JSON.stringify([
+    serverPolicy,
+    repo.settings,
+    repo.trusted,
+    journal.state.options.settings,
+  ]);
+  return { settings, policy: await policyOf(run) };
+}
+
+export async function announce({ journal, disks }: RunContext, plan: Plan): Promise<void> {
+  const unsaid = noticesOf(plan, disks.driver).filter(({ message }) => !journal.state.notices.has(message));
+  const events = unsaid.map((data): NewEvent => ({ type: "notice", data }));
+  if (unsaid.some(({ level }) => level === "info")) {
+    events.push({ type: "context.added", data: { kind: "hidden", text: noteOnMounts(plan.confinement) } });
+  }
+  if (events.length > 0) await journal.append(events);
 }

@@ -34,7 +34,7 @@ async function calledOff(
 
 /** Setup would only ask for them again. */
 function lacksHosts({ journal }: RunContext, { workspace }: StepParts): Ending | null {
-  const request = journal.state.pendingApproval?.request;
+  const request = journal.state.asking.pending?.request;
   if (workspace.sandbox || request?.kind !== "host" || request.callId !== null) return null;
   const hosts = request.hosts.map(({ host, port }) => `${host}:${port}`).join(", ");
   return { cause: "failed", message: `The terminal has no sandbox until someone allows or denies ${hosts}.` };
