@@ -1,10 +1,10 @@
-import { NO_USAGE } from "@nightjar/protocol";
+import { NO_USAGE, needsPerson } from "@nightjar/protocol";
 import { ApiError } from "@nightjar/sdk";
 import { expect, test } from "vitest";
 import { errorBeyondFields, errorOfFields } from "../src/lib/field-errors.ts";
 import { formatBytes, formatCost } from "../src/lib/format.ts";
 import { repoLabel, reposAt } from "../src/repos/twins.ts";
-import { isMendedInRepo, needsPerson } from "../src/tasks/reasons.ts";
+import { isMendedInRepo } from "../src/tasks/reasons.ts";
 import { diffFiles } from "../src/text/diff-files.ts";
 
 const LATER = "2026-01-01T00:00:00.000Z";

@@ -33,7 +33,7 @@ export function parseJsonTree(path: string, text: string): Node {
 }
 
 /** Reads YAML, TOML or else JSON, by the file's name. Undefined when there is nothing to read. */
-export async function readData(files: RepoFiles, path: string): Promise<unknown> {
+async function readData(files: RepoFiles, path: string): Promise<unknown> {
   const text = await readText(files, path);
   if (text === null) return undefined;
   if (/\.ya?ml$/.test(path))

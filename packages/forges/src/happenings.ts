@@ -7,7 +7,7 @@ import { isSince } from "./time.ts";
 // Every key is made here, from what a webhook and a poll both know.
 
 const MAX_EXCERPT_CHARS = 4000;
-export const MAX_FAILED_JOBS = 20;
+const MAX_FAILED_JOBS = 20;
 /** Each log is a request. */
 export const MAX_JOB_LOGS = 3;
 

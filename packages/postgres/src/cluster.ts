@@ -29,7 +29,7 @@ export function hasCluster(folder: string): boolean {
 }
 
 /** The newest installation, or the one of exactly the given major version. */
-export function chooseInstallation(major?: number): Installation {
+function chooseInstallation(major?: number): Installation {
   const installations = findInstallations();
   const chosen = installations.find((found) => major === undefined || found.major === major);
   if (chosen) return chosen;

@@ -10,6 +10,11 @@ export function storableText(maxChars: number): z.ZodString {
     .refine((text) => text.isWellFormed(), "must be valid Unicode");
 }
 
+/** For text that cannot be refused. Model providers reject half a surrogate pair too. */
+export function madeStorable(text: string): string {
+  return text.toWellFormed().replaceAll("\0", "\uFFFD");
+}
+
 export function requiredText(maxChars: number): z.ZodString {
   return storableText(maxChars).regex(/\S/, "must not be empty");
 }

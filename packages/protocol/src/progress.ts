@@ -1,5 +1,6 @@
 import { addUsage, NO_USAGE, type Usage } from "./conversation.ts";
 import type { EventOf, TaskEvent } from "./events.ts";
+import { madeStorable } from "./primitives.ts";
 import { hasEnded, type TaskProgress, type TaskUsage } from "./tasks.ts";
 
 const UNUSED: TaskUsage = { ...NO_USAGE, knownUsd: 0 };
@@ -7,11 +8,6 @@ const NO_BRANCH = { commit: null, movedTo: null, pullRequest: null, provedVerdic
 
 function withCall(total: TaskUsage, call: Usage): TaskUsage {
   return { ...addUsage(total, call), knownUsd: total.knownUsd + (call.usd ?? 0) };
-}
-
-/** The progress is stored as jsonb, which refuses NUL and half a surrogate pair. */
-function storable(text: string): string {
-  return text.toWellFormed().replaceAll("\0", "\uFFFD");
 }
 
 export function initialProgress(created: Pick<EventOf<"task.created">, "data" | "at">): TaskProgress {
@@ -69,7 +65,7 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
     case "status.changed":
       return {
         status: data.status,
-        reason: data.reason && { ...data.reason, message: storable(data.reason.message) },
+        reason: data.reason && { ...data.reason, message: madeStorable(data.reason.message) },
         resumeAt: data.resumeAt ?? null,
         ...(hasEnded(data.status) && { terminal: undefined, endedAs: undefined }),
       };
@@ -89,7 +85,7 @@ function changesFrom(progress: TaskProgress, { type, data }: TaskEvent): Partial
     case "pullRequest.saved":
       return { pullRequest: data };
     case "turn.finished":
-      return { verdict: data.verdict, summary: storable(data.summary) };
+      return { verdict: data.verdict, summary: madeStorable(data.summary) };
     default:
       return "usage" in data && data.usage ? { usage: withCall(progress.usage, data.usage) } : {};
   }

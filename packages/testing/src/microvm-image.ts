@@ -50,7 +50,7 @@ export async function testMicrovmImage(): Promise<string> {
   return image;
 }
 
-export async function layOutMicrovmRoot(root: string): Promise<void> {
+async function layOutMicrovmRoot(root: string): Promise<void> {
   await layOutImage(root);
   const setpriv = await which("setpriv");
   const libraries = (await execa("ldd", [setpriv])).stdout.match(/(?<==> )\/\S+/g) ?? [];

@@ -4,7 +4,7 @@ import type { FileOnDisk } from "./scan.ts";
 import { displayPath, foldersOf, type RawPath } from "./trees.ts";
 
 /** In `leftOut`, a path that ends in a slash stands for the new files under it. This one is the top folder. */
-export const TOP_FOLDER = "./";
+const TOP_FOLDER = "./";
 /** A flood is blamed on the flooded subfolders that hold this much of it between them. */
 const FLOOD_SHARE = 0.9;
 /** Failing that, on its biggest subfolders, up to this many. More are likely one thing, such as `node_modules/`. */

@@ -3,7 +3,6 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Input } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
@@ -39,15 +38,7 @@ export function PasswordDialog({ onClose }: { onClose(): void }): ReactNode {
       lead="You stay signed in here, and are signed out everywhere else."
       onClose={onClose}
     >
-      <Form
-        request={change}
-        onSubmit={change.mutate}
-        actions={
-          <Button type="submit" variant="primary" busy={change.isPending}>
-            Change password
-          </Button>
-        }
-      >
+      <Form request={change} onSubmit={change.mutate} confirm="Change password">
         <Input
           name="currentPassword"
           label="Current password"

@@ -4,6 +4,7 @@ import {
   checkLabel,
   FLAG_WORDS,
   leadOver,
+  needsPerson,
   type Proof,
   RESULT_WORDS,
   standingVerdict,
@@ -18,7 +19,7 @@ import { FLAG_LOOK } from "../proof/evidence.tsx";
 import { AgentAccount } from "../proof/record.tsx";
 import { reachOf } from "../proof/summary.ts";
 import { ChangeSize, PullRequestLink } from "../proof/whereabouts.tsx";
-import { needsPerson, splitGitText } from "../tasks/reasons.ts";
+import { splitGitText } from "../tasks/reasons.ts";
 import { StatusBadge } from "../tasks/status.tsx";
 import { Exact } from "../text/exact.tsx";
 import { ButtonLink } from "../ui/button.tsx";

@@ -5,7 +5,6 @@ import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
 import { useOwnTeams, usePeople } from "../people/queries.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Input, Select } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
@@ -89,15 +88,7 @@ export function BudgetDialog({ budget, onClose }: { budget?: Budget; onClose(): 
       lead="It applies at once, and counts what has been spent so far in the period."
       onClose={onClose}
     >
-      <Form
-        request={save}
-        onSubmit={save.mutate}
-        actions={
-          <Button type="submit" variant="primary" busy={save.isPending}>
-            {budget ? "Save changes" : "Add budget"}
-          </Button>
-        }
-      >
+      <Form request={save} onSubmit={save.mutate} confirm={budget ? "Save changes" : "Add budget"}>
         {!budget && <HolderFields />}
         <FieldRow>
           <Input

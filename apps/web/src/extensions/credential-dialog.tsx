@@ -3,7 +3,6 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Input, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
@@ -29,18 +28,13 @@ export function CredentialDialog({ repoId, replacing, onSaved, onClose }: Creden
     onSuccess: onClose,
   });
   const isFixed = replacing !== undefined;
-  const actions = (
-    <Button type="submit" variant="primary" busy={save.isPending}>
-      Save credential
-    </Button>
-  );
   return (
     <Dialog
       title={isFixed ? "Replace the credential" : "Add an MCP credential"}
       lead="It is stored encrypted and never shown again. Neither the sandbox nor the model gets it."
       onClose={onClose}
     >
-      <Form request={save} onSubmit={save.mutate} actions={actions}>
+      <Form request={save} onSubmit={save.mutate} confirm="Save credential">
         <Input
           code
           required

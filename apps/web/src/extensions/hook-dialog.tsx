@@ -10,7 +10,6 @@ import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useRepos } from "../lib/queries.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Choice, Input, Radios, Select, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
@@ -92,18 +91,13 @@ export function HookDialog({ hook, onClose }: { hook?: AdminHook; onClose(): voi
     defaultValue: kind === hook?.kind ? hook.target : "",
     ...TARGETS[kind],
   };
-  const actions = (
-    <Button type="submit" variant="primary" busy={save.isPending}>
-      Save hook
-    </Button>
-  );
   return (
     <Dialog
       title={hook ? `Edit ${hook.name}` : "Add a hook"}
       lead="Running tasks follow within seconds."
       onClose={onClose}
     >
-      <Form request={save} onSubmit={save.mutate} actions={actions}>
+      <Form request={save} onSubmit={save.mutate} confirm="Save hook">
         <FieldRow>
           <Input
             required

@@ -7,7 +7,6 @@ import type { FormValues } from "../lib/form-values.ts";
 import { useCanWrite, useMe } from "../lib/queries.ts";
 import { useOwnTeams } from "../people/queries.ts";
 import { ownZone, ZoneField } from "../report/zone-field.tsx";
-import { Button } from "../ui/button.tsx";
 import { Choice, Input, Radios } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Section } from "../ui/section.tsx";
@@ -95,17 +94,12 @@ export function Choices({ choices, hasMailServer }: MyNotifications): ReactNode 
       toast("Saved your choices");
     },
   });
-  const submit = (
-    <Button type="submit" variant="primary" busy={save.isPending}>
-      Save choices
-    </Button>
-  );
   const lead = hasMailServer
     ? `Email goes to ${email}.`
     : "No email is sent until an admin sets a mail server.";
   return (
     <Section title="Your choices" lead={<span className="wrap-anywhere">{lead}</span>}>
-      <Form request={save} onSubmit={save.mutate} actions={submit}>
+      <Form request={save} onSubmit={save.mutate} confirm="Save choices">
         <KindTable choices={choices} kinds={kinds} />
         <Radios legend="Whose tasks" name="tasks" options={TASK_OPTIONS} value={tasks} onChange={setTasks} />
         {teams.length > 1 && (

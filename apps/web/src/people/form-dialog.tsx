@@ -1,7 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { FormValues } from "../lib/form-values.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Form } from "../ui/form.tsx";
 import { useRefresh } from "./queries.ts";
@@ -31,17 +30,12 @@ export function FormDialog<Made>({
     gcTime: 0,
     onSuccess: () => refresh().then(show ? undefined : dialog.onClose),
   });
-  const actions = (
-    <Button type="submit" variant="primary" busy={saving.isPending}>
-      {confirm}
-    </Button>
-  );
   return (
     <Dialog {...dialog}>
       {saving.isSuccess && show ? (
         show(saving.data)
       ) : (
-        <Form request={saving} onSubmit={saving.mutate} actions={actions}>
+        <Form request={saving} onSubmit={saving.mutate} confirm={confirm}>
           {children}
         </Form>
       )}

@@ -25,11 +25,6 @@ export function NightSettingsButton({ teamId, night }: { teamId: string; night: 
       setOpen(false);
     },
   });
-  const submit = (
-    <Button type="submit" variant="primary" busy={save.isPending}>
-      Save
-    </Button>
-  );
   return (
     <>
       <Button icon={AlarmClock} onClick={() => setOpen(true)}>
@@ -41,7 +36,7 @@ export function NightSettingsButton({ teamId, night }: { teamId: string; night: 
           lead="A night ends at this hour, and its report is then sent to the whole team."
           onClose={() => setOpen(false)}
         >
-          <Form request={save} onSubmit={save.mutate} actions={submit}>
+          <Form request={save} onSubmit={save.mutate} confirm="Save">
             <FieldRow>
               <Select name="hour" label="Hour" defaultValue={night.hour}>
                 {range(0, 24).map((hour) => (

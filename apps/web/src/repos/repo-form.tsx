@@ -7,7 +7,6 @@ import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
 import { useRepo, useRepos, useSystem } from "../lib/queries.ts";
 import { SettingsFields, saveSettings } from "../policy/settings-fields.tsx";
-import { Button } from "../ui/button.tsx";
 import { Choice, Input, Radios, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
@@ -136,15 +135,7 @@ export function RepoForm({ repo, withRules, onSaved }: RepoFormProps): ReactNode
   const where =
     folders.length > 0 ? `, or a path under ${folders.join(" or ")}. Its working tree is never touched` : "";
   return (
-    <Form
-      request={save}
-      onSubmit={save.mutate}
-      actions={
-        <Button type="submit" variant="primary" busy={save.isPending}>
-          {repo ? "Save changes" : "Register repo"}
-        </Button>
-      }
-    >
+    <Form request={save} onSubmit={save.mutate} confirm={repo ? "Save changes" : "Register repo"}>
       <FieldRow>
         <Input
           code

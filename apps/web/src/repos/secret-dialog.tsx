@@ -4,7 +4,6 @@ import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { hostKey } from "../task/log/entries.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Choice, Input, Radios, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
@@ -137,15 +136,7 @@ export function SecretDialog({ repoId, secrets, replacing, onClose }: SecretDial
       lead="It is stored encrypted, masked in logs and diffs, and never shown again."
       onClose={onClose}
     >
-      <Form
-        request={save}
-        onSubmit={save.mutate}
-        actions={
-          <Button type="submit" variant="primary" busy={save.isPending}>
-            {isTaken ? "Replace secret" : "Save secret"}
-          </Button>
-        }
-      >
+      <Form request={save} onSubmit={save.mutate} confirm={isTaken ? "Replace secret" : "Save secret"}>
         <Input
           code
           required

@@ -1,9 +1,8 @@
-import type { Task } from "@nightjar/protocol";
+import { needsPerson, type Task } from "@nightjar/protocol";
 import { ArrowDown, History } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useStickToBottom } from "use-stick-to-bottom";
 import { plural } from "../lib/format.ts";
-import { needsPerson } from "../tasks/reasons.ts";
 import { Button } from "../ui/button.tsx";
 import { EntryView } from "./entries/entry-view.tsx";
 import { LiveReply } from "./entries/live-reply.tsx";

@@ -1,4 +1,4 @@
-import { hasEnded, type Task } from "@nightjar/protocol";
+import { hasEnded, needsPerson, type Task } from "@nightjar/protocol";
 import type { ConnectionState } from "@nightjar/sdk";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import {
@@ -19,7 +19,6 @@ import { api } from "../lib/api.ts";
 import { useCanWrite, useMe } from "../lib/queries.ts";
 import { OutcomeBadge } from "../rehearsal/outcome-badge.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
-import { needsPerson } from "../tasks/reasons.ts";
 import { useTakeOver } from "../terminal/use-take-over.ts";
 import { Button } from "../ui/button.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";

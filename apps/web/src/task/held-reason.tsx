@@ -1,4 +1,4 @@
-import type { BatchWaitCode, Task } from "@nightjar/protocol";
+import { type BatchWaitCode, needsPerson, type Task } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { Layers, Wallet } from "lucide-react";
 import type { ReactNode } from "react";
@@ -6,7 +6,6 @@ import { toast } from "sonner";
 import { ResumeButton } from "../batches/resume.tsx";
 import { api } from "../lib/api.ts";
 import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
-import { needsPerson } from "../tasks/reasons.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Moment } from "../ui/time.tsx";

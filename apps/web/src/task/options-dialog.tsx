@@ -13,7 +13,6 @@ import {
   TaskRuleFields,
 } from "../tasks/option-fields.tsx";
 import { useTeamModels } from "../tasks/team-models.ts";
-import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -40,15 +39,7 @@ export function OptionsDialog({ task, onClose }: { task: Task; onClose(): void }
     <Dialog title="Mode, model and limits" lead="Changes apply from the next step." onClose={onClose}>
       <Loaded query={useTeamModels(task.teamId)}>
         {(models) => (
-          <Form
-            request={save}
-            onSubmit={save.mutate}
-            actions={
-              <Button type="submit" variant="primary" busy={save.isPending}>
-                Save changes
-              </Button>
-            }
-          >
+          <Form request={save} onSubmit={save.mutate} confirm="Save changes">
             <ModeField initial={task.mode} />
             <FieldRow>
               <ModelField models={models} current={task.model} />

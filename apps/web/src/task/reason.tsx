@@ -1,5 +1,6 @@
 import {
   EDITED_CODE,
+  needsPerson,
   type Task,
   type TaskLimits,
   type Reason as TaskReason,
@@ -12,7 +13,7 @@ import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
 import { BaseBranchField } from "../tasks/base-branch-field.tsx";
-import { isMendedInRepo, needsPerson } from "../tasks/reasons.ts";
+import { isMendedInRepo } from "../tasks/reasons.ts";
 import { EditedReason } from "../terminal/edited-reason.tsx";
 import { Exact } from "../text/exact.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";

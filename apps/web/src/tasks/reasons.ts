@@ -1,7 +1,5 @@
 import type { Reason } from "@nightjar/protocol";
 
-export { needsPerson } from "@nightjar/protocol";
-
 const GIT_SAID = " Git said: ";
 
 /** Whether the repo's page, with its URL, credential and environment, can mend it. */

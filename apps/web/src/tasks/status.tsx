@@ -1,4 +1,4 @@
-import type { Task, TaskStatus } from "@nightjar/protocol";
+import { needsPerson, type Task, type TaskStatus } from "@nightjar/protocol";
 import { clsx } from "clsx";
 import {
   CircleCheck,
@@ -12,7 +12,6 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, TONE_TEXT, type Tone } from "../ui/notice.tsx";
-import { needsPerson } from "./reasons.ts";
 
 interface Look {
   label: string;
@@ -34,7 +33,7 @@ function lookOf(task: Task): Look {
   return needsPerson(task) ? { label: "Needs you", tone: "warn", icon: Hand } : STATUS_LOOKS[task.status];
 }
 
-export function StatusIcon({ task, className }: { task: Task; className: string }): ReactNode {
+function StatusIcon({ task, className }: { task: Task; className: string }): ReactNode {
   const { icon: Icon, tone } = lookOf(task);
   return (
     <Icon

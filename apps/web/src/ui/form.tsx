@@ -12,6 +12,7 @@ import {
 } from "react";
 import { errorBeyondFields, errorOfFields, fieldErrors } from "../lib/field-errors.ts";
 import { FormValues } from "../lib/form-values.ts";
+import { Button } from "./button.tsx";
 import { Notice } from "./notice.tsx";
 
 const FormError = createContext<Error | null>(null);
@@ -36,11 +37,14 @@ interface FormProps {
   request: { error: Error | null; isPending: boolean };
   onSubmit(values: FormValues): void;
   errorTitle?: string;
-  actions: ReactNode;
+  /** The words on its one button. */
+  confirm?: string;
+  /** For buttons that `confirm` cannot describe. */
+  actions?: ReactNode;
   children?: ReactNode;
 }
 
-export function Form({ request, onSubmit, errorTitle, actions, children }: FormProps): ReactNode {
+export function Form({ request, onSubmit, errorTitle, confirm, actions, children }: FormProps): ReactNode {
   const form = useRef<HTMLFormElement>(null);
   /** The fields that show their own errors. */
   const [names, setNames] = useState<string[]>([]);
@@ -72,7 +76,14 @@ export function Form({ request, onSubmit, errorTitle, actions, children }: FormP
           {otherError}
         </Notice>
       )}
-      <div className="flex flex-wrap items-center justify-end gap-2 pt-1">{actions}</div>
+      <div className="flex flex-wrap items-center justify-end gap-2 pt-1">
+        {actions}
+        {confirm && (
+          <Button type="submit" variant="primary" busy={request.isPending}>
+            {confirm}
+          </Button>
+        )}
+      </div>
     </form>
   );
 }

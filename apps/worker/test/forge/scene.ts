@@ -16,7 +16,7 @@ test("adds", () => assert.equal(add(2, 3), 5));
 };
 export const CHECK = "node --test";
 export const FIX = "sed -i 's/a - b/a + b/' add.js";
-export const HOSTILE = "Done. cc @maintainer and @nightjar, closes #1. <img src=x>";
+const HOSTILE = "Done. cc @maintainer and @nightjar, closes #1. <img src=x>";
 
 export const issueThread = (number: number): RigThread => ({ kind: "issue", number });
 export const pullThread = (number: number): RigThread => ({ kind: "pullRequest", number });

@@ -60,7 +60,7 @@ function isAmong(name: string, names: string): boolean {
   return names.split(/\s+/).some((known) => (isLong ? known.startsWith(name) : known === name));
 }
 
-export function findOptions({ options }: Arguments, names: string): Option[] {
+function findOptions({ options }: Arguments, names: string): Option[] {
   return options.filter(({ name }) => isAmong(name, names));
 }
 

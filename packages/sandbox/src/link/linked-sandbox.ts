@@ -1,5 +1,5 @@
 import { GUEST_LIMITS, type NoticedPath } from "@nightjar/guest";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { madeStorable, WORKSPACE_DIR } from "@nightjar/protocol";
 import { sandboxCertificates } from "../certificates.ts";
 import {
   type BackgroundState,
@@ -19,7 +19,6 @@ import {
 import { messageOf } from "../deadline.ts";
 import { type CallOptions, call, MAX_TIMEOUT_MS } from "./call.ts";
 import { Link, type LinkTiming, type Transport } from "./link.ts";
-import { storableText } from "./replies.ts";
 import { serveTunnels } from "./tunnels.ts";
 
 const MAX_DIAGNOSTIC_BYTES = 4096;
@@ -96,7 +95,7 @@ export class LinkedSandbox implements Sandbox {
     const timeoutMs = Math.min(request.timeoutMs, MAX_TIMEOUT_MS);
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
     const receive = (chunk: Buffer): void => {
-      const text = storableText(decoder.decode(chunk, { stream: true }));
+      const text = madeStorable(decoder.decode(chunk, { stream: true }));
       if (text !== "") onOutput?.(text);
     };
     const data = { maxBytes: GUEST_LIMITS.liveOutputBytes, receive };

@@ -1,4 +1,5 @@
 import { type Announcement, type CallName, type Failure, GUEST_LIMITS, type ReplyOf } from "@nightjar/guest";
+import { madeStorable } from "@nightjar/protocol";
 import { z } from "zod";
 
 /** Room for both ends and the note between them. */
@@ -6,14 +7,9 @@ const MAX_OUTPUT_CHARS = 2 * GUEST_LIMITS.outputEndBytes + 2000;
 const MAX_PATH_CHARS = 8192;
 const MAX_MESSAGE_CHARS = 2000;
 
-/** Postgres stores neither NUL nor half a surrogate pair, and model providers refuse the latter. */
-export function storableText(text: string): string {
-  return text.toWellFormed().replaceAll("\0", "\uFFFD");
-}
-
 const textUpTo = (chars: number): z.ZodType<string> =>
-  z.string().transform((text) => storableText(text.slice(0, chars)));
-const path = z.string().max(MAX_PATH_CHARS).transform(storableText);
+  z.string().transform((text) => madeStorable(text.slice(0, chars)));
+const path = z.string().max(MAX_PATH_CHARS).transform(madeStorable);
 const exitCode = z.int().min(0).max(255).nullable();
 const outcome = { exitCode, ending: z.enum(["exited", "timedOut", "aborted", "outputLimit"]) };
 const output = textUpTo(MAX_OUTPUT_CHARS);

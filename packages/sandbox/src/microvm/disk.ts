@@ -6,7 +6,7 @@ import type { DiskFormat } from "../snapshot-folders.ts";
 import { run } from "./programs.ts";
 
 /** Only what is written takes room. A task's own limit can be raised while it waits, so it is not the size. */
-export const DISK_GIB = 256;
+const DISK_GIB = 256;
 const DISK_FILE = "disk.ext4";
 const BLOCKS_PER_MB = 2048;
 

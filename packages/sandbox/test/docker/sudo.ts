@@ -2,7 +2,7 @@ import type { DockerEngine } from "@nightjar/testing/docker-engine";
 import { expect, test } from "vitest";
 import { countOf, outputOf, type Subject, sh, startOwn } from "../support.ts";
 
-export const NO_SUDO = "sudo works only in setup, and only when the repo allows it.";
+const NO_SUDO = "sudo works only in setup, and only when the repo allows it.";
 
 export function describeSudo(subject: Subject, engine: () => DockerEngine): void {
   test("sudo makes root only where it was asked for, and not in a snapshot of that", async () => {

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { type Actor, type AuditChange, actionInWords } from "@nightjar/protocol";
+import { type Actor, type AuditChange, actionInWords, madeStorable } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
 import { searchable } from "./words.ts";
@@ -31,7 +31,7 @@ export const auditedRequest = new AsyncLocalStorage<AuditedRequest>();
 export function shortened(text: string, maxChars: number): string {
   const cut = text.length > maxChars ? `${text.slice(0, maxChars - 1)}…` : text;
   // Postgres refuses NUL and half a surrogate pair.
-  return cut.toWellFormed().replaceAll("\0", "\uFFFD");
+  return madeStorable(cut);
 }
 
 function clipped(text: string | null | undefined): string | null {

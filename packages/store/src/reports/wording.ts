@@ -1,5 +1,6 @@
 import {
   type ApprovalRequest,
+  madeStorable,
   REPORT_SECTIONS,
   type Report,
   SECTION_WORDS,
@@ -11,7 +12,7 @@ const ASKED_CHARS = 300;
 /** Text that a column keeps, however it was made. */
 export function clipped(text: string, maxChars: number): string {
   const start = text.length > maxChars ? `${text.slice(0, maxChars - 1)}…` : text;
-  return start.toWellFormed().replaceAll("\0", "\uFFFD");
+  return madeStorable(start);
 }
 
 export function oneLine(text: string, maxChars: number): string {
