@@ -56,7 +56,7 @@ test("a suite is built from history, and a run of it goes on after a kill", LONG
   first.kill("SIGKILL");
   await first.exited;
   expect((await readRun(out)).attempts, first.output()).toMatchObject([{ outcome: "solved" }]);
-  expect(server.requests[1]?.messages.at(-1)?.text).toContain("Nobody is here");
+  expect(server.requests[1]?.messages.at(-1)?.text).toContain("Nobody is there");
 
   const resumed = await stack.run([...args, "--resume"], env);
   expect(resumed).toMatchObject({

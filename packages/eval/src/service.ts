@@ -1,13 +1,12 @@
 import { rm } from "node:fs/promises";
 import { basename } from "node:path";
 import { hasEnded, type Reason, type Task, type TaskEvent } from "@nightjar/protocol";
-import type { NightjarClient } from "@nightjar/sdk";
+import { type NightjarClient, unattendedDenial } from "@nightjar/sdk";
 import type { Scratch } from "./scratch.ts";
 import type { RepoOptions } from "./suite.ts";
 
 /** How long a task may keep waiting for a provider without one reply. */
 const PATIENCE_MS = 10 * 60_000;
-const NOBODY = "Nobody is here to answer. Decide for yourself, and go on with what you can do.";
 
 /** What an eval works with. The client is an admin's, of a service that may use repos in the scratch folder. */
 export interface Rig {
@@ -50,8 +49,7 @@ export async function runUnattended({ client, signal, onProgress }: Rig, taskId:
   const events: TaskEvent[] = [];
   let stuck: Reason | null = null;
   let waitingSince: number | null = null;
-  const onApproval = async () => ({ decision: "deny", note: NOBODY }) as const;
-  for await (const event of client.events(taskId, { signal, onApproval })) {
+  for await (const event of client.events(taskId, { signal, onApproval: unattendedDenial })) {
     events.push(event);
     if (event.type === "model.replied") waitingSince = null;
     if (event.type !== "status.changed" || stuck) continue;

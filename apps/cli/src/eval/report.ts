@@ -12,9 +12,10 @@ export interface ReportOptions {
 /** Also sets the exit code. A run with gaps must not pass for one without a regression. */
 export function printSummary(summary: Summary, { json }: ReportOptions): void {
   process.stdout.write(json ? `${printableJson(summary)}\n` : printable(writeReport(summary)));
-  if (summary.models.some(({ comparison }) => comparison?.finding === "worse"))
-    process.exitCode = EXIT_REGRESSION;
-  else if (summary.missing > 0) process.exitCode = EXIT_INCOMPLETE;
+  const comparisons = summary.models.flatMap(({ comparison }) => comparison ?? []);
+  if (comparisons.some(({ finding }) => finding === "worse")) process.exitCode = EXIT_REGRESSION;
+  else if (summary.missing > 0 || comparisons.some(({ tasks }) => tasks === 0))
+    process.exitCode = EXIT_INCOMPLETE;
 }
 
 export async function report(path: string, options: ReportOptions): Promise<void> {

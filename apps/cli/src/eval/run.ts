@@ -1,5 +1,5 @@
-import { readFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { mkdir, readFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import {
   MAX_REPEATS,
   type Plan,
@@ -33,6 +33,13 @@ function limitsOf(ofSuite: TaskLimits, options: RunOptions): TaskLimits {
   return data;
 }
 
+/** Only a folder can be hidden. A run's file under another name has no transcripts beside it. */
+function foldersOfRun(path: string | undefined): string[] {
+  if (path === undefined) return [];
+  if (!path.endsWith(".json")) return [resolve(path)];
+  return basename(path) === "run.json" ? [dirname(resolve(path))] : [];
+}
+
 export async function runEval(
   suiteFolder: string | undefined,
   options: RunOptions,
@@ -53,11 +60,13 @@ export async function runEval(
   const { scratch, exams } = suite;
   const limits = limitsOf(suite.limits, options);
 
+  // Transcripts quote the hidden checks, and only a folder that exists as the service starts is hidden.
+  if (!resume) await mkdir(out, { recursive: true });
   // A local model answers one request at a time, and an attempt would spend its minutes in the queue.
   const concurrency = options.parallel ?? (localModel === undefined ? settings.concurrency : 1);
   await using rig = await startRig({
     scratch,
-    hiddenFolders: [...suite.hiddenFolders, out, ...(against === undefined ? [] : [resolve(against)])],
+    hiddenFolders: [...suite.hiddenFolders, out, ...foldersOfRun(against)],
     settings: { ...settings, model: models[0] ?? null, concurrency },
     localModel,
     signal,
