@@ -5,7 +5,8 @@ import { planFor } from "./commands.js";
 import { withLock } from "./lock.js";
 import { thisMachine } from "./machine.js";
 import { exitWith, releaseSignals, runInForeground } from "./processes.js";
-import { NODE_MAJOR } from "./programs.js";
+import { useCached } from "./program-cache.js";
+import { NODE_MAJOR, PROGRAMS } from "./programs.js";
 import { provide } from "./provide.js";
 import { ROOT } from "./root.js";
 
@@ -16,8 +17,10 @@ const canRunHere = Number.parseInt(process.versions.node, 10) >= NODE_MAJOR;
 try {
   const machine = thisMachine();
   const plan = planFor("nightjar", args, machine);
-  const needed = plan.needed.filter((name) => name !== "node" || !canRunHere);
-  // A client command needs nothing, and must not wait for another command's install.
+  if (!canRunHere) useCached("node", PROGRAMS.node, machine);
+  const hasNode = canRunHere || PROGRAMS.node.isInstalled();
+  const needed = plan.needed.filter((name) => name !== "node" || !hasNode);
+  // A client command needs only Node, and must not wait for another command's install.
   if (needed.length > 0 || plan.optional?.length) {
     await withLock(machine.cacheDir, () => provide({ ...plan, needed }, machine));
   }
