@@ -82,13 +82,13 @@ test("a task goes from a mention, through a button, to a branch and a follow-up"
   const { items } = await client.listTasks();
   expect(items).toMatchObject([{ turn: 2, createdBy: { name: "Member" }, commit: expect.any(String) }]);
   const ended = `Ended · ${PROMPT}\n${repo.name}`;
-  const rest = `Open the task\nBranch ${items[0]?.branch}\nThe agent's own account`;
+  const branch = `Open the task\nBranch ${items[0]?.branch}`;
   expect(thread().map(({ words }) => words)).toEqual([
     ended,
     "Run this command? · Open the task\ntouch approved.txt\nAllowed by Member",
-    `Finished: Verified · ${rest}\nWrote it, <!channel>.`,
+    `Finished: Verified · ${branch}\nThe agent's own account\nWrote it, <!channel>.`,
     ended,
-    `Finished: No change · ${rest}\nA comparison.`,
+    `Finished: No change · ${branch}\nThe branch's verdict stands: Verified\nThe agent's own account\nA comparison.`,
   ]);
   expect(await api.stop()).toEqual({ code: 0, signal: null });
   await expect.poll(() => slack.openSockets).toBe(0);
