@@ -6,7 +6,7 @@ export const LIVE_LIMITS = {
   clientMessageBytes: 32 * KIB,
   signInMs: 10_000,
   subscriptionsPerSocket: 200,
-  batchEvents: 100,
+  batchEvents: 1000,
   /** A single event that is larger goes alone. */
   batchUnits: 512 * KIB,
   /** With this much unsent, a socket is given no more events or text until it has caught up. */
