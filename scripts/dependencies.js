@@ -25,7 +25,7 @@ function packagesIn(lockfile) {
  * @param {string} root
  * @returns {boolean}
  */
-export function hasDependencies(root) {
+function hasDependencies(root) {
   const wanted = packagesIn(join(root, "package-lock.json"));
   const present = packagesIn(join(root, "node_modules/.package-lock.json"));
   if (!wanted || !present) return false;

@@ -42,7 +42,7 @@ export function isOnPath(program, otherFolders = []) {
  * @param {Pick<Machine, "env" | "platform" | "isRoot">} machine
  * @returns {string}
  */
-export function cacheDirFor({ env, platform, isRoot }) {
+function cacheDirFor({ env, platform, isRoot }) {
   if (platform === "darwin") return join(homedir(), "Library/Caches/nightjar/programs");
   // Root runs Postgres and sandboxes under other accounts, which cannot enter its home.
   if (isRoot) return "/var/cache/nightjar/programs";

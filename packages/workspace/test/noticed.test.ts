@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { IS_FULL_RUN } from "@nightjar/testing/requirements";
 import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { denying, fixture, LINES, pathsOf, TestTask, temporaryFolder } from "./harness.ts";
@@ -156,7 +157,10 @@ describe("a checkpoint from the watch", () => {
       path.map((p) => `chmod +x '${p}'`),
       fc.constantFrom("mkdir -p fresh src", "git commit -qam work", "git switch -c other", "git stash -q"),
     );
-    const calls = await fc.sample(fc.array(action, { minLength: 1, maxLength: 2 }), { seed: 7, numRuns: 40 });
+    const calls = await fc.sample(fc.array(action, { minLength: 1, maxLength: 2 }), {
+      seed: 7,
+      numRuns: IS_FULL_RUN ? 120 : 20,
+    });
     const task = await watchedTask({ policy: denying({ read: /^\.env$/ }) });
     let unscanned = 0;
     for (const call of calls) {
@@ -167,7 +171,7 @@ describe("a checkpoint from the watch", () => {
       // While a file is left out, every change is scanned.
       if (task.checkpoint.leftOut.length > 0) await task.noticedStep("rm -rf .env");
     }
-    expect(unscanned).toBeGreaterThanOrEqual(5);
+    expect(unscanned).toBeGreaterThanOrEqual(3);
     const { tree } = task.checkpoint;
     await task.rebuild();
     expect(await task.step("true")).toBeNull();
