@@ -9,7 +9,7 @@ import { pathOfFile } from "../loop/source-tree.ts";
 const STEPS = 30;
 const SMALL_FILES = 2000;
 const TARGETS = { unchanged: 3, edit: 5, largeRepo: 2 };
-/** A prime, so that the edits go to ever other files and folders. */
+/** A prime, so that each edit goes to another file and folder. */
 const STRIDE = 1607;
 
 type Case = "bare loop" | "no change" | "edit" | "edit, large";
