@@ -10,9 +10,10 @@ import {
 } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
+import { clipped } from "../reports/wording.ts";
 import { changesBetween } from "./changes.ts";
 import type { Subject } from "./facts.ts";
-import { insertEntry, shortened } from "./record.ts";
+import { insertEntry } from "./record.ts";
 
 /** The log has the whole of a message or a command, for as long as its task is kept. */
 const QUOTED_CHARS = 500;
@@ -42,7 +43,7 @@ export function hasActor(event: TaskEvent): event is Deed {
 /** For texts from the log, in which the repo's secrets are masked. */
 function quoted(texts: Record<string, string | undefined>): AuditChange[] {
   return Object.entries(texts).flatMap(([field, text]) =>
-    text ? { field, from: null, to: shortened(text, QUOTED_CHARS) } : [],
+    text ? { field, from: null, to: clipped(text, QUOTED_CHARS) } : [],
   );
 }
 

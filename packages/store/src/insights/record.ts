@@ -1,7 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { type Actor, type AuditChange, actionInWords, madeStorable } from "@nightjar/protocol";
+import { type Actor, type AuditChange, actionInWords } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
+import { clipped } from "../reports/wording.ts";
 import { searchable } from "./words.ts";
 
 const VALUE_CHARS = 2000;
@@ -28,14 +29,8 @@ export interface AuditedRequest {
 
 export const auditedRequest = new AsyncLocalStorage<AuditedRequest>();
 
-export function shortened(text: string, maxChars: number): string {
-  const cut = text.length > maxChars ? `${text.slice(0, maxChars - 1)}…` : text;
-  // Postgres refuses NUL and half a surrogate pair.
-  return madeStorable(cut);
-}
-
-function clipped(text: string | null | undefined): string | null {
-  return typeof text === "string" ? shortened(text, VALUE_CHARS) : null;
+function asValue(text: string | null | undefined): string | null {
+  return typeof text === "string" ? clipped(text, VALUE_CHARS) : null;
 }
 
 function callerAs({ id, name }: Actor): AuditedRequest["caller"] {
@@ -54,17 +49,17 @@ export async function insertEntry(
   const { tokenId = null, via } = callerAs(actor) ?? {};
   const wayIn = via ? [{ field: "via", from: null, to: via }] : [];
   const changes = [...(entry.changes ?? []), ...wayIn].map(({ field, from, to }) => ({
-    field: clipped(field),
-    from: clipped(from),
-    to: clipped(to),
+    field: asValue(field),
+    from: asValue(from),
+    to: asValue(to),
   }));
-  const [actorName, targetName] = [clipped(actor.name), clipped(target.name)];
+  const [actorName, targetName] = [asValue(actor.name), asValue(target.name)];
   const words = searchable(actorName, actionInWords(action), targetName, ...changes.flatMap(Object.values));
   await db.$executeRaw`
     INSERT INTO audit_entries (id, at, "actorId", "actorName", "tokenId", action, "targetKind", "targetId",
                                "targetName", "teamId", "repoId", changes, "requestKey", words)
     VALUES (${id}::uuid, ${at}::timestamptz, ${actor.id}, ${actorName}, ${tokenId}, ${action}, ${target.kind},
-            ${clipped(target.id)}, ${targetName}, ${teamId}, ${repoId}, ${JSON.stringify(changes)}::jsonb,
+            ${asValue(target.id)}, ${targetName}, ${teamId}, ${repoId}, ${JSON.stringify(changes)}::jsonb,
             ${requestKey}, ${words})
     ON CONFLICT DO NOTHING`;
 }
