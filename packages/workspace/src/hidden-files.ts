@@ -8,7 +8,7 @@ import { pathsInHistory, versionsIn } from "./history.ts";
 import { writeTree } from "./merge.ts";
 import { EMPTY_BLOB } from "./object-store.ts";
 import type { TaskStore } from "./task-store.ts";
-import { changesBetween, displayPath, type FileVersion, filesIn, foldersOf, type RawPath } from "./trees.ts";
+import { changesBetween, displayPath, type FileVersion, filesAt, foldersOf, type RawPath } from "./trees.ts";
 
 export type Hides = (path: RawPath) => boolean;
 type Roots = TaskStore["start"];
@@ -191,7 +191,7 @@ export class HiddenFiles {
     const blobs = new Set(versions.map(({ id }) => id));
     blobs.delete(EMPTY_BLOB);
     if (blobs.size === 0) return blobs;
-    for (const { path, id } of base ?? (await filesIn(this.task.objects, this.task.start.tree))) {
+    for (const { path, id } of base ?? (await filesAt(this.task.mirror, this.task.start.head))) {
       if (blobs.has(id) && !hides(path)) blobs.delete(id);
     }
     return blobs;
@@ -214,7 +214,7 @@ export class HiddenFiles {
     if (!start.head || denied.size === 0)
       return { files: [], paths: [], blobs: new Set(), openFolders: new Set() };
     const [base, history] = await Promise.all([
-      filesIn(objects, start.tree),
+      filesAt(mirror, start.head),
       Array.fromAsync(versionsIn(objects, { tip: start.head, known: [], only: [...denied] })),
     ]);
     const versions = history.filter(({ path }) => denied.has(path));
