@@ -1,13 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { each } from "../client/task-options.ts";
 import type { ReportOptions } from "./report.ts";
 import type { RunOptions } from "./run.ts";
 import type { BuildOptions, Selection } from "./suites.ts";
 
 const SUITE_HELP = "a suite's folder (default: the 20 tasks that come with Nightjar)";
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
 
 function positive(text: string): number {
   const value = Number(text);
@@ -24,8 +21,8 @@ function count(text: string): number {
 function withSelection(command: Command): Command {
   return command
     .argument("[suite]", SUITE_HELP)
-    .option("--task <id>", "only this task (repeatable)", collect)
-    .option("--tag <tag>", "only tasks with this tag (repeatable: they need all)", collect);
+    .option("--task <id>", "only this task (repeatable)", each)
+    .option("--tag <tag>", "only tasks with this tag (repeatable: they need all)", each);
 }
 
 function withReport(command: Command): Command {
@@ -48,7 +45,7 @@ export function addEvalCommands(program: Command, signal: AbortSignal): void {
     .command("run", { isDefault: true })
     .description("run a suite, save the run, and report on it");
   withReport(withSelection(run))
-    .option("--model <name>", "a model at NIGHTJAR_MODEL's provider, in its place (repeatable)", collect)
+    .option("--model <name>", "a model at NIGHTJAR_MODEL's provider, in its place (repeatable)", each)
     .addOption(
       new Option("--models <file>", "a YAML or JSON list of models, with their keys and prices").conflicts(
         "model",
@@ -91,8 +88,8 @@ export function addEvalCommands(program: Command, signal: AbortSignal): void {
     .argument("<repo>", "a clone's folder")
     .requiredOption("--out <folder>", "a new folder for the suite")
     .option("--setup <command>", "installs what the tests need (default: proposed from the repo's files)")
-    .option("--check <command>", "runs the tests (repeatable; default: proposed too)", collect)
-    .option("--allow-host <host>", "a host that setup may reach (repeatable)", collect)
+    .option("--check <command>", "runs the tests (repeatable; default: proposed too)", each)
+    .option("--allow-host <host>", "a host that setup may reach (repeatable)", each)
     .option("--commits <count>", "how far back to look", count, 200)
     .option("--tasks <count>", "stop once this many are kept", count, 20)
     .action(async (repo: string, options: BuildOptions) =>
