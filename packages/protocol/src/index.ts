@@ -5,6 +5,7 @@ export * from "./attachments/index.ts";
 export * from "./batches/index.ts";
 export * from "./best-of.ts";
 export * from "./budgets/index.ts";
+export * from "./call-words.ts";
 export * from "./checkpoints.ts";
 export * from "./checks.ts";
 export * from "./conversation.ts";

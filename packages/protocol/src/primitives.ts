@@ -15,6 +15,11 @@ export function madeStorable(text: string): string {
   return text.toWellFormed().replaceAll("\0", "\uFFFD");
 }
 
+/** At most `maxChars`, with an ellipsis if it was cut, and storable wherever the cut fell. */
+export function clipped(text: string, maxChars: number): string {
+  return madeStorable(text.length > maxChars ? `${text.slice(0, maxChars - 1)}…` : text);
+}
+
 export function requiredText(maxChars: number): z.ZodString {
   return storableText(maxChars).regex(/\S/, "must not be empty");
 }

@@ -1,5 +1,6 @@
 import {
   type Approval,
+  clipped,
   type DecisionRequest,
   hostInWords,
   type Question,
@@ -16,7 +17,6 @@ import {
   type Message,
   paragraph,
   revealed,
-  shortened,
   smallPrint,
   verbatim,
 } from "./blocks.ts";
@@ -57,7 +57,7 @@ function askedByTool({ tool, input, preview, reason, rules }: Approval & { kind:
   const saved = revealed(rules.join(", "));
   const lasts = rules.length > 0 && saved.length <= NOTE_CHARS;
   const asked = {
-    remark: `${shortened(reason, NOTE_CHARS)}${lasts ? `\nAllowing it for this task adds ${saved}` : ""}`,
+    remark: `${clipped(reason, NOTE_CHARS)}${lasts ? `\nAllowing it for this task adds ${saved}` : ""}`,
     offers: lasts ? [once, allow("allowForTask", "Allow for this task", { scope: "task" })] : [once],
   };
   if (preview.kind === "command") {
@@ -77,7 +77,7 @@ function askedBy(approval: Approval): Asked {
       return {
         title: "Reach these hosts?",
         subject: approval.hosts.map(hostInWords).join("\n"),
-        remark: `Needed by: ${shortened(revealed(approval.neededBy), NOTE_CHARS)}`,
+        remark: `Needed by: ${clipped(revealed(approval.neededBy), NOTE_CHARS)}`,
         offers: [allow("allowForTask", "Allow for this task", { scope: "task" })],
       };
     case "plan":
@@ -99,7 +99,7 @@ function askedBy(approval: Approval): Asked {
       return {
         title: "Push this commit?",
         subject: `${approval.commit} to ${approval.branch}`,
-        remark: `${VERDICT_WORDS[approval.verdict]}. ${shortened(approval.headline, NOTE_CHARS)}`,
+        remark: `${VERDICT_WORDS[approval.verdict]}. ${clipped(approval.headline, NOTE_CHARS)}`,
         offers: [allow("allow", "Push")],
       };
   }
@@ -110,7 +110,7 @@ function shownOf(approval: Approval): Asked & { isWhole: boolean } {
   const asked = askedBy(approval);
   const room = approval.kind === "plan" || approval.kind === "question" ? ROOM_FOR_PROSE : ROOM;
   const whole = revealed(asked.subject.slice(0, room.chars + 1));
-  const subject = shortened(whole.split("\n", room.lines).join("\n"), room.chars);
+  const subject = clipped(whole.split("\n", room.lines).join("\n"), room.chars);
   const isWhole = subject === whole;
   const deny: Offer = {
     ...{ action: "deny", text: approval.kind === "question" ? "Decline" : "Deny" },
@@ -160,7 +160,7 @@ function outcomeInWords({ kind, status, decision }: Approval): string {
   const reach = { once: "", task: " for this task", repo: " for the repo" }[scope];
   const said = [...Object.values(answers), note].filter(Boolean).join("; ");
   const deed = `${status === "denied" ? "Denied" : allowed[kind] + reach} by ${by.name}`;
-  return shortened(said ? `${deed}: ${said}` : deed, NOTE_CHARS);
+  return clipped(said ? `${deed}: ${said}` : deed, NOTE_CHARS);
 }
 
 export function approvalMessage(approval: Approval, url: string): Message {

@@ -1,4 +1,4 @@
-import { HIDDEN_CHARACTER } from "@nightjar/protocol";
+import { clipped, HIDDEN_CHARACTER } from "@nightjar/protocol";
 import type { types } from "@slack/bolt";
 
 export type Block = types.KnownBlock;
@@ -16,10 +16,6 @@ export interface Message {
 const LABEL_CHARS = 75;
 const EVERY_HIDDEN = new RegExp(HIDDEN_CHARACTER, "gu");
 
-export function shortened(text: string, maxChars: number): string {
-  return (text.length > maxChars ? `${text.slice(0, maxChars - 1)}…` : text).toWellFormed();
-}
-
 export function revealed(text: string): string {
   return text.replaceAll(EVERY_HIDDEN, (hidden) => {
     const hex = (hidden.codePointAt(0) ?? 0).toString(16).toUpperCase();
@@ -28,7 +24,7 @@ export function revealed(text: string): string {
 }
 
 export function label(text: string): types.PlainTextElement {
-  return { type: "plain_text", text: shortened(text, LABEL_CHARS), emoji: false };
+  return { type: "plain_text", text: clipped(text, LABEL_CHARS), emoji: false };
 }
 
 export function bold(text: string): Span {

@@ -1,4 +1,5 @@
-import { link, type Message, paragraph, shortened, smallPrint } from "./blocks.ts";
+import { clipped } from "@nightjar/protocol";
+import { link, type Message, paragraph, smallPrint } from "./blocks.ts";
 import type { Unread } from "./incoming.ts";
 
 const REPLY_CHARS = 2900;
@@ -18,7 +19,7 @@ export function unreadText(kind: Unread["kind"], botName: string): string {
 }
 
 export function replyMessage(text: string): Message {
-  return { text: "A reply that only you can see", blocks: paragraph(shortened(text, REPLY_CHARS)) };
+  return { text: "A reply that only you can see", blocks: paragraph(clipped(text, REPLY_CHARS)) };
 }
 
 /** For a message that Slack will not take. The first block of each says what it is, and links to the task. */

@@ -1,8 +1,9 @@
 import {
   branchVerdict,
+  callInWords,
+  clipped,
   type EventData,
   hasEnded,
-  isRecord,
   type Task,
   type TaskStatus,
   VERDICT_WORDS,
@@ -18,14 +19,12 @@ import {
   type Message,
   paragraph,
   revealed,
-  shortened,
   smallPrint,
 } from "./blocks.ts";
 
 const CALL_CHARS = 120;
 const REASON_CHARS = 1000;
 const SUMMARY_CHARS = 2900;
-const SUBJECT_FIELDS = ["command", "file_path", "pattern", "url", "query", "description"];
 
 const STATUS_WORDS: Record<TaskStatus, string> = {
   queued: "Queued",
@@ -47,25 +46,15 @@ export const CANCEL: Button = {
   },
 };
 
-type Call = Pick<EventData<"tool.started">, "name" | "input">;
+type Call = EventData<"tool.started">;
 
-function inputOf({ input }: Call): unknown {
-  try {
-    return JSON.parse(input);
-  } catch {
-    return null;
-  }
-}
-
-function callInWords(call: Call): string {
-  const input = inputOf(call);
-  const subject = SUBJECT_FIELDS.map((name) => isRecord(input) && input[name]).find(Boolean);
-  const words = typeof subject === "string" ? `${call.name} ${subject}` : call.name;
-  return shortened(revealed(words.slice(0, CALL_CHARS + 1).replaceAll(/\s+/g, " ")), CALL_CHARS);
+function callLine(call: Call): string {
+  const start = callInWords(call).slice(0, CALL_CHARS + 1);
+  return clipped(revealed(start.replaceAll(/\s+/g, " ")), CALL_CHARS);
 }
 
 function reasonBlocks({ reason }: Pick<Task, "reason">): Block[] {
-  return paragraph(shortened(reason?.message ?? "", REASON_CHARS));
+  return paragraph(clipped(reason?.message ?? "", REASON_CHARS));
 }
 
 function spendInWords({ steps, usage }: Task): string[] {
@@ -95,7 +84,7 @@ export function progressMessage({ task, url, turn, call }: Progress): Message {
     blocks: [
       ...paragraph(bold(status), " · ", title),
       ...reasonBlocks(task),
-      ...(call && task.status === "running" ? paragraph(code(callInWords(call))) : []),
+      ...(call && task.status === "running" ? paragraph(code(callLine(call))) : []),
       ...smallPrint([task.repoName, task.model, ...spendInWords(task)].join(" · ")),
       ...buttons(task.id, [CANCEL]),
     ],
@@ -123,7 +112,7 @@ export function resultMessage({ task, url, ending, outcome }: Result): Message {
   const status = STATUS_WORDS[ending.status];
   const headline = outcome ? `${status}: ${VERDICT_WORDS[outcome.verdict]}` : status;
   const standing = outcome?.verdict === "noChange" ? branchVerdict({ ...task, verdict: "noChange" }) : null;
-  const summary = shortened(outcome?.summary.trim() ?? "", SUMMARY_CHARS);
+  const summary = clipped(outcome?.summary.trim() ?? "", SUMMARY_CHARS);
   return {
     text: headline,
     blocks: [

@@ -1,5 +1,5 @@
 import type { ToolCall, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
-import { type EventData, ROOT_AGENT } from "@nightjar/protocol";
+import { clipped, type EventData, fieldsOfCall, ROOT_AGENT } from "@nightjar/protocol";
 import { spelledOut } from "../terminal.ts";
 import { change, output } from "./content.ts";
 import { localPath, pathInRepo } from "./paths.ts";
@@ -32,17 +32,7 @@ export function toolCallIdOf(agentId: string, callId: string): string {
 }
 
 export function title(text: string): string {
-  const line = spelledOut(text).trim().replace(/\s+/g, " ");
-  return line.length > MAX_TITLE_CHARS ? `${line.slice(0, MAX_TITLE_CHARS).toWellFormed()}…` : line;
-}
-
-/** A model's input need not be JSON, nor an object. */
-function fieldsOf(input: string): Record<string, unknown> {
-  try {
-    return { ...JSON.parse(input) };
-  } catch {
-    return {};
-  }
+  return clipped(spelledOut(text).trim().replace(/\s+/g, " "), MAX_TITLE_CHARS);
 }
 
 export function describeCall(
@@ -50,7 +40,7 @@ export function describeCall(
   call: { name: string; input: string },
 ): Omit<ToolCall, "toolCallId"> {
   const { kind, verb, subject } = TOOLS.get(call.name) ?? { kind: "other", verb: call.name };
-  const rawInput = fieldsOf(call.input);
+  const rawInput = fieldsOfCall(call);
   const value = subject && rawInput[subject];
   const about = typeof value === "string" ? value : "";
   const path = subject === "file_path" ? localPath(root, about) : null;

@@ -1,36 +1,22 @@
 import {
-  asInWorkspace,
+  callInWords,
   type EventData,
   ROOT_AGENT,
   SUBJECT_WORDS,
   shortCommand,
   type TaskEvent,
   type ToolCall,
-  unwrapped,
-  WORKSPACE_DIR,
 } from "@nightjar/protocol";
 import { spelledOut } from "../terminal.ts";
 import { approvalSubject } from "./approval-text.ts";
 import { diffLines, indented, type Paint, type Style } from "./output.ts";
 import { duration, oneLine, relative } from "./words.ts";
 
-const SUBJECT_FIELDS = ["command", "pattern", "file_path", "url", "query", "skill", "description"];
 const LAST_LINES = { passed: 3, failed: 10 };
 const TODO_MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
 /** Their approvals have said it all. */
 const ASKING_TOOLS = ["AskUserQuestion", "ExitPlanMode"];
 const UNDER = "    ";
-
-function callInWords(call: ToolCall): string {
-  const { name, input } = unwrapped(call);
-  try {
-    const fields = JSON.parse(input) as Record<string, unknown>;
-    const subject = SUBJECT_FIELDS.map((field) => fields[field]).find((value) => typeof value === "string");
-    return `${name} ${asInWorkspace(subject ?? "").replace(new RegExp(`^${WORKSPACE_DIR}/`), "")}`;
-  } catch {
-    return name;
-  }
-}
 
 /** Turns events into lines for people. Most events have none. */
 export class Narration {
@@ -112,7 +98,7 @@ export class Narration {
         return [];
       case "tool.started":
         this.#unstarted.delete(data.callId);
-        return ASKING_TOOLS.includes(data.name) ? [] : this.#step(callInWords({ type: "toolCall", ...data }));
+        return ASKING_TOOLS.includes(data.name) ? [] : this.#step(callInWords(data));
       case "tool.finished":
         return this.#result(data);
       case "setup.started":

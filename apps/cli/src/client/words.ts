@@ -1,4 +1,11 @@
-import { branchVerdict, type Task, type TaskUsage, VERDICT_WORDS, type Verdict } from "@nightjar/protocol";
+import {
+  branchVerdict,
+  clipped,
+  type Task,
+  type TaskUsage,
+  VERDICT_WORDS,
+  type Verdict,
+} from "@nightjar/protocol";
 import prettyMs from "pretty-ms";
 import { printable } from "../terminal.ts";
 import type { Style } from "./output.ts";
@@ -23,8 +30,7 @@ export function shortId(id: string): string {
 }
 
 export function oneLine(text: string, maxChars = LINE_CHARS): string {
-  const line = printable(text).replace(/\s+/g, " ").trim();
-  return line.length > maxChars ? `${line.slice(0, maxChars - 1).toWellFormed()}…` : line;
+  return clipped(printable(text).replace(/\s+/g, " ").trim(), maxChars);
 }
 
 export function counted(count: number, noun: string): string {

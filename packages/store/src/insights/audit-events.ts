@@ -3,6 +3,7 @@ import {
   Actor,
   type ApprovalRequest,
   type AuditChange,
+  clipped,
   type EventData,
   type EventOf,
   type RequestedHost,
@@ -10,7 +11,6 @@ import {
 } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
-import { clipped } from "../reports/wording.ts";
 import { changesBetween } from "./changes.ts";
 import type { Subject } from "./facts.ts";
 import { insertEntry } from "./record.ts";

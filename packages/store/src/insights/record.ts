@@ -1,8 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { type Actor, type AuditChange, actionInWords } from "@nightjar/protocol";
+import { type Actor, type AuditChange, actionInWords, clipped } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
-import { clipped } from "../reports/wording.ts";
 import { searchable } from "./words.ts";
 
 const VALUE_CHARS = 2000;

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import {
+  clipped,
   EDITED_CODE,
   type EventOf,
   type TaskEvent,
@@ -8,7 +9,7 @@ import {
 } from "@nightjar/protocol";
 import type { LockedLog } from "../log/locked-log.ts";
 import { type Announcement, announce } from "./announce.ts";
-import { askedBy, askSentence, clipped } from "./wording.ts";
+import { askedBy, askSentence } from "./wording.ts";
 
 const SUMMARY_CHARS = 600;
 /** Waits that are a person's own doing, that are for a turn in a batch, or that have an announcement of their own. */

@@ -1,6 +1,6 @@
 import {
   type ApprovalRequest,
-  madeStorable,
+  clipped,
   REPORT_SECTIONS,
   type Report,
   SECTION_WORDS,
@@ -8,12 +8,6 @@ import {
 } from "@nightjar/protocol";
 
 const ASKED_CHARS = 300;
-
-/** Text that a column keeps, however it was made. */
-export function clipped(text: string, maxChars: number): string {
-  const start = text.length > maxChars ? `${text.slice(0, maxChars - 1)}…` : text;
-  return madeStorable(start);
-}
 
 export function oneLine(text: string, maxChars: number): string {
   return clipped(text.replace(/[\p{Cc}\s]+/gu, " ").trim(), maxChars);
