@@ -80,18 +80,21 @@ const FIXES: Record<DriverName, [RegExp, string][]> = {
 export async function openDriver(options: DriverOptions): Promise<SandboxDriver> {
   // Without the guest no driver can work, and no driver's advice would apply.
   guestBundlePath();
-  const failures: string[] = [];
+  const failures: { name: DriverName; cause: string; fix: string | null }[] = [];
   for (const name of driversFor(options)) {
     const attempt = await tryDriver(name, options);
     if ("driver" in attempt) {
-      options.onProgress?.([`Sandboxes run on ${name}.`, ...failures].join(" "));
+      // Nothing needs mending, so the advice is left to `nightjar doctor`.
+      const why = failures.map(
+        (other) => `, as ${other.name} is not available (${other.cause.slice(0, -1)})`,
+      );
+      options.onProgress?.(`Sandboxes run on ${name}${why.join("")}.`);
       return attempt.driver;
     }
-    failures.push(`Cannot use ${name}: ${attempt.cause} ${attempt.fix ?? ""}`.trim());
+    failures.push({ name, ...attempt });
   }
-  throw new Error(
-    ["Nightjar runs nothing outside a sandbox, and could not start one.", ...failures].join("\n"),
-  );
+  const lines = failures.map(({ name, cause, fix }) => `Cannot use ${name}: ${cause} ${fix ?? ""}`.trim());
+  throw new Error(["Nightjar runs nothing outside a sandbox, and could not start one.", ...lines].join("\n"));
 }
 
 /** In the order to try them. */

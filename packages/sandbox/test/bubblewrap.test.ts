@@ -226,7 +226,11 @@ describe("choosing a driver", () => {
     const driver = await openDriver(driverOptions(await withoutDocker(), { choice: "auto", onProgress }));
     expect(driver.name).toBe("bubblewrap");
     expect(driver.caveats).toContain("CPU use is not limited.");
-    expect(messages).toEqual([expect.stringMatching(/^Sandboxes run on bubblewrap\. Cannot use docker: /)]);
+    expect(messages).toEqual([
+      expect.stringMatching(
+        /^Sandboxes run on bubblewrap, as docker is not available \(.*no-engine\.sock\)\.$/,
+      ),
+    ]);
   });
 
   test("a driver that was asked for by name has no fallback", async () => {
