@@ -27,11 +27,16 @@ export interface HookResult {
   effect: HookEffect;
 }
 
-export function timeoutMsOf({ event, handler }: Hook): number {
-  if (event === "SessionEnd")
-    return Math.min(handler.timeout ?? SESSION_END_SECONDS.usual, SESSION_END_SECONDS.most) * 1000;
-  const usual = handler.type === "prompt" || event === "UserPromptSubmit" ? QUICK_SECONDS : USUAL_SECONDS;
-  return Math.ceil(Math.min(handler.timeout ?? usual, EXTENSION_LIMITS.hookSeconds) * 1000);
+function secondsFor({ event, handler }: Hook): { usual: number; most: number } {
+  if (event === "SessionEnd") return SESSION_END_SECONDS;
+  const isQuick = handler.type === "prompt" || event === "UserPromptSubmit";
+  return { usual: isQuick ? QUICK_SECONDS : USUAL_SECONDS, most: EXTENSION_LIMITS.hookSeconds };
+}
+
+/** Whole, since `AbortSignal.timeout` throws on a fraction. */
+export function timeoutMsOf(hook: Hook): number {
+  const { usual, most } = secondsFor(hook);
+  return Math.ceil(Math.min(hook.handler.timeout ?? usual, most) * 1000);
 }
 
 export function isAfterCall(event: HookPoint): boolean {

@@ -225,8 +225,9 @@ test("timeouts go by kind and event", () => {
     hook("SessionEnd"),
     hook("SessionEnd", long),
     hook("Stop", long),
+    hook("SessionEnd", { handler: { ...command, timeout: 1.005 } }),
   ];
-  expect(hooks.map(timeoutMsOf)).toEqual([600_000, 30_000, 30_000, 1500, 60_000, 3_600_000]);
+  expect(hooks.map(timeoutMsOf)).toEqual([600_000, 30_000, 30_000, 1500, 60_000, 3_600_000, 1005]);
 });
 
 test("only what is meant is filled in", () => {
