@@ -82,17 +82,22 @@ export class NightjarClient extends SetupCalls {
   }
 
   /** Only one that has ended. Its branch stays. */
-  async deleteTask(id: string): Promise<void> {
-    await this.#http.send("DELETE", this.#http.url(route`/tasks/${id}`));
+  deleteTask(id: string): Promise<void> {
+    return this.#http.delete(route`/tasks/${id}`);
   }
 
   listEvents(taskId: string, query?: Partial<EventQuery>): Promise<Page<TaskEvent>> {
     return this.#http.get(route`/tasks/${taskId}/events`, query);
   }
 
-  /** For reading. To apply it, save the bytes at `diffUrl`: a patch need not be UTF-8. */
+  /** For reading. To apply it, take `getPatch`: a patch need not be UTF-8. */
   async getDiff(taskId: string, query?: DiffQuery): Promise<string> {
     return this.#http.read(await this.#http.send("GET", this.diffUrl(taskId, query)), "text");
+  }
+
+  /** The diff, byte for byte. */
+  async getPatch(taskId: string, query?: DiffQuery): Promise<Blob> {
+    return this.#http.read(await this.#http.send("GET", this.diffUrl(taskId, query)), "blob");
   }
 
   getProof(taskId: string): Promise<Proof> {

@@ -25,6 +25,9 @@ export function newIdempotencyKey(): string {
 
 /** A template tag that keeps each value within one segment of the path. */
 export function route(parts: TemplateStringsArray, ...values: string[]): string {
+  // No escaping hides these from a URL's parser, which would send the request to the path above.
+  const dots = values.find((value) => value === "." || value === "..");
+  if (dots) throw new RangeError(`"${dots}" is not an id or a name.`);
   return String.raw(parts, ...values.map(encodeURIComponent));
 }
 
@@ -59,6 +62,10 @@ export class Http {
   async create<Reply>(path: string, body: object | undefined, options: CreateOptions = {}): Promise<Reply> {
     const headers = { "idempotency-key": options.idempotencyKey ?? newIdempotencyKey() };
     return this.read(await this.send("POST", this.url(path), body, headers), "json") as Promise<Reply>;
+  }
+
+  async delete(path: string): Promise<void> {
+    await this.send("DELETE", this.url(path));
   }
 
   /** A reply that breaks off, or a page that a proxy sent in its place, is no answer either. */

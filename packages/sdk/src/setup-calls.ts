@@ -79,8 +79,8 @@ export class SetupCalls {
     return this.#http.write("PATCH", route`/models/${id}`, request);
   }
 
-  async deleteModel(id: string): Promise<void> {
-    await this.#http.send("DELETE", this.#http.url(route`/models/${id}`));
+  deleteModel(id: string): Promise<void> {
+    return this.#http.delete(route`/models/${id}`);
   }
 
   listRepos(query?: Partial<PageQuery>): Promise<Page<Repo>> {
@@ -100,8 +100,8 @@ export class SetupCalls {
   }
 
   /** Deletes its tasks too. */
-  async deleteRepo(id: string): Promise<void> {
-    await this.#http.send("DELETE", this.#http.url(route`/repos/${id}`));
+  deleteRepo(id: string): Promise<void> {
+    return this.#http.delete(route`/repos/${id}`);
   }
 
   testRepoAccess(id: string): Promise<RepoAccess> {
@@ -144,8 +144,8 @@ export class SetupCalls {
     return this.#http.write("POST", route`/repos/${repoId}/secrets`, request);
   }
 
-  async deleteSecret(repoId: string, name: string): Promise<void> {
-    await this.#http.send("DELETE", this.#http.url(route`/repos/${repoId}/secrets/${name}`));
+  deleteSecret(repoId: string, name: string): Promise<void> {
+    return this.#http.delete(route`/repos/${repoId}/secrets/${name}`);
   }
 
   getPolicy(): Promise<ServerPolicyReply> {

@@ -50,6 +50,12 @@ test("an id stays in its own path segment, and a POST without a body claims no J
   expect(seen[0]?.headers["content-type"]).toBeUndefined();
 });
 
+test.each([".", ".."])("the name %s sends no request to the path above", async (name) => {
+  const { client, seen } = await serve(() => [204, ""]);
+  await expect(async () => client.deleteSecret("repo", name)).rejects.toThrow("is not an id or a name");
+  expect(seen).toEqual([]);
+});
+
 test("a problem document becomes an error that names the field", async () => {
   const errors = [{ field: "limits.maxUsd", message: "must be positive" }];
   const problem = { type: "about:blank", title: "Bad Request", status: 400, detail: "Bad limit.", errors };

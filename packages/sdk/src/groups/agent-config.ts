@@ -57,7 +57,7 @@ export class AgentConfigCalls extends Group {
     return this.http.create(route`/repos/${repoId}/plugins`, request, options);
   }
 
-  async disablePlugin(repoId: string, name: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/repos/${repoId}/plugins/${name}`));
+  disablePlugin(repoId: string, name: string): Promise<void> {
+    return this.http.delete(route`/repos/${repoId}/plugins/${name}`);
   }
 }

@@ -16,8 +16,8 @@ export class AttachmentsCalls extends Group {
   }
 
   /** Only one that has not been used. */
-  async deleteUpload(id: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/uploads/${id}`));
+  deleteUpload(id: string): Promise<void> {
+    return this.http.delete(route`/uploads/${id}`);
   }
 
   async getAttachment(taskId: string, id: string): Promise<Blob> {

@@ -82,8 +82,8 @@ export class BatchesCalls extends Group {
     return this.http.write("PATCH", route`/schedules/${id}`, changes);
   }
 
-  async deleteSchedule(id: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/schedules/${id}`));
+  deleteSchedule(id: string): Promise<void> {
+    return this.http.delete(route`/schedules/${id}`);
   }
 
   runSchedule(id: string, options?: CreateOptions): Promise<Firing> {

@@ -25,8 +25,8 @@ export class BudgetsCalls extends Group {
     return this.http.write("PATCH", route`/budgets/${id}`, changes);
   }
 
-  async deleteBudget(id: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/budgets/${id}`));
+  deleteBudget(id: string): Promise<void> {
+    return this.http.delete(route`/budgets/${id}`);
   }
 
   getInbox(): Promise<Inbox> {

@@ -22,8 +22,8 @@ export class ExtensionsCalls extends Group {
     return this.http.write("PATCH", route`/hooks/${id}`, request);
   }
 
-  async deleteHook(id: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/hooks/${id}`));
+  deleteHook(id: string): Promise<void> {
+    return this.http.delete(route`/hooks/${id}`);
   }
 
   listMcpCredentials(repoId: string): Promise<Page<McpCredential>> {
@@ -35,7 +35,7 @@ export class ExtensionsCalls extends Group {
     return this.http.write("POST", route`/repos/${repoId}/mcp-credentials`, request);
   }
 
-  async deleteMcpCredential(repoId: string, id: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/repos/${repoId}/mcp-credentials/${id}`));
+  deleteMcpCredential(repoId: string, id: string): Promise<void> {
+    return this.http.delete(route`/repos/${repoId}/mcp-credentials/${id}`);
   }
 }

@@ -35,7 +35,7 @@ export class PeopleCalls extends Group {
   }
 
   deleteTeam(id: string): Promise<void> {
-    return this.#delete(route`/teams/${id}`);
+    return this.http.delete(route`/teams/${id}`);
   }
 
   listPeople(query?: Partial<PageQuery>): Promise<Page<Person>> {
@@ -47,7 +47,7 @@ export class PeopleCalls extends Group {
   }
 
   removePerson(id: string): Promise<void> {
-    return this.#delete(route`/people/${id}`);
+    return this.http.delete(route`/people/${id}`);
   }
 
   createResetLink(personId: string, options?: CreateOptions): Promise<OneTimeLink> {
@@ -63,7 +63,7 @@ export class PeopleCalls extends Group {
   }
 
   revokeInvitation(id: string): Promise<void> {
-    return this.#delete(route`/invitations/${id}`);
+    return this.http.delete(route`/invitations/${id}`);
   }
 
   readLink(request: LinkRequest): Promise<LinkPurpose> {
@@ -93,7 +93,7 @@ export class PeopleCalls extends Group {
   }
 
   revokeToken(id: string): Promise<void> {
-    return this.#delete(route`/tokens/${id}`);
+    return this.http.delete(route`/tokens/${id}`);
   }
 
   listServiceTokens(query?: Partial<PageQuery>): Promise<Page<Token>> {
@@ -105,10 +105,6 @@ export class PeopleCalls extends Group {
   }
 
   revokeServiceToken(id: string): Promise<void> {
-    return this.#delete(route`/service-tokens/${id}`);
-  }
-
-  async #delete(path: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(path));
+    return this.http.delete(route`/service-tokens/${id}`);
   }
 }

@@ -47,8 +47,8 @@ export class ReportsCalls extends Group {
     return this.http.write("POST", route`/notifications/browsers/${id}/test`);
   }
 
-  async removeBrowser(id: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/notifications/browsers/${id}`));
+  removeBrowser(id: string): Promise<void> {
+    return this.http.delete(route`/notifications/browsers/${id}`);
   }
 
   getMailServer(): Promise<MailSettings> {
@@ -63,8 +63,8 @@ export class ReportsCalls extends Group {
     return this.http.write("POST", "/mail-server/test", request);
   }
 
-  async removeMailServer(): Promise<void> {
-    await this.http.send("DELETE", this.http.url("/mail-server"));
+  removeMailServer(): Promise<void> {
+    return this.http.delete("/mail-server");
   }
 
   getTeamWebhook(teamId: string): Promise<TeamWebhook> {
@@ -79,7 +79,7 @@ export class ReportsCalls extends Group {
     return this.http.write("POST", route`/teams/${teamId}/webhook/test`);
   }
 
-  async removeTeamWebhook(teamId: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/teams/${teamId}/webhook`));
+  removeTeamWebhook(teamId: string): Promise<void> {
+    return this.http.delete(route`/teams/${teamId}/webhook`);
   }
 }

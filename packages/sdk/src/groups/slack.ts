@@ -22,8 +22,8 @@ export class SlackCalls extends Group {
     return this.http.write("PUT", "/slack/connection", request);
   }
 
-  async disconnectSlack(): Promise<void> {
-    await this.http.send("DELETE", this.http.url("/slack/connection"));
+  disconnectSlack(): Promise<void> {
+    return this.http.delete("/slack/connection");
   }
 
   listSlackChannels(): Promise<Page<SlackChannel>> {
@@ -46,15 +46,15 @@ export class SlackCalls extends Group {
     return this.http.write("PUT", "/slack/link", request);
   }
 
-  async unlinkSlack(): Promise<void> {
-    await this.http.send("DELETE", this.http.url("/slack/link"));
+  unlinkSlack(): Promise<void> {
+    return this.http.delete("/slack/link");
   }
 
   listSlackLinks(query: Partial<PageQuery> = {}): Promise<Page<SlackLink>> {
     return this.http.get("/slack/links", query);
   }
 
-  async removeSlackLink(personId: string): Promise<void> {
-    await this.http.send("DELETE", this.http.url(route`/slack/links/${personId}`));
+  removeSlackLink(personId: string): Promise<void> {
+    return this.http.delete(route`/slack/links/${personId}`);
   }
 }
