@@ -22,7 +22,13 @@ export class Refusal extends Error {
  * @returns {Promise<Error>}
  */
 async function errorIn(response) {
-  const { status } = response;
+  const { status, headers, url } = response;
+  const elsewhere = status < 400 && URL.parse(headers.get("location") ?? "", url)?.origin;
+  if (elsewhere && elsewhere !== new URL(url).origin)
+    return new Refusal(
+      status,
+      `The server redirects to ${elsewhere}. If that is Nightjar, use it as the URL.`,
+    );
   const problem = /** @type {{ detail?: string } | null} */ (await response.json().catch(() => null));
   const message = problem?.detail ?? `The server answered with status ${status}.`;
   if (status === 401) return new Refusal(status, "The token is wrong, expired or revoked.");
