@@ -184,13 +184,11 @@ class NightjarAgent {
     if (mcpServers.length > 0) tell("The editor's MCP servers are not used: a task has those of its repo.");
     const [checkout, { role }] = await Promise.all([readCheckout(cwd), server.client.me()]);
     const session = new Session({
-      ...{
-        id,
-        editor,
-        hasForms: this.#hasForms,
-        isAdmin: role === "admin",
-        root: await rootFor(cwd, checkout?.root),
-      },
+      id,
+      editor,
+      hasForms: this.#hasForms,
+      isAdmin: role === "admin",
+      root: await rootFor(cwd, checkout?.root),
       connect: () => this.#connect(server.url),
       opening: (client) => openingFor(client, { repo, checkout }, this.#options),
     });

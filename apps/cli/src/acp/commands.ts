@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { perform } from "../client/define.ts";
 import { withServerOptions } from "../client/server-options.ts";
 import type { AcpOptions } from "./agent.ts";
 
@@ -11,8 +12,9 @@ export function addAcpCommands(program: Command, signal: AbortSignal): void {
     .option("--model <model>", "the model of new tasks")
     .option("--login", "log in and exit, as an editor asks for")
     .addHelpText("after", "\nAn editor starts this command itself. docs/editors.md has the settings.")
-    .action(async (options: AcpOptions & { login?: boolean }) => {
-      if (options.login) await (await import("../client/login.ts")).login(options, signal);
-      else await (await import("./agent.ts")).serveEditor(options, signal);
-    });
+    .action(async (options: AcpOptions & { login?: boolean }) =>
+      options.login
+        ? perform(async () => (await import("../client/login.ts")).login(options, signal), signal)
+        : (await import("./agent.ts")).serveEditor(options, signal),
+    );
 }

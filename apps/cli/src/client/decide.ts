@@ -68,10 +68,13 @@ export async function decide(
   options: DecideOptions & Pick<DecisionRequest, "decision">,
   signal: AbortSignal,
 ): Promise<void> {
+  const { decision, note, mode, answer } = options;
+  // Listing them instead would exit with 0, as if it had been answered.
+  if (reference === undefined && (note ?? options.scope ?? mode ?? answer) !== undefined)
+    throw new UsageError("Name the approval, or its task. `nightjar approve` alone lists what waits.");
   const { client } = await findServer(options);
   if (reference === undefined) return listPending(client, options);
   const approval = await findPending(client, reference);
-  const { decision, note } = options;
   const request = decision === "allow" ? await allowing(approval, options, signal) : { decision, note };
   const decided = await client.decideApproval(approval.id, request);
   if (options.json) return printJson(decided);

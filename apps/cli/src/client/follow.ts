@@ -3,6 +3,7 @@ import {
   ApiError,
   ApprovalClosedError,
   type ApprovalContext,
+  type ConnectionState,
   type NightjarClient,
   patiently,
   UnreachableError,
@@ -107,8 +108,8 @@ class Follower {
     process.stderr.write(`${lines.join("\n")}\n`);
   }
 
-  #onState(state: string): void {
-    const isLost = state === "reconnecting";
+  #onState(state: ConnectionState): void {
+    const isLost = state !== "live";
     if (state === "connecting" || isLost === this.#wasLost || this.#held !== null) return;
     this.#wasLost = isLost;
     if (!this.#options.transcript) return;

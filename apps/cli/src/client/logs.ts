@@ -3,10 +3,10 @@ import { EXIT, exitCodeOf } from "./exit-codes.ts";
 import { findTask } from "./find-task.ts";
 import { follow, whoAnswers } from "./follow.ts";
 import { paintFor, printJson, write } from "./output.ts";
+import { reportOnServer } from "./report.ts";
 import { findServer } from "./server.ts";
 import type { LogsOptions } from "./task-options.ts";
 import { Transcript } from "./transcript.ts";
-import { reportOnServer } from "./watch.ts";
 
 export async function logs(reference: string, options: LogsOptions, signal: AbortSignal): Promise<void> {
   const server = await findServer(options);

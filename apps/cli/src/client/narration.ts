@@ -18,11 +18,16 @@ const TODO_MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
 const ASKING_TOOLS = ["AskUserQuestion", "ExitPlanMode"];
 const UNDER = "    ";
 
+/** A provider's ids are unique only within one agent's conversation. */
+function keyOf(agentId: string, { callId }: { callId: string }): string {
+  return `${agentId}:${callId}`;
+}
+
 /** Turns events into lines for people. Most events have none. */
 export class Narration {
   readonly #paint: Paint;
   readonly #isWhole: boolean;
-  /** Calls that have had no line yet. One that is refused finishes without having started. */
+  /** Calls that have had no line yet, by `keyOf`. One that is refused finishes without having started. */
   readonly #unstarted = new Map<string, ToolCall>();
 
   /** With `isWhole`, output is not cut down to its last lines. */
@@ -66,9 +71,9 @@ export class Narration {
     ];
   }
 
-  #result({ callId, name, outcome, text, details }: EventData<"tool.finished">): string[] {
-    const refused = this.#unstarted.get(callId);
-    this.#unstarted.delete(callId);
+  #result(key: string, { name, outcome, text, details }: EventData<"tool.finished">): string[] {
+    const refused = this.#unstarted.get(key);
+    this.#unstarted.delete(key);
     if (ASKING_TOOLS.includes(name) && outcome !== "error") return [];
     const heading = refused ? this.#step(callInWords(refused), "red") : [];
     if (outcome !== "ok") return [...heading, ...this.#output(text || outcome, false)];
@@ -90,17 +95,17 @@ export class Narration {
     }
   }
 
-  #ofWork({ type, data }: TaskEvent): string[] | undefined {
+  #ofWork({ type, data, agentId }: TaskEvent): string[] | undefined {
     switch (type) {
       case "model.replied":
         for (const block of data.blocks)
-          if (block.type === "toolCall") this.#unstarted.set(block.callId, block);
+          if (block.type === "toolCall") this.#unstarted.set(keyOf(agentId, block), block);
         return [];
       case "tool.started":
-        this.#unstarted.delete(data.callId);
+        this.#unstarted.delete(keyOf(agentId, data));
         return ASKING_TOOLS.includes(data.name) ? [] : this.#step(callInWords(data));
       case "tool.finished":
-        return this.#result(data);
+        return this.#result(keyOf(agentId, data), data);
       case "setup.started":
         return this.#step(`Setup ${data.command}`, "magenta");
       case "setup.finished":

@@ -5,11 +5,11 @@ import { approvalLines, howToAnswer } from "./approval-text.ts";
 import { findRepo } from "./find-repo.ts";
 import { findTask } from "./find-task.ts";
 import { indented, paintFor, printJson, printLines } from "./output.ts";
+import { nextSteps } from "./report.ts";
 import { findServer } from "./server.ts";
 import { rowLines, summaryLines } from "./summary.ts";
 import { printTable } from "./table.ts";
 import type { CommonOptions, ListOptions } from "./task-options.ts";
-import { nextSteps } from "./watch.ts";
 import { oneLine, pageOf, relative, shortId, standing } from "./words.ts";
 
 export function printTasks(tasks: Task[]): Promise<void> {

@@ -5,17 +5,17 @@ import { allItems, type NightjarClient } from "@nightjar/sdk";
 import { type Embedded, startEmbedded } from "../embedded.ts";
 import { settingsFor } from "../settings-for.ts";
 import { tell } from "../terminal.ts";
-import { diffBytes } from "./diff.ts";
 import { Interrupted, UsageError } from "./exit-codes.ts";
 import { readCheckout } from "./find-repo.ts";
 import { type Attendance, whoAnswers } from "./follow.ts";
 import { loadFiles, readMessage } from "./input.ts";
 import { untilStopped } from "./invoke.ts";
+import { report } from "./report.ts";
 import { startingPoint } from "./starting-point.ts";
 import { type Order, submit } from "./submit.ts";
 import type { Row } from "./summary.ts";
 import type { RunOptions } from "./task-options.ts";
-import { progressTeller, report, watch } from "./watch.ts";
+import { progressTeller, watch } from "./watch.ts";
 import { oneLine, shortId } from "./words.ts";
 
 const CANCEL_TIMEOUT_MS = 20_000;
@@ -66,9 +66,9 @@ async function cancel(client: NightjarClient, { id }: Task): Promise<Task> {
 }
 
 /** With the service gone, work that reached no branch would be out of reach. */
-async function saveUndelivered(stack: Embedded, task: Task, folder: string): Promise<string | null> {
+async function saveUndelivered(client: NightjarClient, task: Task, folder: string): Promise<string | null> {
   if (task.status === "finished" && !task.held) return null;
-  const patch = await diffBytes(stack, task.id);
+  const patch = await (await client.getPatch(task.id)).bytes();
   if (patch.length === 0) return null;
   const file = join(folder, `${shortId(task.id)}.patch`);
   await writeFile(file, patch, { mode: 0o600 });
@@ -85,7 +85,7 @@ async function work(
   const task = await watch(client, made, options).catch(async (error: unknown) => {
     if (error instanceof Interrupted) tell("\nCancelling the task, and stopping.");
     const cancelled = await cancel(client, made);
-    const file = await saveUndelivered(stack, cancelled, options.patchFolder);
+    const file = await saveUndelivered(client, cancelled, options.patchFolder);
     const kept = cancelled.commit ? `Its work is on ${cancelled.branch}.` : "It had changed nothing.";
     const words = file ? `Its work so far is in ${file}, for \`git apply\`.` : kept;
     if (error instanceof Interrupted) throw new Interrupted(words);
@@ -93,7 +93,7 @@ async function work(
     throw error;
   });
   const ended = hasEnded(task.status) ? task : await cancel(client, task);
-  const patchFile = await saveUndelivered(stack, ended, options.patchFolder);
+  const patchFile = await saveUndelivered(client, ended, options.patchFolder);
   const rows: Row[] = [
     ["Patch", [patchFile]],
     ["Log", [task.status === "failed" && stack.logFile]],

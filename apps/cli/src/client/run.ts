@@ -4,11 +4,12 @@ import { findRepo, readCheckout } from "./find-repo.ts";
 import { whoAnswers } from "./follow.ts";
 import { loadFiles, readMessage } from "./input.ts";
 import { printJson, printLines } from "./output.ts";
+import { reportOnServer } from "./report.ts";
 import { findServer } from "./server.ts";
 import { startingPointIn } from "./starting-point.ts";
 import { submit } from "./submit.ts";
 import type { RunOptions } from "./task-options.ts";
-import { progressTeller, reportOnServer, watch } from "./watch.ts";
+import { progressTeller, watch } from "./watch.ts";
 import { pageOf, shortId } from "./words.ts";
 
 export async function run(words: string[], options: RunOptions, signal: AbortSignal): Promise<void> {

@@ -2,9 +2,10 @@ import { hasEnded } from "@nightjar/protocol";
 import { findTask } from "./find-task.ts";
 import { whoAnswers } from "./follow.ts";
 import { loadFiles, readMessage, upload } from "./input.ts";
+import { acknowledge, reportOnServer } from "./report.ts";
 import { findServer } from "./server.ts";
 import type { CommonOptions, SendOptions } from "./task-options.ts";
-import { acknowledge, reportOnServer, watch } from "./watch.ts";
+import { watch } from "./watch.ts";
 import { shortId } from "./words.ts";
 
 export async function send(

@@ -8,13 +8,17 @@ import {
   type Task,
   type TaskEvent,
 } from "@nightjar/protocol";
+import type { EventsOptions, NightjarClient } from "@nightjar/sdk";
 import { createRepo, type FixtureRepo } from "@nightjar/testing/git-fixtures";
 import * as fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { approvalLines, approvalSubject } from "../../src/client/approval-text.ts";
-import { exitCodeOf } from "../../src/client/exit-codes.ts";
+import { decide } from "../../src/client/decide.ts";
+import { exitCodeOf, UsageError } from "../../src/client/exit-codes.ts";
 import { remoteKey } from "../../src/client/find-repo.ts";
+import { follow } from "../../src/client/follow.ts";
 import { git } from "../../src/client/git.ts";
+import { Narration } from "../../src/client/narration.ts";
 import { startingPoint } from "../../src/client/starting-point.ts";
 import { when } from "../../src/client/task-options.ts";
 import { Transcript } from "../../src/client/transcript.ts";
@@ -139,6 +143,48 @@ describe("text for a terminal", () => {
       SEEDED,
     );
   });
+});
+
+test("two agents' calls with one id are told apart", () => {
+  const narration = new Narration(printable, false);
+  const see = (agentId: string, type: string, data: object) =>
+    narration.linesOf({ agentId, type, data } as TaskEvent);
+  const call = (command: string) => ({ callId: "call_0", name: "Bash", input: JSON.stringify({ command }) });
+  see(ROOT_AGENT, "model.replied", { blocks: [{ type: "toolCall", ...call("rm -r a") }] });
+  see("helper", "model.replied", { blocks: [{ type: "toolCall", ...call("ls") }] });
+  see("helper", "tool.started", call("ls"));
+  const refusal = { callId: "call_0", name: "Bash", outcome: "denied", text: "Denied." };
+  expect(see(ROOT_AGENT, "tool.finished", refusal)).toEqual(["• Bash rm -r a", "    Denied."]);
+});
+
+test("a connection that the service refuses is not called connected", async () => {
+  const told: string[] = [];
+  using _ = vi
+    .spyOn(process.stderr, "write")
+    .mockImplementation((text) => told.push(printable(`${text}`)) > 0);
+  const task = { id: "t", status: "running", lastSeq: 1 } as Task;
+  const client = {
+    getTask: async () => task,
+    events(_id: string, { onState }: EventsOptions) {
+      for (const state of ["connecting", "live", "reconnecting", "refused"] as const) onState?.(state);
+      return [];
+    },
+  } as unknown as NightjarClient;
+  await follow(client, task, {
+    ...{ onApproval: "wait", hasOthers: true, after: 0, signal: new AbortController().signal },
+    ...{ transcript: new Transcript(printable), show() {} },
+  });
+  expect(told).toEqual(["The live connection is down. Trying again…\n"]);
+});
+
+test.each([
+  { note: "Not that" },
+  { scope: "task" as const },
+  { mode: "default" as const },
+  { answer: ["Red"] },
+])("the answer %o with no id is a mistake, and no list", async (flags) => {
+  const deciding = decide(undefined, { decision: "allow", ...flags }, new AbortController().signal);
+  await expect(deciding).rejects.toBeInstanceOf(UsageError);
 });
 
 test("every spelling of a remote is one repo, and no other is", () => {

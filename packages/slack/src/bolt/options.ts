@@ -4,15 +4,18 @@ import { SlackFailure } from "../failure.ts";
 const CALL_TIMEOUT_MS = 10_000;
 /** These pass, by themselves or once an admin has mended the app. */
 const PASSING_CODES = [
-  ...[
-    "internal_error",
-    "fatal_error",
-    "service_unavailable",
-    "request_timeout",
-    "ratelimited",
-    "rate_limited",
-  ],
-  ...["invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope"],
+  "internal_error",
+  "fatal_error",
+  "service_unavailable",
+  "request_timeout",
+  "ratelimited",
+  "rate_limited",
+  "invalid_auth",
+  "not_authed",
+  "token_revoked",
+  "token_expired",
+  "account_inactive",
+  "missing_scope",
 ];
 
 function ignore(): void {}
