@@ -79,6 +79,11 @@ export class TaskGit {
     return changed;
   }
 
+  /** Ahead of the checkout, which then has nothing to add. */
+  async tellOfHidden(): Promise<void> {
+    await this.#logHidden(await (await this.repository()).hiddenFiles());
+  }
+
   /** The entries that store the workspace's changes. None when nothing has changed. */
   async checkpoint(sandbox: Sandbox, cause: Cause): Promise<Entries> {
     const capture = await (await this.repository()).capture(sandbox, this.#run.journal.work.checkpoint);
@@ -138,13 +143,12 @@ export class TaskGit {
     this.#diffTimer = undefined;
   }
 
-  async #noteHidden(files: HiddenFile[], policy: PathPolicy): Promise<void> {
+  async #logHidden(files: HiddenFile[]): Promise<void> {
     const { journal, signal } = this.#run;
     // Nobody waits for a checkout that was called off, and the lease may be gone.
     signal.throwIfAborted();
     const events = hiddenEvents(journal.work.hidden, asLogged(files));
     if (events.length > 0) await journal.append(events);
-    this.#filledUnder = policy;
   }
 
   async #open(base: Base): Promise<TaskRepository> {
@@ -159,7 +163,10 @@ export class TaskGit {
       base,
       branch: task.branch,
       policy: () => policyOf(this.#run),
-      onCheckedOut: (hidden, policy) => this.#noteHidden(hidden, policy),
+      onCheckedOut: async (hidden, policy) => {
+        await this.#logHidden(hidden);
+        this.#filledUnder = policy;
+      },
     });
     const marker = join(folder, "packs-through");
     const heldThroughSeq = Number(await readFile(marker, "utf8").catch(() => "0"));

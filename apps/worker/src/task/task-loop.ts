@@ -19,6 +19,7 @@ import {
 import type { Policy } from "@nightjar/policy";
 import type { NewEvent } from "@nightjar/protocol";
 import { noticesOnTrust } from "@nightjar/repo-config";
+import type { Sandbox } from "@nightjar/sandbox";
 import { cancelledBy, QUEUED } from "@nightjar/store";
 import { heldBack } from "../budgets/gate.ts";
 import { unlessAborted } from "../unless-aborted.ts";
@@ -29,6 +30,8 @@ import { BranchMerger } from "./branch-merger.ts";
 import { briefingOnBranch } from "./briefing.ts";
 import type { RunContext } from "./context.ts";
 import { deliver } from "./delivery.ts";
+import type { Bench } from "./environment/provision.ts";
+import { mayCallAhead, NO_SANDBOX_YET, withHeadStart } from "./head-start.ts";
 import { rehearse } from "./rehearsal.ts";
 import { readSettingsFiles } from "./repo-files.ts";
 import { Scheduler, waitOfAll } from "./subagents/scheduler.ts";
@@ -128,6 +131,8 @@ export class TaskLoop {
         return null;
       }
       case "done": {
+        // A first reply can be in the log though the sandbox never became ready.
+        if (!this.#run.journal.work.checkpoint) return this.#prepared(async () => null);
         const { summary } = step;
         if (await awaitsStopHooks(await this.#currentAddOns(), log))
           return this.#work(agent, (around) => takeStopStep(around, summary));
@@ -146,12 +151,7 @@ export class TaskLoop {
         return held;
       }
       case "model":
-        return (
-          (await heldBack(this.#run)) ??
-          this.#work(agent, async (around) =>
-            !agent.job && (await this.#catchUp()) ? null : takeModelStep(around),
-          )
-        );
+        return (await heldBack(this.#run)) ?? this.#takeModelStep(agent);
       case "tool":
         return this.#work(agent, (around) => takeToolStep(around, step.call));
       case "collect":
@@ -159,6 +159,20 @@ export class TaskLoop {
           collectSubagent(around, step.call, step.subagent).then(() => null),
         );
     }
+  }
+
+  #takeModelStep(agent: AgentState): Promise<Pause | null> {
+    const step: Work = async (around) =>
+      !agent.job && (await this.#catchUp()) ? null : takeModelStep(around);
+    if (this.#run.journal.state.frozen) return this.#work(agent, step);
+    return withHeadStart((begin) =>
+      this.#withSandbox(step, async () => {
+        const { git } = this.#parts;
+        if (!(await mayCallAhead(this.#run, git, await this.#currentAddOns()))) return;
+        await git.tellOfHidden();
+        begin(this.#surroundingsWith(NO_SANDBOX_YET, agent).then(step));
+      }),
+    );
   }
 
   async #deliver(summary: string): Promise<Pause | null> {
@@ -187,10 +201,14 @@ export class TaskLoop {
 
   /** Null without a sandbox. */
   async #surroundings(agent: AgentState): Promise<Surroundings | null> {
-    const [network, addOns] = [await this.#currentNetwork(), await this.#currentAddOns()];
     const { sandbox } = this.#parts.workspace;
-    const setting = { ...this.#parts, worktrees: this.#worktrees, network, addOns };
-    return sandbox && surroundingsOf(this.#run, { ...setting, sandbox }, agent);
+    return sandbox && this.#surroundingsWith(sandbox, agent);
+  }
+
+  async #surroundingsWith(sandbox: Sandbox, agent: AgentState): Promise<Surroundings> {
+    const [network, addOns] = [await this.#currentNetwork(), await this.#currentAddOns()];
+    const setting = { ...this.#parts, worktrees: this.#worktrees, network, addOns, sandbox };
+    return surroundingsOf(this.#run, setting, agent);
   }
 
   /** While there are subagents, the sandbox was seen to before any of their steps began. */
@@ -202,7 +220,10 @@ export class TaskLoop {
   }
 
   /** Does one thing towards a sandbox that is fit for work or, once there is one, the `work`. */
-  async #prepared(work: (network: TaskNetwork) => Promise<Pause | null>): Promise<Pause | null> {
+  async #prepared(
+    work: (network: TaskNetwork) => Promise<Pause | null>,
+    onFound?: Bench["found"],
+  ): Promise<Pause | null> {
     const { workspace } = this.#parts;
     const { journal } = this.#run;
     if (!journal.work.base) return this.#pinBase();
@@ -211,11 +232,11 @@ export class TaskLoop {
     const network = await this.#currentNetwork();
     await this.#tellOfLockedMode(network.policy);
     await workspace.followPolicy();
-    return workspace.sandbox ? work(network) : workspace.prepare(network);
+    return workspace.sandbox ? work(network) : workspace.prepare(network, onFound);
   }
 
   /** As `#prepared`, for the root agent's `work`. */
-  #withSandbox(work: Work): Promise<Pause | null> {
+  #withSandbox(work: Work, onFound?: Bench["found"]): Promise<Pause | null> {
     const { journal, task } = this.#run;
     return this.#prepared(async (network) => {
       if (task.kind === "rehearsal")
@@ -223,7 +244,7 @@ export class TaskLoop {
       const around = await this.#surroundings(journal.state);
       const start = around && (await announceStart(around));
       return start ? start.pause : around && work(around);
-    });
+    }, onFound);
   }
 
   /** The API cannot refuse a mode that the repo's files switch off, or that is switched off later. */

@@ -46,13 +46,13 @@ export class TaskWorkspace {
   }
 
   /** Afterwards the next step has to be derived again, since this takes time and may ask for an approval. */
-  async prepare(network: TaskNetwork): Promise<Pause | null> {
+  async prepare(network: TaskNetwork, onFound?: Bench["found"]): Promise<Pause | null> {
     const { signal } = this.#run;
     await unlessAborted(this.#git.repository(), signal);
     const patchedTree = await unlessAborted(fitStartingPatch(this.#run, this.#git), signal);
     if (Array.isArray(patchedTree)) return patchedTree;
     const recipe = await unlessAborted(readRecipe(this.#run, await this.#git.mirror()), signal);
-    let outcome = (await this.#reuse(network)) ? "done" : await this.#rebuild(network, recipe);
+    let outcome = (await this.#reuse(network)) ? "done" : await this.#rebuild(network, recipe, onFound);
     if (outcome === "done") outcome = (await this.#open(network, recipe, patchedTree)) ?? "done";
     this.#isReady = outcome === "done";
     if (!this.#isReady) await this.putAway("discard");
@@ -225,10 +225,10 @@ export class TaskWorkspace {
     };
   }
 
-  async #rebuild(network: TaskNetwork, recipe: Recipe): Promise<Provisioned> {
+  async #rebuild(network: TaskNetwork, recipe: Recipe, found: Bench["found"]): Promise<Provisioned> {
     const { journal, signal } = this.#run;
     const repository = await this.#git.repository();
-    const parts = { repository, network, recipe, bench: this.#bench(network) };
+    const parts = { repository, network, recipe, bench: { ...this.#bench(network), found } };
     const outcome = await new Provisioner(this.#run, parts).provide();
     const { checkpoint } = journal.work;
     if (outcome !== "done" || !this.#started || !checkpoint) return outcome;

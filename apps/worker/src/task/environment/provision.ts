@@ -20,6 +20,8 @@ export type Provisioned = "done" | Again | Pause;
 export interface Bench {
   /** Makes it the workspace's sandbox. */
   start(options: Pick<SandboxSpec, "origin" | "sudo">): Promise<StartedDisk>;
+  /** There is an environment to start from, so setup is unlikely to fail or to take long. */
+  found?(): Promise<void>;
   reused?(environment: Environment): Promise<void>;
   /** Lets go of the sandbox, which keeps running. */
   release(): void;
@@ -75,6 +77,7 @@ export class Provisioner {
       );
       if (!found) return await this.#build(made, key);
       turn?.[Symbol.dispose]();
+      if (unfit.size === 0) await this.#parts.bench.found?.();
       if (await this.#reuse(found)) return "done";
       unfit.add(found.id);
     }

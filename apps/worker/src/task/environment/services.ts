@@ -73,7 +73,7 @@ export async function startService(
   }
 }
 
-/** In order, each once the one before is ready. Only a task whose agent has not begun fails for one. */
+/** In order, each once the one before is ready. Only a task whose agent has done nothing yet fails for one. */
 export async function startServices(
   run: RunContext,
   sandbox: Sandbox,
@@ -90,7 +90,7 @@ export async function startServices(
       { type: "service.started", data: { name, ready: !failure, output: why, durationMs } },
     ]);
     if (!failure || task.kind === "rehearsal") continue;
-    if (!journal.state.conversation.hasBegun)
+    if (!journal.work.checkpoint || journal.state.replies === 0)
       return failWith("service", `The service ${name} ${failure}. See its log, mend the cause, and retry.`);
     // The agent's own changes may be the cause, and only it can mend those.
     const text = `The service ${name} ${failure}. It is started with: ${service.command}`;
