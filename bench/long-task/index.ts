@@ -19,8 +19,9 @@ function callsOf(count: number): Call[] {
   }));
 }
 
-function residentMib(pid: number): number {
-  return Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1]) / 1024;
+function residentMib(pid: number, field: "VmRSS" | "VmHWM" = "VmRSS"): number {
+  const status = readFileSync(`/proc/${pid}/status`, "latin1");
+  return Number(new RegExp(`^${field}:\\s+(\\d+)`, "m").exec(status)?.[1]) / 1024;
 }
 
 /** Requests that do not begin with all of the one before: its tools, and its messages. */
@@ -65,6 +66,7 @@ export const longTask: Benchmark<"steps"> = {
     show(`Step 10, and step ${count}`, `${early.toFixed(1)} and ${late.toFixed(1)} ms`);
     show("Compactions", `${compactions}`);
     show("RSS in the first fifth, and the last", `${before.toFixed(0)} and ${after.toFixed(0)} MiB`);
+    show("Peak RSS since the service started", `${residentMib(rig.service.pid, "VmHWM").toFixed(0)} MiB`);
     return [
       judgeAtMost(`Step ${count} / step 10`, late / early, TARGETS.slowdown),
       judgeAtMost("Memory, last fifth / first", after / before, TARGETS.memory),

@@ -11,6 +11,7 @@ import { USER_FOLDERS, VERSION } from "./settings.ts";
 import { settingsFor } from "./settings-for.ts";
 import { drainOutput, watchForStop } from "./stopping.ts";
 import { messageOf, tell } from "./terminal.ts";
+import { keepMemoryLow } from "./v8-flags.ts";
 
 const signal = watchForStop();
 // Not in Node's default place under /tmp, where another user could put code.
@@ -18,6 +19,7 @@ enableCompileCache(join(USER_FOLDERS.cache, "compiled"));
 
 async function runService(command: ServeOptions["command"], localModel?: string | true): Promise<void> {
   const settings = settingsFor(command);
+  keepMemoryLow();
   const { serve } = await import("./serve.ts");
   await serve({ command, localModel, settings, signal });
 }

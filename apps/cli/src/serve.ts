@@ -1,5 +1,4 @@
 import { aborted } from "node:util";
-import { setFlagsFromString } from "node:v8";
 import { requireGit } from "@nightjar/workspace";
 import { bannerFor } from "./banner.ts";
 import { makeDataFolder } from "./data-folder.ts";
@@ -14,8 +13,6 @@ export type ServeOptions = Pick<ServiceOptions, "command" | "localModel" | "sett
 /** Runs until the signal aborts. However it ends, all that was started is stopped. */
 export async function serve(options: ServeOptions): Promise<void> {
   const { command, settings, signal } = options;
-  // With memory to spare, V8 lets the heap reach four times what is live. Sandboxes need that memory more.
-  setFlagsFromString("--heap-growing-percent=30");
   if (command !== "worker") await checkPort(settings);
   await requireGit();
   await makeDataFolder(settings.dataDir);
