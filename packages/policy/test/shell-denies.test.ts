@@ -194,6 +194,8 @@ describe("redirects and recognised writers are judged as writes", () => {
     "ls | tee -a keep.txt",
     "sed -i.bak s/a/b/ keep.txt",
     "cp /tmp/keep.txt .",
+    "rsync -rlptgoD /tmp/keep.txt .",
+    "rsync -t -e ssh /tmp/a keep.txt",
     "mv keep.txt other.txt",
     "rm k*.txt",
     "rm -r vendor",

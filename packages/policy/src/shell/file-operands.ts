@@ -63,12 +63,12 @@ function sed(args: Word[]): FileOperand[] {
   ];
 }
 
-function transfer(kind: "copy" | "move"): Operands {
+function transfer(
+  kind: "copy" | "move",
+  valued = "-t -S -m -o -g --target-directory --suffix --mode",
+): Operands {
   return (args) => {
-    const parsed = parseArguments(
-      args,
-      "-t -S -m -o -g --target-directory --suffix --mode --exclude --include",
-    );
+    const parsed = parseArguments(args, valued);
     const [folder] = valuesOf(parsed, "-t --target-directory");
     const sources = folder ? parsed.operands : parsed.operands.slice(0, -1);
     const target = folder ?? parsed.operands.at(-1);
@@ -157,7 +157,8 @@ const OPERANDS = byProgram<Operands>({
   sort: filter("-k -t -S -T", "-o"),
   uniq: filter("-f -s -w", "second"),
   xxd: filter("-l -s -c -g", "second"),
-  "cp ln install rsync": transfer("copy"),
+  "cp ln install": transfer("copy"),
+  rsync: transfer("copy", "-e -f -T --rsh --filter --exclude --include --suffix"),
   mv: transfer("move"),
   "rm rmdir unlink shred": remove,
   tee: plain("edit"),
