@@ -5,5 +5,5 @@ export { layersOf } from "./layers.ts";
 export { nearestOf } from "./misspellings.ts";
 export type * from "./policy.ts";
 export { requestRule } from "./request-pattern.ts";
-export { type SettingsProblem, settingsProblems } from "./settings.ts";
+export { settingsProblems } from "./settings.ts";
 export { readSettingsFile, type SettingsFile } from "./settings-file.ts";

@@ -4,7 +4,7 @@ import { quote } from "./judgements.ts";
 import type { HostJudgement, PolicyLayer } from "./policy.ts";
 import { matchesRequest } from "./request-pattern.ts";
 import { RULE_LISTS } from "./rule.ts";
-import { type LayerRule, nameRule, type Rulebook, sourceOf } from "./rulebook.ts";
+import { type LayerRule, layerRules, nameRule, type Rulebook, sourceOf } from "./rulebook.ts";
 
 type HostRule = HostPattern & RuleSource;
 
@@ -16,10 +16,7 @@ export class HostLists {
   readonly #strict: (RuleSource & { own: HostRule[] })[];
 
   constructor(layers: PolicyLayer[], { rules }: Rulebook) {
-    this.#allowed = [
-      ...layers.filter(({ mayLoosen }) => mayLoosen).flatMap(allowedBy),
-      ...fetched(rules.allow),
-    ];
+    this.#allowed = layers.filter(({ mayLoosen }) => mayLoosen).flatMap(allowedBy);
     this.#denied = [...layers.flatMap(deniedBy), ...fetched(rules.deny)];
     this.#strict = layers.flatMap((layer) => {
       const text = strictnessOf(layer);
@@ -94,11 +91,10 @@ function strictnessOf({ settings: { permissions, sandbox } }: PolicyLayer): stri
   return sandbox?.network?.strictAllowlist ? "strictAllowlist" : null;
 }
 
-function allowedBy({ name, settings: { permissions, sandbox } }: PolicyLayer): HostRule[] {
-  return hostRules(
-    [...(sandbox?.network?.allowedDomains ?? []), ...(permissions?.network?.allow ?? [])],
-    name,
-  );
+function allowedBy(layer: PolicyLayer): HostRule[] {
+  const { permissions, sandbox } = layer.settings;
+  const listed = [...(sandbox?.network?.allowedDomains ?? []), ...(permissions?.network?.allow ?? [])];
+  return [...hostRules(listed, layer.name), ...fetched(layerRules(layer, "allow"))];
 }
 
 function deniedBy({ name, settings: { permissions, sandbox } }: PolicyLayer): HostRule[] {

@@ -42,7 +42,7 @@ export class Rulebook {
     const gather = (list: RuleList): LayerRule[] =>
       layers
         .filter(({ mayLoosen }) => mayLoosen || list !== "allow")
-        .flatMap((layer) => rulesOf(layer, list).map((rule) => ({ ...rule, layer: layer.name, list })));
+        .flatMap((layer) => layerRules(layer, list));
     this.rules = { deny: gather("deny"), ask: gather("ask"), allow: gather("allow") };
     const on = (list: RuleList, ...tools: string[]): LayerRule[] =>
       this.rules[list].filter(({ tool }) => tools.includes(tool));
@@ -113,6 +113,10 @@ export class Rulebook {
 
 export function isReadDeny({ list, tool }: LayerRule): boolean {
   return list === "deny" && tool === "Read";
+}
+
+export function layerRules(layer: PolicyLayer, list: RuleList): LayerRule[] {
+  return rulesOf(layer, list).map((rule) => ({ ...rule, layer: layer.name, list }));
 }
 
 function rulesOf({ settings: { permissions = {}, sandbox } }: PolicyLayer, list: RuleList): Rule[] {

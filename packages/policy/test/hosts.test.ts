@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createPolicy, hostEntry, type Policy, type PolicyLayer } from "../src/index.ts";
-import { policyOf } from "./support.ts";
+import { layered, policyOf } from "./support.ts";
 
 function listing(
   allowedDomains: string[],
@@ -78,6 +78,19 @@ test("WebFetch rules feed the host lists, and judge a fetch", async () => {
     policy.judge({ kind: "fetch", tool: "WebFetch", host, port: 443 }, "default"),
   );
   expect(fetches.map(({ decision }) => decision)).toEqual(["ask", "allow", "allow", "deny"]);
+});
+
+test("under its own strict list, an untrusted repo's hosts can be asked for in any spelling", async () => {
+  const policy = await layered({
+    files: {
+      permissions: { allow: ["WebFetch(domain:docs.test)"] },
+      sandbox: { network: { allowedDomains: ["pkg.test"], strictAllowlist: true } },
+    },
+  });
+  const decisions = ["pkg.test", "docs.test", "other.test"].map(
+    (host) => policy.judgeHost(host, 443).decision,
+  );
+  expect(decisions).toEqual(["unlisted", "unlisted", "deny"]);
 });
 
 test.each([
