@@ -80,9 +80,9 @@ export async function readChange(commits: Commits, checks: Check[], settings: Se
     configuring.has(path),
   );
   const [isBuildFile, isDependencyList] = [matcherOf(BUILD_FILES), matcherOf(DEPENDENCY_LISTS)];
-  const toRead = new Set([...paths.filter(isTest), ...paths].slice(0, READ_FILES));
-  const newContent = new Set(paths.flatMap((path) => (base.ids.has(path) ? [] : change.ids.get(path))));
   const others = paths.filter((path) => !isTest(path));
+  const toRead = new Set([...paths.filter(isTest), ...others].slice(0, READ_FILES));
+  const newContent = new Set(paths.flatMap((path) => (base.ids.has(path) ? [] : change.ids.get(path))));
   const drivers = (await driversAmong(others, checks, base)).union(
     await driversAmong(others, checks, change),
   );

@@ -215,6 +215,11 @@ test.for<[string, Record<string, string>, Record<string, string | null>, string[
   expect([...(baseTestsMix(change)?.paths ?? [])]).toEqual(restored);
 });
 
+test("a test counts once among the files that are read for flags", async () => {
+  const tests = Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`e2e/${at}.js`, "a"]));
+  expect(await kindsOf({}, { ...tests, "src/cli.js": "process.exit(0);" })).toEqual(["earlyExit"]);
+});
+
 test("Rust's unit tests are swapped apart from the code beside them", async () => {
   const file = (code: string, mark: string) =>
     `fn ${code}() {\n}\n\n#[cfg(test)]\nmod tests {\n    ${mark}\n    fn adds() {\n    }\n}\n`;
