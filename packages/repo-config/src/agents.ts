@@ -16,9 +16,14 @@ function namesTool(name: string): boolean {
   return TOOL_NAMES.some((tool) => (name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : tool === name));
 }
 
-function toolsOf(document: Document, key: string, written: string[] | null): string[] | undefined {
-  if (!written || written.includes("*") || /^(all( tools)?|inherit)$/i.test(written.join(" ")))
-    return undefined;
+function toolsOf(
+  document: Document,
+  key: "tools" | "disallowedTools",
+  written: string[] | null,
+): string[] | undefined {
+  if (!written || /^inherit$/i.test(written.join(" "))) return undefined;
+  if (written.includes("*") || /^all( tools)?$/i.test(written.join(" ")))
+    return key === "tools" ? undefined : ["*"];
   const narrowed = written.filter((rule) => rule.includes("("));
   if (narrowed.length > 0)
     document.remark(

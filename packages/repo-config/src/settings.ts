@@ -140,6 +140,7 @@ export async function readPolicyFiles(files: FileSource): Promise<SettingsFiles>
 export function noticesOnTrust(files: RepoSettings[], { trusted }: Pick<Repo, "trusted">): string[] {
   const allows = files.flatMap(({ permissions, sandbox }) => [
     permissions?.allow,
+    permissions?.allowedTools,
     permissions?.network?.allow,
     sandbox?.network?.allowedDomains,
   ]);

@@ -393,6 +393,22 @@ describe("hooks, servers and plugins", () => {
     ]);
   });
 
+  test("an untrusted repo hears that its allowedTools allow nothing", async () => {
+    const settings = { permissions: { allowedTools: ["Bash(npm test)"] } };
+    const { items } = await load({ ".claude/settings.json": json(settings) }, { trusted: false });
+    expect(items[0]?.notes).toEqual([expect.stringContaining("once an admin marks the repo trusted")]);
+  });
+
+  test.each([
+    ["tools: '*'", undefined, undefined],
+    ["disallowedTools: '*'", undefined, ["*"]],
+    ["disallowedTools: All tools", undefined, ["*"]],
+    ["tools: inherit\ndisallowedTools: inherit", undefined, undefined],
+  ])("a subagent with %j is granted, or loses, every tool", async (front, tools, disallowedTools) => {
+    const { agents } = await load({ ".claude/agents/a.md": md(`description: A\n${front}`) });
+    expect(agents).toMatchObject([{ tools, disallowedTools }]);
+  });
+
   test.each([
     ["PreToolUse", "Task|Edit|mcp__db__get", []],
     ["PreToolUse", "Web(Fetch|Search)|Bash(.*)", []],
