@@ -131,6 +131,21 @@ test.runIf(IS_FULL_RUN).each([true, false])(
   },
 );
 
+test.runIf(IS_FULL_RUN)("a skill's allowed-tools do not lift what an earlier skill disallows", async () => {
+  const rig = await startRig({
+    repo: { trusted: true },
+    files: {
+      ".claude/skills/look/SKILL.md": md("disallowed-tools: Bash(touch *)", "Look."),
+      ".claude/skills/make/SKILL.md": md("allowed-tools: Bash(touch *)", "Made !`touch inline`"),
+    },
+    script: steps(skill("look"), skill("make")),
+  });
+  await (await rig.submit({ mode: "dontAsk" })).settles("finished");
+  expect(textsOf(rig.model.requests.at(-1), "tool").at(-1)).toMatch(
+    /^make was not loaded.*denied by the rule/,
+  );
+});
+
 test.runIf(IS_FULL_RUN)(
   "a command whose inline command fails is refused, and disallowed-tools end with the turn",
   async () => {

@@ -3,7 +3,7 @@ import { WORKSPACE_DIR } from "@nightjar/protocol";
 import { type AgentConfig, ContextWriter, invoke, type Part, type Skill } from "@nightjar/repo-config";
 import type { RunContext } from "../context.ts";
 import { policyOf } from "../task-policy.ts";
-import { added, roomFor } from "./given.ts";
+import { added, roomFor, skillLayers } from "./given.ts";
 import { afterHooks, hooksRefusal } from "./inline-hooks.ts";
 
 const COMMAND_TIMEOUT_MS = 120_000;
@@ -67,15 +67,10 @@ export class SkillUse {
     const { decision, reason } = policy.judge(action, mode);
     if (decision === "allow") return null;
     const { allowedTools: allow } = this.#skill;
-    // Only in dontAsk can a denial be for want of an allow rule.
-    if (allow.length === 0 || this.#around.subagent || (decision === "deny" && mode !== "dontAsk"))
-      return reason;
-    const own = {
-      name: "files",
-      settings: { permissions: { allow } },
-      mayLoosen: this.#run.repo.trusted,
-    } as const;
-    const widened = await policyOf(this.#run, [own]);
+    if (allow.length === 0 || this.#around.subagent) return reason;
+    const { trusted } = this.#run.repo;
+    const own = { name: "files", settings: { permissions: { allow } }, mayLoosen: trusted } as const;
+    const widened = await policyOf(this.#run, [...skillLayers(log, trusted), own]);
     return widened.judge(action, mode).decision === "allow" ? null : reason;
   }
 
