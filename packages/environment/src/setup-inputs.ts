@@ -66,6 +66,7 @@ export async function setupInputs(
 
 /** The files that a script names, itself or through other scripts. */
 export async function namedFiles(files: RepoFiles, setup: string): Promise<Set<string>> {
+  if (setup === "") return new Set();
   const folders = new Set([...files.ids.keys()].map(folderOf));
   const names = new Set([...files.ids.keys()].map(nameOf));
   const packageScripts = new Map(entriesAt(await tryData(files, "package.json"), "scripts"));
