@@ -1,7 +1,6 @@
-import { isAbsolute } from "node:path";
 import { describeModel } from "@nightjar/models";
 import type { CountedBranch } from "@nightjar/store";
-import { readBranchTips } from "@nightjar/workspace";
+import { tipsIfDue } from "../branch-tips.ts";
 import type { Every } from "../repeat.ts";
 import type { Services } from "../services.ts";
 
@@ -11,28 +10,19 @@ const REHEARSALS_EVERY_MS = 2000;
 const ALL_EVERY_MS = 15_000;
 const BRANCHES_EVERY_MS = 30_000;
 const FORGET_EVERY_MS = 3_600_000;
-/** A forge may lock an account whose token it has to refuse again and again. */
-const REST_AFTER_FAILURE_MS = 10 * 60_000;
-
-type Watching = Pick<Services, "store" | "folders" | "route">;
 
 /** Without a forge, deleting a branch is how people say that they are done with it. */
 async function noteDeletedBranches(
-  { store, folders, route }: Watching,
+  services: Services,
   repoId: string,
   branches: CountedBranch[],
 ): Promise<void> {
-  const remote = await store.repos.remote(repoId);
-  const claim = `${repoId}:deleted`;
-  // Every worker looks at a path, since only some may see it.
-  if (!isAbsolute(remote.url) && !(await store.tasks.claimBranchWatch(claim, BRANCHES_EVERY_MS / 2))) return;
-  const tips = await readBranchTips({ folder: folders.path("mirrors", repoId), remote, route }).catch(
-    async (error: unknown) => {
-      await store.tasks.postponeBranchWatch(claim, REST_AFTER_FAILURE_MS);
-      throw error;
-    },
-  );
-  for (const each of branches) if (!tips.has(each.branch)) await store.batchRunner.noteGone(each);
+  const tips = await tipsIfDue(services, repoId, {
+    claim: `${repoId}:deleted`,
+    restMs: BRANCHES_EVERY_MS / 2,
+  });
+  for (const each of branches)
+    if (tips && !tips.has(each.branch)) await services.store.batchRunner.noteGone(each);
 }
 
 export function batchChores(services: Services, every: Every, stopping: AbortSignal): Promise<void>[] {
