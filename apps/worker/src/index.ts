@@ -126,7 +126,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     every(JOBS_EVERY_MS, "look for outdated pull requests", () => forges.findOutdated()),
     every(FORGET_EVERY_MS, "forget old webhook deliveries", () => store.forgeJobs.forgetOld()),
     every(REAP_EVERY_LEASES * settings.leaseSeconds * 1000, "reap", () => reap(services)),
-    ...budgetChores(services, every, stopping.signal),
+    ...budgetChores(services, every),
     ...batchChores(services, every, stopping.signal),
     ...reportChores(services, every, stopping.signal),
   ];

@@ -1,3 +1,4 @@
+import type { Happening } from "@nightjar/forges";
 import { paragraphs } from "@nightjar/forges/text";
 import type { ForgeJob, ForgeWork } from "@nightjar/store";
 import { type Act, type ForgeContext, taskUrl } from "./context.ts";
@@ -27,18 +28,19 @@ async function answerOf(
   );
 }
 
+async function addingJobsFor(context: ForgeContext, happenings: Happening[]): Promise<Act> {
+  const jobs = await jobsFor(context, happenings);
+  return ({ add }) => add(...jobs).then(() => null);
+}
+
 /** Does the part of a job that talks to the forge, which is safe to repeat. */
 export async function prepareJob(context: ForgeContext, { key, work }: ForgeJob): Promise<Act | null> {
   const { forge } = context;
   switch (work.kind) {
-    case "delivery": {
-      const jobs = await jobsFor(context, await forge.readWebhook(work.delivery, await watchOf(context)));
-      return ({ add }) => add(...jobs).then(() => null);
-    }
-    case "ci": {
-      const jobs = await jobsFor(context, await forge.readFailedCi(work.pullRequest));
-      return ({ add }) => add(...jobs).then(() => null);
-    }
+    case "delivery":
+      return addingJobsFor(context, await forge.readWebhook(work.delivery, await watchOf(context)));
+    case "ci":
+      return addingJobsFor(context, await forge.readFailedCi(work.pullRequest));
     case "happening":
       return prepareTrigger(context, work.happening);
     case "comment":

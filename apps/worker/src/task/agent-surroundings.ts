@@ -34,7 +34,7 @@ interface Setting {
   addOns: AddOn[];
 }
 
-export async function outOfMoney(run: RunContext): Promise<Pause | null> {
+async function outOfMoney(run: RunContext): Promise<Pause | null> {
   const { state, ledger } = run.journal;
   return reachedSpendLimit(state.options.limits, ledger) ?? heldBack(run);
 }

@@ -7,12 +7,14 @@ const LONGEST_DELAY_MS = 30 * 60_000;
 const MAX_ATTEMPTS = 20;
 
 /** When to try a remote again after `failures` in a row. Null when it is left to a person. */
+export function backOff(failures: number, notBefore?: Date | null): string | null {
+  if (failures >= MAX_ATTEMPTS) return null;
+  const delayMs = Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS);
+  return new Date(Math.max(Date.now() + delayMs, notBefore?.getTime() ?? 0)).toISOString();
+}
+
 export function nextAttemptAt({ code }: GitError, failures: number): string | null {
-  const mayPass = code === "unreachable" || code === "busy";
-  if (!mayPass || failures >= MAX_ATTEMPTS) return null;
-  return new Date(
-    Date.now() + Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS),
-  ).toISOString();
+  return code === "unreachable" || code === "busy" ? backOff(failures) : null;
 }
 
 /** For a failure outside delivery. Only a repo that has been reached before is waited for: a new one is likelier mistyped. */

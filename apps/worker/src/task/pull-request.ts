@@ -2,11 +2,10 @@ import { type Pause, waitFor } from "@nightjar/agent";
 import { ForgeError, openForge } from "@nightjar/forges";
 import type { Task } from "@nightjar/protocol";
 import { type ForgeConnection, shownOf } from "@nightjar/store";
-import { GitError } from "@nightjar/workspace";
 import { publish } from "../forge/publish.ts";
 import { mayPass } from "../forge/retries.ts";
 import type { RunContext } from "./context.ts";
-import { nextAttemptAt } from "./git-failures.ts";
+import { backOff } from "./git-failures.ts";
 import { sayOnce } from "./notices.ts";
 
 const NO_BASE = "The repo had no commits, so there is no branch to open a pull request against.";
@@ -31,11 +30,6 @@ async function save(run: RunContext, task: Task, connection: ForgeConnection): P
   if (saved.draftInTitleOnly) await sayOnce(journal, "warning", [NO_DRAFTS]);
 }
 
-function retryAtFor(error: ForgeError, failures: number): string | null {
-  const usual = nextAttemptAt(new GitError(mayPass(error) ? "unreachable" : "rejected", ""), failures);
-  return usual && error.retryAt && error.retryAt > new Date(usual) ? error.retryAt.toISOString() : usual;
-}
-
 /** Opens or updates the task's one pull request. Safe to repeat. A failure makes the task wait, with the work kept. */
 export async function savePullRequest(run: RunContext): Promise<Pause | null> {
   const { journal, store, lease, signal } = run;
@@ -48,7 +42,7 @@ export async function savePullRequest(run: RunContext): Promise<Pause | null> {
   } catch (error) {
     if (!(error instanceof ForgeError) || signal.aborted) throw error;
     const failure = `The branch is pushed, but its pull request could not be saved. ${error.message}`;
-    const retryAt = retryAtFor(error, journal.work.deliveryFailures + 1);
+    const retryAt = mayPass(error) ? backOff(journal.work.deliveryFailures + 1, error.retryAt) : null;
     // The git token may be meant for pushing alone.
     if (connection?.isImplied && retryAt === null) {
       await sayOnce(journal, "warning", [`${failure} ${NOT_SET_UP}`]);

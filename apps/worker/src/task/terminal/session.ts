@@ -3,6 +3,7 @@ import { type NewEvent, type OpenTerminal, TERMINAL_LIMITS, type TerminalInput }
 import type { Sandbox, SpawnResult } from "@nightjar/sandbox";
 import { GitError } from "@nightjar/workspace";
 import type { RunContext } from "../context.ts";
+import { sayOnce } from "../notices.ts";
 import { secretVariables } from "../secret-variables.ts";
 import type { TaskGit } from "../task-git.ts";
 import type { TaskWorkspace } from "../task-workspace.ts";
@@ -150,9 +151,8 @@ export class TerminalSession {
   async #warnOf(error: unknown): Promise<void> {
     if (!(error instanceof GitError)) throw error;
     const { journal, signal } = this.#run;
-    const message = `The terminal's edits could not be saved. ${error.message}`;
-    if (!signal.aborted && !journal.state.notices.has(journal.mask(message)))
-      await journal.append([{ type: "notice", data: { level: "warning", message } }]);
+    if (!signal.aborted)
+      await sayOnce(journal, "warning", [`The terminal's edits could not be saved. ${error.message}`]);
   }
 
   async #saveTranscript(part: { isLast: boolean }): Promise<void> {
