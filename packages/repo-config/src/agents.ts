@@ -4,9 +4,9 @@ import { Mode, TOOL_NAMES } from "@nightjar/protocol";
 import { z } from "zod";
 import type { AgentDefinition } from "./agent-config.ts";
 import { type Document, readDocument } from "./front-matter.ts";
+import { asName, oneLine } from "./labels.ts";
 import { CONFIG_LIMITS } from "./limits.ts";
 import type { Place } from "./place.ts";
-import { asName, oneLine } from "./skills.ts";
 import { toolOf } from "./tool-rules.ts";
 
 const WrittenMode = z.preprocess((mode) => (mode === "manual" ? "default" : mode), Mode);

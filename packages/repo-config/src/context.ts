@@ -1,9 +1,9 @@
 import type { ConfigItem } from "@nightjar/protocol";
 import type { AgentConfig, Instruction, Skill } from "./agent-config.ts";
+import { oneLine } from "./labels.ts";
 import { CONFIG_LIMITS } from "./limits.ts";
 import { memoryHead } from "./memory.ts";
 import { covers, describeScope, type Scope } from "./scope.ts";
-import { oneLine } from "./skills.ts";
 
 export const CHARS_PER_TOKEN = 4;
 /** A shorter start of a description says nothing that the name does not. */

@@ -3,14 +3,15 @@ import {
   type EntrySource,
   EXTENSION_LIMITS,
   type HookEntry,
+  isRecord,
   type McpServerEntry,
   matcherWarnings,
   mcpNamePart,
   readHooks,
   readMcpServers,
 } from "@nightjar/protocol";
-import { isJson, type Json, type Place, pluginRoot } from "./place.ts";
-import { oneLine } from "./skills.ts";
+import { oneLine } from "./labels.ts";
+import { type Json, type Place, pluginRoot } from "./place.ts";
 
 function sourceOf(place: Place, path: string): EntrySource {
   const { plugin } = place;
@@ -48,7 +49,7 @@ export class Extensions {
     { $schema: _schema, ...json }: Json,
     disabled: unknown[] = [],
   ): void {
-    const wrapped = json.mcpServers ?? (isJson(json.servers) ? json.servers : json);
+    const wrapped = json.mcpServers ?? (isRecord(json.servers) ? json.servers : json);
     const { servers, skipped } = readMcpServers(wrapped, sourceOf(place, path));
     for (const server of servers) {
       const why = this.#whyNot(server, disabled);

@@ -1,7 +1,8 @@
+import { isRecord } from "@nightjar/protocol";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import { CONFIG_LIMITS } from "./limits.ts";
-import { isJson, type Json, listOf } from "./place.ts";
+import { type Json, listOf } from "./place.ts";
 import type { Tree, Unread } from "./tree.ts";
 
 const OPENING = /^\s*-{3,}[^\S\n]*\n/;
@@ -30,7 +31,7 @@ function parseYaml(text: string): Json | null {
   try {
     // An alias can make a value hold itself.
     const value: unknown = document.toJS({ maxAliasCount: 0 }) ?? {};
-    return isJson(value) ? value : null;
+    return isRecord(value) ? value : null;
   } catch {
     // A glob such as *.ts reads as an alias that nothing defines.
     return null;
@@ -85,7 +86,7 @@ function splitList(text: string, separator: RegExp): string[] {
 /** YAML takes `[file]` for a list and `Bash(a: b)` for a map, where people mean text. */
 function asText(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(asText).join(", ")}]`;
-  if (!isJson(value)) return String(value ?? "").trim();
+  if (!isRecord(value)) return String(value ?? "").trim();
   return Object.entries(value)
     .map(([key, inner]) => `${key}: ${asText(inner)}`)
     .join(" ");

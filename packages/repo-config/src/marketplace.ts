@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import { PLUGIN_NAME, type PluginOffer, type PluginOffers } from "@nightjar/protocol";
+import { isRecord, PLUGIN_NAME, type PluginOffer, type PluginOffers } from "@nightjar/protocol";
+import { oneLine } from "./labels.ts";
 import { CONFIG_LIMITS, inMib } from "./limits.ts";
-import { isJson, type Json, listOf, Place, readJson, textOf } from "./place.ts";
+import { type Json, listOf, Place, readJson, textOf } from "./place.ts";
 import { MANIFEST, type PluginFile } from "./plugin.ts";
 import { loadSettings } from "./settings.ts";
-import { oneLine } from "./skills.ts";
 import { type FileSource, isOutside, joinPath, Tree } from "./tree.ts";
 
 const MARKETPLACE = ".claude-plugin/marketplace.json";
@@ -38,7 +38,7 @@ function locate(source: unknown, root: string, pluginRoot: string): Location {
       ? { ...HERE, problem: "Its source leads outside the repo." }
       : { ...HERE, path };
   }
-  if (!isJson(source)) return { ...HERE, problem: "It has no source." };
+  if (!isRecord(source)) return { ...HERE, problem: "It has no source." };
   const kind = textOf(source.source);
   if (!["github", "url", "git", "git-subdir"].includes(kind))
     return {
@@ -89,9 +89,9 @@ async function offersOfMarketplace(tree: Tree, root: string, problems: string[])
     return [];
   }
   const { name, plugins, metadata } = read.json;
-  const pluginRoot = isJson(metadata) ? textOf(metadata.pluginRoot) : "";
+  const pluginRoot = isRecord(metadata) ? textOf(metadata.pluginRoot) : "";
   return listOf(plugins)
-    .map((entry) => (isJson(entry) ? entry : { name: entry }))
+    .map((entry) => (isRecord(entry) ? entry : { name: entry }))
     .map((entry) => toOffer(entry, locate(entry.source, root, pluginRoot), textOf(name) || null));
 }
 
@@ -147,7 +147,7 @@ export async function findPlugins(
       isWanted: wanted.some((key) => key.replace(/@.*/s, "") === offer.name),
     })),
     marketplaces: [...settings.entries("extraKnownMarketplaces")].flatMap(([name, { value }]) => {
-      const { url, ref } = locate(isJson(value) && (isJson(value.source) ? value.source : value), "", "");
+      const { url, ref } = locate(isRecord(value) && (isRecord(value.source) ? value.source : value), "", "");
       return url ? { name, url, ref } : [];
     }),
   };

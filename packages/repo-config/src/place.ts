@@ -1,14 +1,10 @@
-import { type ConfigItem, type ConfigKind, WORKSPACE_DIR } from "@nightjar/protocol";
+import { type ConfigItem, type ConfigKind, isRecord, WORKSPACE_DIR } from "@nightjar/protocol";
 import { getNodeValue, type ParseError, parseTree } from "jsonc-parser";
 import { joinPath, type Tree, type Unread } from "./tree.ts";
 
 export const PLUGINS_DIR = "/var/nightjar/plugins";
 
 export type Json = Record<string, unknown>;
-
-export function isJson(value: unknown): value is Json {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export function listOf(value: unknown): unknown[] {
   return value === undefined || value === null ? [] : [value].flat();
@@ -33,7 +29,7 @@ export async function readJson(tree: Tree, path: string): Promise<{ json: Json }
     const line = errors[0] && file.text.slice(0, errors[0].offset).split("\n").length;
     if (line) return { why: `It is not valid JSON, from line ${line}.` };
     const json: unknown = root && getNodeValue(root);
-    return isJson(json) ? { json } : { why: "It must hold a JSON object." };
+    return isRecord(json) ? { json } : { why: "It must hold a JSON object." };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     return { why: "Its values nest too deeply." };

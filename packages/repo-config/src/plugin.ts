@@ -1,7 +1,8 @@
+import { isRecord } from "@nightjar/protocol";
 import type { AgentDefinition, Skill } from "./agent-config.ts";
 import { loadAgents } from "./agents.ts";
 import type { Extensions } from "./extensions.ts";
-import { isJson, type Json, listOf, Place } from "./place.ts";
+import { type Json, listOf, Place } from "./place.ts";
 import { findCommands, findSkills, loadSkills } from "./skills.ts";
 import { type FileSource, isOutside, joinPath, Tree } from "./tree.ts";
 
@@ -94,7 +95,7 @@ async function jsonIn(place: Place, manifest: Json, key: "hooks" | "mcpServers")
   return [
     ...found,
     ...listOf(manifest[key])
-      .filter(isJson)
+      .filter(isRecord)
       .map((json): [string, Json] => [MANIFEST, json]),
   ];
 }

@@ -1,9 +1,9 @@
 import { readSettingsFile, type SettingsFile } from "@nightjar/policy";
-import type { Repo, RepoSettings } from "@nightjar/protocol";
+import { isRecord, type Repo, type RepoSettings } from "@nightjar/protocol";
 import { z } from "zod";
-import { isJson, type Json, listOf, type Place } from "./place.ts";
+import { oneLine } from "./labels.ts";
+import { type Json, listOf, type Place } from "./place.ts";
 import { isTame } from "./scope.ts";
-import { oneLine } from "./skills.ts";
 import { type FileSource, Tree } from "./tree.ts";
 
 /** The later one wins. */
@@ -50,7 +50,7 @@ export class Settings {
   entries(key: Key): Map<string, { path: string; value: unknown }> {
     return new Map(
       this.files.flatMap(({ path, json: { [key]: given } }) => {
-        const pairs = isJson(given)
+        const pairs = isRecord(given)
           ? Object.entries(given)
           : listOf(given).map((name) => [String(name), true] as const);
         return pairs.map(([name, value]) => [name, { path, value }] as const);

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import type { Skill } from "./agent-config.ts";
 import { type Document, readDocument } from "./front-matter.ts";
+import { asName, oneLine } from "./labels.ts";
 import { CONFIG_LIMITS } from "./limits.ts";
 import { firstParagraph } from "./markdown.ts";
 import type { Place } from "./place.ts";
@@ -17,19 +18,6 @@ export interface SkillFile {
   name: string;
   /** The nested folder whose `.claude` holds it, or "". */
   within: string;
-}
-
-export function oneLine(text: string, maxChars: number): string {
-  const line = text.replace(/\s+/g, " ").trim();
-  return line.length > maxChars ? `${line.slice(0, maxChars - 1).toWellFormed()}…` : line;
-}
-
-/** Something that can follow a slash, and stand in a list. */
-export function asName(text: string): string {
-  return text
-    .replace(/[^\p{L}\p{M}\p{N}_.:/-]+/gu, "-")
-    .slice(0, CONFIG_LIMITS.nameChars)
-    .toWellFormed();
 }
 
 /** A skill's own folders may hold further SKILL.md files, as examples. */
