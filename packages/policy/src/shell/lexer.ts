@@ -20,8 +20,11 @@ interface PendingHeredoc {
 }
 
 /**
- * Splits a script into words and operators as bash does. tree-sitter's own scanner cannot be trusted with this:
- * it misreads backticks, heredocs, escaped spaces and line continuations without reporting an error.
+ * Splits a script into words and operators as bash does. tree-sitter's grammar then decides only whether the syntax
+ * is valid, and how commands nest and follow one another. Given raw text, tree-sitter-bash 0.25 misreads backticks,
+ * heredocs, escaped spaces and line continuations, and misses commands with no error: one in a second pair of
+ * backticks, one substituted on a heredoc's indented line, or `\touch` at the start of a line.
+ * `shell-properties.test.ts` holds these cases, and checks judgements against bash itself.
  */
 export function tokenize(source: string, reading: Reading): Token[] {
   return readScript(new Cursor(source, reading), false);
