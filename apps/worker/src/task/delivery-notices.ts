@@ -13,7 +13,7 @@ function onLeftOut({ journal }: RunContext, policy: Policy, delivery: Delivery):
     .filter((path) => !bySetup.has(path) && policy.denying("read", `${WORKSPACE_DIR}/${path}`));
   const paths = [...new Set([...written, ...(delivery.leftOut ?? [])])];
   const message = `The agent's changes to these paths were not delivered, because a Read rule denies them: ${listPaths(paths)}.`;
-  return delivery.leftOut || (paths.length > 0 && !journal.state.notices.has(message)) ? [message] : [];
+  return delivery.leftOut || (paths.length > 0 && !journal.hasSaid(message)) ? [message] : [];
 }
 
 /** A script changes a protected path, or one under an ask rule, without anybody being asked. */

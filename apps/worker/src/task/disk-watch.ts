@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { HOME_DIR, type Sandbox, STATE_DIR } from "@nightjar/sandbox";
+import { HOME_DIR, type Sandbox, SandboxLostError, STATE_DIR } from "@nightjar/sandbox";
 
 const SHORTEST_PAUSE_MS = 3000;
 /** Measuring a large tree is slow, so it gets at most this share of the time. */
@@ -30,18 +30,20 @@ export async function watchDisk(
   sandbox: Sandbox,
   limitMb: number,
   signal: AbortSignal,
+  shortestPauseMs = SHORTEST_PAUSE_MS,
 ): Promise<number | null> {
-  try {
-    let skipped: string[] | undefined;
-    for (let pauseMs = SHORTEST_PAUSE_MS; ; ) {
+  let skipped: string[] | undefined;
+  for (let pauseMs = shortestPauseMs; ; ) {
+    try {
       await sleep(pauseMs, undefined, { signal });
       skipped ??= await readOnlyMounts(sandbox, signal);
       const startedAt = performance.now();
       const used = await usedMb(sandbox, skipped, signal);
       if (used > limitMb) return used;
-      pauseMs = Math.max(SHORTEST_PAUSE_MS, (performance.now() - startedAt) / MEASURING_SHARE);
+      pauseMs = Math.max(shortestPauseMs, (performance.now() - startedAt) / MEASURING_SHARE);
+    } catch (error) {
+      // One failed measurement must not lift the limit for good.
+      if (signal.aborted || error instanceof SandboxLostError) return null;
     }
-  } catch {
-    return null;
   }
 }

@@ -132,6 +132,11 @@ export class Journal implements AgentLog {
     return this.masker.mask(text);
   }
 
+  /** Notices are logged with their secrets masked. */
+  hasSaid(notice: string): boolean {
+    return this.state.notices.has(this.mask(notice));
+  }
+
   maskedIn(text: string): string | undefined {
     return this.masker.maskedIn(text);
   }

@@ -6,9 +6,7 @@ export async function sayOnce(
   level: "info" | "warning",
   messages: string[],
 ): Promise<void> {
-  const unsaid = [...new Set(messages)].filter(
-    (message) => !journal.state.notices.has(journal.mask(message)),
-  );
+  const unsaid = [...new Set(messages)].filter((message) => !journal.hasSaid(message));
   if (unsaid.length > 0)
     await journal.append(unsaid.map((message) => ({ type: "notice", data: { level, message } })));
 }

@@ -253,7 +253,7 @@ export class TaskLoop {
     const { mode } = journal.state.options;
     const inForce = policy.modeInForce(mode);
     const message = `The policy switches ${mode} off, so this task runs as ${inForce}.`;
-    if (inForce === mode || journal.state.notices.has(journal.mask(message))) return;
+    if (inForce === mode || journal.hasSaid(message)) return;
     await journal.append([{ type: "notice", data: { level: "info", message } }]);
   }
 

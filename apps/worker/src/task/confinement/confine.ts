@@ -45,7 +45,7 @@ export async function policyNow(run: RunContext): Promise<NonNullable<StartedDis
 }
 
 export async function announce({ journal, disks }: RunContext, plan: Plan): Promise<void> {
-  const unsaid = noticesOf(plan, disks.driver).filter(({ message }) => !journal.state.notices.has(message));
+  const unsaid = noticesOf(plan, disks.driver).filter(({ message }) => !journal.hasSaid(message));
   const events = unsaid.map((data): NewEvent => ({ type: "notice", data }));
   if (unsaid.some(({ level }) => level === "info")) {
     events.push({ type: "context.added", data: { kind: "hidden", text: noteOnMounts(plan.confinement) } });
