@@ -46,7 +46,7 @@ test("fires once across workers, with its standing permissions, and skips a run 
   expect(await admin.runSchedule(schedule.id)).toMatchObject({ outcome: "started" });
 });
 
-test("a run that waits for a team's budget is still going, and one with a follow-up is not", async () => {
+test("a run that waits for a team's budget is still going, and one with a follow-up or a terminal is not", async () => {
   const schedule = await admin.createSchedule(await request());
   const batchId = (await admin.runSchedule(schedule.id)).batchId ?? "";
   const { id } = await db.task.findFirstOrThrow({ where: { batchId } });
@@ -65,6 +65,10 @@ test("a run that waits for a team's budget is still going, and one with a follow
   await member.sendMessage(id, { text: "One more thing" });
   await advance();
   expect(await fire(schedule)).toEqual(["started", "skipped", "started"]);
+
+  const latest = await admin.cancelBatch((await admin.getSchedule(schedule.id)).lastFiring?.batchId ?? "");
+  await member.terminal.openTerminal(latest.entries[0]?.task.id ?? "");
+  expect(await fire(schedule)).toEqual(["started", "skipped", "started", "started"]);
 });
 
 test("a run with a budget is refused once its model has no price", async () => {

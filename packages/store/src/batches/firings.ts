@@ -40,7 +40,10 @@ export async function record(
   return toFiring(row);
 }
 
-/** Only a run's own work counts, and not a follow-up. Work behind a team's or a person's budget goes on by itself. */
+/**
+ * Only a run's own work counts, and not a follow-up or a terminal on a task that had ended. Work behind a team's or a
+ * person's budget goes on by itself.
+ */
 export async function isStillRunning(tx: Transaction, scheduleId: string): Promise<boolean> {
   const found = await tx.$executeRaw`
     WITH open AS (
@@ -48,7 +51,7 @@ export async function isStillRunning(tx: Transaction, scheduleId: string): Promi
         CASE status WHEN 'waiting' THEN "resumeAt" IS NOT NULL
           ELSE progress->'reason'->>'code' IS DISTINCT FROM 'tooLarge' END AS "goesOn"
       FROM tasks JOIN batches ON batches.id = "batchId"
-      WHERE "scheduleId" = ${scheduleId} AND status IN ('queued', 'running', 'waiting'))
+      WHERE "scheduleId" = ${scheduleId} AND status IN ('queued', 'running', 'waiting') AND progress->>'endedAs' IS NULL)
     SELECT FROM open WHERE "goesOn" AND NOT "isFollowUp"
     UNION ALL
     SELECT FROM batches WHERE "scheduleId" = ${scheduleId} AND "endedAt" IS NULL

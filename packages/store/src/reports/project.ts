@@ -9,6 +9,7 @@ import {
 } from "@nightjar/protocol";
 import type { LockedLog } from "../log/locked-log.ts";
 import { type Announcement, announce } from "./announce.ts";
+import { restOf } from "./rest.ts";
 import { askedBy, askSentence } from "./wording.ts";
 
 const SUMMARY_CHARS = 600;
@@ -72,7 +73,7 @@ function newsOf(event: TaskEvent, task: Subject, { taskId, repoId, progress }: L
 
 export async function projectNotifications(log: LockedLog): Promise<void> {
   const events = log.appended.filter(isNews);
-  if (events.length === 0 || log.appended.some(({ type }) => type === "task.restored")) return;
+  if (events.length === 0) return;
   const { tx, taskId } = log;
   const task = await tx.task.findUniqueOrThrow({
     where: { id: taskId },
@@ -87,12 +88,8 @@ export async function projectNotifications(log: LockedLog): Promise<void> {
   for (const event of events) {
     if (isBatchRehearsal && event.type !== "approval.requested") continue;
     const news = newsOf(event, task, log);
-    if (news)
-      await announce(tx, {
-        key: `${taskId}:${event.seq}`,
-        teamId: task.teamId,
-        userId: task.createdById,
-        ...news,
-      });
+    if (!news || (news.kind === "ending" && (await restOf(tx, taskId))?.seq !== event.seq)) continue;
+    const key = `${taskId}:${event.seq}`;
+    await announce(tx, { key, teamId: task.teamId, userId: task.createdById, ...news });
   }
 }

@@ -1,5 +1,6 @@
 import type { Announcement as AnnouncementRow } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
+import { restOf } from "./rest.ts";
 import { oneLine } from "./wording.ts";
 
 const NAMED_TASKS = 5;
@@ -21,16 +22,20 @@ function askersInWords(askers: Asker[]): string {
 /** Follow-ups do not count, since each tells of its own ending. */
 export async function hasBatchGoneOn(db: Database, batchId: string, since: Date): Promise<boolean> {
   const where = { task: { batchId }, type: "status.changed", turn: 1, at: { gt: since } };
-  return (await db.event.findFirst({ where, select: { seq: true } })) !== null;
+  for (const { taskId } of await db.event.groupBy({ by: ["taskId"], where })) {
+    const rest = await restOf(db, taskId);
+    if (!rest || rest.at > since) return true;
+  }
+  return false;
 }
 
 /** The announcement as it should read now. Null once it is no longer true. */
 export async function asOfNow(db: Database, news: AnnouncementRow): Promise<AnnouncementRow | null> {
   const { approvalId, taskId, taskStatus, taskSeq, batchId, topic, createdAt } = news;
-  if (taskId && taskStatus) {
-    const events = taskSeq === null ? {} : { none: { type: "status.changed", seq: { gt: taskSeq } } };
-    return (await db.task.count({ where: { id: taskId, status: taskStatus, events } })) ? news : null;
-  }
+  if (taskId && taskSeq !== null) return (await restOf(db, taskId))?.seq === taskSeq ? news : null;
+  // An older release stored no `taskSeq`.
+  if (taskId && taskStatus)
+    return (await db.task.count({ where: { id: taskId, status: taskStatus } })) ? news : null;
   if (batchId) {
     const batch = await db.batch.findUnique({ where: { id: batchId }, select: { endedAt: true } });
     // It is dropped only if another report will follow.
