@@ -99,6 +99,7 @@ test("a method that a path lacks is a 405 that lists the others", async () => {
   const answer = await api.call(`PUT repos/${task.repoId}?a=1`, {});
   expect([...refusal(answer), answer.headers.allow]).toEqual([405, "GET, PATCH, DELETE"]);
   expect((await api.call(`GET tasks/${task.id}/cancel`)).headers.allow).toBe("POST");
+  expect((await api.call(`GET teams/${task.teamId}/night`)).headers.allow).toBe("PUT");
   expect(refusal(await api.call("QUERY tasks"))).toEqual([405]);
   expect(refusal(await api.call("POST nothing", "{broken"))).toEqual([404]);
 });

@@ -92,7 +92,7 @@ export function answerUnparsable({ code }: NodeJS.ErrnoException, connection: So
 }
 
 function methodsAt(app: App, url: string): string[] {
-  return (["GET", "POST", "PATCH", "DELETE"] as const).filter((method) => {
+  return (["GET", "POST", "PUT", "PATCH", "DELETE"] as const).filter((method) => {
     const params = app.findRoute({ method, url })?.params;
     return params !== undefined && !("*" in params) && url !== "/api";
   });
