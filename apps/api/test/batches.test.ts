@@ -285,6 +285,12 @@ describe("budget and deadline", () => {
     expect(refusal(await api.call(`POST batches/${batch.id}/resume`, {}))).toEqual([409]);
   });
 
+  test("ten calls of $0.10 use up a budget of $1, though their sum falls short", async () => {
+    const batch = await makeBatch([{}], { maxUsd: 1 });
+    await batch.play(0, ...Array.from({ length: 10 }, () => step([], 0.1)).flat());
+    expect(await gate(batch.task(0))).toBe("batchBudget");
+  });
+
   test("starts no more tasks than the budget is likely to see through", async () => {
     const batch = await makeBatch(Array(8).fill({}), { maxUsd: 1.1 });
     expect((await batch.read()).counts.queued).toBe(4);

@@ -167,9 +167,9 @@ export function notices(count: number, message = "Working"): NewEvent[] {
 export const FINISHED: NewEvent = { type: "status.changed", data: { status: "finished", reason: null } };
 
 /** A model's reply, and the result of each of its calls. */
-export function step(callIds: string[] = []): NewEvent[] {
+export function step(callIds: string[] = [], usd = 0.25): NewEvent[] {
   const blocks = callIds.map((callId) => ({ type: "toolCall" as const, callId, name: "Bash", input: "{}" }));
-  const usage = { ...NO_USAGE, inputTokens: 100, cacheReadTokens: 400, outputTokens: 10, usd: 0.25 };
+  const usage = { ...NO_USAGE, inputTokens: 100, cacheReadTokens: 400, outputTokens: 10, usd };
   return [
     {
       type: "model.replied",

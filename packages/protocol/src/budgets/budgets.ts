@@ -48,6 +48,11 @@ export const Budget = z.object({
 });
 export type Budget = z.infer<typeof Budget>;
 
+/** Sums of floats fall a little short: ten calls of $0.10 must use up $1. */
+export function usesUp(spentUsd: number, limitUsd: number): boolean {
+  return spentUsd + 1e-9 >= limitUsd;
+}
+
 /** Such as "daily budget". */
 export function budgetName({ period }: Pick<Budget, "period">): string {
   return period === "day" ? "daily budget" : "monthly budget";

@@ -1,12 +1,13 @@
-import type {
-  Actor,
-  Batch,
-  BatchDetail,
-  BatchQuery,
-  Page,
-  Repo,
-  ResumeBatchRequest,
-  UpdateBatchRequest,
+import {
+  type Actor,
+  type Batch,
+  type BatchDetail,
+  type BatchQuery,
+  type Page,
+  type Repo,
+  type ResumeBatchRequest,
+  type UpdateBatchRequest,
+  usesUp,
 } from "@nightjar/protocol";
 import type { Basics } from "../basics.ts";
 import { databaseTime, readPage } from "../database.ts";
@@ -101,7 +102,7 @@ export class Batches {
   async resume(id: string, request: ResumeBatchRequest): Promise<BatchDetail> {
     const { proposal, spentUsd } = await this.get(id);
     if (!proposal) throw new ConflictError("Neither its deadline nor its budget has stopped the batch.");
-    if (request.maxUsd && request.maxUsd <= spentUsd)
+    if (request.maxUsd && usesUp(spentUsd, request.maxUsd))
       throw new InvalidFieldError("maxUsd", `must be more than the $${spentUsd.toFixed(2)} that is spent`);
     return this.update(id, { ...proposal, ...request });
   }

@@ -1,4 +1,4 @@
-import type { Reason } from "@nightjar/protocol";
+import { type Reason, usesUp } from "@nightjar/protocol";
 import type { Transaction } from "../database.ts";
 
 export interface Allowance {
@@ -14,7 +14,7 @@ const DEADLINE_PASSED: Reason = {
 };
 
 export function isSpent({ maxUsd, spentUsd }: Allowance): boolean {
-  return maxUsd !== null && spentUsd >= maxUsd;
+  return maxUsd !== null && usesUp(spentUsd, maxUsd);
 }
 
 export function isOverdue({ deadline, now }: Allowance): boolean {

@@ -1,16 +1,12 @@
-import type { Budget } from "@nightjar/protocol";
+import { type Budget, usesUp } from "@nightjar/protocol";
 import { Prisma } from "../../generated/client.ts";
 import type { Transaction } from "../database.ts";
 
 type Row = Omit<Budget, "startsAt" | "endsAt" | "state"> & { startsAt: Date; endsAt: Date };
 
-/** Sums of floats fall a little short: ten calls of $0.10 must use up $1. */
-const ROUNDING_USD = 1e-9;
-
 function stateOf({ spentUsd, limitUsd, warnAtPercent }: Row): Budget["state"] {
-  const spent = spentUsd + ROUNDING_USD;
-  if (spent >= limitUsd) return "usedUp";
-  return spent >= (limitUsd * warnAtPercent) / 100 ? "warning" : "ok";
+  if (usesUp(spentUsd, limitUsd)) return "usedUp";
+  return usesUp(spentUsd, (limitUsd * warnAtPercent) / 100) ? "warning" : "ok";
 }
 
 /** The budgets that meet a condition on `b`, each with what was spent in its present period. One query. */
