@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import type { Readable } from "node:stream";
 import { execa, type Result } from "execa";
 import { PostgresError } from "./errors.ts";
@@ -18,7 +19,7 @@ function programOf(installation: Installation | undefined, name: string): string
 /** The password goes in the environment, since other users can read a command line. */
 function connectionTo(url: string): { args: string[]; env: Record<string, string> } {
   const address = new URL(url);
-  const password = address.searchParams.get("password") ?? decodeURIComponent(address.password);
+  const password = address.searchParams.get("password") ?? percentDecode(address.password);
   address.password = "";
   address.search = address.search.replace(/(?<=[?&])password=[^&]*&?/, "");
   return {

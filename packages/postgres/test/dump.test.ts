@@ -42,6 +42,12 @@ test("every byte comes back", async () => {
   expect(await queryOnce(url, DIGEST)).toEqual(digest);
 });
 
+test("a password with a bare percent sign, which the service takes, does for a backup too", async () => {
+  const url = Object.assign(new URL(await emptyDatabase()), { password: "50%off" });
+  await dumpDatabase(url.href, `${file}-2`, signal);
+  expect((await stat(`${file}-2`)).size).toBeGreaterThan(0);
+});
+
 test("a dump that ends among its rows restores none of them", async () => {
   const url = await emptyDatabase();
   const half = createReadStream(file, { end: Math.floor((await stat(file)).size / 2) });
