@@ -6,8 +6,6 @@ import { RuleSource } from "./settings.ts";
 import { Mode, Verdict } from "./tasks.ts";
 import { Question, ToolPreview } from "./tool-details.ts";
 
-export * from "./requested-hosts.ts";
-
 const ToolRequest = z.object({
   kind: z.literal("tool"),
   callId: z.string(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { AGENT_CONFIG_EVENTS } from "./agent-config/events.ts";
-import { ApprovalRequest, Decision, GuardedRequest, RequestedHost } from "./approvals.ts";
+import { ApprovalRequest, Decision } from "./approvals.ts";
 import { Attachment, StartingPatch } from "./attachments/index.ts";
 import { Checkpoint, FileChange } from "./checkpoints.ts";
 import {
@@ -17,6 +17,7 @@ import { FORGE_EVENTS } from "./forge.ts";
 import { HOOK_ANSWER_EVENTS } from "./hook-answers.ts";
 import { Actor, BlobId, GitObjectId, Id, Seq, Time } from "./primitives.ts";
 import { TestCounts } from "./repo-environment.ts";
+import { GuardedRequest, RequestedHost } from "./requested-hosts.ts";
 import { REVIEW_EVENTS } from "./review.ts";
 import { RuleSource, StoredSettings } from "./settings.ts";
 import { SUBAGENT_EVENTS } from "./subagents.ts";

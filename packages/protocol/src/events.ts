@@ -3,10 +3,6 @@ import { EVENT_DATA } from "./event-data.ts";
 import { INPUT_LIMITS } from "./limits.ts";
 import { inQuery, Seq, Time } from "./primitives.ts";
 
-export * from "./event-data.ts";
-export * from "./hook-answers.ts";
-export * from "./subagents.ts";
-
 export const ROOT_AGENT = "root";
 export const EVENT_VERSION = 1;
 

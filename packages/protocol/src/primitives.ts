@@ -20,12 +20,18 @@ export function clipped(text: string, maxChars: number): string {
   return madeStorable(text.length > maxChars ? `${text.slice(0, maxChars - 1)}…` : text);
 }
 
+export function oneLine(text: string, maxChars: number): string {
+  return clipped(text.replace(/[\p{Cc}\s]+/gu, " ").trim(), maxChars);
+}
+
 export function requiredText(maxChars: number): z.ZodString {
   return storableText(maxChars).regex(/\S/, "must not be empty");
 }
 
 export const Id = z.string().regex(/^[\w-]{1,64}$/, "is not an id");
 export const Time = z.iso.datetime();
+/** A time in a request, which may have an offset. */
+export const Moment = z.iso.datetime({ offset: true, error: "must be a time such as 2030-01-31T18:00:00Z" });
 export const Seq = z
   .int()
   .min(0)

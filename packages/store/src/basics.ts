@@ -1,7 +1,6 @@
 import type { Database } from "./database.ts";
 import type { LogWriter } from "./log/log-writer.ts";
 import type { Secrets } from "./secrets.ts";
-import type { TaskCommands } from "./task-commands.ts";
 import type { Tasks } from "./tasks.ts";
 
 /** What the store's parts are built on. For a request with an Idempotency-Key, `db` is its transaction. */
@@ -10,5 +9,4 @@ export interface Basics {
   secrets: Secrets;
   writer: LogWriter;
   tasks: Tasks;
-  commands: TaskCommands;
 }

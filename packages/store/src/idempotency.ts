@@ -1,13 +1,11 @@
 import type { Database } from "./database.ts";
 import { InvalidFieldError } from "./errors.ts";
-import { LogWriter } from "./log/log-writer.ts";
+import { offerAfterCommit } from "./log/log-writer.ts";
 import { type Parts, partsOn } from "./parts.ts";
 import type { TaskQueue } from "./queue.ts";
 import type { Secrets } from "./secrets.ts";
 
 const KEPT_MS = 24 * 3_600_000;
-
-type Offer = Parameters<TaskQueue["offer"]>;
 
 export interface IdempotentRequest {
   id: string;
@@ -46,25 +44,14 @@ export class Idempotency {
     await this.#db.idempotencyKey.deleteMany({
       where: { createdAt: { lt: oldestKept() } },
     });
-    const offers: Offer[] = [];
-    const reply = await this.#db.$transaction(async (tx) => {
+    return offerAfterCommit(this.#db, this.#queue, async (tx, writer) => {
       const claimed = await tx.idempotencyKey.createMany({ data: request, skipDuplicates: true });
-      // Prisma turns the makers' own transactions into savepoints of this one.
-      const db = tx as Database;
-      const earlier = claimed.count === 0 && (await findReply(db, request));
+      const earlier = claimed.count === 0 && (await findReply(tx, request));
       if (earlier) return earlier;
-      const made = await make(this.#makersOn(db, offers));
+      const made = await make(partsOn(tx, this.#secrets, writer));
       await tx.idempotencyKey.update({ where: { id: request.id }, data: made });
       return made;
     });
-    // Not sooner: a worker woken before the commit would find nothing to do.
-    for (const offer of offers) await this.#queue.offer(...offer);
-    return reply;
-  }
-
-  #makersOn(db: Database, offers: Offer[]): Parts {
-    const writer = new LogWriter(db, { offer: async (...offer) => void offers.push(offer) });
-    return partsOn(db, this.#secrets, writer);
   }
 }
 

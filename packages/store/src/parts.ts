@@ -38,11 +38,10 @@ export interface Parts
 
 export function partsOn(db: Database, secrets: Secrets, writer: LogWriter): Parts {
   const tasks = new Tasks(db);
-  const commands = new TaskCommands(db, writer, tasks);
-  const basics = { db, secrets, writer, tasks, commands };
+  const basics = { db, secrets, writer, tasks };
   return {
     tasks,
-    commands,
+    commands: new TaskCommands(db, writer, tasks),
     models: new Models(db, secrets),
     repos: new Repos(db, secrets),
     reviews: new Reviews(writer),

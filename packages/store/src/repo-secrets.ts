@@ -3,6 +3,7 @@ import { INPUT_LIMITS, type Secret, type SecretAttachment } from "@nightjar/prot
 import { Prisma, type Secret as SecretRow } from "../generated/client.ts";
 import type { Database } from "./database.ts";
 import { ConflictError, NotFoundError } from "./errors.ts";
+import { lockRepo } from "./lock-repo.ts";
 import { Masker } from "./masking/masker.ts";
 import type { Secrets } from "./secrets.ts";
 
@@ -63,8 +64,7 @@ export class RepoSecrets {
       sealedValue: this.#secrets.seal(value, `${repoId}/${name}`),
     };
     return this.#db.$transaction(async (tx) => {
-      const locked = await tx.$executeRaw`SELECT 1 FROM repos WHERE id = ${repoId} FOR NO KEY UPDATE`;
-      if (locked === 0) throw new NotFoundError("repo", repoId);
+      await lockRepo(tx, repoId);
       const others = (await tx.secret.findMany({ where: { repoId, name: { not: name } } })).map(toSecret);
       if (others.length >= INPUT_LIMITS.secretsPerRepo) {
         throw new ConflictError(`A repo holds at most ${INPUT_LIMITS.secretsPerRepo} secrets.`);

@@ -19,6 +19,8 @@ import { type TeamScope, within } from "./owners.ts";
 /** Filters on a task's `status`. */
 export const ENDED = { in: ["finished", "failed", "cancelled"] };
 export const NOT_ENDED = { notIn: ENDED.in };
+/** An index can find these, and cannot find "all but the ended". */
+export const OPEN_STATUSES = ["queued", "running", "waiting"];
 
 export interface OpenBranch extends Pick<Task, "repoId" | "branch" | "movedTo"> {
   taskId: string;

@@ -20,6 +20,11 @@ export function actorOf({ me }: Caller): Actor {
   return { id: me.id, name: me.name };
 }
 
+/** Null for any token. */
+export function personInSession({ sessionId, me }: Caller): string | null {
+  return sessionId === null ? null : me.id;
+}
+
 export function isAdmin({ me }: Caller): boolean {
   return me.role === "admin";
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ModelName } from "../models.ts";
-import { Actor, BranchName, Id, MessageText, Name, PageQuery, Time } from "../primitives.ts";
+import { Actor, BranchName, Id, MessageText, Moment, Name, PageQuery, Time } from "../primitives.ts";
 import { Reason, Task, UpdateTaskRequest } from "../tasks.ts";
 
 export const BATCH_LIMITS = { tasks: 200, csvBytes: 512 * 1024, listChars: 200_000, usd: 1_000_000 } as const;
@@ -15,7 +15,6 @@ export function waitsForBatch({ status, reason }: Pick<Task, "status" | "reason"
 
 const Usd = z.number().positive().max(BATCH_LIMITS.usd);
 const Count = z.int().min(1).max(BATCH_LIMITS.tasks);
-const Moment = z.iso.datetime({ offset: true, error: "must be a time such as 2030-01-31T18:00:00Z" });
 const IssueNumber = z
   .int()
   .min(1)

@@ -1,12 +1,10 @@
 import { z } from "zod";
-import { Id, storableText } from "../primitives.ts";
+import { Id, Moment, storableText } from "../primitives.ts";
 
 export const SEARCH_CHARS = 200;
 
 /** Each of its words must begin a word of what is searched. */
 export const SearchText = storableText(SEARCH_CHARS);
-
-const Moment = z.iso.datetime({ offset: true, error: "must be a time such as 2027-01-31T18:00:00Z" });
 
 /** `from` is inside the span and `to` is not. */
 export const TimeSpan = z.object({ from: Moment.optional(), to: Moment.optional() });

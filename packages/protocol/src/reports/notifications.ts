@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Email } from "../accounts.ts";
 import { Id, Name, requiredText, storableText, Time } from "../primitives.ts";
 import { ZoneName } from "./zone.ts";
 
@@ -9,7 +10,6 @@ export type NotificationKind = z.infer<typeof NotificationKind>;
 
 const Kinds = z.array(NotificationKind).max(NotificationKind.options.length);
 const ClockTime = z.string().regex(/^([01]\d|2[0-3]):[0-5]\d$/, "must be a time of day, such as 22:00");
-const Address = z.string().trim().max(254).check(z.email("is not an email address"));
 const WebUrl = requiredText(2000)
   .trim()
   .refine((text) => /^https?:$/.test(URL.parse(text)?.protocol ?? ""), "must be an http or https URL")
@@ -93,7 +93,7 @@ export const MailServerRequest = z.strictObject({
   username: requiredText(254).optional(),
   /** Left out, the saved one stays, as long as the host, port, security and user name do. */
   password: storableText(1000).min(1).optional(),
-  from: Address,
+  from: Email,
 });
 export type MailServerRequest = z.infer<typeof MailServerRequest>;
 
@@ -125,7 +125,7 @@ export const MailSettings = z.object({
 });
 export type MailSettings = z.infer<typeof MailSettings>;
 
-export const TestMailRequest = z.strictObject({ to: Address });
+export const TestMailRequest = z.strictObject({ to: Email });
 export type TestMailRequest = z.infer<typeof TestMailRequest>;
 
 export const SendOutcome = z.object({ ok: z.boolean(), message: z.string() });

@@ -2,7 +2,7 @@ import { MEMORY_LIMITS, type Memory, type MemoryChange, type Page, type PageQuer
 import { v7 as newId } from "uuid";
 import type { MemoryChange as Row } from "../../generated/client.ts";
 import type { Database, Transaction } from "../database.ts";
-import { lockRepo } from "./lock-repo.ts";
+import { lockRepo } from "../lock-repo.ts";
 
 export interface StoredChange extends Omit<MemoryChange, "added" | "removed"> {
   before: string;

@@ -3,7 +3,7 @@ import { v7 as newId } from "uuid";
 import type { PluginFile, Plugin as Row } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
 import { ConflictError, NotFoundError } from "../errors.ts";
-import { lockRepo } from "./lock-repo.ts";
+import { lockRepo } from "../lock-repo.ts";
 
 type FileFacts = Pick<PluginFile, "path" | "origin" | "isExecutable">;
 

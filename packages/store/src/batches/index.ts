@@ -3,7 +3,6 @@ import { Batches } from "./batches.ts";
 import { BatchRunner } from "./runner.ts";
 import { Schedules } from "./schedules.ts";
 
-export { Prompts } from "../forge/prompts.ts";
 export type { NewBatchTask } from "./insert.ts";
 export type { CountedBranch } from "./runner.ts";
 export type { Authorship } from "./schedules.ts";

@@ -1,12 +1,12 @@
 import type { Task } from "@nightjar/protocol";
 import type { Basics } from "../basics.ts";
+import { OPEN_STATUSES } from "../tasks.ts";
 import { advanceBatch } from "./advance.ts";
 import { branchWithWorkOf } from "./dependencies.ts";
 import { readMembers } from "./members.ts";
 import { announceRehearsals } from "./rehearsals.ts";
 
 const RECENT_SECONDS = 5;
-const OPEN = ["queued", "running", "waiting"];
 
 export interface CountedBranch extends Pick<Task, "repoId" | "branch"> {
   taskId: string;
@@ -32,7 +32,7 @@ export class BatchRunner {
       SELECT id FROM batches WHERE "endedAt" IS NULL AND (${all} OR "startAt" <= now())
       UNION
       SELECT id FROM batches batch
-      WHERE id IN (SELECT "batchId" FROM tasks WHERE status = ANY(${OPEN})) AND (${all} OR EXISTS (
+      WHERE id IN (SELECT "batchId" FROM tasks WHERE status = ANY(${OPEN_STATUSES})) AND (${all} OR EXISTS (
         SELECT FROM tasks WHERE "batchId" = batch.id AND progress->'reason'->>'code' IS DISTINCT FROM 'tooLarge'
           AND (status IN ('queued', 'running') OR "updatedAt" > now() - ${RECENT_SECONDS}::int * interval '1 second')))
       ORDER BY id`;

@@ -3,8 +3,6 @@ import { Budgets } from "./budgets.ts";
 import { BudgetGate } from "./gate.ts";
 import { PendingApprovals } from "./inbox.ts";
 
-export { type QueuedTask, waitsForRoom } from "../queue-order.ts";
-
 export interface BudgetsParts {
   budgets: Budgets;
   budgetGate: BudgetGate;

@@ -3,6 +3,7 @@ import { v7 as newId } from "uuid";
 import type { McpCredential as CredentialRow } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
 import { ConflictError, InvalidFieldError, NotFoundError } from "../errors.ts";
+import { lockRepo } from "../lock-repo.ts";
 import type { Secrets } from "../secrets.ts";
 
 const MIN_VALUE_CHARS = 8;
@@ -54,8 +55,7 @@ export class McpCredentials {
       throw new InvalidFieldError("value", `must be ${MIN_VALUE_CHARS} characters or more after its scheme`);
     const fields = { scheme, sealedValue: this.#secrets.seal(value, ownerOf(place)) };
     return this.#db.$transaction(async (tx) => {
-      const locked = await tx.$executeRaw`SELECT 1 FROM repos WHERE id = ${repoId} FOR NO KEY UPDATE`;
-      if (locked === 0) throw new NotFoundError("repo", repoId);
+      await lockRepo(tx, repoId);
       if (
         (await tx.mcpCredential.count({ where: { repoId, NOT: place } })) >= EXTENSION_LIMITS.mcpCredentials
       )

@@ -1,7 +1,7 @@
 import type { Happening, Thread, WebhookDelivery } from "@nightjar/forges";
 import { v7 as newId } from "uuid";
 import type { Database, Transaction } from "../database.ts";
-import { LogWriter } from "../log/log-writer.ts";
+import { offerAfterCommit } from "../log/log-writer.ts";
 import type { TaskQueue } from "../queue.ts";
 import { TaskCommands } from "../task-commands.ts";
 import { ENDED, Tasks } from "../tasks.ts";
@@ -103,8 +103,7 @@ export class ForgeJobs {
    * worker has taken the job since. `act` must not wait for the forge, and resolves with what to tell an admin.
    */
   async finish(job: ForgeJob, act: (parts: JobParts) => Promise<string | null>): Promise<void> {
-    const offers: Parameters<TaskQueue["offer"]>[] = [];
-    await this.#db.$transaction(async (tx) => {
+    await offerAfterCommit(this.#db, this.#queue, async (tx, writer) => {
       // One at a time in a repo, or a label and a mention could each find that the issue has no task.
       await tx.$executeRaw`SELECT 1 FROM forges WHERE "repoId" = ${job.repoId} FOR NO KEY UPDATE`;
       const ended = await tx.forgeJob.updateMany({
@@ -112,18 +111,15 @@ export class ForgeJobs {
         data: { runAt: null, work: null },
       });
       if (ended.count === 0) return;
-      const db = tx as Database;
-      const writer = new LogWriter(db, { offer: async (...offer) => void offers.push(offer) });
-      const tasks = new Tasks(db);
+      const tasks = new Tasks(tx);
       const outcome = await act({
         tasks,
-        commands: new TaskCommands(db, writer, tasks),
-        links: new ForgeLinks(db, writer),
+        commands: new TaskCommands(tx, writer, tasks),
+        links: new ForgeLinks(tx, writer),
         add: (...jobs) => addJobs(tx, job, jobs),
       });
       if (outcome) await tx.forgeJob.update({ where: { id: job.id }, data: { outcome: asNote(outcome) } });
     });
-    for (const offer of offers) await this.#queue.offer(...offer);
   }
 
   async retryAt(job: ForgeJob, runAt: Date): Promise<void> {

@@ -4,6 +4,7 @@ import type { ForgeAuthRequest, ForgeType, RepoForge, UpdateForgeRequest } from 
 import type { Forge as ForgeRow } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
 import { InvalidFieldError, NotFoundError } from "../errors.ts";
+import { lockRepo } from "../lock-repo.ts";
 import type { Secrets } from "../secrets.ts";
 import {
   type BoundAuth,
@@ -93,7 +94,7 @@ export class Forges {
   /** Refuses settings that could not be used. */
   async update(repoId: string, { type, auth, mention, ...plain }: UpdateForgeRequest): Promise<void> {
     await this.#db.$transaction(async (tx) => {
-      await tx.$executeRaw`SELECT 1 FROM repos WHERE id = ${repoId} FOR NO KEY UPDATE`;
+      await lockRepo(tx, repoId);
       const repo = await readWithForge(tx, repoId);
       const first = { repoId, ...TRIGGER_DEFAULTS, sealedWebhookSecret: this.#newWebhookSecret(repoId) };
       const before = repo.forge ?? (await tx.forge.create({ data: first }));

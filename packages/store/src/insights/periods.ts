@@ -1,7 +1,6 @@
 import { CHART_LIMITS, type ChartQuery, type Charts, Interval } from "@nightjar/protocol";
-import { Cron } from "croner";
 import { InvalidFieldError } from "../errors.ts";
-import { addDays } from "../reports/clock.ts";
+import { addDays, instantOf } from "../reports/clock.ts";
 
 const DAY_MS = 86_400_000;
 const DEFAULT_DAYS = 30;
@@ -15,19 +14,17 @@ export interface Calendar extends Pick<Charts, "from" | "to" | "interval" | "per
   edges: Date[];
 }
 
-/** Not Postgres's zones: some builds lack names that browsers still send, such as Asia/Calcutta. */
-function startOf(day: string, timezone: string): Date {
-  return new Cron(`${day}T00:00:00`, { timezone }).getOnce() as Date;
-}
-
-/** `startOf` is slow, so it is asked only about a day whose clocks differ from those of the day before it in the list. */
+/**
+ * Not by Postgres's zones: some builds lack names that browsers still send, such as Asia/Calcutta. `instantOf` is slow,
+ * so it is asked only about a day whose clocks differ from those of the day before it in the list.
+ */
 function startsOf(days: string[], timeZone: string): Date[] {
   const dayAt = new Intl.DateTimeFormat("sv", { timeZone }).format;
   let offsetMs = 0;
   return days.map((day) => {
     const guess = Date.parse(day) + offsetMs;
     if (dayAt(guess) === day && dayAt(guess - 1) < day) return new Date(guess);
-    const start = startOf(day, timeZone);
+    const start = instantOf(day, "00:00", timeZone);
     offsetMs = start.getTime() - Date.parse(day);
     return start;
   });

@@ -12,6 +12,20 @@ export function wake(log: LockedLog): void {
   if (log.progress.status !== "running" && log.progress.status !== "queued") log.append(QUEUED);
 }
 
+/** For changes inside a caller's transaction. A worker that was woken before its commit would find nothing to do. */
+export async function offerAfterCommit<Result>(
+  db: Database,
+  queue: Pick<TaskQueue, "offer">,
+  work: (tx: Database, writer: LogWriter) => Promise<Result>,
+): Promise<Result> {
+  const taskIds: string[] = [];
+  const later = { offer: async (taskId: string) => void taskIds.push(taskId) };
+  // Prisma turns the transactions that `work` opens into savepoints of this one.
+  const result = await db.$transaction((tx) => work(tx as Database, new LogWriter(tx as Database, later)));
+  for (const taskId of taskIds) await queue.offer(taskId);
+  return result;
+}
+
 /** Commits a change to a log, and then wakes a worker if the change queued the task. */
 export class LogWriter {
   readonly #db: Database;

@@ -12,6 +12,11 @@ export function newSecret(prefix = ""): { secret: string; secretHash: string } {
   return { secret, secretHash: hashOf(secret) };
 }
 
+/** Finds the row of a one-time link, unless it has expired. */
+export function openLink(secret: string): { secretHash: string; expiresAt: { gt: Date } } {
+  return { secretHash: hashOf(secret), expiresAt: { gt: new Date() } };
+}
+
 export function inDays(days: number): Date {
   return new Date(Date.now() + days * DAY_MS);
 }

@@ -8,7 +8,6 @@ import { SignInCounts } from "./sign-in-counts.ts";
 import { Teams } from "./teams.ts";
 import { Tokens } from "./tokens.ts";
 
-export type { AccessNotice } from "../feed/notices.ts";
 export { allowedModel } from "./allowed-model.ts";
 export type { Admission } from "./identities.ts";
 export type { OpenToken } from "./tokens.ts";

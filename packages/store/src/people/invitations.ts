@@ -17,7 +17,7 @@ import { ConflictError, InvalidFieldError, NotFoundError } from "../errors.ts";
 import { queueLetter } from "../reports/letters.ts";
 import { momentInWords } from "../reports/wording.ts";
 import type { Secrets } from "../secrets.ts";
-import { hashOf, inDays, newSecret } from "./bearer-secrets.ts";
+import { hashOf, inDays, newSecret, openLink } from "./bearer-secrets.ts";
 import { holdAdminship } from "./people.ts";
 import { requireTeams } from "./teams.ts";
 
@@ -119,8 +119,7 @@ export class Invitations {
   }
 
   async purposeOf(secret: string): Promise<LinkPurpose | null> {
-    const where = { secretHash: hashOf(secret), expiresAt: { gt: new Date() } };
-    const row = await this.#db.invitation.findUnique({ where });
+    const row = await this.#db.invitation.findUnique({ where: openLink(secret) });
     if (!row) return null;
     const standing = await standingInWords(this.#db, row);
     return { kind: "invitation", email: row.email, invitedBy: (row.invitedBy as Actor).name, standing };

@@ -5,15 +5,11 @@ import { NotFoundError } from "../errors.ts";
 import { queueLetter } from "../reports/letters.ts";
 import { momentInWords } from "../reports/wording.ts";
 import type { Secrets } from "../secrets.ts";
-import { hashOf, inDays, newSecret } from "./bearer-secrets.ts";
+import { inDays, newSecret, openLink } from "./bearer-secrets.ts";
 import type { Joined } from "./invitations.ts";
 import { holdAdminship } from "./people.ts";
 
 const RESET_DAYS = 1;
-
-function open(secret: string): { secretHash: string; expiresAt: { gt: Date } } {
-  return { secretHash: hashOf(secret), expiresAt: { gt: new Date() } };
-}
 
 export class PasswordResets {
   readonly #db: Database;
@@ -44,15 +40,15 @@ export class PasswordResets {
   }
 
   async purposeOf(secret: string): Promise<LinkPurpose | null> {
-    const row = await this.#db.passwordReset.findUnique({ where: open(secret), include: { user: true } });
+    const row = await this.#db.passwordReset.findUnique({ where: openLink(secret), include: { user: true } });
     return row && { kind: "reset", email: row.user.email };
   }
 
   /** Ends the person's sessions. Null if the link is not open. */
   use(secret: string, passwordHash: string): Promise<Joined | null> {
     return this.#db.$transaction(async (tx) => {
-      const row = await tx.passwordReset.findUnique({ where: open(secret), include: { user: true } });
-      if (!row || (await tx.passwordReset.deleteMany({ where: open(secret) })).count === 0) return null;
+      const row = await tx.passwordReset.findUnique({ where: openLink(secret), include: { user: true } });
+      if (!row || (await tx.passwordReset.deleteMany({ where: openLink(secret) })).count === 0) return null;
       await setPassword(tx, row.userId, passwordHash);
       return row.user;
     });

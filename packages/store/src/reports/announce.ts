@@ -1,7 +1,6 @@
-import { clipped, type NotificationKind } from "@nightjar/protocol";
+import { clipped, type NotificationKind, oneLine } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Transaction } from "../database.ts";
-import { oneLine } from "./wording.ts";
 
 export const TITLE_CHARS = 200;
 export const TEXT_CHARS = 4000;

@@ -13,7 +13,7 @@ export function addDays(date: string, days: number): string {
 }
 
 /** One instant for each date and time of day, also where daylight saving skips or repeats that time. */
-function instantOf(date: string, time: string, timezone: string): Date {
+export function instantOf(date: string, time: string, timezone: string): Date {
   return new Cron(`${date}T${time}:00`, { timezone }).getOnce() as Date;
 }
 

@@ -1,10 +1,9 @@
-import { clipped } from "@nightjar/protocol";
+import { clipped, oneLine } from "@nightjar/protocol";
 import { v7 as newId } from "uuid";
 import type { Announcement as AnnouncementRow } from "../../generated/client.ts";
 import type { Transaction } from "../database.ts";
 import type { Secrets } from "../secrets.ts";
 import { TEXT_CHARS, TITLE_CHARS } from "./announce.ts";
-import { oneLine } from "./wording.ts";
 
 function ownerOf(id: string): string {
   return `letter ${id}`;

@@ -1,4 +1,4 @@
-import type { PushTarget } from "@nightjar/protocol";
+import { oneLine, type PushTarget } from "@nightjar/protocol";
 import type { Announcement as AnnouncementRow, Notification } from "../../generated/client.ts";
 import { type Database, databaseTime } from "../database.ts";
 import type { Secrets } from "../secrets.ts";
@@ -8,7 +8,6 @@ import { quietUntil } from "./clock.ts";
 import { unsealed } from "./letters.ts";
 import { asOfNow } from "./still-true.ts";
 import type { Subscribers } from "./subscribers.ts";
-import { oneLine } from "./wording.ts";
 
 /** Well past the time that a sender allows itself. */
 const HELD_MS = 180_000;

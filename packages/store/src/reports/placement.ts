@@ -6,6 +6,7 @@ import {
   type ReportSection,
   type Task,
   type TriedBranch,
+  UNSTARTED_CODES,
 } from "@nightjar/protocol";
 
 export type Placement = Pick<ReportEntry, "section" | "reason" | "action">;
@@ -26,7 +27,6 @@ const ACTION_FOR_STOP = new Map<string, NextAction>([
   ["batchDeadline", "resumeBatch"],
   ["budget", "raiseBudget"],
 ]);
-const BEFORE_START = ["notStarted", "dependency"];
 /** A plain retry would stop in the same place. */
 const NEEDS_A_CHANGE = [
   "maxSteps",
@@ -50,7 +50,7 @@ function remedyFor({ reason }: Task): NextAction {
 function placeWaiting({ task, asks }: Standing): Placement {
   const { code = "", message = "It is waiting." } = task.reason ?? {};
   if (code === "approval") return placed("blocked", asks ?? message, "decide");
-  if (BEFORE_START.includes(code)) return placed("notStarted", message);
+  if (UNSTARTED_CODES.includes(code)) return placed("notStarted", message);
   const action = ACTION_FOR_STOP.get(code);
   if (action) return placed(task.steps === 0 ? "notStarted" : "blocked", message, action);
   return task.resumeAt ? placed("running", message) : placed("blocked", message, remedyFor(task));

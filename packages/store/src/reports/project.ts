@@ -5,6 +5,7 @@ import {
   type EventOf,
   type TaskEvent,
   type TaskProgress,
+  UNSTARTED_CODES,
   VERDICT_WORDS,
 } from "@nightjar/protocol";
 import type { LockedLog } from "../log/locked-log.ts";
@@ -14,7 +15,7 @@ import { askedBy, askSentence } from "./wording.ts";
 
 const SUMMARY_CHARS = 600;
 /** Waits that are a person's own doing, that are for a turn in a batch, or that have an announcement of their own. */
-const UNANNOUNCED_WAITS = ["approval", "rewound", "budget", "notStarted", "dependency", EDITED_CODE];
+const UNANNOUNCED_WAITS = ["approval", "rewound", "budget", ...UNSTARTED_CODES, EDITED_CODE];
 
 interface Subject {
   kind: string;

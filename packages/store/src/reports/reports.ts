@@ -1,17 +1,15 @@
 import {
   DEFAULT_NIGHT,
-  hasEnded,
   MAX_REPORT_TASKS,
   type NightSettings,
   REPORT_SECTIONS,
   type Report,
   type ReportEntry,
-  TaskStatus,
   type TrialMerge,
 } from "@nightjar/protocol";
 import { type Database, databaseTime } from "../database.ts";
 import { InvalidFieldError, NotFoundError } from "../errors.ts";
-import { ENDED, type Tasks } from "../tasks.ts";
+import { ENDED, OPEN_STATUSES, type Tasks } from "../tasks.ts";
 import { addDays, nightAt, type Span, spanOf } from "./clock.ts";
 import { readEntries } from "./entries.ts";
 import { placeAfterTrial } from "./placement.ts";
@@ -20,9 +18,6 @@ import { planTrials } from "./trial-plans.ts";
 
 /** For so long after the report hour, the night that has just ended is the one that people look for. */
 export const MORNING_MS = 12 * 3_600_000;
-
-/** An index can find these, and cannot find "all but the ended". */
-const OPEN_STATUSES = TaskStatus.options.filter((status) => !hasEnded(status));
 
 type Contents = Pick<Report, "entries" | "batches" | "totals" | "merges">;
 

@@ -1,7 +1,7 @@
+import { oneLine } from "@nightjar/protocol";
 import type { Announcement as AnnouncementRow } from "../../generated/client.ts";
 import type { Database } from "../database.ts";
 import { restOf } from "./rest.ts";
-import { oneLine } from "./wording.ts";
 
 const NAMED_TASKS = 5;
 const NAMED_TITLE_CHARS = 80;

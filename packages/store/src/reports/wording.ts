@@ -1,6 +1,6 @@
 import {
   type ApprovalRequest,
-  clipped,
+  oneLine,
   REPORT_SECTIONS,
   type Report,
   SECTION_WORDS,
@@ -8,10 +8,6 @@ import {
 } from "@nightjar/protocol";
 
 const ASKED_CHARS = 300;
-
-export function oneLine(text: string, maxChars: number): string {
-  return clipped(text.replace(/[\p{Cc}\s]+/gu, " ").trim(), maxChars);
-}
 
 /** Goes on from "asks". Two requests that read the same, uncut, are the same request. */
 export function askedBy(request: ApprovalRequest): string {

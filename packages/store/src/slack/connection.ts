@@ -1,7 +1,11 @@
-import type { ConnectSlackRequest, SlackConnection, SlackTransport } from "@nightjar/protocol";
+import {
+  type ConnectSlackRequest,
+  oneLine,
+  type SlackConnection,
+  type SlackTransport,
+} from "@nightjar/protocol";
 import { type Database, databaseTime } from "../database.ts";
 import { noticeAccess } from "../feed/notices.ts";
-import { oneLine } from "../reports/wording.ts";
 import type { Secrets } from "../secrets.ts";
 
 const OWNER = "Slack";

@@ -1,9 +1,15 @@
-import type { Actor, Page, PageQuery, SlackLink, SlackUser } from "@nightjar/protocol";
+import {
+  type Actor,
+  oneLine,
+  type Page,
+  type PageQuery,
+  type SlackLink,
+  type SlackUser,
+} from "@nightjar/protocol";
 import type { SlackLink as LinkRow } from "../../generated/client.ts";
 import type { Database, Transaction } from "../database.ts";
 import { recordAudit } from "../insights/record.ts";
-import { hashOf, newSecret } from "../people/bearer-secrets.ts";
-import { oneLine } from "../reports/wording.ts";
+import { newSecret, openLink } from "../people/bearer-secrets.ts";
 
 export const SLACK_OFFER_MINUTES = 15;
 const NAME_CHARS = 100;
@@ -12,10 +18,6 @@ type Named = Pick<LinkRow, "slackUserId" | "name" | "handle">;
 
 function toSlackUser({ slackUserId: id, name, handle }: Named): SlackUser {
   return { id, name, handle };
-}
-
-function open(secret: string): { secretHash: string; expiresAt: { gt: Date } } {
-  return { secretHash: hashOf(secret), expiresAt: { gt: new Date() } };
 }
 
 async function record(tx: Transaction, action: string, link: LinkRow, actor: Actor): Promise<void> {
@@ -58,7 +60,7 @@ export class SlackLinks {
   }
 
   async offeredTo(secret: string): Promise<SlackUser | null> {
-    const row = await this.#db.slackLinkOffer.findUnique({ where: open(secret) });
+    const row = await this.#db.slackLinkOffer.findUnique({ where: openLink(secret) });
     return row && toSlackUser(row);
   }
 
@@ -66,7 +68,7 @@ export class SlackLinks {
   accept(secret: string, person: Actor & { id: string }): Promise<SlackUser | null> {
     return this.#db.$transaction(async (tx) => {
       await tx.$executeRaw`LOCK TABLE slack_links IN SHARE ROW EXCLUSIVE MODE`;
-      const offer = await tx.slackLinkOffer.findUnique({ where: open(secret) });
+      const offer = await tx.slackLinkOffer.findUnique({ where: openLink(secret) });
       if (!offer) return null;
       const { workspaceId, slackUserId, name, handle } = offer;
       await tx.slackLinkOffer.deleteMany({ where: { slackUserId } });

@@ -70,6 +70,12 @@ function parseBodies(app: App): void {
   });
 }
 
+/** For a plugin whose routes take bytes, whatever their type. */
+export function leaveBodiesUnparsed(app: App): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, bytes, done) => done(null, bytes));
+}
+
 export function strictInput(app: App): void {
   app.setValidatorCompiler(validatorCompiler);
   parseBodies(app);

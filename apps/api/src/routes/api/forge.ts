@@ -1,9 +1,8 @@
-import type { AddressInfo } from "node:net";
 import { ForgeError, isAppKey, openForge } from "@nightjar/forges";
 import { ForgeAccess, RepoForge, UpdateForgeRequest } from "@nightjar/protocol";
 import { InvalidFieldError } from "@nightjar/store";
-import { listeningUrl } from "../../auth/addresses.ts";
 import { ADMIN } from "../../plugins/app/guard.ts";
+import { publicOrigin } from "../../public-origin.ts";
 import type { App, Services } from "../../services.ts";
 import { ById } from "./schemas.ts";
 
@@ -11,9 +10,10 @@ export function forgeRoutes(app: App, { store, settings, stopping }: Services): 
   const ofRepo = { params: ById, response: { 200: RepoForge } };
 
   function describe(repoId: string): Promise<RepoForge> {
-    const base =
-      settings.publicUrl ?? listeningUrl(settings.host, (app.server.address() as AddressInfo).port);
-    return store.forges.describe(repoId, new URL(`/api/v1/repos/${repoId}/webhook`, base).href);
+    return store.forges.describe(
+      repoId,
+      new URL(`/api/v1/repos/${repoId}/webhook`, publicOrigin(app, settings)).href,
+    );
   }
 
   async function testAccess(repoId: string): Promise<ForgeAccess> {

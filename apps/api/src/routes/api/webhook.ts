@@ -2,6 +2,7 @@ import { ForgeError, verifyWebhook } from "@nightjar/forges";
 import { INPUT_LIMITS } from "@nightjar/protocol";
 import { z } from "zod";
 import { PUBLIC } from "../../plugins/app/guard.ts";
+import { leaveBodiesUnparsed } from "../../plugins/app/input.ts";
 import { ProblemError } from "../../problem.ts";
 import type { App, Services } from "../../services.ts";
 import { ById } from "./schemas.ts";
@@ -11,8 +12,7 @@ export async function webhookRoutes(
   app: App,
   { services: { store } }: { services: Services },
 ): Promise<void> {
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, bytes, done) => done(null, bytes));
+  leaveBodiesUnparsed(app);
 
   app.post(
     "/repos/:id/webhook",

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Caller } from "../../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../../idempotency.ts";
 import { SELF } from "../../../plugins/app/guard.ts";
+import { leaveBodiesUnparsed } from "../../../plugins/app/input.ts";
 import type { App, Services } from "../../../services.ts";
 import { ById, NoContent } from "../schemas.ts";
 
@@ -13,8 +14,7 @@ export function uploaderOf({ me, tokenId }: Caller): string {
 
 /** A plugin of its own, since a body is the file whatever type its sender gives it. */
 export async function uploadRoutes(app: App, { services: { store } }: { services: Services }): Promise<void> {
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, bytes, done) => done(null, bytes));
+  leaveBodiesUnparsed(app);
 
   app.post(
     "/uploads",

@@ -1,4 +1,3 @@
-import type { AddressInfo } from "node:net";
 import {
   Batch,
   BatchDetail,
@@ -10,11 +9,11 @@ import {
   UpdateBatchRequest,
 } from "@nightjar/protocol";
 import { InvalidFieldError, type NewBatchTask } from "@nightjar/store";
-import { listeningUrl } from "../../../auth/addresses.ts";
 import { actorOf, teamsOf } from "../../../auth/caller.ts";
 import { aboutTask, acceptTasks, requirePrices } from "../../../batches/accept.ts";
 import { Issues } from "../../../batches/issues.ts";
 import { createOnce, IdempotencyHeaders } from "../../../idempotency.ts";
+import { publicOrigin } from "../../../public-origin.ts";
 import type { App, Services } from "../../../services.ts";
 import { ById } from "../schemas.ts";
 
@@ -23,9 +22,7 @@ export function batchRoutes(app: App, services: Services): void {
   const ofBatch = { params: ById, response: { 200: BatchDetail } };
 
   function taskUrl(taskId: string): string {
-    const base =
-      settings.publicUrl ?? listeningUrl(settings.host, (app.server.address() as AddressInfo).port);
-    return new URL(`/tasks/${taskId}`, base).href;
+    return new URL(`/tasks/${taskId}`, publicOrigin(app, settings)).href;
   }
 
   async function withPrompts({ tasks }: CreateBatchRequest, asker: string): Promise<NewBatchTask[]> {

@@ -3,9 +3,10 @@ import { actorOf } from "../../../auth/caller.ts";
 import { requireNoToken } from "../../../auth/token-caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../../idempotency.ts";
 import { ADMIN } from "../../../plugins/app/guard.ts";
+import { publicOrigin } from "../../../public-origin.ts";
 import type { App, Services } from "../../../services.ts";
 import { ById, NoContent } from "../schemas.ts";
-import { publicOrigin, shownOnce } from "./shown-once.ts";
+import { shownOnce } from "./shown-once.ts";
 
 export function personRoutes(app: App, { store, settings }: Services): void {
   const link = shownOnce(store, "link");

@@ -1,15 +1,7 @@
-import type { AddressInfo } from "node:net";
 import type { Store } from "@nightjar/store";
 import type { FastifyReply, FastifyRequest } from "fastify";
-import { listeningUrl } from "../../../auth/addresses.ts";
-import type { App, Services } from "../../../services.ts";
 
 const OWNER = "a reply's secret";
-
-/** Never from the Host header, since it goes into links that are sent to others. */
-export function publicOrigin(app: App, { publicUrl, host }: Services["settings"]): string {
-  return publicUrl ?? listeningUrl(host, (app.server.address() as AddressInfo).port);
-}
 
 interface ShownOnce<Field extends string> {
   /** For what `make` returns. */

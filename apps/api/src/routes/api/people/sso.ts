@@ -5,8 +5,8 @@ import { recordEntry, recordFailedEntry } from "../../../auth/audit-entry.ts";
 import { type Redirect, SingleSignOn, SSO_CALLBACK_PATH } from "../../../auth/single-sign-on.ts";
 import { PUBLIC } from "../../../plugins/app/guard.ts";
 import { ProblemError } from "../../../problem.ts";
+import { publicOrigin } from "../../../public-origin.ts";
 import type { App, Services } from "../../../services.ts";
-import { publicOrigin } from "./shown-once.ts";
 
 const START_PATH = "/auth/sso/start";
 const ACTIONS = { known: "signInWithSso", linked: "linkSso", joined: "joinWithSso" } as const;

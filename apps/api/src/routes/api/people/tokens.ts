@@ -1,6 +1,6 @@
 import { CreateTokenRequest, NewToken, PageQuery, pageOf, Token } from "@nightjar/protocol";
 import { InvalidFieldError, NotFoundError } from "@nightjar/store";
-import { actorOf, type Caller, isAdmin, sees } from "../../../auth/caller.ts";
+import { actorOf, type Caller, isAdmin, personInSession, sees } from "../../../auth/caller.ts";
 import { requireNoToken } from "../../../auth/token-caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../../idempotency.ts";
 import { ADMIN, SELF } from "../../../plugins/app/guard.ts";
@@ -12,11 +12,6 @@ import { shownOnce } from "./shown-once.ts";
 const LISTING = { querystring: PageQuery, response: { 200: pageOf(Token) } };
 const MAKING = { headers: IdempotencyHeaders, body: CreateTokenRequest, response: { 201: NewToken } };
 const REVOKING = { params: ById, response: { 204: NoContent } };
-
-/** Null for a token, which neither sees nor makes others. */
-function personInSession({ sessionId, me }: Caller): string | null {
-  return sessionId === null ? null : me.id;
-}
 
 /** Rights are judged at each use anyway. This spares its maker a token that could never work. */
 function requireWithinRights(caller: Caller, { scopes, teamIds }: CreateTokenRequest): void {

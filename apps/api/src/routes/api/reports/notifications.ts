@@ -9,7 +9,7 @@ import {
   SendOutcome,
 } from "@nightjar/protocol";
 import { InvalidFieldError } from "@nightjar/store";
-import { type Caller, isAdmin } from "../../../auth/caller.ts";
+import { type Caller, isAdmin, personInSession } from "../../../auth/caller.ts";
 import { createOnce, IdempotencyHeaders } from "../../../idempotency.ts";
 import { SELF } from "../../../plugins/app/guard.ts";
 import { ProblemError } from "../../../problem.ts";
@@ -19,10 +19,10 @@ import { ById, NoContent } from "../schemas.ts";
 const TEST_PUSH = { title: "Nightjar", text: "Notifications reach this browser.", path: "/notifications" };
 
 /** A browser that a token added would go on hearing after the token was revoked. */
-function personOf({ me, sessionId }: Caller): string {
-  if (me.id === null || sessionId === null)
-    throw new ProblemError(403, "Notifications belong to a person who is signed in, and not to a token.");
-  return me.id;
+function personOf(caller: Caller): string {
+  const id = personInSession(caller);
+  if (id) return id;
+  throw new ProblemError(403, "Notifications belong to a person who is signed in, and not to a token.");
 }
 
 function requirePushService(caller: Caller, endpoint: string): void {

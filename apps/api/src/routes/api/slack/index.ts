@@ -1,6 +1,6 @@
+import { publicOrigin } from "../../../public-origin.ts";
 import type { App, Services } from "../../../services.ts";
 import { Bridge } from "../../../slack/bridge.ts";
-import { publicOrigin } from "../people/shown-once.ts";
 import { channelRoutes } from "./channels.ts";
 import { connectionRoutes } from "./connection.ts";
 import { linkRoutes } from "./links.ts";

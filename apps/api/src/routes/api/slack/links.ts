@@ -1,16 +1,16 @@
 import { MySlack, PageQuery, pageOf, SlackLink, SlackLinkRequest, SlackUser } from "@nightjar/protocol";
 import { InvalidFieldError } from "@nightjar/store";
-import { actorOf, type Caller } from "../../../auth/caller.ts";
+import { actorOf, type Caller, personInSession } from "../../../auth/caller.ts";
 import { ADMIN, SELF } from "../../../plugins/app/guard.ts";
 import { ProblemError } from "../../../problem.ts";
 import type { App, Services } from "../../../services.ts";
 import { ById, NoContent } from "../schemas.ts";
 
 /** A link carries all of a person's rights, which no token may hand on or take away. */
-function signedInId({ me, sessionId }: Caller): string {
-  if (sessionId === null || me.id === null)
-    throw new ProblemError(403, "A token cannot link or unlink a Slack user. Sign in to do this.");
-  return me.id;
+function signedInId(caller: Caller): string {
+  const id = personInSession(caller);
+  if (id) return id;
+  throw new ProblemError(403, "A token cannot link or unlink a Slack user. Sign in to do this.");
 }
 
 function spent(): never {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PUBLIC } from "../../../plugins/app/guard.ts";
+import { leaveBodiesUnparsed } from "../../../plugins/app/input.ts";
 import { ProblemError } from "../../../problem.ts";
 import type { App, Services } from "../../../services.ts";
 import type { Bridge } from "../../../slack/bridge.ts";
@@ -9,8 +10,7 @@ export async function slackWebhook(
   app: App,
   { services: { store }, bridge }: { services: Services; bridge: Bridge },
 ): Promise<void> {
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, bytes, done) => done(null, bytes));
+  leaveBodiesUnparsed(app);
 
   app.post(
     "/slack/webhook",
