@@ -1,4 +1,4 @@
-import type { TaskLimits } from "@nightjar/protocol";
+import { type TaskLimits, usesUp } from "@nightjar/protocol";
 import { type Pause, waitFor } from "./pause.ts";
 import type { Ledger } from "./state/ledger.ts";
 
@@ -20,6 +20,6 @@ export function hasBudgetLeft(limits: TaskLimits, ledger: Ledger): boolean {
 }
 
 export function reachedSpendLimit({ maxUsd }: TaskLimits, { usd }: Ledger): Pause | null {
-  if (maxUsd === null || usd < maxUsd) return null;
+  if (maxUsd === null || !usesUp(usd, maxUsd)) return null;
   return waitFor("maxUsd", `The task has spent $${usd.toFixed(2)}, and its limit is $${maxUsd}. ${RAISE_IT}`);
 }
