@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from "node:http";
-import { Duplex } from "node:stream";
+import type { Duplex } from "node:stream";
+import { ClientAgent } from "./client-agent.ts";
 import { type Connections, ProxyRefusal } from "./connections.ts";
 import { breakOff, splice } from "./duplex.ts";
 
@@ -23,14 +24,14 @@ interface Target {
 
 /** Resolves with the proxy's URL once it listens. */
 export async function startProxy(connections: Connections): Promise<URL> {
-  const open = async (incoming: IncomingMessage): Promise<[Duplex, Target]> => {
-    const target = parseTarget(incoming);
-    return [await connections.open(target.host, target.port), target];
+  const open = async (incoming: IncomingMessage): Promise<[Duplex, string]> => {
+    const { host, port, path } = parseTarget(incoming);
+    return [await connections.open(host, port), path];
   };
   const tunnel = (incoming: IncomingMessage, client: Duplex, head: Buffer): void => {
     client.on("error", () => client.destroy());
     open(incoming).then(
-      ([upstream, { path }]) => {
+      ([upstream, path]) => {
         if (client.destroyed) return breakOff(upstream);
         if (incoming.method === "CONNECT") client.write("HTTP/1.1 200 Connection established\r\n\r\n");
         else upstream.write(Buffer.from(upgradeRequest(incoming, path), "latin1"));
@@ -40,12 +41,17 @@ export async function startProxy(connections: Connections): Promise<URL> {
       (refusal: ProxyRefusal) => client.resume().end(refusalResponse(refusal)),
     );
   };
+  const agents = new WeakMap<Duplex, ClientAgent>();
   const server = createServer(
     { requestTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES },
     (incoming, response) => {
-      open(incoming)
-        .then(([upstream, { path }]) => forward(incoming, response, upstream, path))
-        .catch((error: Error) => fail(response, error));
+      const agent = agents.get(incoming.socket) ?? new ClientAgent(connections, incoming.socket);
+      agents.set(incoming.socket, agent);
+      try {
+        forward(incoming, response, agent);
+      } catch (error) {
+        fail(response, error as Error);
+      }
     },
   );
   server.on("connect", tunnel).on("upgrade", tunnel);
@@ -64,26 +70,33 @@ function parseTarget({ method, url = "" }: IncomingMessage): Target {
   return { host: parsed.hostname, port: Number(parsed.port || 80), path };
 }
 
-function forward(incoming: IncomingMessage, response: ServerResponse, upstream: Duplex, path: string): void {
-  if (response.destroyed) {
-    breakOff(upstream);
-    return;
-  }
-  response.on("close", () => breakOff(upstream));
+function forward(incoming: IncomingMessage, response: ServerResponse, agent: ClientAgent): void {
+  const { host, port, path } = parseTarget(incoming);
   const outgoing = request({
-    // This turns text into bytes. Node 24 frees text too early when it shares a write to an HTTP/2 stream.
-    createConnection: () => Duplex.from({ readable: upstream, writable: upstream }),
+    agent,
+    host,
+    // As a number, 0 would become 80.
+    port: String(port),
     method: incoming.method,
     path,
-    headers: [...endToEndHeaders(incoming), "Connection", "close"],
+    headers: [...endToEndHeaders(incoming), "Connection", response.shouldKeepAlive ? "keep-alive" : "close"],
     maxHeaderSize: MAX_HEADER_BYTES,
   });
-  outgoing.on("error", (error) => fail(response, error));
+  // After a whole exchange this does nothing, and the connection stays.
+  response.on("close", () => outgoing.destroy());
+  outgoing.on("error", (error) => {
+    // The server closed an idle connection. Clients ask again when they see that for themselves.
+    if (outgoing.reusedSocket && !response.headersSent) response.destroy();
+    else fail(response, error);
+  });
   outgoing.on("response", (reply) => {
     reply.on("error", () => response.destroy());
+    // Left to itself, Node sends chunks only to a client that can read them.
+    const framing = reply.headers["transfer-encoding"] === "chunked" ? "transfer-encoding" : undefined;
+    const headers = endToEndHeaders(reply, framing);
     try {
       response.sendDate = false;
-      response.writeHead(reply.statusCode ?? 502, reply.statusMessage, endToEndHeaders(reply)).flushHeaders();
+      response.writeHead(reply.statusCode ?? 502, reply.statusMessage, headers).flushHeaders();
       reply.pipe(response);
     } catch {
       // Node's parser accepts statuses and headers that its server refuses to send.
@@ -94,8 +107,11 @@ function forward(incoming: IncomingMessage, response: ServerResponse, upstream: 
   incoming.pipe(outgoing).on("close", () => incoming.unpipe().resume());
 }
 
-function endToEndHeaders({ rawHeaders }: IncomingMessage): string[] {
-  return rawHeaders.filter((_, index) => !HOP_HEADERS.has(rawHeaders[index & ~1]?.toLowerCase() ?? ""));
+function endToEndHeaders({ rawHeaders }: IncomingMessage, alsoWithout?: string): string[] {
+  return rawHeaders.filter((_, index) => {
+    const name = rawHeaders[index & ~1]?.toLowerCase() ?? "";
+    return !HOP_HEADERS.has(name) && name !== alsoWithout;
+  });
 }
 
 function upgradeRequest(incoming: IncomingMessage, path: string): string {

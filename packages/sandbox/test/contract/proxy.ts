@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { createServer } from "node:http";
-import { createServer as createTcpServer } from "node:net";
+import { createServer as createTcpServer, type Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { outputOf, type Subject, serve, sh, shareSandbox } from "../support.ts";
@@ -34,6 +34,56 @@ export function describeProxy(subject: Subject): void {
         outcome: "allowed",
         reason: "Listed.",
       });
+    });
+
+    test("a client's plain requests share a connection to each host, which goes with the client", async () => {
+      const serveNumbered = (name: string) => {
+        const used: Socket[] = [];
+        const server = createServer(({ socket }, response) => {
+          response.end(`${name}${used.indexOf(socket) + 1 || used.push(socket)} `);
+        });
+        return serve(server, shared);
+      };
+      const [one, two] = [await serveNumbered("a"), await serveNumbered("b")];
+      const decided = shared.decisions.length;
+      const answers = await run(`curl -sS 'http://allowed.test:{${one.port},${two.port}}/[1-20]'`);
+      expect(answers).toMatch(/^(a\d+ ){20}(b\d+ ?){20}$/);
+      const connections = new Set(answers.split(" ")).size;
+      // A slow machine needs more than two, since none is used for long.
+      expect(connections).toBeLessThan(40);
+      expect(shared.decisions).toHaveLength(decided + connections);
+      await expect.poll(() => one.sockets.size + two.sockets.size).toBe(0);
+    });
+
+    test("a client that keeps its connection is judged anew, busy or idle", async () => {
+      const { port, sockets } = await serve(
+        createServer({ keepAliveTimeout: 0 }, (_, response) => response.end()),
+        shared,
+      );
+      const decided = shared.decisions.length;
+      const ask = `printf 'HEAD http://allowed.test:${port}/ HTTP/1.1\\r\\nHost: allowed.test\\r\\n\\r\\n' >&3`;
+      const command = `exec 3<>/dev/tcp/127.0.0.1/17470; until [ -e /tmp/rest ]; do ${ask}; sed '/^\\r$/q' <&3; done; cat <&3`;
+      const id = await shared.sandbox.startBackground({ command, cwd: "/workspace" });
+      await expect.poll(() => shared.decisions.length).toBeGreaterThan(decided + 1);
+      await run("touch /tmp/rest");
+      await expect.poll(() => sockets.size).toBe(0);
+      await shared.sandbox.stopBackground(id);
+    });
+
+    test("a client asks again when the server drops a connection that was kept", async () => {
+      const server = createTcpServer((socket) =>
+        socket.once("data", () => {
+          socket.once("data", () => socket.destroy()).write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok");
+        }),
+      );
+      const { port } = await serve(server, shared);
+      expect(await run(`curl -sS 'http://allowed.test:${port}/[1-3]'`)).toBe("okokok");
+    });
+
+    test("a client of HTTP/1.0 gets no chunks", async () => {
+      const server = createServer((_, response) => response.write("first ", () => response.end("second")));
+      const { port } = await serve(server, shared);
+      expect(await run(`curl -sS --http1.0 --raw http://allowed.test:${port}/`)).toBe("first second");
     });
 
     test("a refusal is a 403 that names the host", async () => {
@@ -148,6 +198,7 @@ export function describeProxy(subject: Subject): void {
         "CONNECT a.test:99999",
         "CONNECT a.test:0",
         "CONNECT a!b:80",
+        "GET http://a.test:0/",
         "GET /",
         "GET ftp://a.test/",
       ]) {
