@@ -233,6 +233,9 @@ async function prepare(
   const { destination, options, route } = tunnel;
   const ruling = options.rule(destination);
   if (!ruling.allowed) throw tunnel.refuse({ outcome: "refused", reason: ruling.reason, rule: ruling.rule });
+  if (route.whyPrivate !== null && !ruling.allowPrivate) {
+    throw tunnel.refuse({ outcome: "private", reason: route.whyPrivate });
+  }
   const secrets = options.secrets?.attachedTo(destination) ?? [];
   const hasSecret = secrets.length > 0;
   const mayGoBare = ruling.allowPrivate && route.isInternal && destination.port !== 443;

@@ -6,6 +6,7 @@ import { PassThrough } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import type { HostRuling } from "../../src/index.ts";
 import { DENIED_ALERT, HelloError, readHello } from "../../src/proxy/client-hello.ts";
 import { serve } from "../support.ts";
 import { ask, egressTo, secure, serveTls, trickle } from "./support.ts";
@@ -214,6 +215,21 @@ describe("plain HTTP", () => {
     }
     const [socket] = sockets;
     expect(socket?.bytesRead).toBeGreaterThan(3 * get("site.test").length);
+  });
+
+  test.each([
+    ["refused", { allowed: false }],
+    ["private", { allowed: true, allowPrivate: false }],
+  ] as const)("on an open connection is %s once the ruling has changed", async (outcome, changed) => {
+    const { port } = await serve(createServer((_, response) => response.end()));
+    let ruling: HostRuling = { allowed: true, allowPrivate: true, reason: "Listed." };
+    const { open, refusals } = egressTo({ "127.0.0.1:80": port }, { rule: () => ruling });
+    const stream = await open("127.0.0.1", 80);
+    stream.write(get("127.0.0.1"));
+    expect(String(await once(stream, "data"))).toMatch(/^HTTP\/1.1 200 /);
+    ruling = { ...changed, reason: "Changed." };
+    expect(await text(stream.end(get("127.0.0.1")))).toContain("HTTP/1.1 403 ");
+    expect(refusals()).toMatchObject([{ outcome }]);
   });
 
   test("that comes byte by byte is served", async () => {
