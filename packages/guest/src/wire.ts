@@ -1,5 +1,3 @@
-export { certificatesIn, SYSTEM_BUNDLES } from "./pem.ts";
-
 const KIB = 1024;
 const MIB = 1024 * KIB;
 

@@ -5,14 +5,10 @@ import {
   type SandboxSpec,
   SnapshotMissingError,
 } from "./contract.ts";
-import { isDiskId } from "./disk-id.ts";
+import { checkDiskId } from "./disk-id.ts";
 
-/** A snapshot's id becomes the name of a folder or a volume. */
 export function checkSnapshotId(snapshotId: string): string {
-  if (isDiskId(snapshotId)) return snapshotId;
-  throw new Error(
-    `${JSON.stringify(snapshotId)} is not a snapshot id: use up to 128 letters, digits, "_", "." and "-".`,
-  );
+  return checkDiskId(snapshotId, "snapshot");
 }
 
 export function snapshotIdOf(origin: SandboxSpec["origin"]): string | null {

@@ -1,7 +1,7 @@
 import { GitError, type NewFooting } from "./contract.ts";
-import { ruleAgainst } from "./hidden-files.ts";
+import { ruleAgainstChange } from "./hidden-files.ts";
 import { carryChanges, carryEitherWay, type Merge } from "./merge.ts";
-import { fetchObjects, listBranches } from "./remote-branches.ts";
+import { fetchTip, listBranches } from "./remote-branches.ts";
 import type { BranchTarget } from "./task-branch.ts";
 import { displayPath, listPaths } from "./trees.ts";
 
@@ -61,9 +61,7 @@ export class BaseBranch {
   async refuseDenied({ conflicts }: Merge): Promise<void> {
     const { hidden, baseBranch } = this.target;
     const policy = await hidden.policy();
-    const denied = conflicts.filter(
-      (path) => ruleAgainst(policy, "read", path) ?? ruleAgainst(policy, "edit", path),
-    );
+    const denied = conflicts.filter((path) => ruleAgainstChange(policy, path));
     if (denied.length === 0) return;
     throw new GitError(
       "rejected",
@@ -76,10 +74,7 @@ export class BaseBranch {
     const { task, transport, baseBranch } = this.target;
     const tip = (await listBranches(transport, task.mirror, this.signal)).tips.get(baseBranch);
     if (tip === undefined) return null;
-    const isHere = (): Promise<boolean> => task.mirror.isComplete([tip], ["--all"]);
-    if (await isHere()) return tip;
-    await fetchObjects(transport, task.mirror, [`refs/heads/${baseBranch}`], this.signal);
-    if (await isHere()) return tip;
-    throw new GitError("busy", `The branch ${baseBranch} was rewritten while it was read.`);
+    await fetchTip(transport, task.mirror, { branch: baseBranch, tip, known: ["--all"] }, this.signal);
+    return tip;
   }
 }

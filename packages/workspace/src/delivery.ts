@@ -1,5 +1,5 @@
 import { type BranchChange, type Delivery, type DeliveryRequest, GitError } from "./contract.ts";
-import { AUTHOR } from "./git.ts";
+import { AUTHOR_CONFIG } from "./git.ts";
 import { hiddenBy } from "./hidden-files.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import { carryChanges, filesWithMarkers, writeTree } from "./merge.ts";
@@ -179,7 +179,7 @@ export class DeliveryRun {
     const date = `@${this.startedSeconds} +0000`;
     return objects.gitLine(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], {
       input: `${text}${gap}Nightjar-Checkpoint: ${checkpoint.tree}\nNightjar-Delivery: ${this.branch.key}\n`,
-      config: { "user.name": AUTHOR.name, "user.email": AUTHOR.email },
+      config: AUTHOR_CONFIG,
       env: { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
     });
   }

@@ -28,6 +28,7 @@ export interface GitResult {
 }
 
 export const AUTHOR = { name: "Nightjar", email: "nightjar@localhost" } as const;
+export const AUTHOR_CONFIG = { "user.name": AUTHOR.name, "user.email": AUTHOR.email } as const;
 const OLDEST_GIT = { major: 2, minor: 34 } as const;
 
 /** Keeps git from the machine's and the user's configuration. Without a home it finds no .netrc either. */

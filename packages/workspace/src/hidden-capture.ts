@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import type { LeftOut } from "@nightjar/protocol";
 import { GitError } from "./contract.ts";
+import { gitObject } from "./git-objects.ts";
 import type { Concealment, Hides } from "./hidden-files.ts";
 import type { ObjectStore } from "./object-store.ts";
 import type { Scan } from "./scan.ts";
@@ -42,10 +42,8 @@ export async function checkHiddenUntouched(
   { from, to }: { from: string; to: string },
 ): Promise<void> {
   const unproved = new Set(withheld);
-  const isHeld = async (id: string): Promise<boolean> => {
-    const bytes = await workspace.readBlob(id);
-    return hash("sha1", Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes])) === id;
-  };
+  const isHeld = async (id: string): Promise<boolean> =>
+    gitObject("blob", await workspace.readBlob(id)).id === id;
   for (const { path, after } of await changesBetween(objects, from, to)) {
     if (hides(path) || (after && unproved.delete(after.id) && !(await isHeld(after.id)))) {
       const name = listPaths([displayPath(path)]);

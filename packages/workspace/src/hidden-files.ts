@@ -58,6 +58,11 @@ export function ruleAgainst(policy: PathPolicy, access: "read" | "edit", path: R
   return policy.denying(access, `${WORKSPACE_DIR}/${displayPath(path)}`);
 }
 
+/** The rule that keeps the agent from changing a path, which it cannot do without reading it either. */
+export function ruleAgainstChange(policy: PathPolicy, path: RawPath): RuleSource | null {
+  return ruleAgainst(policy, "read", path) ?? ruleAgainst(policy, "edit", path);
+}
+
 export function hiddenBy(policy: PathPolicy): Hides {
   return (path) => ruleAgainst(policy, "read", path) !== null;
 }

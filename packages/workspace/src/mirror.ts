@@ -180,10 +180,7 @@ class GitMirror implements Mirror {
     if (!mayRead(path)) return false;
     const direct = await this.store.gitLine(["cat-file", "--batch-check"], { input: `${commit}:${path}\n` });
     if (direct.startsWith(id)) return true;
-    const { stdout } = await this.store.tryGit(["ls-tree", "-r", "-z", commit]);
-    return [...stdout.toString().matchAll(/\d+ blob (\w+)\t([^\0]+)\0/g)].some(
-      ([, blob, name = ""]) => blob === id && mayRead(name),
-    );
+    return (await this.listFiles(commit)).entries().some(([name, blob]) => blob === id && mayRead(name));
   }
 
   private async has(commits: string[]): Promise<boolean> {

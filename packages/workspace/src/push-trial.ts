@@ -1,5 +1,5 @@
 import { GitError, type Mirror } from "./contract.ts";
-import { AUTHOR } from "./git.ts";
+import { AUTHOR_CONFIG } from "./git.ts";
 import { GIT_LIMITS } from "./limits.ts";
 import { EMPTY_TREE, type ObjectStore } from "./object-store.ts";
 import type { Transport } from "./transport.ts";
@@ -14,8 +14,7 @@ export async function tryPush(
   { commit, branch }: { commit: string | null; branch: string },
 ): ReturnType<Mirror["tryPush"]> {
   await using store = await mirror.borrow();
-  const config = { "user.name": AUTHOR.name, "user.email": AUTHOR.email };
-  const source = commit ?? (await store.gitLine(["commit-tree", EMPTY_TREE], { config }));
+  const source = commit ?? (await store.gitLine(["commit-tree", EMPTY_TREE], { config: AUTHOR_CONFIG }));
   try {
     await transport.run({
       name: "push",

@@ -61,7 +61,20 @@ export async function fetchObjects(
   await store.compact();
 }
 
-/** Tries reading. Whether the credential may also push shows only at the first delivery. */
+/** Fetches the branch, unless all of the `tip` that it was listed with is here. `known` are whole here. */
+export async function fetchTip(
+  transport: Transport,
+  store: ObjectStore,
+  { branch, tip, known }: { branch: string; tip: string; known: string[] },
+  signal: AbortSignal,
+): Promise<void> {
+  if (await store.isComplete([tip], known)) return;
+  await fetchObjects(transport, store, [`refs/heads/${branch}`], signal);
+  if (await store.isComplete([tip], known)) return;
+  throw new GitError("busy", `The branch ${branch} was rewritten while it was read.`);
+}
+
+/** Tries reading only. `tryPush` finds out whether the credential may also write. */
 export function checkAccess(remote: Remote): Promise<RepoAccess> {
   return withTemporaryFolder(tmpdir(), async (folder): Promise<RepoAccess> => {
     const store = await ObjectStore.open(folder, []);

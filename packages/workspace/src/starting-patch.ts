@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Checkpoint } from "@nightjar/protocol";
 import { type Capture, GitError, type PatchFit, type PathPolicy } from "./contract.ts";
 import { readable } from "./git.ts";
-import { ruleAgainst } from "./hidden-files.ts";
+import { ruleAgainstChange } from "./hidden-files.ts";
 import { splitFrames, withFrames } from "./lfs-format.ts";
 import { changedPointers, trackedOf } from "./lfs-pointers.ts";
 import { inMib } from "./limits.ts";
@@ -21,7 +21,6 @@ import {
   type RawPath,
   SUBMODULE_MODE,
 } from "./trees.ts";
-import { packOf } from "./workspace-merge.ts";
 
 const APPLY = ["apply", "--cached", "--whitespace=nowarn"];
 /** Git holds every patched file in memory, and a small binary patch can stand for gigabytes. */
@@ -48,7 +47,7 @@ async function pathsIn(store: ObjectStore, patch: Buffer): Promise<RawPath[]> {
 /** Before it is tried, or whether it applies would tell what a hidden file holds. */
 function refuseDenied(paths: RawPath[], policy: PathPolicy): void {
   const ruleOn = (path: RawPath): string => {
-    const rule = ruleAgainst(policy, "read", path) ?? ruleAgainst(policy, "edit", path);
+    const rule = ruleAgainstChange(policy, path);
     return rule ? `The ${rule.layer} layer's rule ${rule.text} denies files that the patch touches` : "";
   };
   for (const [problem, denied] of Map.groupBy(paths, ruleOn)) if (problem) refuseAny(denied, problem);
@@ -180,7 +179,7 @@ export async function startWithPatch(
     const entries = new Map(changes.map((change) => [change.path, change[side]]));
     const tree = await writeTree(objects, afterSetup.checkpoint.tree, entries);
     const checkpoint: Checkpoint = { ...afterSetup.checkpoint, tree };
-    const pack = await packOf(task, rootsOf(checkpoint), rootsOf(start, previous));
+    const pack = await task.pack(rootsOf(checkpoint), rootsOf(start, previous));
     return { checkpoint, pack, ...(await task.describe(previous.tree, tree)) };
   };
   const baseline = await step("before", start);

@@ -1,19 +1,12 @@
 import { hash } from "node:crypto";
 import type { FileChange } from "@nightjar/protocol";
 import { BaseBranch } from "./base-branch.ts";
-import {
-  type BranchRequest,
-  type Footing,
-  GitError,
-  type Incoming,
-  type NewFooting,
-  type PlacedTree,
-} from "./contract.ts";
+import type { BranchRequest, Footing, Incoming, NewFooting, PlacedTree } from "./contract.ts";
 import { readable } from "./git.ts";
 import type { HiddenFiles } from "./hidden-files.ts";
 import type { LfsFiles } from "./lfs-files.ts";
 import { carryChanges, carryEitherWay } from "./merge.ts";
-import { fetchObjects, listBranches } from "./remote-branches.ts";
+import { fetchTip, listBranches } from "./remote-branches.ts";
 import { rootsOf, type TaskStore } from "./task-store.ts";
 import type { Transport } from "./transport.ts";
 import { filesBetween } from "./trees.ts";
@@ -65,8 +58,9 @@ export class TaskBranch {
 
   /** Fetches the tip, and finds the newest push that the log has not heard of. */
   async findUnlogged(tip: string): Promise<Pushed | null> {
-    const { objects, start } = this.target.task;
-    await this.fetch(tip);
+    const { task, transport, branch } = this.target;
+    const { objects, start } = task;
+    await fetchTip(transport, objects, { branch, tip, known: rootsOf(start) }, this.request.signal);
     const flags = ["-z", "--topo-order", "--format=%H %at%n%B", OUR_COMMITS];
     const records = await objects.gitLine([
       "log",
@@ -189,14 +183,5 @@ export class TaskBranch {
     const flags = [`-${LISTED_COMMITS}`, "--format=%h %an: %<(200,trunc)%s", OUR_COMMITS, "--invert-grep"];
     const lines = await objects.gitLine(["log", ...flags, "--ignore-missing", tip, "--not", ...seen, "--"]);
     return lines.split("\n").map(readable).filter(Boolean);
-  }
-
-  private async fetch(tip: string): Promise<void> {
-    const { task, transport, branch } = this.target;
-    const isHere = (): Promise<boolean> => task.objects.isComplete([tip], rootsOf(task.start));
-    if (await isHere()) return;
-    await fetchObjects(transport, task.objects, [`refs/heads/${branch}`], this.request.signal);
-    if (!(await isHere()))
-      throw new GitError("busy", `The branch ${branch} was rewritten while it was read.`);
   }
 }

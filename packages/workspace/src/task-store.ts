@@ -161,6 +161,20 @@ export class TaskStore {
     yield* streamGit(pack, { ...options, input: Readable.from(objectsIn(view, listed)) });
   }
 
+  /** The same, whole, for a checkpoint that is made on the worker. */
+  async pack(wanted: string[], known: string[]): Promise<Buffer> {
+    const { packBytes } = this.limits;
+    const chunks: Uint8Array[] = [];
+    let bytes = 0;
+    for await (const chunk of this.streamPack(wanted, known)) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > packBytes)
+        throw new GitError("checkpoint", `Their changes are larger than ${inMib(packBytes)}.`);
+    }
+    return Buffer.concat(chunks);
+  }
+
   /** The base with the agent's changes since the baseline, and so without setup's. */
   async resultOf(baselineTree: string, tree: string): Promise<string> {
     return (await carryChanges(this.objects, { from: baselineTree, to: tree, onto: this.start.tree })).tree;

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { FOLDER_MODE, MAX_COPY_BYTES, type NewObject, parseTree, treeObject } from "./git-objects.ts";
 import type { ObjectReader } from "./object-reader.ts";
 import type { Entry, RawPath } from "./trees.ts";
@@ -13,8 +14,7 @@ const REMEMBERED_FOLDERS = 64;
 /** Looks paths up in trees and writes new ones, reading only the folders on the way. */
 export class TreeEditor {
   private readonly reader: ObjectReader;
-  /** The least recently used comes first. */
-  private readonly folders = new Map<string, Folder>();
+  private readonly folders = new LRUCache<string, Folder>({ max: REMEMBERED_FOLDERS });
 
   constructor(reader: ObjectReader) {
     this.reader = reader;
@@ -53,16 +53,13 @@ export class TreeEditor {
 
   private async folder(id: string): Promise<Folder | null> {
     const known = this.folders.get(id);
-    if (known) return this.remember(known);
+    if (known) return known;
     const bytes = await this.reader.read(id, MAX_COPY_BYTES);
     return bytes && this.remember({ id, bytes, entries: parseTree(bytes) });
   }
 
   private remember(folder: Folder): Folder {
-    this.folders.delete(folder.id);
     this.folders.set(folder.id, folder);
-    const [oldest = ""] = this.folders.keys();
-    if (this.folders.size > REMEMBERED_FOLDERS) this.folders.delete(oldest);
     return folder;
   }
 }

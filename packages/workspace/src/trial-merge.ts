@@ -6,7 +6,7 @@ import {
   type TriedBranch,
 } from "@nightjar/protocol";
 import { GitError } from "./contract.ts";
-import { AUTHOR, readable } from "./git.ts";
+import { AUTHOR_CONFIG, readable } from "./git.ts";
 import { mostThatFit } from "./merge-order.ts";
 import { type MirrorOptions, openMirror } from "./mirror.ts";
 import { ObjectStore } from "./object-store.ts";
@@ -144,9 +144,8 @@ class Trial {
       const names = [...new Set(paths.map((path) => displayPath(path).replace(/~[\da-f]{40}$/, "")))];
       return { files: { paths: names.slice(0, TRIAL_LIMITS.namedFiles), count: names.length } };
     }
-    const config = { "user.name": AUTHOR.name, "user.email": AUTHOR.email };
     const commit = await this.#store.gitLine(["commit-tree", tree, "-p", ours, "-p", theirs, "-m", "Trial"], {
-      config,
+      config: AUTHOR_CONFIG,
       signal,
     });
     return { commit, tree };

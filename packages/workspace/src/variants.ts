@@ -1,5 +1,5 @@
 import type { Checkpoint, FileChange } from "@nightjar/protocol";
-import { AUTHOR } from "./git.ts";
+import { AUTHOR_CONFIG } from "./git.ts";
 import { carryChanges, writeTree } from "./merge.ts";
 import { EMPTY_TREE } from "./object-store.ts";
 import type { TaskStore } from "./task-store.ts";
@@ -28,8 +28,8 @@ export class Variants {
     this.task = task;
   }
 
-  async treeOf(commit: Commit): Promise<string> {
-    return commit ? this.task.objects.gitLine(["rev-parse", "--verify", `${commit}^{tree}`]) : EMPTY_TREE;
+  treeOf(commit: Commit): Promise<string> {
+    return this.task.treeOf(commit);
   }
 
   listFiles(commit: Commit): Promise<Map<string, string>> {
@@ -66,7 +66,7 @@ export class Variants {
     const tree = await writeTree(objects, onto ?? EMPTY_TREE, entries);
     return objects.gitLine(["commit-tree", tree, ...(onto ? ["-p", onto] : [])], {
       input: "Mix the change and its base for a proof\n",
-      config: { "user.name": AUTHOR.name, "user.email": AUTHOR.email },
+      config: AUTHOR_CONFIG,
       env: { GIT_AUTHOR_DATE: FIXED_DATE, GIT_COMMITTER_DATE: FIXED_DATE },
     });
   }

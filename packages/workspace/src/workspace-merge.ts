@@ -1,25 +1,10 @@
 import type { Checkpoint } from "@nightjar/protocol";
-import { type BranchChange, GitError, type WorkspaceMerge } from "./contract.ts";
+import type { BranchChange, WorkspaceMerge } from "./contract.ts";
 import { hiddenBy } from "./hidden-files.ts";
 import { withFrames } from "./lfs-format.ts";
-import { inMib } from "./limits.ts";
 import { carryEitherWay } from "./merge.ts";
 import type { BranchTarget } from "./task-branch.ts";
-import type { TaskStore } from "./task-store.ts";
 import { displayPath, type RawPath } from "./trees.ts";
-
-export async function packOf(task: TaskStore, wanted: string[], known: string[]): Promise<Buffer> {
-  const { packBytes } = task.limits;
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of task.streamPack(wanted, known)) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > packBytes)
-      throw new GitError("checkpoint", `Their changes are larger than ${inMib(packBytes)}.`);
-  }
-  return Buffer.concat(chunks);
-}
 
 /** Merges on the worker, so that the outcome is in the log before any sandbox holds it. */
 export async function mergeIntoCheckpoint(
@@ -44,7 +29,7 @@ export async function mergeIntoCheckpoint(
   const starts = changes.flatMap(({ from, unstored }) => unstored?.madeFrom ?? from);
   const made = changes.flatMap(({ to, unstored }) => [to, ...(unstored?.trees ?? [])]);
   const stored = [previous.tree, task.start.tree, ...starts];
-  const pack = await packOf(task, [tree, baselineTree ?? tree, ...made], stored);
+  const pack = await task.pack([tree, baselineTree ?? tree, ...made], stored);
   await task.receive(pack, checkpoint, previous);
   // A merge that is made again after a rewind can predate a deny.
   const readable = await hidden.undoChanges(previous.tree, tree);

@@ -1,10 +1,9 @@
 import type { Checkpoint } from "@nightjar/protocol";
 import type { BranchChange, WorktreeMerge } from "./contract.ts";
-import { ruleAgainst } from "./hidden-files.ts";
+import { ruleAgainstChange } from "./hidden-files.ts";
 import { carryEitherWay, writeTree } from "./merge.ts";
 import type { BranchTarget } from "./task-branch.ts";
 import { changesBetween, displayPath } from "./trees.ts";
-import { packOf } from "./workspace-merge.ts";
 
 /** Brings a subagent's changes into its parent's checkpoint. No mount guards a worktree, so denies are held here. */
 export async function mergeWorktree(
@@ -14,8 +13,8 @@ export async function mergeWorktree(
 ): Promise<WorktreeMerge> {
   const { objects } = task;
   const policy = await hidden.policy();
-  const denied = (await changesBetween(objects, from, to)).filter(
-    ({ path }) => ruleAgainst(policy, "edit", path) ?? ruleAgainst(policy, "read", path),
+  const denied = (await changesBetween(objects, from, to)).filter(({ path }) =>
+    ruleAgainstChange(policy, path),
   );
   const undone = new Map(denied.map(({ path, before }) => [path, before]));
   const onto = undone.size > 0 ? await writeTree(objects, to, undone) : to;
@@ -30,7 +29,7 @@ export async function mergeWorktree(
     headBranch: previous.headBranch,
     leftOut: previous.leftOut,
   };
-  const pack = tree === previous.tree || tree === to ? null : await packOf(task, [tree], [previous.tree, to]);
+  const pack = tree === previous.tree || tree === to ? null : await task.pack([tree], [previous.tree, to]);
   await task.receive(pack, checkpoint, previous);
   return {
     checkpoint,
