@@ -144,6 +144,7 @@ services:
       replicas: ${WORKERS:-1}
     environment:
       <<: *settings
+      NIGHTJAR_DRAIN_SECONDS: ${NIGHTJAR_DRAIN_SECONDS:-300}
       NIGHTJAR_SANDBOX: docker
       NIGHTJAR_SANDBOX_IMAGE: ${NIGHTJAR_SANDBOX_IMAGE:-${COMPOSE_PROJECT_NAME}-sandbox}
     volumes:

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { canRunDockerEngine, type DockerEngine, startDockerEngine } from "@nightjar/testing/docker-engine";
 import { canMakeToolchainImage } from "@nightjar/testing/docker-engine-toolchains";
@@ -15,6 +15,7 @@ import { type ComposeRig, rigCompose } from "./compose-rig.ts";
 import { copyCheckout, MINUTES, scratchFolder } from "./support.ts";
 
 const TOKEN = "a-token-for-this-test-alone";
+const SITE = "http://127.0.0.1:7470";
 const UP = "docker compose up --detach --wait --scale worker=2";
 const PATIENTLY = { timeout: 10 * MINUTES, interval: 1000 };
 /** Each task's commands show that it has the sandbox image's tools, and that its ignored files last. */
@@ -22,6 +23,12 @@ const COMMANDS = [
   "go version && pnpm --version && uv --version && echo kept > ignored",
   "cat ignored > new.txt",
 ];
+
+/** The shell blocks under a heading of the manual, and after it. */
+function blocksUnder(heading: string): string[] {
+  const [, text = ""] = readFileSync(join(ROOT, "docs/install.md"), "utf8").split(`### ${heading}\n`);
+  return [...text.matchAll(/```sh\n(.*?)```/gs)].map(([, block = ""]) => block);
+}
 
 const canRun =
   canRunDockerEngine() &&
@@ -31,8 +38,8 @@ const canRun =
     PROGRAMS.compose.isInstalled() && PROGRAMS.debootstrap.isInstalled(),
   );
 
-describe.runIf(canRun)("docker compose", { timeout: 20 * MINUTES }, () => {
-  const secondStep = Promise.withResolvers<void>();
+describe.runIf(canRun)("docker compose", { timeout: 30 * MINUTES }, () => {
+  let secondStep = Promise.withResolvers<void>();
   const taskIds: string[] = [];
   let scratch: string;
   let engine: DockerEngine;
@@ -43,7 +50,7 @@ describe.runIf(canRun)("docker compose", { timeout: 20 * MINUTES }, () => {
 
   const api = async (path: string, body?: object) => {
     const sent = body ? `--json '${JSON.stringify(body)}'` : "";
-    const url = `http://127.0.0.1:7470/api/v1${path}`;
+    const url = `${SITE}/api/v1${path}`;
     return JSON.parse(await rig.shell(`curl -sS --fail-with-body --oauth2-bearer ${TOKEN} ${sent} ${url}`));
   };
   const workers = async () =>
@@ -151,13 +158,63 @@ describe.runIf(canRun)("docker compose", { timeout: 20 * MINUTES }, () => {
   });
 
   test("the manual's backup restores into new volumes", async () => {
-    const manual = readFileSync(join(ROOT, "docs/install.md"), "utf8");
-    const [backup, restore] = [
-      ...`${manual.split("### Backup and restore")[1]}`.matchAll(/```sh\n(.*?)```/gs),
-    ];
-    await rig.shell(`${backup?.[1]}`);
+    const [backup = "", restore = ""] = blocksUnder("Backup and restore");
+    await rig.shell(backup);
     await rig.shell("docker compose down --volumes");
-    await rig.shell(`${restore?.[1]}`);
+    await rig.shell(restore);
     expect(await api(`/tasks/${taskIds[0]}`)).toMatchObject({ verdict: "verified" });
+  });
+
+  test("reset-password in the API's container gives a password that signs in", async () => {
+    const token = /#token=(\S+)/.exec(await rig.shell("docker compose logs api | grep welcome"))?.[1];
+    const email = "admin@example.com";
+    const post = (path: string, body: object) =>
+      rig.shell(
+        `curl -s -o /dev/null -w '%{http_code}' -H 'Origin: ${SITE}' --json '${JSON.stringify(body)}' ${SITE}/api/v1${path}`,
+      );
+    const forgotten = { email, password: "a password soon forgotten" };
+    expect(await post("/auth/first-admin", { ...forgotten, token, name: "Admin" })).toBe("201");
+
+    const password = await rig.shell(`docker compose exec api nightjar reset-password ${email}`);
+    expect(await post("/auth/sign-in", { email, password })).toBe("200");
+    expect(await post("/auth/sign-in", forgotten)).toBe("401");
+  });
+
+  test("the manual's upgrade lets a reply in progress end, and starts WORKERS workers of the new version", async () => {
+    await rig.set({ WORKERS: "2" });
+    await rig.shell("docker compose up --detach --wait");
+    secondStep = Promise.withResolvers();
+    const asked = model.requests.length;
+    const { repoId } = await api(`/tasks/${taskIds[0]}`);
+    const { id } = await api("/tasks", { repoId, prompt: "Four" });
+    await expect.poll(() => model.requests.length, PATIENTLY).toBe(asked + 2);
+
+    await writeFile(join(scratch, "checkout/docker/service/news"), "upgraded");
+    const upgrade = rig.shell(blocksUnder("Upgrade")[0] ?? "");
+    const running = async () =>
+      (await rig.shell(`docker ps --filter name=nightjar-worker --filter name=nightjar-api --quiet`)).split(
+        "\n",
+      );
+    // The API and the idle worker have gone, so the busy one has been told to stop.
+    await Promise.race([
+      upgrade,
+      expect.poll(running, { ...PATIENTLY, timeout: 20 * MINUTES }).toHaveLength(1),
+    ]);
+    expect(model.requests[asked + 1]?.signal.aborted).toBe(false);
+    secondStep.resolve();
+    await upgrade;
+
+    await expect.poll(() => api(`/tasks/${id}`), PATIENTLY).toMatchObject({ status: "finished" });
+    await expect.poll(workers).toEqual(["worker-1 runs 0", "worker-2 runs 0"]);
+    for (const part of ["api", "worker"]) {
+      expect(await rig.shell(`docker compose exec ${part} cat /opt/nightjar/service/news`)).toBe("upgraded");
+    }
+  });
+
+  test("the manual's removal leaves no container and no volume", async () => {
+    await rig.shell("docker compose down --volumes");
+    expect(await rig.shell("docker volume ls --quiet")).not.toBe("");
+    await rig.shell(blocksUnder("Removal")[0] ?? "");
+    expect(await rig.shell("docker ps --all --quiet && docker volume ls --quiet")).toBe("");
   });
 });
