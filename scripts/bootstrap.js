@@ -22,7 +22,7 @@ async function main() {
   Object.assign(process.env, NO_TELEMETRY);
   process.env.PATH = [join(ROOT, "node_modules/.bin"), process.env.PATH].join(delimiter);
 
-  await withLock(machine.cacheDir, () => provide(plan, machine));
+  await provide(plan, machine);
   await withLock(ROOT, async () => {
     await installDependencies(ROOT);
     if (plan.build) await build(ROOT, plan.build);

@@ -2,11 +2,9 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { planFor } from "./commands.js";
-import { withLock } from "./lock.js";
 import { thisMachine } from "./machine.js";
 import { exitWith, releaseSignals, runInForeground } from "./processes.js";
-import { useCached } from "./program-cache.js";
-import { NODE_MAJOR, PROGRAMS } from "./programs.js";
+import { NODE_MAJOR } from "./programs.js";
 import { provide } from "./provide.js";
 import { ROOT } from "./root.js";
 
@@ -17,13 +15,8 @@ const canRunHere = Number.parseInt(process.versions.node, 10) >= NODE_MAJOR;
 try {
   const machine = thisMachine();
   const plan = planFor("nightjar", args, machine);
-  if (!canRunHere) useCached("node", PROGRAMS.node, machine);
-  const hasNode = canRunHere || PROGRAMS.node.isInstalled();
-  const needed = plan.needed.filter((name) => name !== "node" || !hasNode);
-  // A client command needs only Node, and must not wait for another command's install.
-  if (needed.length > 0 || plan.optional?.length) {
-    await withLock(machine.cacheDir, () => provide({ ...plan, needed }, machine));
-  }
+  const needed = plan.needed.filter((name) => name !== "node" || !canRunHere);
+  await provide({ ...plan, needed }, machine);
   if (!canRunHere) {
     process.exit(await runInForeground(["node", MAIN, ...args], { cwd: process.cwd(), lifeline: true }));
   }

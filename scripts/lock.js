@@ -1,33 +1,45 @@
-import { createHash } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:net";
+import { spawnSync } from "node:child_process";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stopping, tell } from "./processes.js";
 
-const RETRY_MS = 100;
-const SILENT_TRIES = 20;
+const RETRY_MS = 200;
+const SILENT_TRIES = 10;
+const HELD_BY_ANOTHER = 1;
 
 /**
- * Keeps two bootstraps from changing one folder at once. The lock is a socket in Linux's abstract
- * namespace, which ends with its process however that ends. Other systems go without.
+ * Whoever can open the file can lock it, so only its owner may.
+ * @param {string} folder
+ * @returns {number | null} Null where this user cannot write, and so has nothing to guard.
+ */
+function openLockFile(folder) {
+  try {
+    mkdirSync(folder, { recursive: true });
+    return openSync(join(folder, ".set-up.lock"), "a", 0o600);
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Keeps two bootstraps from changing one folder at once. `flock` locks a file that this process keeps open, so the
+ * lock ends with this process however that ends. Systems with no `flock`, such as macOS, go without.
  * @param {string} folder
  * @param {() => Promise<void>} work
  * @returns {Promise<void>}
  */
 export async function withLock(folder, work) {
-  if (process.platform !== "linux") return work();
-  const address = `\0nightjar-set-up-${createHash("sha256").update(folder).digest("hex")}`;
-  const lock = createServer((socket) => socket.destroy());
-  for (let tries = 1; !lock.listening; tries++) {
-    await once(lock.listen(address), "listening").catch((/** @type {NodeJS.ErrnoException} */ error) => {
-      if (error.code !== "EADDRINUSE") throw error;
-      if (tries === SILENT_TRIES) tell(`Waiting for another set-up in ${folder}...`);
-      return sleep(RETRY_MS, undefined, { signal: stopping });
-    });
-  }
+  const file = openLockFile(folder);
+  if (file === null) return work();
+  const tryLock = () => spawnSync("flock", ["-n", "0"], { stdio: [file, "ignore", "ignore"] }).status;
   try {
+    for (let tries = 1; tryLock() === HELD_BY_ANOTHER; tries++) {
+      if (tries === SILENT_TRIES) tell(`Waiting for another set-up in ${folder}...`);
+      await sleep(RETRY_MS, undefined, { signal: stopping });
+    }
     await work();
   } finally {
-    lock.close();
+    closeSync(file);
   }
 }

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { withLock } from "./lock.js";
 import { runStep, tell } from "./processes.js";
 
 /** @import { Machine } from "./machine.js" */
@@ -44,17 +45,26 @@ export function useCached(name, program, machine) {
  */
 async function addToCache(name, program, machine, fill) {
   const folder = folderFor(name, program, machine);
+  rmSync(folder, { recursive: true, force: true });
+  await fill(folder);
+  writeFileSync(join(folder, COMPLETE), "");
+  useCached(name, program, machine);
+}
+
+/**
+ * What every install must run inside.
+ * @param {Machine} machine
+ * @param {() => Promise<void>} install
+ * @returns {Promise<void>}
+ */
+export async function withCache({ cacheDir }, install) {
   // Other accounts run some of these programs.
   const umask = process.umask(0o022);
   try {
-    rmSync(folder, { recursive: true, force: true });
-    mkdirSync(machine.cacheDir, { recursive: true });
-    await fill(folder);
-    writeFileSync(join(folder, COMPLETE), "");
+    await withLock(cacheDir, install);
   } finally {
     process.umask(umask);
   }
-  useCached(name, program, machine);
 }
 
 /**

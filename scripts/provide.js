@@ -1,5 +1,5 @@
 import { stopping, tell } from "./processes.js";
-import { installFromCondaForge, installFromNpm, useCached } from "./program-cache.js";
+import { installFromCondaForge, installFromNpm, useCached, withCache } from "./program-cache.js";
 import { PROGRAMS } from "./programs.js";
 import { adviceFor, installFromSystem } from "./system-packages.js";
 
@@ -34,9 +34,15 @@ async function install(names, machine) {
 
   // Even beside an installed one: a data folder may have been made by the cached Postgres.
   for (const name of names) useCached(name, programs[name], machine);
-  for (const name of findMissing()) await attempt(installFromCondaForge(name, programs[name], machine));
-  await attempt(installFromSystem(missingPrograms(), machine));
-  for (const name of findMissing()) await attempt(installFromNpm(name, programs[name], machine));
+  // A command that lacks nothing must not wait for another command's install.
+  if (findMissing().length === 0) return "";
+  await withCache(machine, async () => {
+    // Whoever had the lock may have installed some.
+    for (const name of missing) useCached(name, programs[name], machine);
+    for (const name of findMissing()) await attempt(installFromCondaForge(name, programs[name], machine));
+    await attempt(installFromSystem(missingPrograms(), machine));
+    for (const name of findMissing()) await attempt(installFromNpm(name, programs[name], machine));
+  });
   return adviceFor(missingPrograms(), machine);
 }
 

@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { descendantsOf, stillRuns } from "@nightjar/testing/process-tree";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import which from "which";
 import { ROOT } from "../root.js";
 
 const INSTALL = "/bin/mkdir -p node_modules && /bin/cp package-lock.json node_modules/.package-lock.json";
 
-/** A checkout with nothing installed. Its PATH has only Node and the stubs, so it can change nothing outside. */
+/** A checkout with nothing installed. Its PATH has only Node, flock and the stubs, so it can install nothing outside. */
 async function freshCheckout(stubs: Record<string, string>) {
   const root = await mkdtemp(join(tmpdir(), "nightjar checkout-"));
   onTestFinished(() => rm(root, { recursive: true }));
@@ -18,6 +19,7 @@ async function freshCheckout(stubs: Record<string, string>) {
   const bin = join(root, "bin");
   await mkdir(bin);
   await symlink(process.execPath, join(bin, "node"));
+  await symlink(await which("flock"), join(bin, "flock"));
   for (const [name, script] of Object.entries(stubs)) {
     await writeFile(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   }
