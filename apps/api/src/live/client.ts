@@ -74,7 +74,7 @@ export class Client {
     if (this.#views.size >= LIVE_LIMITS.subscriptionsPerSocket) {
       return refusal(`A socket can follow at most ${LIVE_LIMITS.subscriptionsPerSocket} tasks.`);
     }
-    const view: View = { viewer: this.#viewer(taskId, after) };
+    const view: View = { viewer: this.#viewer(after) };
     this.#views.set(taskId, view);
     const result = await this.#check(parsed.data);
     // The socket may have closed, left or subscribed again meanwhile.
@@ -97,13 +97,8 @@ export class Client {
       : { ok: true };
   }
 
-  #viewer(taskId: string, cursor: number): Viewer {
-    return {
-      cursor,
-      isReady: () => this.#isReady(),
-      sendEvents: (events) => this.#socket.emit("events", taskId, events),
-      sendLive: (chunk) => this.#socket.emit("live", chunk),
-    };
+  #viewer(cursor: number): Viewer {
+    return { socketId: this.#socket.id, cursor, sentOffsets: new WeakMap(), isReady: () => this.#isReady() };
   }
 
   #unsubscribe(taskId: unknown): void {

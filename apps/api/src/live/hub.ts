@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import { Chore } from "./chore.ts";
 import { LIVE_LIMITS } from "./limits.ts";
 import type { Stream } from "./stream.ts";
-import { TaskChannel } from "./task-channel.ts";
+import { type Addresser, TaskChannel } from "./task-channel.ts";
 
 /** Covers a slow commit, and a clock that differs from the database's. */
 const GAP_MARGIN_MS = 60_000;
@@ -13,6 +13,7 @@ const GAP_MARGIN_MS = 60_000;
 export class Hub {
   readonly #store: Store;
   readonly #logger: Logger;
+  readonly #to: Addresser;
   readonly #channels = new Map<string, TaskChannel>();
   /** The one that has been silent longest comes first. */
   readonly #streams = new Map<Stream, TaskChannel>();
@@ -21,7 +22,8 @@ export class Hub {
   #heardAtMs = Date.now();
   #gapSinceMs: number | null = null;
 
-  constructor(store: Store, logger: Logger, onTask: (task: Task) => void) {
+  constructor(store: Store, logger: Logger, to: Addresser, onTask: (task: Task) => void) {
+    this.#to = to;
     this.#store = store;
     this.#logger = logger;
     this.#announce = new Chore(() => this.#announceChanges(onTask), logger);
@@ -47,6 +49,7 @@ export class Hub {
   #open(taskId: string): TaskChannel {
     const channel = new TaskChannel(taskId, {
       tasks: this.#store.tasks,
+      to: this.#to,
       chore: (work) => new Chore(work, this.#logger),
       onStreamEnded: (stream) => this.#streams.delete(stream),
       onIdle: () => {

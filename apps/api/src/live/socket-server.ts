@@ -33,7 +33,12 @@ export class SocketServer {
   constructor(options: ApiOptions, authenticator: Authenticator) {
     const { store, logger } = options;
     this.#options = options;
-    this.#hub = new Hub(store, logger, (task) => this.#announce(task));
+    this.#hub = new Hub(
+      store,
+      logger,
+      (viewers) => this.#io.to(viewers.map(({ socketId }) => socketId)),
+      (task) => this.#announce(task),
+    );
     this.#access = new AccessWatch(options, authenticator, () => [...this.#io.sockets.sockets.values()]);
     this.#io.bind(this.#engine);
     this.#io.use((socket, next) => void this.#signIn(socket, authenticator).then(next));

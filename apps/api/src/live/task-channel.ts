@@ -1,21 +1,27 @@
-import type { LiveChunk, TaskEvent } from "@nightjar/protocol";
+import type { LiveChunk, ServerMessages, TaskEvent } from "@nightjar/protocol";
 import type { Store } from "@nightjar/store";
+import type { BroadcastOperator } from "socket.io";
 import type { Chore } from "./chore.ts";
 import { LIVE_LIMITS } from "./limits.ts";
 import { Stream, streamName } from "./stream.ts";
 
 /** One socket's view of one task. */
 export interface Viewer {
+  socketId: string;
   /** The last `seq` that it was sent. */
   cursor: number;
+  /** How much of each stream it was sent. */
+  sentOffsets: WeakMap<Stream, number>;
   /** False while its socket has too much unsent. It then only falls behind, which costs no memory. */
   isReady(): boolean;
-  sendEvents(events: TaskEvent[]): void;
-  sendLive(chunk: LiveChunk): void;
 }
+
+/** Encodes a message once for all of these viewers. There must be some: to socket.io, no one means everyone. */
+export type Addresser = (viewers: Viewer[]) => Pick<BroadcastOperator<ServerMessages, unknown>, "emit">;
 
 export interface ChannelOwner {
   tasks: Store["tasks"];
+  to: Addresser;
   chore(work: () => Promise<void>): Chore;
   onStreamEnded(stream: Stream): void;
   onIdle(): void;
@@ -34,8 +40,7 @@ export class TaskChannel {
   readonly #taskId: string;
   readonly #owner: ChannelOwner;
   readonly #catchUp: Chore;
-  /** With how much of each stream each was sent. */
-  readonly #viewers = new Map<Viewer, WeakMap<Stream, number>>();
+  readonly #viewers = new Set<Viewer>();
   readonly #streams = new Map<string, Stream>();
   #lastSeq = 0;
   /** Shrinks among large events, since what is read and does not fit a batch has to be read again. */
@@ -50,7 +55,7 @@ export class TaskChannel {
   }
 
   join(viewer: Viewer): void {
-    this.#viewers.set(viewer, new WeakMap());
+    this.#viewers.add(viewer);
     this.wake();
   }
 
@@ -97,7 +102,7 @@ export class TaskChannel {
   }
 
   #readyViewers(): Viewer[] {
-    return [...this.#viewers.keys()].filter((viewer) => viewer.isReady());
+    return [...this.#viewers].filter((viewer) => viewer.isReady());
   }
 
   /** One batch for each group of readers that are near each other, so that a long replay holds up nobody. */
@@ -134,28 +139,29 @@ export class TaskChannel {
   }
 
   #deliver(after: number, batch: TaskEvent[]): void {
-    const take = (reader: Viewer | Stream): TaskEvent[] => {
-      const unseen = reader.cursor < after ? [] : batch.slice(reader.cursor - after);
-      reader.cursor += unseen.length;
-      return unseen;
-    };
+    const unseenAt = (cursor: number): TaskEvent[] => (cursor < after ? [] : batch.slice(cursor - after));
     for (const stream of this.#streams.values()) {
-      if (take(stream).some((event) => stream.isEndedBy(event))) this.dropStream(stream);
+      const unseen = unseenAt(stream.cursor);
+      stream.cursor += unseen.length;
+      if (unseen.some((event) => stream.isEndedBy(event))) this.dropStream(stream);
     }
-    for (const viewer of this.#viewers.keys()) {
-      const unseen = viewer.isReady() ? take(viewer) : [];
-      if (unseen.length > 0) viewer.sendEvents(unseen);
+    for (const [cursor, viewers] of Map.groupBy(this.#readyViewers(), (viewer) => viewer.cursor)) {
+      const unseen = unseenAt(cursor);
+      for (const viewer of viewers) viewer.cursor += unseen.length;
+      if (unseen.length > 0) this.#owner.to(viewers).emit("events", this.#taskId, unseen);
     }
   }
 
   /** A viewer gets a stream after the events before it, and only while none that it has seen could have ended it. */
   #sendText(): void {
-    for (const [viewer, sentOffsets] of this.#viewers) {
-      for (const stream of this.#streams.values()) {
-        if (viewer.cursor < stream.afterSeq || viewer.cursor > stream.cursor || !viewer.isReady()) continue;
-        const unsent = stream.from(sentOffsets.get(stream) ?? 0);
-        sentOffsets.set(stream, stream.endOffset);
-        if (unsent) viewer.sendLive(unsent);
+    for (const stream of this.#streams.values()) {
+      const due = this.#readyViewers().filter(
+        ({ cursor }) => cursor >= stream.afterSeq && cursor <= stream.cursor,
+      );
+      for (const [offset, viewers] of Map.groupBy(due, ({ sentOffsets }) => sentOffsets.get(stream) ?? 0)) {
+        const unsent = stream.from(offset);
+        for (const { sentOffsets } of viewers) sentOffsets.set(stream, stream.endOffset);
+        if (unsent) this.#owner.to(viewers).emit("live", unsent);
       }
     }
   }
