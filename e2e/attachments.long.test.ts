@@ -88,4 +88,22 @@ describe.runIf(hasChromium)("attaching files in the web app", () => {
     await picked(phone.page).getByText("4 B").waitFor();
     expect([await pageFaults(page), await pageFaults(phone.page)]).toEqual([[], []]);
   });
+
+  test("keeps a file that is picked while the task is being made, and says so", async () => {
+    service.replies.set("Read the log", [{ text: "Read." }]);
+    await service.addRepo();
+    const page = await service.open("/new-task");
+    await page.getByLabel("What should the agent do?").fill("Read the log");
+    await choose(page, ["early.log", Buffer.from("early")]);
+    await page.route("**/api/v1/tasks", async (route) => {
+      await choose(page, ["late.log", Buffer.from("late")]);
+      await picked(page).getByText("4 B").waitFor();
+      await route.continue();
+    });
+    await page.getByRole("button", { name: "Start task" }).click();
+    await page.getByText("late.log was picked too late").waitFor();
+    await page.getByRole("list", { name: "Attached files" }).getByText("early.log").waitFor();
+    await page.goto("/new-task");
+    await expect.poll(() => picked(page).locator("bdi").allTextContents()).toEqual(["late.log"]);
+  });
 });

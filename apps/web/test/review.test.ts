@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { excessChars, NO_REVIEW, parseReview, toRequest } from "../src/task/review/comments.ts";
+import { excessChars, NO_REVIEW, parseReview, toRequest, unsent } from "../src/task/review/comments.ts";
 import { diffFiles } from "../src/text/diff-files.ts";
 
 function filesOf(before: string, after: string) {
@@ -37,6 +37,20 @@ test("a comment whose line is gone has its file's name escaped, and counts towar
   expect(request("").text).toBe(inWords);
   expect(excessChars(request(""))).toBe(0);
   expect(excessChars(request("x".repeat(10_000)))).toBe(inWords.length + 2);
+});
+
+test("comments that are written or changed while a review is being sent stay", () => {
+  const on = (line: number, text: string) => ({
+    path: "cart.js",
+    line,
+    side: "new" as const,
+    quote: "x",
+    text,
+  });
+  const sent = { text: "Close.", comments: [on(1, "Why?"), on(2, "Round")] };
+  const late = [on(2, "Round this"), on(3, "And this")];
+  expect(unsent(sent, sent)).toEqual(NO_REVIEW);
+  expect(unsent({ ...sent, comments: [on(1, "Why?"), ...late] }, sent)).toEqual({ text: "", comments: late });
 });
 
 test.each(["", "{", '{"comments":[1]}'])("the saved draft %j counts as none", (saved) => {

@@ -27,8 +27,8 @@ export interface Attachments {
   isReady: boolean;
   add(files: File[]): void;
   remove(file: PickedFile): void;
-  /** Of those that a request has used. One that was picked meanwhile stays. */
-  clear(used: string[] | undefined): void;
+  /** Of those that a request has used. Gives those that were picked meanwhile, which stay. */
+  clear(used: string[] | undefined): PickedFile[];
 }
 
 function restored(saved: string): PickedFile[] {
@@ -107,10 +107,11 @@ export function useAttachments(draftName: string): Attachments {
       change(latest.current.filter(({ key }) => key !== file.key));
       discard(file);
     },
-    clear(used: string[] = []): void {
+    clear(used: string[] = []): PickedFile[] {
       const isUsed = ({ upload }: PickedFile): boolean => upload !== undefined && used.includes(upload.id);
       latest.current.filter(isUsed).forEach(forgetPreview);
       change(latest.current.filter((file) => !isUsed(file)));
+      return latest.current;
     },
   };
 }

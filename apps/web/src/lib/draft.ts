@@ -1,5 +1,5 @@
 import { newIdempotencyKey } from "@nightjar/sdk";
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { z } from "zod";
 
 /** The key lasts as long as the text, so sending it again after a lost answer or a reload doubles nothing. */
@@ -35,10 +35,12 @@ function store(storageKey: string, draft: Saved): void {
 export function useDraft(name: string): Draft {
   const storageKey = `nightjar.draft.${name}`;
   const [draft, setDraft] = useState(() => load(storageKey));
-  function setText(text: string): void {
-    const next = fresh(text);
-    setDraft(next);
-    store(storageKey, next);
-  }
-  return { ...draft, setText };
+  return useMemo(() => {
+    function setText(text: string): void {
+      const next = fresh(text);
+      setDraft(next);
+      store(storageKey, next);
+    }
+    return { ...draft, setText };
+  }, [draft, storageKey]);
 }

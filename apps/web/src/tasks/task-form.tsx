@@ -2,6 +2,7 @@ import type { Repo, RepoSettings } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { useRouter, useSearchParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
+import { toast } from "sonner";
 import { CommandCompletion } from "../agent-config/command-completion.tsx";
 import { AttachButton, DropTarget, PickedFiles, pasteInto } from "../attachments/picking.tsx";
 import { useAttachments } from "../attachments/use-attachments.ts";
@@ -39,12 +40,12 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
   const attachments = useAttachments("new-task");
   const once = useIdempotency();
   const create = useMutation({
-    mutationFn(values: FormValues) {
+    mutationFn({ values, fileIds }: { values: FormValues; fileIds?: string[] }) {
       const request = {
         ...readOptions(values),
         repoId: values.raw("repoId"),
         prompt: draft.text,
-        attachments: attachments.ids,
+        attachments: fileIds,
         baseBranch: values.text("baseBranch"),
       };
       async function start(settings?: RepoSettings): Promise<string> {
@@ -55,9 +56,10 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
       }
       return saveSettings(values, async () => ({}), start);
     },
-    onSuccess(path) {
+    onSuccess(path, { fileIds }) {
       draft.setText("");
-      attachments.clear(attachments.ids);
+      for (const { name } of attachments.clear(fileIds))
+        toast(`${name} was picked too late to go with the task. It is kept in the form for a new one.`);
       router.push(path);
     },
   });
@@ -65,7 +67,7 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
   return (
     <Form
       request={create}
-      onSubmit={(values) => attachments.isReady && create.mutate(values)}
+      onSubmit={(values) => attachments.isReady && create.mutate({ values, fileIds: attachments.ids })}
       actions={
         <Button
           type="submit"
@@ -86,6 +88,8 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
           required
           autoFocus
           value={draft.text}
+          // What was typed during the request would be cleared with what was sent.
+          readOnly={busy}
           onChange={(event) => draft.setText(event.target.value)}
           onPaste={pasteInto(attachments)}
           onKeyDown={submitOnModEnter}

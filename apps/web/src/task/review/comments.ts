@@ -1,4 +1,5 @@
 import { INPUT_LIMITS, pathInMessage, type ReviewRequest } from "@nightjar/protocol";
+import { differenceWith, isDeepEqual } from "remeda";
 import { z } from "zod";
 import type { DiffFile, DiffLine } from "../../text/diff-files.ts";
 
@@ -70,4 +71,12 @@ export function toRequest(
 /** The box keeps the overall text within its limit, but not the comments that join it. */
 export function excessChars({ text = "" }: ReviewRequest): number {
   return Math.max(0, text.length - INPUT_LIMITS.noteChars);
+}
+
+/** What was written or changed while `sent` was on its way. */
+export function unsent(draft: DraftReview, sent: DraftReview): DraftReview {
+  return {
+    text: draft.text === sent.text ? "" : draft.text,
+    comments: differenceWith(draft.comments, sent.comments, isDeepEqual),
+  };
 }

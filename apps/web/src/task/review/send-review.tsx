@@ -10,7 +10,7 @@ import { Button } from "../../ui/button.tsx";
 import { TextArea } from "../../ui/fields.tsx";
 import { submitOnModEnter } from "../../ui/form.tsx";
 import { Notice } from "../../ui/notice.tsx";
-import { excessChars } from "./comments.ts";
+import { type DraftReview, excessChars } from "./comments.ts";
 import { useReview } from "./use-review.ts";
 
 /** `request` is the review as it would be sent now. */
@@ -18,9 +18,9 @@ export function SendReview({ taskId, request }: { taskId: string; request(): Rev
   const review = useReview();
   const { text, comments, idempotencyKey } = review;
   const send = useMutation({
-    mutationFn: () => api.sendReview(taskId, request(), { idempotencyKey }),
-    onSuccess(): void {
-      review.clear();
+    mutationFn: (_sent: DraftReview) => api.sendReview(taskId, request(), { idempotencyKey }),
+    onSuccess(_task, sent): void {
+      review.clear(sent);
       toast.success("The review was sent to the agent.");
     },
   });
@@ -36,7 +36,7 @@ export function SendReview({ taskId, request }: { taskId: string; request(): Rev
       )}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!send.isPending && excess === 0) send.mutate();
+        if (!send.isPending && excess === 0) send.mutate({ text, comments });
       }}
     >
       {send.error && (
