@@ -3,6 +3,7 @@ import type { RepoSettings } from "@nightjar/protocol";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { errorOfFields, FieldsError } from "../src/lib/field-errors.ts";
+import { FormValues } from "../src/lib/form-values.ts";
 import { pathEntry } from "../src/policy/path-entry.ts";
 import {
   atItsLine,
@@ -12,6 +13,7 @@ import {
   settingsOf,
   textsOf,
 } from "../src/policy/settings-text.ts";
+import { trustChange } from "../src/repos/repo-request.ts";
 
 const DENY = "settings.permissions.deny";
 
@@ -104,4 +106,15 @@ test("excepting a file frees that file alone, whatever its name holds", async ()
     expect(paths.map((path) => policy.mayRead(`/workspace/${path}`))).toEqual([true, false, one === other]);
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test.each([
+  [true, true, {}],
+  [false, false, {}],
+  [true, false, { trusted: false }],
+  [false, true, { trusted: true }],
+])("a repo shown as trusted: %s, and saved as %s, sends %j", (trusted, isTicked, sent) => {
+  const data = new FormData();
+  if (isTicked) data.set("trusted", "on");
+  expect(trustChange(new FormValues(data), { trusted })).toEqual(sent);
 });

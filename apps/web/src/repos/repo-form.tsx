@@ -1,6 +1,5 @@
 import type { Repo } from "@nightjar/protocol";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
@@ -9,8 +8,9 @@ import { useRepo, useRepos, useSystem } from "../lib/queries.ts";
 import { SettingsFields, saveSettings } from "../policy/settings-fields.tsx";
 import { Choice, Input, Radios, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form, MoreFields } from "../ui/form.tsx";
+import { Link } from "../ui/link.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { repoChanges } from "./repo-request.ts";
+import { repoChanges, trustChange } from "./repo-request.ts";
 import { TeamFields, teamChanges } from "./team-fields.tsx";
 import { reposAt } from "./twins.ts";
 
@@ -95,7 +95,7 @@ function AlreadyRegistered({ url, ownId }: { url: string; ownId?: string }): Rea
   return (
     <Notice tone="warn">
       This repo is also registered as{" "}
-      <Link href={`/repos/${twin.id}`} prefetch={false} className="link">
+      <Link href={`/repos/${twin.id}`} className="link">
         {twin.name}
       </Link>
       . If you want both, each with its own settings, give this one another name.
@@ -120,8 +120,12 @@ export function RepoForm({ repo, withRules, onSaved }: RepoFormProps): ReactNode
         values,
         async () => repo && (await api.getRepo(repo.id)).settings,
         (settings) => {
-          const trusted = withRules ? values.checked("trusted") : undefined;
-          const changes = { ...repoChanges(values, repo), ...teamChanges(values, repo), trusted, settings };
+          const changes = {
+            ...repoChanges(values, repo),
+            ...teamChanges(values, repo),
+            ...(repo && withRules && trustChange(values, repo)),
+            settings,
+          };
           const request = { ...changes, url: values.raw("url") };
           return repo ? api.updateRepo(repo.id, changes) : api.createRepo(request, once(request));
         },

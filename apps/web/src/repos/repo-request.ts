@@ -18,3 +18,9 @@ export function repoChanges(values: FormValues, saved?: Repo): UpdateRepoRequest
     ...(values.text("url") !== saved?.url && { url: values.raw("url") }),
   };
 }
+
+/** Only if the box was changed: a form that was left open must not trust a repo again. */
+export function trustChange(values: FormValues, saved: Pick<Repo, "trusted">): UpdateRepoRequest {
+  const trusted = values.checked("trusted");
+  return trusted === saved.trusted ? {} : { trusted };
+}
