@@ -10,6 +10,7 @@ const bytes = new Intl.NumberFormat("en", {
 });
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const MINUTE_MS = 60_000;
 const UNITS_MS = [
   ["day", 24 * 60 * MINUTE_MS],
@@ -62,7 +63,7 @@ export function formatRelative(time: string, nowMs: number, isDeadline = false):
 }
 
 export function formatMoment(time: string): string {
-  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  return moment.format(new Date(time));
 }
 
 export function todoProgress(todos: Todo[]): string {

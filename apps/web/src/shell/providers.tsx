@@ -8,6 +8,7 @@ import { Toaster } from "sonner";
 import { ThemeColour } from "../install/theme-colour.tsx";
 import { hasStatus, wasRefused } from "../lib/api.ts";
 import { signInPath } from "../lib/return-path.ts";
+import { startEarly } from "../task/log/head-start.ts";
 
 const PUBLIC_PATHS = ["/sign-in", "/welcome", "/join"];
 const READ_RETRIES = 2;
@@ -26,9 +27,13 @@ const queryClient = new QueryClient({
       networkMode: "always",
       retry: (failures, error) => !wasRefused(error) && failures < READ_RETRIES,
     },
-    mutations: { networkMode: "always" },
+    // What a form sent, or got back, can be a secret, which must not wait in the cache.
+    mutations: { networkMode: "always", gcTime: 0 },
   },
 });
+
+// There is no location at build time.
+startEarly(globalThis.location?.pathname ?? "");
 
 const TOAST = {
   unstyled: true,

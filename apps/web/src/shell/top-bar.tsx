@@ -1,12 +1,12 @@
 import { clsx } from "clsx";
 import { ChevronDown, Inbox, Menu as MenuIcon, Plus } from "lucide-react";
-import Link from "next/link";
 import { usePathname, useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { AccountMenu } from "../account/account-menu.tsx";
 import { useInboxCount } from "../inbox/use-inbox-count.ts";
 import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
 import { ButtonLink } from "../ui/button.tsx";
+import { Link } from "../ui/link.tsx";
 import { Logo } from "../ui/logo.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { isAt, SETTINGS, type SiteSection, WORK } from "./sections.ts";

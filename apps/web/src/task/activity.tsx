@@ -1,6 +1,6 @@
 import { needsPerson, type Task } from "@nightjar/protocol";
 import { ArrowDown, History } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useDeferredValue, useEffect, useState } from "react";
 import { useStickToBottom } from "use-stick-to-bottom";
 import { plural } from "../lib/format.ts";
 import { Button } from "../ui/button.tsx";
@@ -13,6 +13,8 @@ import type { TaskLog } from "./log/task-feed.ts";
 import { Reason } from "./reason.tsx";
 
 const ENTRIES_AT_ONCE = 60;
+/** About a screenful, which is shown while the others are still being drawn above it. */
+const ENTRIES_AT_FIRST = 10;
 
 /** Neighbours that were rewound come as one group. */
 function groups(entries: readonly Entry[]): (Entry | [Entry, ...Entry[]])[] {
@@ -51,7 +53,11 @@ function useWindow(length: number, isAtBottom: boolean): { start: number; showMo
   });
   const [{ start, size }, setWindow] = useState(sized(ENTRIES_AT_ONCE));
   if (isAtBottom && length - start > size + ENTRIES_AT_ONCE) setWindow(sized(size));
-  return { start, showMore: () => setWindow(sized((length - start) * 2)) };
+  const isOpening = useDeferredValue(false, true);
+  return {
+    start: isOpening ? sized(ENTRIES_AT_FIRST).start : start,
+    showMore: () => setWindow(sized((length - start) * 2)),
+  };
 }
 
 function activityOf({ status }: Task, { isCancelling, entries, activity }: TaskLog): string | null {
@@ -74,7 +80,7 @@ export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode
     <section aria-label="Activity" className="relative min-h-0 flex-1">
       <div
         ref={scrollRef}
-        className="mask-b-from-[calc(100%-1rem)] relative h-full overflow-y-auto"
+        className="relative h-full overflow-y-auto bg-page"
         // What someone opens should stay in view, not be pushed up by its own content.
         onClickCapture={({ target }) =>
           (target as Element).closest("details:not([open]) > summary") &&
@@ -100,6 +106,8 @@ export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode
           <Reason key={log.statusSeq} task={task} entries={log.entries} />
         </div>
       </div>
+      {/* As a mask, this fade would have the whole pane composed again for each frame of a spinner. */}
+      <div className="pointer-events-none absolute inset-x-0 bottom-0 h-4 bg-linear-to-t from-page" />
       {!isAtBottom && (
         <Button
           icon={ArrowDown}

@@ -72,8 +72,7 @@ function TaskView({ loaded }: { loaded: Task }): ReactNode {
   useEffect(() => {
     if (hasTerminal) setPane("activity");
   }, [hasTerminal]);
-  // Part of a log would show approvals that have long been decided.
-  if (!log || log.progress.lastSeq < loaded.lastSeq) {
+  if (!log) {
     return (
       <Page title={loaded.title} actions={<ConnectionBadge state={connection} />}>
         <Loading />
@@ -154,6 +153,8 @@ function FollowedTask({ loaded }: { loaded: Task }): ReactNode {
   const [feed] = useState(() => new TaskFeed(loaded));
   useEffect(() => {
     const following = feed.follow();
+    // While the log loads. A font that came after it would have the whole timeline laid out again.
+    document.fonts.load('1em "JetBrains Mono Variable"').catch(() => {});
     return () => following.close();
   }, [feed]);
   return (

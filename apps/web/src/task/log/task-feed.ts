@@ -1,12 +1,12 @@
 import type { Task, TaskEvent, TaskKind, TaskProgress } from "@nightjar/protocol";
 import type { ConnectionState, Following } from "@nightjar/sdk";
-import { api } from "../../lib/api.ts";
+import { funnel } from "remeda";
 import type { Entry } from "./entries.ts";
+import { followTask } from "./head-start.ts";
 import { LiveTexts } from "./live-texts.ts";
 import { type Standing, standingOf } from "./standing.ts";
 import { Timeline } from "./timeline.ts";
 
-/** What arrives after a lull is drawn at once, and what follows within this time is drawn together. */
 const DRAW_EVERY_MS = 30;
 
 export interface TaskLog extends Standing {
@@ -22,13 +22,17 @@ export class TaskFeed {
   log: TaskLog | undefined;
   live: ReadonlyMap<string, string> = new Map();
   connection: ConnectionState = "connecting";
-  /** Until the log has come this far, nothing of it is shown, so nothing is worked out. */
   readonly #loadedSeq: number;
   readonly #timeline = new Timeline();
   readonly #liveTexts = new LiveTexts();
   readonly #listeners = new Set<() => void>();
-  #timer: ReturnType<typeof setTimeout> | undefined;
-  #drawnAtMs = 0;
+  /** Events after a lull are drawn at once, and those that follow closely are drawn together. */
+  readonly #drawEvents = funnel(() => this.#draw(), { triggerAt: "both", minGapMs: DRAW_EVERY_MS });
+  /** Text always waits its turn, so that a stream's last words do not hold up the event that replaces them. */
+  readonly #drawText = funnel(() => this.#draw(), {
+    minQuietPeriodMs: DRAW_EVERY_MS,
+    maxBurstDurationMs: DRAW_EVERY_MS,
+  });
 
   constructor({ id, teamId, kind, lastSeq }: Task) {
     this.#loadedSeq = lastSeq;
@@ -42,20 +46,20 @@ export class TaskFeed {
   }
 
   follow(): Following {
-    return api.followTask(this.taskId, {
+    return followTask(this.taskId, {
       after: this.events.length,
       onEvents: (events) => {
         this.#timeline.add(events);
         for (const event of events) this.#liveTexts.see(event);
-        this.#drawSoon();
+        if (this.#isLoaded) this.#drawEvents.call();
       },
       onLive: (chunk) => {
         this.#liveTexts.add(chunk);
-        this.#drawSoon();
+        this.#drawText.call();
       },
       onState: (state) => {
         this.connection = state;
-        this.#drawSoon();
+        this.#draw();
       },
     });
   }
@@ -65,15 +69,14 @@ export class TaskFeed {
     return () => this.#listeners.delete(listener);
   };
 
-  #drawSoon(): void {
-    this.#timer ??= setTimeout(() => this.#draw(), this.#drawnAtMs + DRAW_EVERY_MS - performance.now());
+  /** Part of a log would show approvals that have long been decided. */
+  get #isLoaded(): boolean {
+    return this.events.length >= this.#loadedSeq;
   }
 
   #draw(): void {
-    this.#timer = undefined;
-    this.#drawnAtMs = performance.now();
     const { progress, entries, events } = this.#timeline;
-    if (progress && progress.lastSeq >= this.#loadedSeq && progress !== this.log?.progress)
+    if (progress && this.#isLoaded && progress !== this.log?.progress)
       this.log = { ...standingOf(events), progress, entries };
     this.live = this.#liveTexts.copy();
     for (const listener of this.#listeners) listener();
