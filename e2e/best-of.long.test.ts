@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { hasChromium } from "./support/browser.ts";
 import { pageFaults } from "./support/page-faults.ts";
-import { Service } from "./support/service.ts";
+import { ADMIN, Service } from "./support/service.ts";
 import { CLAIM, doing, FIX, SHOP, SKIP_THE_TEST, UNIT_TESTS } from "./support/shop.ts";
 import { diffIn, TaskPage } from "./support/task-page.ts";
 
@@ -15,7 +15,7 @@ describe.runIf(hasChromium)("proof in the web app", { timeout: 2 * PROVING_MS },
     const prompt = "Count quantities";
     await service.addModel("honest");
     service.replies.set(prompt, doing(SKIP_THE_TEST)).set(`honest: ${prompt}`, doing(FIX));
-    const { git } = await service.addRepo({ checks: [UNIT_TESTS], repairRounds: 0 }, SHOP);
+    const { git, repo } = await service.addRepo({ checks: [UNIT_TESTS], repairRounds: 0 }, SHOP);
     const page = await service.open("/new-task");
     const task = new TaskPage(page);
     await page.getByLabel("What should the agent do?").fill(prompt);
@@ -34,6 +34,17 @@ describe.runIf(hasChromium)("proof in the web app", { timeout: 2 * PROVING_MS },
       .toEqual([expect.stringContaining("item.quantity")]);
     expect(await git.branches()).toEqual(["main"]);
     expect(await pageFaults(page)).toEqual([]);
+
+    const teams = [{ teamId: repo.teamId, role: "viewer" as const }];
+    const { link } = await service.api.people.invite({ email: "viewer@example.test", teams });
+    const viewer = await service.open(link, { storageState: undefined });
+    await viewer.getByLabel("Name", { exact: true }).fill("Viewer");
+    await viewer.getByLabel("Password", { exact: true }).fill(ADMIN.password);
+    await viewer.getByRole("button", { name: "Create account" }).click();
+    await viewer.waitForURL("/");
+    await viewer.goto(page.url());
+    await viewer.getByText("Rank 2").waitFor();
+    expect(await viewer.getByRole("button", { name: "Deliver this one" }).count()).toBe(0);
 
     // The cause is in view at once, and the agent's word only among the evidence, labelled.
     await page.getByRole("link", { name: "Attempt 1" }).click();

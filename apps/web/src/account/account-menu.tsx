@@ -2,11 +2,11 @@ import { Braces, KeyRound, LogOut, Monitor, MonitorDown, Moon, Sun } from "lucid
 import { useRouter } from "next/navigation";
 import { useTheme } from "next-themes";
 import { type ReactNode, useState } from "react";
-import { toast } from "sonner";
 import { useInstall } from "../install/install-offer.ts";
 import { api } from "../lib/api.ts";
 import { useMe, useSystem } from "../lib/queries.ts";
 import { Menu } from "../ui/menu.tsx";
+import { showError } from "../ui/show-error.ts";
 import { PasswordDialog } from "./password-dialog.tsx";
 
 const THEMES = [
@@ -16,10 +16,7 @@ const THEMES = [
 ];
 
 function signOut(): void {
-  api.signOut().then(
-    () => location.assign("/sign-in"),
-    (error: Error) => toast.error(error.message),
-  );
+  api.signOut().then(() => location.assign("/sign-in"), showError);
 }
 
 export function AccountMenu(): ReactNode {

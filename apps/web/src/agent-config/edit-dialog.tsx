@@ -15,17 +15,14 @@ interface EditDialogProps {
 
 export function EditDialog({ text, onSave, ...dialog }: EditDialogProps): ReactNode {
   const save = useMutation({ mutationFn: onSave, onSuccess: dialog.onClose });
-  const actions = (
-    <>
-      <Button onClick={dialog.onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" busy={save.isPending}>
-        Save
-      </Button>
-    </>
-  );
   return (
     <Dialog {...dialog}>
-      <Form request={save} onSubmit={(values) => save.mutate(values.raw("text"))} actions={actions}>
+      <Form
+        request={save}
+        onSubmit={(values) => save.mutate(values.raw("text"))}
+        actions={<Button onClick={dialog.onClose}>Cancel</Button>}
+        confirm="Save"
+      >
         <TextArea
           name="text"
           label="Markdown"

@@ -1,13 +1,15 @@
 import type { MemoryChange } from "@nightjar/protocol";
-import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { Undo2 } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
+import { usePages } from "../lib/pages.ts";
 import { Exact } from "../text/exact.tsx";
 import { Button } from "../ui/button.tsx";
+import { Link } from "../ui/link.tsx";
 import { Badge, Notice, TONE_BOX, TONE_TEXT, type Tone } from "../ui/notice.tsx";
+import { ShowMore } from "../ui/show-more.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Ago } from "../ui/time.tsx";
 
@@ -81,14 +83,9 @@ function Change({
 }
 
 export function MemoryHistory(props: HistoryProps): ReactNode {
-  const query = useInfiniteQuery({
-    queryKey: ["memory", props.repoId, "changes"],
-    queryFn: ({ pageParam: after }) =>
-      api.agentConfig.listMemoryChanges(props.repoId, { after, limit: PAGE_ITEMS }),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: ({ next }) => next,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
-  });
+  const query = usePages(["memory", props.repoId, "changes"], (after) =>
+    api.agentConfig.listMemoryChanges(props.repoId, { after, limit: PAGE_ITEMS }),
+  );
   return (
     <div className="mt-3 space-y-3">
       <Loaded query={query}>
@@ -105,11 +102,7 @@ export function MemoryHistory(props: HistoryProps): ReactNode {
           </ul>
         )}
       </Loaded>
-      {query.hasNextPage && (
-        <Button className="w-full" busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>
-          Show earlier changes
-        </Button>
-      )}
+      <ShowMore query={query} label="Show earlier changes" />
     </div>
   );
 }

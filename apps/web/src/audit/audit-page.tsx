@@ -1,15 +1,17 @@
 "use client";
 
-import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Download, Lock, ScrollText, SearchX } from "lucide-react";
 import { useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { DayFields, FilterBar, FilterField, PlaceFields, SearchField } from "../insights/filter-fields.tsx";
 import { DAYS, given, ID, SEARCH, spanOf } from "../insights/url-state.ts";
 import { api } from "../lib/api.ts";
+import { usePages } from "../lib/pages.ts";
 import { useIsAdmin } from "../lib/queries.ts";
-import { Button, buttonClass } from "../ui/button.tsx";
+import { buttonClass } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
+import { ShowMore } from "../ui/show-more.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { actionName, EntryRow } from "./entry-row.tsx";
 
@@ -33,13 +35,8 @@ function AuditLog(): ReactNode {
     queryKey: ["audit", "filters"],
     queryFn: () => api.insights.auditFilters(),
   }).data;
-  const list = useInfiniteQuery({
-    queryKey: ["audit", filter],
-    queryFn: ({ pageParam }) => api.insights.listAudit({ ...filter, after: pageParam }),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: (page) => page.next,
-    select: ({ pages }) => pages.flatMap((page) => page.items),
-    placeholderData: keepPreviousData,
+  const list = usePages(["audit", filter], (after) => api.insights.listAudit({ ...filter, after }), {
+    keepsPrevious: true,
   });
   const actions = options?.actions.map((id) => ({ id, name: actionName(id) }));
   const exports = (["csv", "jsonl"] as const).map((format) => (
@@ -105,11 +102,7 @@ function AuditLog(): ReactNode {
           )
         }
       </Loaded>
-      {list.hasNextPage && (
-        <Button className="w-full" busy={list.isFetchingNextPage} onClick={() => list.fetchNextPage()}>
-          Show older entries
-        </Button>
-      )}
+      <ShowMore query={list} label="Show older entries" />
     </Page>
   );
 }

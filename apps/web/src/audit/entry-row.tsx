@@ -100,9 +100,7 @@ export function EntryRow({ entry, onNarrow }: EntryRowProps): ReactNode {
           </dl>
           <div className="flex flex-wrap gap-2 empty:hidden">
             {targetId && PAGES[kind] && (
-              <ButtonLink href={`${PAGES[kind]}/${targetId}`} prefetch={false}>
-                Open the {kind}
-              </ButtonLink>
+              <ButtonLink href={`${PAGES[kind]}/${targetId}`}>Open the {kind}</ButtonLink>
             )}
             {targetId && <Button onClick={() => onNarrow({ targetId })}>Only this {kind}</Button>}
             {tokenId && <Button onClick={() => onNarrow({ tokenId })}>Only with this token</Button>}

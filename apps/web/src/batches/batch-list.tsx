@@ -2,20 +2,21 @@
 
 import type { Batch } from "@nightjar/protocol";
 import { Layers, Plus } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
 import { formatUsd, plural } from "../lib/format.ts";
+import { usePages } from "../lib/pages.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
 import { useLiveTasks } from "../tasks/live-tasks.ts";
 import { ButtonLink } from "../ui/button.tsx";
+import { Link } from "../ui/link.tsx";
 import { Page } from "../ui/page.tsx";
+import { ShowMore } from "../ui/show-more.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Ago } from "../ui/time.tsx";
 import { BatchBadge, ProgressBar, taskCount } from "./progress.tsx";
-import { BATCHES_KEY, usePages } from "./queries.ts";
-import { ShowMore } from "./show-more.tsx";
+import { BATCHES_KEY } from "./queries.ts";
 import { useTeamName } from "./teams.tsx";
 
 const POLL_MS = 10_000;
@@ -29,7 +30,7 @@ function BatchRow({ batch }: { batch: Batch }): ReactNode {
   ];
   return (
     <li>
-      <Link href={`/batches/${id}`} prefetch={false} className="row-link max-sm:flex-wrap max-sm:gap-y-2">
+      <Link href={`/batches/${id}`} className="row-link max-sm:flex-wrap max-sm:gap-y-2">
         <div className="min-w-0 flex-1">
           <p className="wrap-anywhere line-clamp-2 font-medium sm:line-clamp-1">{name}</p>
           <p className="wrap-anywhere mt-0.5 text-muted text-xs">
@@ -54,7 +55,9 @@ function BatchRow({ batch }: { batch: Batch }): ReactNode {
 
 export function BatchList(): ReactNode {
   const connection = useLiveTasks();
-  const query = usePages(BATCHES_KEY, (after) => api.batches.listBatches({ after, limit: 30 }), POLL_MS);
+  const query = usePages(BATCHES_KEY, (after) => api.batches.listBatches({ after, limit: 30 }), {
+    refetchInterval: POLL_MS,
+  });
   const actions = (
     <div className="flex items-center gap-2">
       <ConnectionBadge state={connection} />

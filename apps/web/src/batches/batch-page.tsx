@@ -4,7 +4,6 @@ import type { BatchDetail } from "@nightjar/protocol";
 import { useQuery } from "@tanstack/react-query";
 import { FileText, Pencil, Play, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { toast } from "sonner";
 import { api, hasStatus } from "../lib/api.ts";
 import { formatMoment, formatUsd, plural } from "../lib/format.ts";
 import { usePathId } from "../lib/hooks.ts";
@@ -14,6 +13,7 @@ import { useLiveTasks } from "../tasks/live-tasks.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";
 import { Page } from "../ui/page.tsx";
+import { showError } from "../ui/show-error.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { EditDialog } from "./edit-dialog.tsx";
 import { Entries } from "./entries.tsx";
@@ -60,7 +60,7 @@ function Controls({ batch }: { batch: BatchDetail }): ReactNode {
         <Button
           icon={Play}
           busy={start.isPending}
-          onClick={() => start.mutate(undefined, { onError: ({ message }) => toast.error(message) })}
+          onClick={() => start.mutate(undefined, { onError: showError })}
         >
           Start now
         </Button>

@@ -22,14 +22,6 @@ export function EditDialog({ batch, onClose }: { batch: Batch; onClose(): void }
       ...(isChanged("deadline") && { deadline: readTime(values, "deadline") ?? null }),
     });
   });
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" busy={save.isPending}>
-        Save
-      </Button>
-    </>
-  );
   return (
     <Dialog
       title="Edit the batch"
@@ -39,7 +31,8 @@ export function EditDialog({ batch, onClose }: { batch: Batch; onClose(): void }
       <Form
         request={save}
         onSubmit={(values) => save.mutate(values, { onSuccess: onClose })}
-        actions={actions}
+        actions={<Button onClick={onClose}>Cancel</Button>}
+        confirm="Save"
       >
         <Input name="name" label="Name" required defaultValue={opened.name} />
         <TimeFields batch={opened} />

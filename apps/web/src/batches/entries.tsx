@@ -1,11 +1,11 @@
 import { type BatchDetail, type BatchEntry, hasEnded, type Task } from "@nightjar/protocol";
 import type { ReactNode } from "react";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { splitGitText } from "../tasks/reasons.ts";
 import { TaskLink } from "../tasks/task-link.tsx";
 import { Button } from "../ui/button.tsx";
+import { showError } from "../ui/show-error.ts";
 import { Nothing } from "../ui/states.tsx";
 import { useBatchChange } from "./queries.ts";
 import { STOP_WORDS } from "./resume.tsx";
@@ -33,10 +33,7 @@ function EntryRow({ batch, entry }: { batch: BatchDetail; entry: BatchEntry }): 
       </TaskLink>
       {isStuck && canWrite && (
         <div className="pb-3 pl-13">
-          <Button
-            busy={drop.isPending}
-            onClick={() => drop.mutate(undefined, { onError: ({ message }) => toast.error(message) })}
-          >
+          <Button busy={drop.isPending} onClick={() => drop.mutate(undefined, { onError: showError })}>
             Start without {parent ? `task ${parentAt + 1}` : "it"}
           </Button>
         </div>

@@ -1,9 +1,7 @@
-import type { BatchDetail, Page } from "@nightjar/protocol";
+import type { BatchDetail } from "@nightjar/protocol";
 import {
-  type UseInfiniteQueryResult,
   type UseMutationResult,
   type UseQueryResult,
-  useInfiniteQuery,
   useMutation,
   useQuery,
   useQueryClient,
@@ -28,20 +26,5 @@ export function useBatchChange<Input = void>(
       queryClient.setQueryData([...BATCHES_KEY, batch.id], batch);
       void queryClient.invalidateQueries();
     },
-  });
-}
-
-export function usePages<Item>(
-  queryKey: unknown[],
-  read: (after: string | undefined) => Promise<Page<Item>>,
-  refetchInterval?: number,
-): UseInfiniteQueryResult<Item[]> {
-  return useInfiniteQuery({
-    queryKey,
-    queryFn: ({ pageParam }) => read(pageParam),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: ({ next }) => next,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
-    refetchInterval,
   });
 }

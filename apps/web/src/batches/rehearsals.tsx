@@ -2,25 +2,23 @@ import type { BatchDetail, BatchRehearsal } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { plural } from "../lib/format.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Sentences } from "../ui/sentences.tsx";
+import { showError } from "../ui/show-error.ts";
 
 function Problems({ rehearsal, canWrite }: { rehearsal: BatchRehearsal; canWrite: boolean }): ReactNode {
   const { taskId, repoId, repoName, hasEnded, problems } = rehearsal;
   const again = useMutation({
     mutationFn: () => api.rehearse(repoId),
-    onError: ({ message }) => toast.error(message),
+    onError: showError,
   });
   const actions = (
     <>
-      <ButtonLink href={`/tasks/${taskId}`} prefetch={false}>
-        Open the rehearsal
-      </ButtonLink>
+      <ButtonLink href={`/tasks/${taskId}`}>Open the rehearsal</ButtonLink>
       {hasEnded && canWrite && (
         <Button icon={RotateCw} busy={again.isPending} onClick={() => again.mutate()}>
           Rehearse again

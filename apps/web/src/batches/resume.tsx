@@ -1,12 +1,12 @@
 import type { Batch } from "@nightjar/protocol";
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { formatMoment, formatUsd, plural } from "../lib/format.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { showError } from "../ui/show-error.ts";
 import { useBatch, useBatchChange } from "./queries.ts";
 
 export const STOP_WORDS: Record<string, string> = {
@@ -41,7 +41,7 @@ export function ResumeButton({ batchId, variant = "primary", otherwise }: Resume
       icon={Play}
       title={proposalInWords(proposal)}
       busy={resume.isPending}
-      onClick={() => resume.mutate(undefined, { onError: ({ message }) => toast.error(message) })}
+      onClick={() => resume.mutate(undefined, { onError: showError })}
     >
       Resume batch{maxUsd ? `, up to ${formatUsd(maxUsd)}` : deadline && ` until ${formatMoment(deadline)}`}
     </Button>

@@ -1,9 +1,9 @@
 import type { Task } from "@nightjar/protocol";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { uniqueBy } from "remeda";
 import { plural } from "../lib/format.ts";
 import { useCanWrite } from "../lib/queries.ts";
+import { Link } from "../ui/link.tsx";
 import { BatchBadge } from "./progress.tsx";
 import { useBatch } from "./queries.ts";
 import { ResumeButton, STOP_WORDS } from "./resume.tsx";
@@ -30,7 +30,7 @@ export function StoppedBatchRow({ task: { batchId, teamId, reason } }: { task: T
   return (
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 px-4 py-3">
       <div className="wrap-anywhere min-w-0 flex-1 basis-48">
-        <Link href={`/batches/${id}`} prefetch={false} className="rounded font-medium hover:underline">
+        <Link href={`/batches/${id}`} className="rounded font-medium hover:underline">
           Batch{batch && `: ${batch.name}`}
         </Link>
         <p className="mt-0.5 text-muted text-xs">{facts.filter(Boolean).join(" · ")}</p>

@@ -1,7 +1,7 @@
 import type { BestOf, Task } from "@nightjar/protocol";
 import { Columns3 } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
+import { Link } from "../ui/link.tsx";
 import { DeliverButton } from "./deliver-button.tsx";
 import { useBestOf } from "./queries.ts";
 
@@ -26,7 +26,7 @@ export function AttemptBar({ task, bestOfId }: { task: Task; bestOfId: string })
             ? `Attempt ${attempt.number} of ${bestOf.attempts.length}${choiceInWords(bestOf, task.id)}`
             : "An attempt"}
         </span>
-        <Link href={`/best-of/${bestOfId}`} prefetch={false} className="link">
+        <Link href={`/best-of/${bestOfId}`} className="link">
           Compare the attempts
         </Link>
       </p>

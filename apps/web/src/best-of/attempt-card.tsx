@@ -10,7 +10,6 @@ import {
   standingVerdict,
 } from "@nightjar/protocol";
 import { clsx } from "clsx";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { countBy, entries } from "remeda";
 import { formatCost, formatDuration, modelId, plural } from "../lib/format.ts";
@@ -23,6 +22,7 @@ import { splitGitText } from "../tasks/reasons.ts";
 import { StatusBadge } from "../tasks/status.tsx";
 import { Exact } from "../text/exact.tsx";
 import { ButtonLink } from "../ui/button.tsx";
+import { Link } from "../ui/link.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { Sentence } from "../ui/sentences.tsx";
 import { DeliverButton } from "./deliver-button.tsx";
@@ -115,7 +115,7 @@ export function AttemptCard({ bestOf, attempt }: AttemptCardProps): ReactNode {
       <div className="border-b">
         <div className="flex h-5.5 items-center justify-between gap-2">
           <h2 className="font-semibold text-sm">
-            <Link href={`/tasks/${task.id}`} prefetch={false} className="hover:underline">
+            <Link href={`/tasks/${task.id}`} className="hover:underline">
               Attempt {number}
             </Link>
           </h2>
@@ -152,11 +152,7 @@ export function AttemptCard({ bestOf, attempt }: AttemptCardProps): ReactNode {
         )}
         {task.pullRequest && <PullRequestLink pullRequest={task.pullRequest} />}
         <div className="flex flex-wrap gap-2 *:flex-auto">
-          <ButtonLink
-            href={`/tasks/${task.id}`}
-            prefetch={false}
-            variant={needsPerson(task) ? "primary" : "plain"}
-          >
+          <ButtonLink href={`/tasks/${task.id}`} variant={needsPerson(task) ? "primary" : "plain"}>
             Open
           </ButtonLink>
           <DeliverButton bestOf={bestOf} attempt={attempt} />

@@ -4,6 +4,7 @@ import { Upload } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import { plural } from "../lib/format.ts";
+import { useCanWrite } from "../lib/queries.ts";
 import { VerdictBadge } from "../proof/badges.tsx";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
@@ -26,21 +27,18 @@ function DeliverDialog({ bestOf, attempt, onClose }: DeliverProps & { onClose():
   });
   const atWork = bestOf.attempts.filter(({ task }) => !hasEnded(task.status)).length;
   const cancelling = atWork > 0 ? ` ${plural(atWork, "attempt")} still at work will be cancelled.` : "";
-  const actions = (
-    <>
-      <Button onClick={onClose}>Not yet</Button>
-      <Button type="submit" variant="primary" busy={deliver.isPending}>
-        Choose and push
-      </Button>
-    </>
-  );
   return (
     <Dialog
       title={`Deliver attempt ${attempt.number}?`}
       lead={`Its commit is pushed, and no other attempt can be chosen afterwards.${cancelling}`}
       onClose={onClose}
     >
-      <Form request={deliver} onSubmit={() => deliver.mutate()} actions={actions}>
+      <Form
+        request={deliver}
+        onSubmit={() => deliver.mutate()}
+        actions={<Button onClick={onClose}>Not yet</Button>}
+        confirm="Choose and push"
+      >
         <p className="wrap-anywhere space-x-2">
           {attempt.proof.verdict && <VerdictBadge verdict={attempt.proof.verdict} />}{" "}
           <span>
@@ -55,9 +53,12 @@ function DeliverDialog({ bestOf, attempt, onClose }: DeliverProps & { onClose():
 /** Nothing for an attempt that cannot be chosen. */
 export function DeliverButton({ bestOf, attempt }: DeliverProps): ReactNode {
   const [asking, setAsking] = useState(false);
-  const { id, status, held } = attempt.task;
+  const { id, teamId, status, held } = attempt.task;
   const mayBeChosen =
-    hasEnded(status) && held === "attempt" && (!bestOf.decided || bestOf.chosenTaskId === id);
+    useCanWrite(teamId) &&
+    hasEnded(status) &&
+    held === "attempt" &&
+    (!bestOf.decided || bestOf.chosenTaskId === id);
   const isFavourite = attempt === bestOf.attempts[0] && isReady(standingVerdict(attempt));
   return (
     <>

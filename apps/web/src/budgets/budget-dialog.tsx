@@ -1,6 +1,6 @@
 import { type Budget, type BudgetPeriod, budgetName, DEFAULT_WARN_AT_PERCENT } from "@nightjar/protocol";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { type ReactNode, useId } from "react";
+import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useIdempotency } from "../lib/hooks.ts";
@@ -8,6 +8,7 @@ import { useOwnTeams, usePeople } from "../people/queries.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Input, Select } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
+import { ownZone, ZoneInput } from "../ui/zone-fields.tsx";
 
 function HolderFields(): ReactNode {
   const teams = useOwnTeams();
@@ -39,28 +40,6 @@ function HolderFields(): ReactNode {
         <option value="month">Each month</option>
       </Select>
     </FieldRow>
-  );
-}
-
-function TimeZoneField({ saved }: { saved?: string }): ReactNode {
-  const listId = useId();
-  return (
-    <div>
-      <Input
-        name="timeZone"
-        label="Time zone"
-        hint="Its days and months begin at midnight there."
-        required
-        list={listId}
-        autoComplete="off"
-        defaultValue={saved ?? new Intl.DateTimeFormat().resolvedOptions().timeZone}
-      />
-      <datalist id={listId}>
-        {Intl.supportedValuesOf("timeZone").map((zone) => (
-          <option key={zone} value={zone} />
-        ))}
-      </datalist>
-    </div>
   );
 }
 
@@ -110,7 +89,10 @@ export function BudgetDialog({ budget, onClose }: { budget?: Budget; onClose(): 
             defaultValue={budget?.warnAtPercent ?? DEFAULT_WARN_AT_PERCENT}
           />
         </FieldRow>
-        <TimeZoneField saved={budget?.timeZone} />
+        <ZoneInput
+          hint="Its days and months begin at midnight there."
+          defaultValue={budget?.timeZone ?? ownZone()}
+        />
       </Form>
     </Dialog>
   );

@@ -1,8 +1,8 @@
 import { budgetName } from "@nightjar/protocol";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatUsd } from "../lib/format.ts";
 import { useMe } from "../lib/queries.ts";
+import { Link } from "../ui/link.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Moment } from "../ui/time.tsx";
 import { useBudgets } from "./queries.ts";

@@ -50,19 +50,12 @@ function Differences({
   });
   const fields = differingFields(repo, proposal);
   if (fields.length === 0) return <Nothing>The files suggest nothing beyond what is saved.</Nothing>;
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" busy={save.isPending}>
-        Save what is ticked
-      </Button>
-    </>
-  );
   return (
     <Form
       request={save}
       onSubmit={(values) => save.mutate(fields.filter((field) => values.checked(field)))}
-      actions={actions}
+      actions={<Button onClick={onClose}>Cancel</Button>}
+      confirm="Save what is ticked"
     >
       {fields.map((field) => {
         const saved = fieldText(repo, field);

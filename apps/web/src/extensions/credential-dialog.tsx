@@ -19,7 +19,6 @@ export function CredentialDialog({ repoId, replacing, onSaved, onClose }: Creden
   const [typedScheme, setScheme] = useState(replacing?.scheme);
   const scheme = typedScheme ?? (header.trim().toLowerCase() === "authorization" ? "Bearer" : "");
   const save = useMutation({
-    gcTime: 0,
     async mutationFn(values: FormValues): Promise<void> {
       const sent = { header: header.trim(), scheme: scheme.trim(), value: values.raw("value") };
       await api.extensions.saveMcpCredential(repoId, { url: values.raw("url"), ...sent });

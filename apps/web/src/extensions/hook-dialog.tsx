@@ -10,6 +10,7 @@ import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useRepos } from "../lib/queries.ts";
+import { RepoOptions } from "../repos/repo-options.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Choice, Input, Radios, Select, TextArea } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
@@ -72,11 +73,9 @@ export function HookDialog({ hook, onClose }: { hook?: AdminHook; onClose(): voi
   const [kind, setKind] = useState(hook?.kind ?? "http");
   // Controlled, so that a hook for one repo stays so while the list is still loading.
   const [repoId, setRepoId] = useState(hook?.repoId ?? "");
-  const repos = useRepos().data ?? (repoId ? [{ id: repoId, name: "…" }] : []);
+  const repos = useRepos().data ?? (repoId ? [{ id: repoId, name: "…", url: "" }] : []);
   const queryClient = useQueryClient();
   const save = useMutation({
-    // The cache would keep the headers after the dialog has closed.
-    gcTime: 0,
     async mutationFn(values: FormValues): Promise<void> {
       const request = readHook(values);
       await (hook ? api.extensions.updateHook(hook.id, request) : api.extensions.createHook(request));
@@ -113,11 +112,7 @@ export function HookDialog({ hook, onClose }: { hook?: AdminHook; onClose(): voi
             onChange={({ target }) => setRepoId(target.value)}
           >
             <option value="">Every repo</option>
-            {repos.map(({ id, name }) => (
-              <option key={id} value={id}>
-                {name}
-              </option>
-            ))}
+            <RepoOptions repos={repos} />
           </Select>
         </FieldRow>
         <FieldRow>

@@ -1,10 +1,10 @@
 import type { Approval, InboxEntry } from "@nightjar/protocol";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { unique } from "remeda";
 import { plural } from "../lib/format.ts";
 import { Exact } from "../text/exact.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
+import { Link } from "../ui/link.tsx";
 
 const names = new Intl.ListFormat("en");
 const NAMED = 3;
@@ -17,7 +17,7 @@ function inBrief(words: string[]): string {
 function TaskLink({ entry: { approval, repoName, requestedBy } }: { entry: InboxEntry }): ReactNode {
   return (
     <p className="wrap-anywhere">
-      <Link href={`/tasks/${approval.taskId}`} prefetch={false} className="link">
+      <Link href={`/tasks/${approval.taskId}`} className="link">
         {approval.taskTitle}
       </Link>{" "}
       <span className="text-muted text-xs">

@@ -13,6 +13,7 @@ import { Select } from "../ui/fields.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
+import { ownZone } from "../ui/zone-fields.tsx";
 import { ChartGrid } from "./charts.tsx";
 import { FigureTable } from "./figure-table.tsx";
 import { DayFields, FilterBar, TaskFilterFields } from "./filter-fields.tsx";
@@ -92,7 +93,7 @@ export function InsightsPage(): ReactNode {
   const [filters, setFilters] = useQueryStates(TASK_FILTERS, { history: "push" });
   const isCustom = chosen.from !== null || chosen.to !== null;
   const range = isCustom ? chosen : { from: daysAgo(Number(days) - 1), to: daysAgo(0) };
-  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const timeZone = ownZone();
   const query = { ...given({ ...filters, ...range }), by, interval, timeZone };
   const charts = useQuery({
     queryKey: ["charts", query],

@@ -2,11 +2,11 @@ import type { Dashboard } from "@nightjar/protocol";
 import { useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { type LucideIcon, Server } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
 import { plural } from "../lib/format.ts";
 import { STATUS_LOOKS } from "../tasks/status.tsx";
+import { Link } from "../ui/link.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 /** Workers report their slots on a timer, so no task's change announces them. */
@@ -33,23 +33,14 @@ function OpenTasks({
   const { label, icon } = STATUS_LOOKS[status];
   return (
     <section aria-label={label} className={TILE}>
-      <Link
-        href={`/?status=${status}`}
-        prefetch={false}
-        className="block space-y-1 rounded hover:text-accent"
-      >
+      <Link href={`/?status=${status}`} className="block space-y-1 rounded hover:text-accent">
         <Heading icon={icon}>{label}</Heading>
         <p className={FIGURE}>{tasks.count.toLocaleString("en")}</p>
       </Link>
       <ul className="mt-2 space-y-1 text-muted text-xs empty:hidden max-md:hidden">
         {tasks.oldest.map(({ id, title }) => (
           <li key={id}>
-            <Link
-              href={`/tasks/${id}`}
-              prefetch={false}
-              title={title}
-              className="block truncate hover:text-ink"
-            >
+            <Link href={`/tasks/${id}`} title={title} className="block truncate hover:text-ink">
               {title}
             </Link>
           </li>

@@ -4,7 +4,6 @@ import type { SavedModel, UpdateModelRequest } from "@nightjar/protocol";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Cpu, Ellipsis, LifeBuoy, Pencil, Plus, Star, Trash2, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { formatCount, formatUsd } from "../lib/format.ts";
 import { useIsAdmin, useModels } from "../lib/queries.ts";
@@ -16,6 +15,7 @@ import { DeleteDialog, Dialog } from "../ui/dialog.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
+import { showError } from "../ui/show-error.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { ModelForm } from "./model-form.tsx";
 
@@ -26,7 +26,7 @@ function ModelActions({ model }: { model: SavedModel }): ReactNode {
   const close = (): void => setDialog(undefined);
   const update = useMutation({
     mutationFn: (request: UpdateModelRequest) => api.updateModel(model.id, request).then(refresh),
-    onError: (error) => toast.error(error.message),
+    onError: showError,
   });
   return (
     <>

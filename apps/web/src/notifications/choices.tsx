@@ -6,10 +6,10 @@ import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { useCanWrite, useMe } from "../lib/queries.ts";
 import { useOwnTeams } from "../people/queries.ts";
-import { ownZone, ZoneField } from "../report/zone-field.tsx";
 import { Choice, Input, Radios } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Section } from "../ui/section.tsx";
+import { ownZone, ZoneField } from "../ui/zone-fields.tsx";
 import { KIND_WORDS, MINE_KEY } from "./shared.tsx";
 
 const CHANNELS = [

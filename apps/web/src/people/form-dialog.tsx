@@ -26,8 +26,6 @@ export function FormDialog<Made>({
   const refresh = useRefresh();
   const saving = useMutation({
     mutationFn: save,
-    // What was made can be a secret, which must not wait in the cache.
-    gcTime: 0,
     onSuccess: () => refresh().then(show ? undefined : dialog.onClose),
   });
   return (

@@ -1,6 +1,6 @@
 import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
+import { showError } from "../ui/show-error.ts";
 import { type ListField, withEntries } from "./settings-text.ts";
 
 /** Adds an entry to a list of the repo's settings, or of the server's when there is no repo. */
@@ -15,6 +15,6 @@ export function useAddEntry(field: ListField, repoId?: string): UseMutationResul
       await (repoId ? api.updateRepo(repoId, { settings }) : api.updatePolicy({ settings }));
       await queryClient.invalidateQueries({ queryKey: [repoId ? "repos" : "policy"] });
     },
-    onError: (error) => toast.error(error.message),
+    onError: showError,
   });
 }

@@ -3,6 +3,7 @@ import { clsx } from "clsx";
 import { ChevronDown, ChevronUp, History, Upload } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { shortCommit } from "../lib/format.ts";
+import { useCanWrite } from "../lib/queries.ts";
 import { useCommand } from "../task/commands.ts";
 import { useFeed } from "../task/feed-context.ts";
 import type { TaskLog } from "../task/log/task-feed.ts";
@@ -72,6 +73,7 @@ function Evidence({ proof }: { proof: Proof }): ReactNode {
 
 function PushAnyway(): ReactNode {
   const deliver = useCommand("deliverTask");
+  if (!useCanWrite(useFeed().teamId)) return null;
   return (
     <Button icon={Upload} variant="primary" busy={deliver.isPending} onClick={() => deliver.mutate()}>
       Push it now

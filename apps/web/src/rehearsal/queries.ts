@@ -1,10 +1,10 @@
 import { type EventData, hasEnded, type Task } from "@nightjar/protocol";
 import { type UseMutationResult, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { useIdempotency } from "../lib/hooks.ts";
 import { useRepo } from "../lib/queries.ts";
+import { showError } from "../ui/show-error.ts";
 
 const POLL_MS = 3000;
 /** The report is among a rehearsal's last events. */
@@ -22,7 +22,7 @@ export function useRehearse(repoId: string): UseMutationResult<Task, Error, void
   return useMutation({
     mutationFn: () => api.rehearse(repoId, once({ repoId })),
     onSuccess: ({ id }) => router.push(`/tasks/${id}`),
-    onError: (error) => toast.error(error.message),
+    onError: showError,
   });
 }
 

@@ -1,9 +1,10 @@
 import { hasEnded } from "@nightjar/protocol";
 import { ChevronRight, Play } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
+import { useCanWrite, useRepo } from "../lib/queries.ts";
 import { splitGitText } from "../tasks/reasons.ts";
 import { Button } from "../ui/button.tsx";
+import { Link } from "../ui/link.tsx";
 import { Section } from "../ui/section.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Ago } from "../ui/time.tsx";
@@ -20,6 +21,7 @@ export function RehearseButton({
   primary?: boolean;
 }): ReactNode {
   const rehearse = useRehearse(repoId);
+  if (!useCanWrite(useRepo(repoId).data?.teamId)) return null;
   return (
     <Button
       variant={primary ? "primary" : "plain"}
@@ -34,7 +36,7 @@ export function RehearseButton({
 
 function Latest({ task, report }: LatestRehearsal): ReactNode {
   return (
-    <Link href={`/tasks/${task.id}`} prefetch={false} className="row-link rounded-lg border px-3!">
+    <Link href={`/tasks/${task.id}`} className="row-link rounded-lg border px-3!">
       <div className="min-w-0 flex-1">
         <p className="font-medium">
           Latest rehearsal, <Ago time={task.createdAt} />

@@ -1,7 +1,6 @@
 import type { ReportEntry, TrialMerge } from "@nightjar/protocol";
 import { clsx } from "clsx";
 import { CornerDownRight, TriangleAlert } from "lucide-react";
-import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { formatCost, plural } from "../lib/format.ts";
 import { LookIcon, ResultBadges } from "../proof/badges.tsx";
@@ -9,6 +8,7 @@ import { splitGitText } from "../tasks/reasons.ts";
 import { Exact } from "../text/exact.tsx";
 import { Markdown } from "../text/markdown.tsx";
 import { FoldButton } from "../ui/folded.tsx";
+import { Link } from "../ui/link.tsx";
 import { Sentence } from "../ui/sentences.tsx";
 import { NextActionButton } from "./next-action.tsx";
 import { Files, LEFT_OUT_WORDS, orderOf, TaskLink, type Titles } from "./trial-merges.tsx";
@@ -101,7 +101,7 @@ export function EntryRow({ entry, merges, titles }: EntryProps): ReactNode {
       <div className="wrap-anywhere min-w-0 space-y-1">
         <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
           <h3 className="min-w-0 font-medium">
-            <Link href={`/tasks/${task.id}`} prefetch={false} className="rounded hover:underline">
+            <Link href={`/tasks/${task.id}`} className="rounded hover:underline">
               {task.title}
             </Link>
           </h3>
@@ -136,12 +136,7 @@ export function EntryRow({ entry, merges, titles }: EntryProps): ReactNode {
           {proof && (
             <>
               {" · "}
-              <Link
-                href={`/tasks/${task.id}`}
-                prefetch={false}
-                className="link"
-                aria-label={`Proof of ${task.title}`}
-              >
+              <Link href={`/tasks/${task.id}`} className="link" aria-label={`Proof of ${task.title}`}>
                 Proof
               </Link>
             </>

@@ -2,25 +2,25 @@ import type { ReportEntry, Task } from "@nightjar/protocol";
 import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
 import { ExternalLink, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { toast } from "sonner";
 import { ResumeButton } from "../batches/resume.tsx";
 import { api } from "../lib/api.ts";
 import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
 import { Button, ButtonLink, buttonClass } from "../ui/button.tsx";
+import { showError } from "../ui/show-error.ts";
 import { REPORT_KEY } from "./queries.ts";
 
 function useAction(act: () => Promise<unknown>): UseMutationResult<unknown, Error, void> {
   const queryClient = useQueryClient();
   return useMutation({
     mutationFn: act,
-    onError: (error) => toast.error(error.message),
+    onError: showError,
     onSettled: () => queryClient.invalidateQueries({ queryKey: REPORT_KEY }),
   });
 }
 
 function Go({ to, label, isUrgent }: { to: string; label: string; isUrgent?: boolean }): ReactNode {
   return (
-    <ButtonLink href={to} prefetch={false} variant={isUrgent ? "primary" : "plain"}>
+    <ButtonLink href={to} variant={isUrgent ? "primary" : "plain"}>
       {label}
     </ButtonLink>
   );

@@ -9,8 +9,8 @@ import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Select } from "../ui/fields.tsx";
 import { FieldRow, Form } from "../ui/form.tsx";
+import { ZoneField } from "../ui/zone-fields.tsx";
 import { REPORT_KEY } from "./queries.ts";
-import { ZoneField } from "./zone-field.tsx";
 
 export function NightSettingsButton({ teamId, night }: { teamId: string; night: NightSettings }): ReactNode {
   const [isOpen, setOpen] = useState(false);

@@ -27,7 +27,7 @@ function BatchReport({ batchId }: { batchId: string }): ReactNode {
     </>
   );
   const link = batch && (
-    <ButtonLink href={`/batches/${batch.id}`} prefetch={false} icon={Boxes}>
+    <ButtonLink href={`/batches/${batch.id}`} icon={Boxes}>
       Batch
     </ButtonLink>
   );

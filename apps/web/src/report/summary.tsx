@@ -1,9 +1,9 @@
 import { REPORT_SECTIONS, type Report, SECTION_WORDS, stopsIn } from "@nightjar/protocol";
 import { clsx } from "clsx";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { sumBy } from "remeda";
 import { formatUsd, plural } from "../lib/format.ts";
+import { Link } from "../ui/link.tsx";
 import { SECTION_LOOKS } from "./looks.ts";
 import { leftOutOf } from "./trial-merges.tsx";
 

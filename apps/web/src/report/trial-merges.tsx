@@ -1,6 +1,5 @@
 import type { ConflictFiles, TrialMerge, TrialResult, TriedBranch } from "@nightjar/protocol";
 import { CircleCheck, CircleX, GitCompareArrows, TriangleAlert } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { partition } from "remeda";
 import { plural, shortCommit } from "../lib/format.ts";
@@ -9,6 +8,7 @@ import { ReasonText } from "../task/reason-text.tsx";
 import { Exact } from "../text/exact.tsx";
 import { Spinner } from "../ui/button.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
+import { Link } from "../ui/link.tsx";
 import { Ago } from "../ui/time.tsx";
 
 export type Titles = Map<string, string>;
@@ -26,7 +26,7 @@ export const LEFT_OUT_WORDS: Partial<Record<TriedBranch["outcome"], string>> = {
 
 export function TaskLink({ id = "", titles }: { id?: string; titles: Titles }): ReactNode {
   return (
-    <Link href={`/tasks/${id}`} prefetch={false} className="link">
+    <Link href={`/tasks/${id}`} className="link">
       {titles.get(id) ?? "A task"}
     </Link>
   );

@@ -7,6 +7,7 @@ import { api } from "../lib/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Copyable } from "../ui/copyable.tsx";
 import { Badge, Notice } from "../ui/notice.tsx";
+import { showError } from "../ui/show-error.ts";
 import { Ago } from "../ui/time.tsx";
 import { FORGE_ADVICE } from "./forge-advice.ts";
 
@@ -29,7 +30,7 @@ export function WebhookSteps({ repoId, type, webhook, isNew, onChanged }: Webhoo
       onChanged(forge);
       toast(`The old secret no longer works. Give ${FORGE_WORDS[type]} the new one.`);
     },
-    onError: ({ message }) => toast(message),
+    onError: showError,
   });
   const { webhookForm, events } = FORGE_ADVICE[type];
   return (

@@ -2,11 +2,11 @@
 
 import type { Repo } from "@nightjar/protocol";
 import { ChevronRight, FolderGit2, Plus } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useIsAdmin, useMe, useRepos } from "../lib/queries.ts";
 import { WaitingRehearsals } from "../rehearsal/waiting.tsx";
 import { ButtonLink } from "../ui/button.tsx";
+import { Link } from "../ui/link.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -17,7 +17,7 @@ function RepoRow({ repo, repos }: { repo: Repo; repos: Repo[] }): ReactNode {
   const team = teams.length > 1 && teams.find(({ id }) => id === repo.teamId);
   return (
     <li>
-      <Link href={`/repos/${repo.id}`} prefetch={false} className="row-link">
+      <Link href={`/repos/${repo.id}`} className="row-link">
         <FolderGit2 className="size-4 shrink-0 text-muted" />
         <div className="min-w-0 flex-1">
           <p className="truncate font-medium">{repoLabel(repo, reposAt(repo.url, repos))}</p>

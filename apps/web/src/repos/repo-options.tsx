@@ -2,7 +2,7 @@ import type { Repo } from "@nightjar/protocol";
 import type { ReactNode } from "react";
 import { repoLabel } from "./twins.ts";
 
-export function RepoOptions({ repos }: { repos: Repo[] }): ReactNode {
+export function RepoOptions({ repos }: { repos: Pick<Repo, "id" | "name" | "url">[] }): ReactNode {
   return repos.map((repo) => (
     <option key={repo.id} value={repo.id}>
       {repoLabel(repo, repos)}

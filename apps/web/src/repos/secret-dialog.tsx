@@ -121,8 +121,6 @@ export function SecretDialog({ repoId, secrets, replacing, onClose }: SecretDial
   const [kind, setKind] = useState(replacing?.kind ?? "setup");
   const queryClient = useQueryClient();
   const save = useMutation({
-    // The cache would keep the value after the dialog has closed.
-    gcTime: 0,
     async mutationFn(values: FormValues): Promise<void> {
       await api.saveSecret(repoId, readSecret(values));
       await queryClient.invalidateQueries({ queryKey: ["secrets", repoId] });

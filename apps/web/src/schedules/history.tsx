@@ -1,10 +1,10 @@
 import type { Firing, FiringOutcome, Schedule } from "@nightjar/protocol";
-import Link from "next/link";
 import type { ReactNode } from "react";
-import { usePages } from "../batches/queries.ts";
-import { ShowMore } from "../batches/show-more.tsx";
 import { api } from "../lib/api.ts";
+import { usePages } from "../lib/pages.ts";
+import { Link } from "../ui/link.tsx";
 import { Badge, type Tone } from "../ui/notice.tsx";
+import { ShowMore } from "../ui/show-more.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { formatRun } from "./timing-fields.tsx";
 
@@ -28,7 +28,7 @@ function FiringRow({ firing, timeZone }: { firing: Firing; timeZone: string }): 
       <p className="wrap-anywhere min-w-0 flex-1 text-muted max-sm:basis-full">
         {message}{" "}
         {batchId && (
-          <Link href={`/batches/${batchId}`} prefetch={false} className="link">
+          <Link href={`/batches/${batchId}`} className="link">
             Open the batch
           </Link>
         )}

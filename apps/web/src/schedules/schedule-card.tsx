@@ -3,7 +3,6 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Ellipsis, Pause, Pencil, Play, Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { toast } from "sonner";
 import { useTeamName } from "../batches/teams.tsx";
 import { api } from "../lib/api.ts";
 import { formatUsd, plural } from "../lib/format.ts";
@@ -14,6 +13,7 @@ import { DeleteDialog } from "../ui/dialog.tsx";
 import { Disclosure } from "../ui/disclosure.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { Badge, Notice } from "../ui/notice.tsx";
+import { showError } from "../ui/show-error.ts";
 import { Ago } from "../ui/time.tsx";
 import { History } from "./history.tsx";
 import { formatRun } from "./timing-fields.tsx";
@@ -28,16 +28,15 @@ function Controls({ schedule: { id, name, paused }, onEdit }: CardProps): ReactN
   const queryClient = useQueryClient();
   const [isDeleting, setDeleting] = useState(false);
   const reload = (): Promise<void> => queryClient.invalidateQueries({ queryKey: ["schedules"] });
-  const onError = ({ message }: Error): void => void toast.error(message);
   const toggle = useMutation({
     mutationFn: () => api.batches.updateSchedule(id, { paused: !paused }),
     onSuccess: reload,
-    onError,
+    onError: showError,
   });
   const run = useMutation({
     mutationFn: () => api.batches.runSchedule(id),
     onSuccess: ({ batchId }) => router.push(`/batches/${batchId}`),
-    onError,
+    onError: showError,
   });
   return (
     <div className="flex gap-2">

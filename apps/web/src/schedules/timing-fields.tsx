@@ -1,11 +1,12 @@
 import type { Schedule } from "@nightjar/protocol";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { type ReactNode, useDeferredValue, useId, useState } from "react";
+import { type ReactNode, useDeferredValue, useState } from "react";
 import { api } from "../lib/api.ts";
 import { errorBeyondFields } from "../lib/field-errors.ts";
 import { Button } from "../ui/button.tsx";
 import { Input } from "../ui/fields.tsx";
 import { FieldRow } from "../ui/form.tsx";
+import { ownZone, ZoneInput } from "../ui/zone-fields.tsx";
 
 const PRESETS = {
   "Every night": "0 2 * * *",
@@ -47,11 +48,8 @@ function NextRuns({ cron, timeZone }: { cron: string; timeZone: string }): React
 }
 
 export function TimingFields({ saved }: { saved?: Schedule }): ReactNode {
-  const zonesId = useId();
   const [cron, setCron] = useState(saved?.cron ?? PRESETS["Every night"]);
-  const [timeZone, setTimeZone] = useState(
-    saved?.timeZone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone,
-  );
+  const [timeZone, setTimeZone] = useState(saved?.timeZone ?? ownZone());
   return (
     <>
       <fieldset aria-label="Common timings" className="flex flex-wrap gap-2">
@@ -71,21 +69,8 @@ export function TimingFields({ saved }: { saved?: Schedule }): ReactNode {
           value={cron}
           onChange={({ target }) => setCron(target.value)}
         />
-        <Input
-          name="timeZone"
-          label="Time zone"
-          list={zonesId}
-          required
-          autoComplete="off"
-          value={timeZone}
-          onChange={({ target }) => setTimeZone(target.value)}
-        />
+        <ZoneInput value={timeZone} onChange={({ target }) => setTimeZone(target.value)} />
       </FieldRow>
-      <datalist id={zonesId}>
-        {Intl.supportedValuesOf("timeZone").map((zone) => (
-          <option key={zone} value={zone} />
-        ))}
-      </datalist>
       <NextRuns cron={useDeferredValue(cron)} timeZone={useDeferredValue(timeZone).trim()} />
     </>
   );

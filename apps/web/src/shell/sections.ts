@@ -28,7 +28,7 @@ export interface SiteSection {
 export const WORK: SiteSection[] = [
   { label: "Tasks", href: "/", icon: ListChecks, holds: /^\/(tasks\/|best-of\/|new-task)/ },
   { label: "Batches", href: "/batches", icon: Boxes, holds: /^\/new-batch/ },
-  { label: "Schedules", href: "/schedules", icon: CalendarClock, holds: /^\/new-schedule/ },
+  { label: "Schedules", href: "/schedules", icon: CalendarClock },
   { label: "Report", href: "/report", icon: Sunrise },
   { label: "Insights", href: "/insights", icon: ChartLine },
   { label: "Repos", href: "/repos", icon: FolderGit2, holds: /^\/new-repo/ },

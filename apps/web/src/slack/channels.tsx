@@ -4,8 +4,10 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { useRepos } from "../lib/queries.ts";
+import { RepoOptions } from "../repos/repo-options.tsx";
 import { Select } from "../ui/fields.tsx";
 import { Section } from "../ui/section.tsx";
+import { showError } from "../ui/show-error.ts";
 import { Loaded, Nothing } from "../ui/states.tsx";
 import { SLACK_KEY, useRefreshSlack } from "./shared.ts";
 
@@ -15,7 +17,7 @@ function ChannelField({ channel, repos }: { channel: SlackChannel; repos: Repo[]
   const save = useMutation({
     mutationFn: (chosen: string) => api.slack.setSlackChannel(id, { repoId: chosen || null }).then(refresh),
     onSuccess: () => toast(`Saved the default of #${name}`),
-    onError: (error) => toast.error(error.message),
+    onError: showError,
   });
   return (
     <Select
@@ -25,11 +27,7 @@ function ChannelField({ channel, repos }: { channel: SlackChannel; repos: Repo[]
       onChange={({ target }) => save.mutate(target.value)}
     >
       <option value="">No default</option>
-      {repos.map((repo) => (
-        <option key={repo.id} value={repo.id}>
-          {repo.name}
-        </option>
-      ))}
+      <RepoOptions repos={repos} />
     </Select>
   );
 }

@@ -63,18 +63,15 @@ function Offer({
         Mention @{app.botName} in Slack for a new one.
       </Notice>
     );
-  const actions = (
-    <>
-      <Button onClick={onDone}>This is not me</Button>
-      <Button type="submit" variant="primary" busy={link.isPending}>
-        Link my account
-      </Button>
-    </>
-  );
   return (
     <Loaded query={offer}>
       {(user) => (
-        <Form request={link} onSubmit={() => link.mutate()} actions={actions}>
+        <Form
+          request={link}
+          onSubmit={() => link.mutate()}
+          actions={<Button onClick={onDone}>This is not me</Button>}
+          confirm="Link my account"
+        >
           <UserCard user={user} workspace={app.workspace} />
           <Notice tone="warn" title="Is this you?">
             This Slack user will act as {me?.name} ({me?.email}), with your rights

@@ -1,6 +1,6 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
+import { showError } from "../ui/show-error.ts";
 import { useFeed } from "./feed-context.ts";
 
 /** What comes of a command shows through the log. Only a refusal needs saying. */
@@ -10,6 +10,6 @@ export function useCommand(
   const { taskId } = useFeed();
   return useMutation({
     mutationFn: () => api[command](taskId),
-    onError: (error) => toast.error(error.message),
+    onError: showError,
   });
 }

@@ -1,10 +1,10 @@
 import type { Task } from "@nightjar/protocol";
 import { clsx } from "clsx";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatCost, formatCount, formatUsd, modelId, shortCommit } from "../lib/format.ts";
 import { modeLabel } from "../tasks/modes.ts";
 import { Copyable } from "../ui/copyable.tsx";
+import { Link } from "../ui/link.tsx";
 import type { Standing } from "./log/standing.ts";
 
 function Fact({

@@ -11,10 +11,8 @@ import {
   SquareTerminal,
   Trash2,
 } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { useCanWrite, useMe } from "../lib/queries.ts";
 import { OutcomeBadge } from "../rehearsal/outcome-badge.tsx";
@@ -22,8 +20,10 @@ import { ConnectionBadge } from "../tasks/connection-badge.tsx";
 import { useTakeOver } from "../terminal/use-take-over.ts";
 import { Button } from "../ui/button.tsx";
 import { DeleteDialog } from "../ui/dialog.tsx";
+import { Link } from "../ui/link.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { DocumentTitle } from "../ui/page.tsx";
+import { showError } from "../ui/show-error.ts";
 import { Ago } from "../ui/time.tsx";
 import { useCommand } from "./commands.ts";
 import type { TaskLog } from "./log/task-feed.ts";
@@ -76,7 +76,7 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
     canWrite && hasEnded(task.status) && task.commit !== null && task.pullRequest?.state !== "merged";
   const update = useMutation({
     mutationFn: () => api.updateFromBase(task.id),
-    onError: (error) => toast.error(error.message),
+    onError: showError,
   });
   return (
     <div className="flex shrink-0 items-center gap-2 bg-surface px-4 py-3 sm:px-6 lg:border-b">
@@ -93,15 +93,11 @@ export function TaskHeader({ task, log, connection }: TaskHeaderProps): ReactNod
             <OutcomeBadge task={task} report={log.report} />
           </span>
           <ConnectionBadge state={connection} />
-          <Link
-            href={`/repos/${task.repoId}`}
-            prefetch={false}
-            className="truncate py-1 font-medium hover:text-ink"
-          >
+          <Link href={`/repos/${task.repoId}`} className="truncate py-1 font-medium hover:text-ink">
             {task.repoName}
           </Link>
           {task.batchId && (
-            <Link href={`/batches/${task.batchId}`} prefetch={false} className="link shrink-0 py-1">
+            <Link href={`/batches/${task.batchId}`} className="link shrink-0 py-1">
               In a batch
             </Link>
           )}

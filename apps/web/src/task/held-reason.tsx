@@ -2,12 +2,12 @@ import { type BatchWaitCode, needsPerson, type Task } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { Layers, Wallet } from "lucide-react";
 import type { ReactNode } from "react";
-import { toast } from "sonner";
 import { ResumeButton } from "../batches/resume.tsx";
 import { api } from "../lib/api.ts";
 import { useCanWrite, useIsAdmin } from "../lib/queries.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { showError } from "../ui/show-error.ts";
 import { Moment } from "../ui/time.tsx";
 
 const BATCH_TITLES: Record<BatchWaitCode, string> = {
@@ -16,10 +16,6 @@ const BATCH_TITLES: Record<BatchWaitCode, string> = {
   batchBudget: "Its batch has spent its budget",
   batchDeadline: "Its batch ran out of time",
 };
-
-function showError({ message }: Error): void {
-  toast.error(message);
-}
 
 export function BudgetReason({ task: { reason, resumeAt } }: { task: Task }): ReactNode {
   const link = (
@@ -59,7 +55,7 @@ export function BatchReason({ task, batchId }: { task: Task; batchId: string }):
     <>
       {canWrite && isStopped && <ResumeButton batchId={batchId} />}
       {canWrite && code === "dependency" && <DropDependency batchId={batchId} taskId={task.id} />}
-      <ButtonLink href={`/batches/${batchId}`} prefetch={false} icon={Layers}>
+      <ButtonLink href={`/batches/${batchId}`} icon={Layers}>
         Open the batch
       </ButtonLink>
     </>

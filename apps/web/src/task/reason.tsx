@@ -53,15 +53,7 @@ function RaiseLimit({ task, limit }: { task: Task; limit: keyof TaskLimits }): R
   const used = limit === "maxUsd" ? Math.max(current, task.usage.knownUsd) : current;
   return (
     <div className="mt-3">
-      <Form
-        request={raise}
-        onSubmit={raise.mutate}
-        actions={
-          <Button type="submit" variant="primary" busy={raise.isPending}>
-            Raise the limit and go on
-          </Button>
-        }
-      >
+      <Form request={raise} onSubmit={raise.mutate} confirm="Raise the limit and go on">
         <Input
           name={name}
           label={LIMIT_LABELS[limit]}
@@ -85,15 +77,7 @@ function ChangeBase({ task }: { task: Task }): ReactNode {
   });
   return (
     <div className="mt-3">
-      <Form
-        request={change}
-        onSubmit={change.mutate}
-        actions={
-          <Button type="submit" variant="primary" busy={change.isPending}>
-            Start from this branch
-          </Button>
-        }
-      >
+      <Form request={change} onSubmit={change.mutate} confirm="Start from this branch">
         <BaseBranchField repoId={task.repoId} />
       </Form>
     </div>
@@ -124,7 +108,7 @@ interface ReasonProps {
 export function EditRepo({ repoId }: { repoId: string }): ReactNode {
   if (!useIsAdmin()) return null;
   return (
-    <ButtonLink href={`/repos/${repoId}`} prefetch={false} icon={Settings2}>
+    <ButtonLink href={`/repos/${repoId}`} icon={Settings2}>
       Edit the repo
     </ButtonLink>
   );
@@ -163,7 +147,7 @@ function Withheld({ task, message }: { task: Task; message: string }): ReactNode
       <Button icon={RotateCw} busy={retry.isPending} onClick={() => retry.mutate()}>
         Retry
       </Button>
-      <ButtonLink href={`/repos/${task.repoId}`} prefetch={false} icon={Settings2}>
+      <ButtonLink href={`/repos/${task.repoId}`} icon={Settings2}>
         Repo's rules and secrets
       </ButtonLink>
       <ButtonLink href="/policy" icon={Settings2}>

@@ -1,9 +1,9 @@
 import type { Task } from "@nightjar/protocol";
 import { clsx } from "clsx";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatCost, totalTokens } from "../lib/format.ts";
 import { ResultBadges } from "../proof/badges.tsx";
+import { Link } from "../ui/link.tsx";
 import { StatusBadge } from "./status.tsx";
 
 const PLAIN = { text: "", details: "line-clamp-3 sm:line-clamp-1", badges: "max-sm:w-full", status: "" };
@@ -27,7 +27,7 @@ export function TaskLink({ task, number, children }: TaskLinkProps): ReactNode {
   const look = number ? NUMBERED : PLAIN;
   const cost = totalTokens(task.usage) > 0 && formatCost(task.usage).replace("Unknown", "Cost unknown");
   return (
-    <Link href={`/tasks/${task.id}`} prefetch={false} className="row-link max-sm:flex-wrap max-sm:gap-y-1.5">
+    <Link href={`/tasks/${task.id}`} className="row-link max-sm:flex-wrap max-sm:gap-y-1.5">
       {number && <span className="w-6 shrink-0 self-start text-right text-muted tabular-nums">{number}</span>}
       <div className={clsx("min-w-0 flex-1", look.text)}>
         <p className="wrap-anywhere line-clamp-2 font-medium sm:line-clamp-1">{task.title}</p>

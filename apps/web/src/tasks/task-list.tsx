@@ -1,10 +1,8 @@
 "use client";
 
 import { TaskStatus, VERDICT_WORDS, Verdict } from "@nightjar/protocol";
-import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { ListFilter, MoonStar, SearchX } from "lucide-react";
-import Link from "next/link";
 import { createSerializer, type inferParserType, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
@@ -18,10 +16,13 @@ import {
 import { RightNow } from "../insights/right-now.tsx";
 import { DAYS, given, inUrl, SEARCH, spanOf, TASK_FILTERS } from "../insights/url-state.ts";
 import { api } from "../lib/api.ts";
+import { usePages } from "../lib/pages.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { WaitingRehearsals } from "../rehearsal/waiting.tsx";
-import { Button, ButtonLink } from "../ui/button.tsx";
+import { ButtonLink } from "../ui/button.tsx";
+import { Link } from "../ui/link.tsx";
 import { Page } from "../ui/page.tsx";
+import { ShowMore } from "../ui/show-more.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { ConnectionBadge } from "./connection-badge.tsx";
 import { useLiveTasks } from "./live-tasks.ts";
@@ -44,7 +45,6 @@ function StatusLinks({ filters }: { filters: Filters }): ReactNode {
         <Link
           key={status ?? "all"}
           href={linkTo("/", { ...filters, status })}
-          prefetch={false}
           scroll={false}
           aria-current={status === filters.status}
           className={clsx(
@@ -95,13 +95,8 @@ export function TaskList(): ReactNode {
   const query = { ...given(filters), ...spanOf(filters), limit: PAGE_ITEMS };
   const isNarrowed = Object.values(filters).some(Boolean);
   const connection = useLiveTasks();
-  const list = useInfiniteQuery({
-    queryKey: ["tasks", "list", query],
-    queryFn: ({ pageParam }) => api.listTasks({ ...query, after: pageParam }),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: (page) => page.next,
-    select: ({ pages }) => pages.flatMap((page) => page.items),
-    placeholderData: keepPreviousData,
+  const list = usePages(["tasks", "list", query], (after) => api.listTasks({ ...query, after }), {
+    keepsPrevious: true,
   });
   const urgent = useUrgentTasks({ enabled: !isNarrowed });
   return (
@@ -136,11 +131,7 @@ export function TaskList(): ReactNode {
           )
         }
       </Loaded>
-      {list.hasNextPage && (
-        <Button className="w-full" busy={list.isFetchingNextPage} onClick={() => list.fetchNextPage()}>
-          Show older tasks
-        </Button>
-      )}
+      <ShowMore query={list} label="Show older tasks" />
     </Page>
   );
 }

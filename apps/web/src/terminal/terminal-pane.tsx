@@ -3,10 +3,10 @@ import { useMutation } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { SquareTerminal } from "lucide-react";
 import type { ReactNode } from "react";
-import { toast } from "sonner";
 import { api } from "../lib/api.ts";
 import { useCanWrite, useMe } from "../lib/queries.ts";
 import { Button, Spinner } from "../ui/button.tsx";
+import { showError } from "../ui/show-error.ts";
 import { TerminalScreen } from "./terminal-screen.tsx";
 
 export function useHasTerminal({ terminal, teamId }: Pick<Task, "terminal" | "teamId">): boolean {
@@ -28,7 +28,7 @@ export function TerminalPane({ task, terminal }: { task: Task; terminal: OpenTer
   const canWrite = useCanWrite(task.teamId);
   const handBack = useMutation({
     mutationFn: () => api.terminal.handBackTerminal(task.id),
-    onError: (error) => toast.error(error.message),
+    onError: showError,
   });
   const isShown = isOwn && terminal.hasStarted;
   const isSteady = terminal.hasStarted && !terminal.isHandedBack && task.status === "running";

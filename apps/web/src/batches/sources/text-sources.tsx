@@ -50,6 +50,7 @@ export function ListSource({ means: { teamId, repos }, onAdd }: SourceProps): Re
         rows={6}
         required
         value={draft.text}
+        readOnly={read.isPending}
         onChange={({ target }) => draft.setText(target.value)}
         onKeyDown={submitOnModEnter}
       />

@@ -1,5 +1,5 @@
-import type { ApprovalRequest, Decision, Task } from "@nightjar/protocol";
-import { useQuery, useQueryClient } from "@tanstack/react-query";
+import type { ApprovalRequest, Decision } from "@nightjar/protocol";
+import { useQuery } from "@tanstack/react-query";
 import { ShieldCheck, ShieldOff, ShieldX } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import { api } from "../../lib/api.ts";
@@ -69,8 +69,8 @@ function useBarred(approvalId: string): string | null | undefined {
 
 function Pending({ approval, onDecided }: { approval: ApprovalView; onDecided(): void }): ReactNode {
   const { id, request, deadline } = approval;
-  const { taskId, kind } = useFeed();
-  const canDecide = useCanWrite(useQueryClient().getQueryData<Task>(["task", taskId])?.teamId);
+  const { teamId, kind } = useFeed();
+  const canDecide = useCanWrite(teamId);
   const barred = useBarred(id);
   return (
     <PendingCard request={request} deadline={deadline}>

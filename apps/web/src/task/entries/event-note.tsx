@@ -19,7 +19,6 @@ import {
   TriangleAlert,
   Upload,
 } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, plural, shortCommit } from "../../lib/format.ts";
 import { PullRequestLink } from "../../proof/whereabouts.tsx";
@@ -28,6 +27,7 @@ import { TerminalNote, WhatWasRetried, WhoChanged } from "../../terminal/termina
 import { Exact } from "../../text/exact.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { Output } from "../../text/output.tsx";
+import { Link } from "../../ui/link.tsx";
 import { Ago } from "../../ui/time.tsx";
 import { type NoteEvent, TOLD } from "../log/entries.ts";
 import { GitText } from "../reason-text.tsx";
@@ -98,7 +98,7 @@ export function EventNote({ event }: { event: NoteEvent }): ReactNode {
       return (
         <Note icon={GitFork} tone="accent">
           {data.by.name} forked this from{" "}
-          <Link href={`/tasks/${data.taskId}`} prefetch={false} className="link">
+          <Link href={`/tasks/${data.taskId}`} className="link">
             another task
           </Link>
           . What is above happened there.
