@@ -13,7 +13,7 @@ import type { TaskLog } from "./log/task-feed.ts";
 import { Reason } from "./reason.tsx";
 
 const ENTRIES_AT_ONCE = 60;
-/** About a screenful, which is shown while the others are still being drawn above it. */
+/** Of a long task: about a screenful, which is shown while the others are still being drawn above it. */
 const ENTRIES_AT_FIRST = 10;
 
 /** Neighbours that were rewound come as one group. */
@@ -53,7 +53,7 @@ function useWindow(length: number, isAtBottom: boolean): { start: number; showMo
   });
   const [{ start, size }, setWindow] = useState(sized(ENTRIES_AT_ONCE));
   if (isAtBottom && length - start > size + ENTRIES_AT_ONCE) setWindow(sized(size));
-  const isOpening = useDeferredValue(false, true);
+  const isOpening = useDeferredValue(false, start > 1);
   return {
     start: isOpening ? sized(ENTRIES_AT_FIRST).start : start,
     showMore: () => setWindow(sized((length - start) * 2)),
