@@ -44,6 +44,8 @@ export interface StartedDisk {
   variables?: Variables;
   /** The policy that the confinement is known to suit, and the settings that it was made from. */
   suits?: { policy: Policy; settings: string };
+  /** What the model has yet to hear of the confinement. */
+  untold?: string;
 }
 
 /** A disk can be used again only if its files are those of the task's latest checkpoint. */

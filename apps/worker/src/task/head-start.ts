@@ -1,6 +1,7 @@
-import { type AddOn, listensTo, type Pause } from "@nightjar/agent";
+import { type AddOn, listensTo, nextStep, type Pause } from "@nightjar/agent";
 import { partsOf } from "@nightjar/repo-config";
 import type { Sandbox } from "@nightjar/sandbox";
+import { heldBack } from "../budgets/gate.ts";
 import { agentConfigOf } from "./config/load.ts";
 import type { RunContext } from "./context.ts";
 import type { TaskGit } from "./task-git.ts";
@@ -23,7 +24,9 @@ export async function mayCallAhead(run: RunContext, git: TaskGit, addOns: AddOn[
   const { plugins, skills, runsInlineCommands } = await agentConfigOf(run, git);
   // Whatever the prompt says, since a message that calls one can arrive at any moment.
   const hasCommands = skills.some(({ body }) => partsOf(body).some((part) => "command" in part));
-  return plugins.length === 0 && !(runsInlineCommands && hasCommands);
+  if (plugins.length > 0 || (runsInlineCommands && hasCommands)) return false;
+  // The step was derived before a pull of the image or a wait for another task's build, which can take minutes.
+  return !(await heldBack(run)) && nextStep(state, journal.ledger).kind === "model";
 }
 
 /**

@@ -232,7 +232,9 @@ export class TaskLoop {
     const network = await this.#currentNetwork();
     await this.#tellOfLockedMode(network.policy);
     await workspace.followPolicy();
-    return workspace.sandbox ? work(network) : workspace.prepare(network, onFound);
+    if (!workspace.sandbox) return workspace.prepare(network, onFound);
+    await workspace.tellOfMounts();
+    return work(network);
   }
 
   /** As `#prepared`, for the root agent's `work`. */

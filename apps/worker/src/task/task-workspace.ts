@@ -6,7 +6,7 @@ import { LeaseLostError } from "@nightjar/store";
 import { CHECKPOINT_LIMITS, type WorkspaceMerge } from "@nightjar/workspace";
 import type { StartedDisk } from "../disks.ts";
 import { unlessAborted } from "../unless-aborted.ts";
-import { announce, confine, policyNow } from "./confinement/confine.ts";
+import { announce, confine, policyNow, tellOfMounts } from "./confinement/confine.ts";
 import { planConfinement } from "./confinement/plan.ts";
 import type { RunContext } from "./context.ts";
 import { watchDisk } from "./disk-watch.ts";
@@ -84,8 +84,13 @@ export class TaskWorkspace {
     if (this.#run.disks.driver.confines && !isDeepStrictEqual(before.confinement, after.confinement)) {
       return this.#saveAndPutAway(sandbox, "shelve");
     }
-    await announce(this.#run, after);
+    await announce(this.#run, started, after);
     started.suits = now;
+  }
+
+  /** Before each step that has a sandbox. */
+  async tellOfMounts(): Promise<void> {
+    if (this.#started) await tellOfMounts(this.#run, this.#started);
   }
 
   /** A sandbox that is behind the log must never be captured. Without it, the next step rebuilds one. */
@@ -171,7 +176,7 @@ export class TaskWorkspace {
     const { started, plan } = await confine(this.#run, first, now.policy, (next) =>
       this.#adopt(next, network),
     );
-    await announce(this.#run, plan);
+    await announce(this.#run, started, plan);
     started.suits = now;
     return started;
   }

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { hooksFile, on } from "../extensions/support.ts";
 import { ADMIN, bash, DONE, startRig, steps, textsOf } from "../harness.ts";
 
@@ -46,4 +46,43 @@ test.for([
   expect(await task.all("environment.reused")).toHaveLength(1);
   expect(textsOf(rig.model.requests.at(-1), "user").join()).toMatch(/(?<!echo )made/);
   expect(rig.warnings).toEqual([]);
+});
+
+test("word of the sandbox's mounts waits for the next call, and does not reopen a first reply that ends the turn", async () => {
+  const rig = await startRig({
+    files: { "docs/guide.md": "Guide\n" },
+    repo: { setup: SETUP, settings: { permissions: { deny: ["Edit(docs/**)"] } } },
+    script: steps({ text: "It is a guide." }, bash("ls docs")),
+  });
+  const timesTold = () =>
+    rig.model.requests.map(
+      (request) => textsOf(request, "user").filter((text) => text.includes("cannot be changed")).length,
+    );
+  await (await rig.submit()).settles("finished");
+  const task = await rig.submit();
+  expect(await task.settles("finished")).toMatchObject({ summary: "It is a guide.", steps: 1 });
+  expect(await task.all("notice")).toMatchObject([{ data: { level: "info" } }]);
+
+  await task.say("Look again");
+  await task.logs("turn.finished", 2);
+  expect(timesTold()).toEqual([1, 0, 1, 1]);
+});
+
+test("a budget that ran out while the environment was looked for holds the first call back", async () => {
+  const rig = await startRig({
+    repo: { setup: SETUP },
+    model: { prices: { input: 0, output: 10_000, cacheRead: 0, cacheWrite: 0 } },
+    script: steps({ ...DONE, usage: { outputTokens: 100 } }),
+  });
+  await (await rig.submit()).settles("finished");
+  const { budgets, plugins } = rig.store;
+  // They are read once an environment is found, which can be after a long wait for another task's build.
+  vi.spyOn(plugins, "open").mockImplementationOnce(async () => {
+    await budgets.create({ teamId: rig.repo.teamId, period: "month", limitUsd: 0.5 });
+    return [];
+  });
+  const task = await rig.submit();
+  await task.settles("waiting", "budget");
+  expect(await task.all("environment.reused")).toHaveLength(1);
+  expect(rig.model.requests).toHaveLength(1);
 });

@@ -44,11 +44,24 @@ export async function policyNow(run: RunContext): Promise<NonNullable<StartedDis
   return { settings, policy: await policyOf(run) };
 }
 
-export async function announce({ journal, disks }: RunContext, plan: Plan): Promise<void> {
-  const unsaid = noticesOf(plan, disks.driver).filter(({ message }) => !journal.hasSaid(message));
-  const events = unsaid.map((data): NewEvent => ({ type: "notice", data }));
-  if (unsaid.some(({ level }) => level === "info")) {
-    events.push({ type: "context.added", data: { kind: "hidden", text: noteOnMounts(plan.confinement) } });
-  }
-  if (events.length > 0) await journal.append(events);
+/** Tells people at once. The model's note is left for `tellOfMounts`. */
+export async function announce(
+  { journal, disks }: RunContext,
+  started: StartedDisk,
+  plan: Plan,
+): Promise<void> {
+  const notices = noticesOf(plan, disks.driver);
+  const unsaid = notices.filter(({ message }) => !journal.hasSaid(message));
+  if (unsaid.length > 0) await journal.append(unsaid.map((data): NewEvent => ({ type: "notice", data })));
+  const note = journal.mask(noteOnMounts(plan.confinement));
+  const wasTold = journal.events.some(({ type, data }) => type === "context.added" && data.text === note);
+  started.untold = !wasTold && notices.some(({ level }) => level === "info") ? note : undefined;
+}
+
+/** Not after a reply that ends the turn, as a first one can before the sandbox is ready: the model would answer it. */
+export async function tellOfMounts({ journal }: RunContext, started: StartedDisk): Promise<void> {
+  const { untold: text } = started;
+  if (text === undefined || journal.state.conversation.finalReply) return;
+  await journal.append([{ type: "context.added", data: { kind: "hidden", text } }]);
+  started.untold = undefined;
 }
