@@ -7,10 +7,15 @@ import {
   type Policy,
   parseHostPattern,
 } from "@nightjar/policy";
-import { type Mode, type PolicyTest, type PolicyTestRequest, WORKSPACE_DIR } from "@nightjar/protocol";
+import {
+  HOME_DIR,
+  type Mode,
+  type PolicyTest,
+  type PolicyTestRequest,
+  WORKSPACE_DIR,
+} from "@nightjar/protocol";
 import { InvalidFieldError, type Store } from "@nightjar/store";
 
-const HOME_DIR = "/home/agent";
 const ON_UNLISTED: Partial<Record<Mode, Judgement["decision"]>> = { dontAsk: "deny", auto: "classify" };
 
 function destinationOf(subject: string): { host: string; port: number } {

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import {
+  HOME_DIR,
   ImageName,
   INPUT_LIMITS,
   REPORTS_VARIABLE,
@@ -7,7 +8,6 @@ import {
   Variables,
   WORKSPACE_DIR,
 } from "@nightjar/protocol";
-import { HOME_DIR } from "@nightjar/sandbox/contract";
 import { findNodeAtLocation, getNodeValue } from "jsonc-parser";
 import { quote } from "shlex";
 import { z } from "zod";

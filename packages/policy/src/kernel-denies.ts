@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { type RuleSource, WORKSPACE_DIR } from "@nightjar/protocol";
-import { DATA_FOLDERS, HOME_DIR, holdsToolchain, isScratch, isSystemToolchain, isWithin } from "./places.ts";
+import { HOME_DIR, type RuleSource, WORKSPACE_DIR } from "@nightjar/protocol";
+import { DATA_FOLDERS, holdsToolchain, isScratch, isSystemToolchain, isWithin } from "./places.ts";
 import { type Access, isReadDeny, type LayerRule, type Rulebook, sourceOf } from "./rulebook.ts";
 
 /** What is denied to every program, as against the agent's own calls. Toolchains must go on working. */

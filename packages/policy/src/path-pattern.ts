@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { HOME_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 import ignore, { type Ignore } from "ignore";
-import { HOME_DIR, isWithin } from "./places.ts";
+import { isWithin } from "./places.ts";
 
 /** Matching time grows as a path's depth to the power of a pattern's double stars. */
 const MAX_DOUBLE_STARS = 3;

@@ -1,8 +1,6 @@
 import { posix } from "node:path";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { HOME_DIR, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 
-export const HOME_DIR = "/home/agent";
-const STATE_DIR = "/var/nightjar";
 const TEMPORARY_DIR = "/tmp";
 
 const PROTECTED_FOLDERS =

@@ -27,3 +27,7 @@ export const INPUT_LIMITS = {
 } as const;
 
 export const WORKSPACE_DIR = "/workspace";
+/** The home folder in every sandbox. It lives on the task's disk, outside the workspace. */
+export const HOME_DIR = "/home/agent";
+/** Nightjar's own files on the task's disk, such as the checkpoint index and spilled output. */
+export const STATE_DIR = "/var/nightjar";

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { type Confinement, HOME_DIR, STATE_DIR } from "./contract.ts";
+import { HOME_DIR, STATE_DIR } from "@nightjar/protocol";
+import type { Confinement } from "./contract.ts";
 
 /** Counted with the folders that lead to them, since each is a mount. */
 export const MAX_CONFINED_PATHS = 1000;

@@ -11,10 +11,6 @@ import type {
 
 export type { NoticedPath };
 
-/** The home folder in every sandbox. It lives on the task's disk, outside the workspace. */
-export const HOME_DIR = "/home/agent";
-/** Nightjar's own files on the task's disk, such as the checkpoint index and spilled output. */
-export const STATE_DIR = "/var/nightjar";
 /** The size of /dev/shm, whose files are held in memory. */
 export const SHARED_MEMORY_BYTES = 512 * 1024 * 1024;
 

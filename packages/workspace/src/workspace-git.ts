@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { folderOf, GitObjectId, WORKTREES_DIR } from "@nightjar/protocol";
-import { type ExecRequest, type Sandbox, STATE_DIR } from "@nightjar/sandbox/contract";
+import { folderOf, GitObjectId, STATE_DIR, WORKTREES_DIR } from "@nightjar/protocol";
+import type { ExecRequest, Sandbox } from "@nightjar/sandbox/contract";
 import { GitError } from "./contract.ts";
 import { configAsEnv, ISOLATED_ENV, readable, SAFE_CONFIG } from "./git.ts";
 import type { View } from "./hidden-files.ts";

@@ -1,10 +1,9 @@
 import { hostEntry } from "@nightjar/policy";
-import type { Registry } from "@nightjar/protocol";
+import { HOME_DIR, type Registry } from "@nightjar/protocol";
 import {
   type Destination,
   EgressRefusedError,
   formatDestination,
-  HOME_DIR,
   newCheckDiskId,
   type RouteOptions,
   resolvesToPrivate,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { HOME_DIR, type Sandbox, SandboxLostError, STATE_DIR } from "@nightjar/sandbox";
+import { HOME_DIR, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
+import { type Sandbox, SandboxLostError } from "@nightjar/sandbox";
 
 const SHORTEST_PAUSE_MS = 3000;
 /** Measuring a large tree is slow, so it gets at most this share of the time. */

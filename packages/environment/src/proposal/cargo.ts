@@ -1,4 +1,4 @@
-import { HOME_DIR } from "@nightjar/sandbox/contract";
+import { HOME_DIR } from "@nightjar/protocol";
 import { at, inFolder } from "../files.ts";
 import { isBelow } from "../project-folders.ts";
 import type { Pin } from "../toolchains/pins.ts";

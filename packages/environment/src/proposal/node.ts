@@ -1,4 +1,4 @@
-import { HOME_DIR } from "@nightjar/sandbox/contract";
+import { HOME_DIR } from "@nightjar/protocol";
 import semver from "semver";
 import { at, folderOf, inFolder, textAt, textsAt } from "../files.ts";
 import { isBelow, isMember } from "../project-folders.ts";

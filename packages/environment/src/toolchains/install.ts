@@ -1,4 +1,4 @@
-import { HOME_DIR } from "@nightjar/sandbox/contract";
+import { HOME_DIR } from "@nightjar/protocol";
 import type { Tool } from "./tools.ts";
 
 /** Holds a link to each installed tool, so that a plan knows its folder before mise has picked a version. */

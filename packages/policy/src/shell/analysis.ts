@@ -1,6 +1,5 @@
 import { posix } from "node:path";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { HOME_DIR } from "../places.ts";
+import { HOME_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 import { Spelling, spellScript } from "./command-pattern.ts";
 import { Reading, TooComplexError } from "./cursor.ts";
 import { type FileOperand, fileOperands } from "./file-operands.ts";

@@ -1,4 +1,4 @@
-import { HOME_DIR } from "../places.ts";
+import { HOME_DIR } from "@nightjar/protocol";
 import { ANY, ANY_WORD } from "../wildcards.ts";
 import { Cursor } from "./cursor.ts";
 import { decodeAnsi, isDynamic, type Token, WordBuilder } from "./word.ts";

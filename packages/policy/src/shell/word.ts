@@ -1,5 +1,5 @@
+import { HOME_DIR } from "@nightjar/protocol";
 import { expand } from "brace-expansion";
-import { HOME_DIR } from "../places.ts";
 import { ANY, ANY_WORD, hasUnknown } from "../wildcards.ts";
 
 const MAX_BRACE_WORDS = 64;

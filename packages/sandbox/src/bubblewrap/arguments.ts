@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import { type Confinement, HOME_DIR, type SandboxLimits, SHARED_MEMORY_BYTES } from "../contract.ts";
+import { HOME_DIR } from "@nightjar/protocol";
+import { type Confinement, type SandboxLimits, SHARED_MEMORY_BYTES } from "../contract.ts";
 import { confiningOptions } from "./confinement.ts";
 import { DISK_ETC_FILES, DISK_FOLDERS, type SandboxUser } from "./disk.ts";
 import type { HostView, Mount } from "./host-view.ts";

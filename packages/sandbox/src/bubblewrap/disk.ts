@@ -5,8 +5,7 @@ import { chmod, chown, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { HOME_DIR, STATE_DIR } from "../contract.ts";
+import { HOME_DIR, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 
 const run = promisify(execFile);
 

@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { HOME_DIR, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 import { isWithin } from "../confinement.ts";
-import { HOME_DIR, STATE_DIR } from "../contract.ts";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/nix/store"];
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];

@@ -1,6 +1,5 @@
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { HOME_DIR, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 import type Docker from "dockerode";
-import { HOME_DIR, STATE_DIR } from "../contract.ts";
 import { checkDiskId } from "../disk-id.ts";
 import { removeContainer } from "./container.ts";
 import { ask } from "./engine.ts";

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
+import { HOME_DIR } from "@nightjar/protocol";
 import type Docker from "dockerode";
-import { HOME_DIR } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
 import { launchContainer } from "./container.ts";
 import { ask, type EngineInfo } from "./engine.ts";

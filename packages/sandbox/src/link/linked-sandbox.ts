@@ -1,12 +1,11 @@
 import { GUEST_LIMITS, type NoticedPath } from "@nightjar/guest";
-import { madeStorable, WORKSPACE_DIR } from "@nightjar/protocol";
+import { HOME_DIR, madeStorable, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 import { sandboxCertificates } from "../certificates.ts";
 import {
   type BackgroundState,
   type Egress,
   type ExecRequest,
   type ExecResult,
-  HOME_DIR,
   type PathInfo,
   type Sandbox,
   SandboxFileError,
@@ -14,7 +13,6 @@ import {
   type ShellResult,
   type SpawnRequest,
   type SpawnResult,
-  STATE_DIR,
 } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
 import { type CallOptions, call, MAX_TIMEOUT_MS } from "./call.ts";

@@ -1,6 +1,6 @@
-import { WORKSPACE_DIR } from "@nightjar/protocol";
+import { HOME_DIR, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 import { checkConfinement, foldersToPin, isWithin } from "../confinement.ts";
-import { type Confinement, HOME_DIR, STATE_DIR } from "../contract.ts";
+import type { Confinement } from "../contract.ts";
 
 /** The mounts that commands can write to. All else is read-only already. */
 const WRITABLE = [WORKSPACE_DIR, HOME_DIR, STATE_DIR, "/tmp"];

@@ -1,6 +1,6 @@
 import type { Policy } from "@nightjar/policy";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { type Confinement, HOME_DIR } from "@nightjar/sandbox";
+import { HOME_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
+import type { Confinement } from "@nightjar/sandbox";
 import { canConfine, countThatFit, isWithin, parentsOf } from "@nightjar/sandbox/confinement";
 import type { StartedDisk } from "../../disks.ts";
 import { outermostDenied } from "./denied-paths.ts";

@@ -1,5 +1,5 @@
-import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { HOME_DIR, type Sandbox, SandboxFileError, STATE_DIR } from "@nightjar/sandbox";
+import { HOME_DIR, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
+import { type Sandbox, SandboxFileError } from "@nightjar/sandbox";
 import { type OpenSecret, spellingsOf } from "@nightjar/store";
 
 const FOLDERS = [WORKSPACE_DIR, HOME_DIR, STATE_DIR, "/tmp", "/dev/shm"];

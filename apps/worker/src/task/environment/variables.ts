@@ -1,5 +1,5 @@
-import { REPORTS_VARIABLE, type Variables } from "@nightjar/protocol";
-import { type Sandbox, SandboxFileError, STATE_DIR } from "@nightjar/sandbox";
+import { REPORTS_VARIABLE, STATE_DIR, type Variables } from "@nightjar/protocol";
+import { type Sandbox, SandboxFileError } from "@nightjar/sandbox";
 import type { Toolchain } from "../../disks.ts";
 
 export const REPORTS_DIR = `${STATE_DIR}/reports`;

@@ -1,4 +1,5 @@
-import { type Sandbox, SandboxFileError, STATE_DIR } from "@nightjar/sandbox";
+import { STATE_DIR } from "@nightjar/protocol";
+import { type Sandbox, SandboxFileError } from "@nightjar/sandbox";
 
 export const HOOKS_DIR = `${STATE_DIR}/hooks`;
 

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { HOME_DIR, type PathInfo } from "@nightjar/sandbox/contract";
+import { HOME_DIR } from "@nightjar/protocol";
+import type { PathInfo } from "@nightjar/sandbox/contract";
 import { z } from "zod";
 import { toolError } from "../define.ts";
 import type { ToolContext, ToolResult } from "../tool.ts";

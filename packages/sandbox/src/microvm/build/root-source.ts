@@ -2,7 +2,7 @@ import { createWriteStream } from "node:fs";
 import { mkdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { HOME_DIR } from "../../contract.ts";
+import { HOME_DIR } from "@nightjar/protocol";
 import { messageOf } from "../../deadline.ts";
 import { run } from "../programs.ts";
 import type { Build } from "./image.ts";

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { chmod, mkdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
-import { WORKSPACE_DIR } from "@nightjar/protocol";
-import { HOME_DIR, STATE_DIR } from "../../contract.ts";
+import { HOME_DIR, STATE_DIR, WORKSPACE_DIR } from "@nightjar/protocol";
 import { AGENT_ID, OWN_PROGRAMS_DIR } from "../image.ts";
 import { run } from "../programs.ts";
 import type { Build } from "./image.ts";
