@@ -24,6 +24,10 @@ export function oneLine(text: string, maxChars: number): string {
   return clipped(text.replace(/[\p{Cc}\s]+/gu, " ").trim(), maxChars);
 }
 
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 export function requiredText(maxChars: number): z.ZodString {
   return storableText(maxChars).regex(/\S/, "must not be empty");
 }

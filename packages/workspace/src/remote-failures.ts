@@ -1,3 +1,4 @@
+import { clipped } from "@nightjar/protocol";
 import { GitError, type Remote } from "./contract.ts";
 import { readable } from "./git.ts";
 import { GIT_LIMITS } from "./limits.ts";
@@ -62,8 +63,7 @@ function shorten(words: string): string | undefined {
     .map((line) => line.replace(/^remote:|^!\t\S+\t/, "").trim())
     .filter((line) => !NOISE.test(line));
   const text = readable(lines.join("\n").slice(0, GIT_LIMITS.messageChars));
-  if (text.length <= GIT_LIMITS.detailChars) return text || undefined;
-  return `${text.slice(0, GIT_LIMITS.detailChars - 1).toWellFormed()}…`;
+  return clipped(text, GIT_LIMITS.detailChars) || undefined;
 }
 
 /** `words` are git's, with the credential taken out. */

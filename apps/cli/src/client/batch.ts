@@ -1,6 +1,13 @@
 import { parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BATCH_LIMITS, type Batch, type BatchDetail, type BatchPreview, type Repo } from "@nightjar/protocol";
+import {
+  BATCH_LIMITS,
+  type Batch,
+  type BatchDetail,
+  type BatchPreview,
+  counted,
+  type Repo,
+} from "@nightjar/protocol";
 import { allItems, type NightjarClient, patiently } from "@nightjar/sdk";
 import { tell } from "../terminal.ts";
 import { exitCodeOf, Interrupted, UsageError } from "./exit-codes.ts";
@@ -13,7 +20,7 @@ import { findServer, type Server } from "./server.ts";
 import { rowLines } from "./summary.ts";
 import { printTable } from "./table.ts";
 import type { BatchOptions, CommonOptions } from "./task-options.ts";
-import { counted, dollars, oneLine, relative, shortId, statusInWords } from "./words.ts";
+import { dollars, oneLine, relative, shortId, statusInWords } from "./words.ts";
 
 const POLL_MS = 2000;
 

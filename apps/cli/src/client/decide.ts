@@ -1,4 +1,4 @@
-import type { Approval, DecisionRequest } from "@nightjar/protocol";
+import { type Approval, counted, type DecisionRequest } from "@nightjar/protocol";
 import { allItems, type NightjarClient } from "@nightjar/sdk";
 import { tell } from "../terminal.ts";
 import { approvalLines, approvalSubject, howToAnswer } from "./approval-text.ts";
@@ -10,7 +10,7 @@ import { paintFor, printJson } from "./output.ts";
 import { findServer } from "./server.ts";
 import { printTable } from "./table.ts";
 import type { DecideOptions } from "./task-options.ts";
-import { counted, shortId } from "./words.ts";
+import { shortId } from "./words.ts";
 
 function allPending(client: NightjarClient): Promise<Approval[]> {
   return allItems((after) => client.listApprovals({ status: "pending", after, limit: 200 }));

@@ -1,9 +1,9 @@
-import type { Repo } from "@nightjar/protocol";
+import { counted, type Repo } from "@nightjar/protocol";
 import { patchAgainst, readUncommitted } from "./changes.ts";
 import { UsageError } from "./exit-codes.ts";
 import { type Checkout, placeOf } from "./find-repo.ts";
 import { askGit, git } from "./git.ts";
-import { counted, some } from "./words.ts";
+import { some } from "./words.ts";
 
 export interface StartingPoint {
   /** Undefined is the repo's default branch. */

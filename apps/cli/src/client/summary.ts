@@ -1,6 +1,6 @@
-import { checkLabel, FLAG_WORDS, type Proof, RESULT_WORDS, type Task } from "@nightjar/protocol";
+import { checkLabel, counted, FLAG_WORDS, type Proof, RESULT_WORDS, type Task } from "@nightjar/protocol";
 import type { Paint } from "./output.ts";
-import { cost, counted, oneLine, some, standing } from "./words.ts";
+import { cost, oneLine, some, standing } from "./words.ts";
 
 const LABEL_COLUMNS = 9;
 const LISTED = 10;

@@ -33,10 +33,6 @@ export function oneLine(text: string, maxChars = LINE_CHARS): string {
   return clipped(printable(text).replace(/\s+/g, " ").trim(), maxChars);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** The first few of a list, and how many more there are. */
 export function some(items: string[], shown = 5): string {
   const more = items.length - shown;

@@ -3,13 +3,14 @@ import { defuse, paragraphs } from "@nightjar/forges/text";
 import {
   type CheckRun,
   checkLabel,
+  counted,
   type ProvedCheck,
   RESULT_WORDS,
   SUBJECT_WORDS,
   TEST_LIST_WORDS,
   type TestLists,
 } from "@nightjar/protocol";
-import { bullets, code, codeInCell, counted, folded, line } from "./markdown.ts";
+import { bullets, code, codeInCell, folded, line } from "./markdown.ts";
 
 /** How much of what can be long is shown. */
 export interface Detail {

@@ -1,7 +1,7 @@
 import { paragraphs } from "@nightjar/forges/text";
-import { FLAG_WORDS, type Flag, type Proof, VERDICT_WORDS, type Verdict } from "@nightjar/protocol";
+import { counted, FLAG_WORDS, type Flag, type Proof, VERDICT_WORDS, type Verdict } from "@nightjar/protocol";
 import { checksNotRun, checksTable, commandsAndOutput, type Detail, testLists } from "./body-checks.ts";
-import { agentsWords, bullets, code, counted, folded, line } from "./markdown.ts";
+import { agentsWords, bullets, code, folded, line } from "./markdown.ts";
 
 export interface BodyFacts {
   /** The issue that started the task. */

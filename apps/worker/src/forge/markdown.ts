@@ -1,22 +1,15 @@
 import { clipMiddle } from "@nightjar/agent";
 import { defuse } from "@nightjar/forges/text";
+import { clipped } from "@nightjar/protocol";
 
 const LINE_CHARS = 300;
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-export function cut(text: string, maxChars: number): string {
-  return text.length > maxChars ? `${text.slice(0, maxChars - 1).toWellFormed()}…` : text;
-}
-
 export function code(text: string): string {
-  return defuse.inlineCode(cut(text, LINE_CHARS));
+  return defuse.inlineCode(clipped(text, LINE_CHARS));
 }
 
 export function line(text: string, maxChars = LINE_CHARS): string {
-  return defuse.prose(cut(text, maxChars).replace(/\s+/g, " ").trim());
+  return defuse.prose(clipped(text, maxChars).replace(/\s+/g, " ").trim());
 }
 
 /** A bar ends a table's cell even inside a code span, and forges differ on how to escape it there. */

@@ -1,9 +1,8 @@
 import type { Happening, Thread } from "@nightjar/forges";
-import { type Actor, hasEnded, type Task } from "@nightjar/protocol";
+import { type Actor, counted, hasEnded, type Task } from "@nightjar/protocol";
 import { type ForgeLink, type JobParts, type NewForgeJob, Prompts } from "@nightjar/store";
 import { type Act, type ForgeContext, taskUrl } from "./context.ts";
 import { isChange } from "./happenings.ts";
-import { counted } from "./markdown.ts";
 
 type Of<Type extends Happening["type"]> = Extract<Happening, { type: Type }>;
 type OnIssue = Of<"issueLabelled" | "issueOpened" | "commented">;
