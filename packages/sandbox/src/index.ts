@@ -1,5 +1,4 @@
 export { formatDestination, normalizeHost } from "./addresses.ts";
-export { removeTree } from "./bubblewrap/disk.ts";
 export { sandboxCertificates, trustCertificates } from "./certificates.ts";
 export { newCheckDiskId } from "./check-disks.ts";
 export * from "./contract.ts";
@@ -7,3 +6,4 @@ export { createEgress } from "./egress.ts";
 export { openDriver } from "./open-driver.ts";
 export { resolvesToPrivate } from "./proxy/route.ts";
 export { UpstreamProxy } from "./proxy/upstream-proxy.ts";
+export { removeTree } from "./remove-tree.ts";

@@ -3,9 +3,10 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { endSandboxOn, removeTree } from "./bubblewrap/disk.ts";
 import type { Sandbox, Snapshot } from "./contract.ts";
 import { checkDiskId, isDiskId } from "./disk-id.ts";
+import { removeTree } from "./remove-tree.ts";
+import { endSandboxOn } from "./sandbox-init.ts";
 import { checkSnapshotId, missingSnapshot, stopForSnapshot } from "./snapshots.ts";
 
 const LOCK_TIMEOUT_S = 60;

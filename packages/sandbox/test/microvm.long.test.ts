@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { canRunMicrovm, testMicrovmImage } from "@nightjar/testing/microvm-image";
 import { NO_EGRESS, TEST_LIMITS } from "@nightjar/testing/sandbox";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { userFor } from "../src/bubblewrap/disk.ts";
 import { createMicrovmDriver } from "../src/microvm/driver.ts";
 import { bootMachine } from "../src/microvm/machine.ts";
+import { userFor } from "../src/sandbox-user.ts";
 import { describeFilesAndPrograms } from "./contract/files.ts";
 import { describeSnapshots } from "./contract/snapshots.ts";
 import {

@@ -1,8 +1,9 @@
 import { dirname, join } from "node:path";
 import { HOME_DIR } from "@nightjar/protocol";
 import { type Confinement, type SandboxLimits, SHARED_MEMORY_BYTES } from "../contract.ts";
+import type { SandboxUser } from "../sandbox-user.ts";
 import { confiningOptions } from "./confinement.ts";
-import { DISK_ETC_FILES, DISK_FOLDERS, type SandboxUser } from "./disk.ts";
+import { DISK_ETC_FILES, DISK_FOLDERS } from "./disk.ts";
 import type { HostView, Mount } from "./host-view.ts";
 import { GUEST_COMMAND, RUNTIME_DIR, RUNTIME_PATH } from "./runtime.ts";
 

@@ -10,6 +10,7 @@ import { checkConfinement } from "../confinement.ts";
 import type { DriverOptions, ImageSource, Sandbox, SandboxDriver, SandboxSpec } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
 import { Diagnostics, type GuestProcess, linkSandbox } from "../link/linked-sandbox.ts";
+import { recordSandbox } from "../sandbox-init.ts";
 import { SnapshotFolders } from "../snapshot-folders.ts";
 import { refuseImage, snapshotIdOf } from "../snapshots.ts";
 import {
@@ -23,7 +24,7 @@ import {
   sandboxOptions,
   sharesUser,
 } from "./arguments.ts";
-import { prepareDisk, recordSandbox } from "./disk.ts";
+import { prepareDisk } from "./disk.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import { type HostView, planHostView } from "./host-view.ts";
 import { FOLDER_FORMAT, isLayered, mountingCommand, userOn } from "./layers.ts";

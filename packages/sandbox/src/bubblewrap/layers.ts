@@ -3,8 +3,9 @@ import { mkdir, readdir, rename, rm, stat, symlink } from "node:fs/promises";
 import { release } from "node:os";
 import { basename, join, relative } from "node:path";
 import { execa } from "execa";
+import { removeTree } from "../remove-tree.ts";
+import { isBorrowed, type SandboxUser, userFor } from "../sandbox-user.ts";
 import type { DiskFormat } from "../snapshot-folders.ts";
-import { isBorrowed, removeTree, type SandboxUser, userFor } from "./disk.ts";
 
 const KEPT_FOLDERS = ["workspace", "home", "state"];
 /** In a disk whose folders hold only changes: a link to the snapshot below them, and the kernel's work folders. */

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import type { SandboxUser } from "../bubblewrap/disk.ts";
 import type { SandboxLimits } from "../contract.ts";
+import type { SandboxUser } from "../sandbox-user.ts";
 
 export const QEMU = "qemu-system-x86_64";
 export const KVM_DEVICE = "/dev/kvm";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { endSandboxOn } from "../bubblewrap/disk.ts";
+import { endSandboxOn } from "../sandbox-init.ts";
 import type { DiskFormat } from "../snapshot-folders.ts";
 import { run } from "./programs.ts";
 

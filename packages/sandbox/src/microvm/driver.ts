@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { access, constants, mkdir, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { userFor } from "../bubblewrap/disk.ts";
 import { newCheckDiskId } from "../check-disks.ts";
 import type { DriverOptions, ImageSource, Sandbox, SandboxDriver, SandboxSpec } from "../contract.ts";
 import { messageOf } from "../deadline.ts";
 import type { LinkTiming } from "../link/link.ts";
 import { linkSandbox } from "../link/linked-sandbox.ts";
+import { userFor } from "../sandbox-user.ts";
 import { SnapshotFolders } from "../snapshot-folders.ts";
 import { refuseImage, snapshotIdOf } from "../snapshots.ts";
 import { type Accelerator, KVM_DEVICE, QEMU } from "./arguments.ts";

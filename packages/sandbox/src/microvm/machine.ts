@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { chmod, chown, mkdtemp, open, rm, writeFile } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { join } from "node:path";
-import { recordSandbox, type SandboxUser } from "../bubblewrap/disk.ts";
 import { messageOf, withDeadline } from "../deadline.ts";
 import { Diagnostics, type GuestProcess } from "../link/linked-sandbox.ts";
+import { recordSandbox } from "../sandbox-init.ts";
+import type { SandboxUser } from "../sandbox-user.ts";
 import {
   type Accelerator,
   descriptorOf,

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { removeTree } from "../../bubblewrap/disk.ts";
+import { removeTree } from "../../remove-tree.ts";
 import { checkMachine, IMAGE_FILES, IMAGE_FORMAT, type Manifest } from "../image.ts";
 import { run } from "../programs.ts";
 import { prepareKernel } from "./kernel.ts";
