@@ -57,7 +57,9 @@ export async function makeAttempt(
     const ending = await runUnattended(rig, id);
     const { task, events, reason } = ending;
     Object.assign(transcript, { task, events });
-    if (task.steps > 0) transcript.diff = await client.getDiff(id);
+    // Only the transcript needs it. Work whose diff cannot be shown is still marked.
+    if (task.steps > 0)
+      transcript.diff = await client.getDiff(id).catch(({ message }: Error) => `No diff. ${message}`);
     if (reason || !task.commit) return judgeStop(ending);
     return judgeWork(rig, exam, await scratch.fetch(url, task.branch), transcript);
   };
