@@ -1,22 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { each } from "../client/task-options.ts";
+import { type Command, Option } from "commander";
+import { amount, count, each } from "../client/task-options.ts";
 import type { ReportOptions } from "./report.ts";
 import type { RunOptions } from "./run.ts";
 import type { BuildOptions, Selection } from "./suites.ts";
 
 const SUITE_HELP = "a suite's folder (default: the 20 tasks that come with Nightjar)";
-
-function positive(text: string): number {
-  const value = Number(text);
-  if (!(Number.isFinite(value) && value > 0)) throw new InvalidArgumentError("It must be a number above 0.");
-  return value;
-}
-
-function count(text: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(text))
-    throw new InvalidArgumentError("It must be a whole number from 1 to 999999.");
-  return Number(text);
-}
 
 function withSelection(command: Command): Command {
   return command
@@ -61,8 +49,8 @@ export function addEvalCommands(program: Command, signal: AbortSignal): void {
     .option("--repeats <count>", "attempts at each task with each model", count, 1)
     .option("--parallel <count>", "attempts at once (default: NIGHTJAR_CONCURRENCY)", count)
     .option("--max-steps <count>", "for each attempt, in place of the suite's limit", count)
-    .option("--max-minutes <minutes>", "the same for time", positive)
-    .option("--max-usd <dollars>", "the same for spend", positive)
+    .option("--max-minutes <minutes>", "the same for time", amount)
+    .option("--max-usd <dollars>", "the same for spend", amount)
     .option("--out <folder>", "where the run is saved (default: a new folder under eval-runs)")
     .option("--resume", "go on with the run in --out")
     .action(async (suite: string | undefined, options: RunOptions) =>
