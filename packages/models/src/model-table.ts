@@ -1,8 +1,5 @@
 import type { Prices } from "@nightjar/protocol";
 
-/** When the table was last compared with published list prices. */
-export const PRICES_DATE = "2026-12-25";
-
 /** Past `overTokens` of input, the whole request costs more. */
 export interface Surcharge {
   overTokens: number;
@@ -29,6 +26,7 @@ function row(
 const OPENAI_LONG: Surcharge = { overTokens: 272_000, inputFactor: 2, outputFactor: 1.5 };
 const HAIKU_LONG: Surcharge = { overTokens: 100_000, inputFactor: 5, outputFactor: 5 };
 
+// Last compared with published list prices on 2026-12-25, a date that docs/models.md repeats.
 // OpenAI keeps 128,000 tokens of each advertised window for output, so its rows give the rest.
 const MODELS = new Map<string, KnownModel>([
   ["anthropic/claude-fable-5-2", row(1_000_000, [8, 0.2, 10, 40])],
