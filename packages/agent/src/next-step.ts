@@ -1,5 +1,5 @@
 import { type HostRequest, type NewEvent, SUBAGENT_LIMITS } from "@nightjar/protocol";
-import { reachedSpendLimit, reachedStepLimit, reachedTimeLimit } from "./limits.ts";
+import { hasBudgetLeft, reachedSpendLimit, reachedStepLimit, reachedTimeLimit } from "./limits.ts";
 import { failWith, type Pause, waitFor } from "./pause.ts";
 import type { AgentState } from "./state/agent-state.ts";
 import type { PendingApproval } from "./state/asking.ts";
@@ -11,7 +11,7 @@ import { PLAN_WORDS } from "./steps/plan-mode.ts";
 import { finished } from "./steps/results.ts";
 import { outOfTurns } from "./subagents/wording.ts";
 import { AGENT_TOOL } from "./tools/agent.ts";
-import { CUT_REPLY_NUDGE, REPEAT_NUDGE } from "./wording.ts";
+import { CUT_REPLY_NUDGE, FAILED_EDIT_NUDGE, REPEAT_NUDGE } from "./wording.ts";
 
 export type NextStep =
   | ({ kind: "cancel" } & NonNullable<AgentState["cancel"]>)
@@ -64,10 +64,20 @@ function nextAmongCalls(state: AgentState, calls: CallState[], outOfTime: Pause 
   return next && (running === 0 || mayJoin) ? nextForCall(next, state, outOfTime) : { kind: "idle" };
 }
 
-function afterFinalReply(step: Step, { options, planning }: AgentState): NextStep {
+/** A small model then reports the change as made. The nudge comes between the two, so it is given once. */
+function endsOnFailedEdit({ conversation }: AgentState): boolean {
+  const before = conversation.entries.at(-2);
+  const last = before?.kind === "step" ? before.calls.at(-1) : undefined;
+  return last?.call.name === "Edit" && last.result?.outcome === "error";
+}
+
+function afterFinalReply(step: Step, state: AgentState, ledger: Ledger): NextStep {
+  const { options, planning } = state;
   const { stopReason } = step;
   if (stopReason === "outputLimit") return nudge(CUT_REPLY_NUDGE);
   if (stopReason === "end" && options.mode === "plan" && planning.needsNudge) return nudge(PLAN_WORDS.nudge);
+  const mayGoOn = stopReason === "end" && hasBudgetLeft(options.limits, ledger) && !turnLimit(state);
+  if (mayGoOn && endsOnFailedEdit(state)) return nudge(FAILED_EDIT_NUDGE);
   return { kind: "done", summary: saidIn(step) };
 }
 
@@ -103,7 +113,7 @@ export function nextStep(state: AgentState, ledger: Ledger): NextStep {
   const { stopped, isRefused } = state.hooks;
   if (stopped !== null)
     return isRefused ? pause(failWith("refused", stopped)) : { kind: "done", summary: stopped };
-  if (conversation.finalReply) return afterFinalReply(conversation.finalReply, state);
+  if (conversation.finalReply) return afterFinalReply(conversation.finalReply, state, ledger);
   if (repeats.count >= STOP_AFTER_REPEATS) {
     const message = `The model repeated the same call or failure ${repeats.count} times.`;
     return pause(failWith("repeating", state.job ? message : `${message} Send a message to redirect it.`));

@@ -13,7 +13,7 @@ import { nextStep } from "../src/next-step.ts";
 import { AgentState } from "../src/state/agent-state.ts";
 import { Ledger } from "../src/state/ledger.ts";
 import { failureEvent } from "../src/steps/retries.ts";
-import { REPEAT_NUDGE } from "../src/wording.ts";
+import { FAILED_EDIT_NUDGE, REPEAT_NUDGE } from "../src/wording.ts";
 
 const MODEL = { name: "m" } as Model;
 
@@ -179,5 +179,33 @@ test("a step's further calls do not run past maxMinutes", () => {
   task.ledger.runningMs = DEFAULT_TASK_LIMITS.maxMinutes * 60_000;
   expect(nextStep(task.state, task.ledger)).toMatchObject({
     pause: [{ data: { reason: { code: "maxMinutes" } } }],
+  });
+});
+
+describe("a summary straight after an Edit", () => {
+  function afterEdit(outcome: "ok" | "error" | "denied") {
+    const task = startTask();
+    const callId = task.ask("Edit", {});
+    task.append({ type: "tool.finished", data: { callId, name: "Edit", outcome, text: "", durationMs: 0 } });
+    const sumUp = () => {
+      task.reply({ blocks: [{ type: "text", text: "Fixed." }], stopReason: "end" });
+      return nextStep(task.state, task.ledger);
+    };
+    return { ...task, sumUp };
+  }
+  const DONE = { kind: "done", summary: "Fixed." };
+
+  test("that failed is sent back once", () => {
+    const task = afterEdit("error");
+    const event = { type: "context.added", data: { kind: "nudge", text: FAILED_EDIT_NUDGE } } as const;
+    expect(task.sumUp()).toEqual({ kind: "append", event });
+    task.append(event);
+    expect(task.sumUp()).toEqual(DONE);
+  });
+
+  test("that worked, was denied, or failed with no step left, stands", () => {
+    const spent = afterEdit("error");
+    spent.ledger.steps = DEFAULT_TASK_LIMITS.maxSteps;
+    for (const task of [afterEdit("ok"), afterEdit("denied"), spent]) expect(task.sumUp()).toEqual(DONE);
   });
 });

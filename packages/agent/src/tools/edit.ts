@@ -63,8 +63,8 @@ function planEdit(path: string, file: TextFile, input: z.infer<typeof EditInput>
 export const editTool: Tool = defineTool({
   name: "Edit",
   description:
-    "Replace old_string with new_string in a file. old_string must match exactly, without Read's line " +
-    "numbers, and only once unless replace_all is set.",
+    "Replace old_string with new_string in a file that you have read. old_string must match exactly, " +
+    "without Read's line numbers, and only once unless replace_all is set.",
   input: EditInput,
   changesFiles: true,
   async prepare(input, context) {

@@ -27,7 +27,7 @@ async function findFiles(root: Place, glob: string, context: ToolContext): Promi
 
 export const globTool: Tool = defineTool({
   name: "Glob",
-  description: `Find files by a pattern such as "src/**/*.ts", under the folder path. The ${MAX_FILES} newest are listed.`,
+  description: `Find files whose names match a glob pattern, under the folder path. The ${MAX_FILES} newest are listed.`,
   input: z.object({ pattern: FilePath, path: Argument.optional() }),
   changesFiles: false,
   async prepare({ pattern, path }, context) {

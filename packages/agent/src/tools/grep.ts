@@ -10,12 +10,13 @@ const DEFAULT_ROWS = 250;
 
 const Count = z.int().min(0).optional();
 const Flag = z.boolean().optional();
+const OutputMode = z.enum(["files_with_matches", "content", "count"]);
 const GrepInput = z.object({
   pattern: Argument,
   path: Argument.optional(),
   glob: Argument.optional(),
   type: Argument.optional(),
-  output_mode: z.enum(["files_with_matches", "content", "count"]).optional(),
+  output_mode: OutputMode.optional(),
   "-i": Flag,
   "-n": Flag,
   "-o": Flag,
@@ -28,6 +29,12 @@ const GrepInput = z.object({
   multiline: Flag,
 });
 type GrepInput = z.infer<typeof GrepInput>;
+
+/** Small models give the output mode as `type`, where no language has such a name. */
+function asMeant(input: GrepInput): GrepInput {
+  const mode = OutputMode.safeParse(input.type).data;
+  return mode ? { ...input, type: undefined, output_mode: input.output_mode ?? mode } : input;
+}
 
 function flagsFor(input: GrepInput): string[] {
   const around = input["-C"] ?? input.context ?? 0;
@@ -76,7 +83,7 @@ export const grepTool: Tool = defineTool({
   description:
     "Search file contents with a ripgrep regular expression, skipping what git ignores. " +
     'Lists matching files, or with output_mode "content" the lines.',
-  input: GrepInput,
+  input: GrepInput.transform(asMeant),
   changesFiles: false,
   async prepare(input, context) {
     const root = await locate(input.path || ".", context);

@@ -122,7 +122,9 @@ describe("a miss changes nothing and says why", () => {
   });
 
   test("a guess that is like no line gets the whole file, if that is short", async () => {
-    expect(await refused("one\ntwo\n", "guess")).toMatch(/The whole file is:\n1\tone\n2\ttwo$/);
+    expect(await refused("one\ntwo\n", "guess")).toMatch(
+      /The whole file is:\n1\tone\n2\ttwo\n\[Call Edit again/,
+    );
     expect(await refused("line\n".repeat(400), "guess")).toMatch(
       /Read the file, and copy the text exactly\.$/,
     );

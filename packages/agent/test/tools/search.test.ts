@@ -45,6 +45,8 @@ describe("Grep", () => {
     [{ output_mode: undefined }, "a.ts\nsub/b.py"],
     [{ output_mode: "count", "-i": true }, "a.ts:2\nsub/b.py:1"],
     [{ "-n": false, type: "py" }, "sub/b.py:hit it"],
+    [{ output_mode: undefined, type: "count" }, "a.ts:1\nsub/b.py:1"],
+    [{ type: "files_with_matches" }, "a.ts:2:hit\nsub/b.py:1:hit it"],
     [{ "-o": true, glob: "*.py" }, "sub/b.py:1:hit"],
     [{ "-C": 1, path: "a.ts" }, "a.ts-1-one\na.ts:2:hit\na.ts-3-HIT"],
     [{ "-A": 1, glob: "!*.py" }, "a.ts:2:hit\na.ts-3-HIT"],
@@ -97,7 +99,7 @@ describe("Grep", () => {
     [{ pattern: "a\nb" }, "multiline"],
     [{ pattern: "a", type: "nonsense" }, "unrecognized file type: nonsense\ntype is a language"],
     [{ pattern: "a", glob: "{a" }, "glob"],
-    [{ pattern: "a", path: "missing" }, "does not exist"],
+    [{ pattern: "a", path: "missing" }, "does not exist. Name no folder"],
   ])("names the fault in %j", async (input, cause) => {
     expect(await bench.call("Grep", input)).toMatchObject(failure(cause));
   });

@@ -36,7 +36,7 @@ function nearestStart(lines: string[], wanted: string[]): number {
 function showIfShort(text: string): string {
   if (text === "" || text.length > MAX_SHOWN_FILE_CHARS) return "Read the file, and copy the text exactly.";
   const shown = splitLines(text).map((line, index) => numbered(line, index + 1));
-  return `Copy the text exactly, without the line numbers. The whole file is:\n${shown.join("\n")}`;
+  return `The whole file is:\n${shown.join("\n")}\n[Call Edit again, with old_string copied from these lines, without their numbers.]`;
 }
 
 /** Tells the model why `search` is not in `text`, both with LF endings. */

@@ -51,7 +51,9 @@ function splitNames(output: string): string[] {
 /** Searches a folder or one file. Links inside the folder are not followed. */
 export async function ripgrep(root: Place, query: Query, context: ToolContext): Promise<Search | ToolResult> {
   const { cwd, mayRead, mask } = context;
-  if (root.type === "missing" || root.type === "other") return notAFile(root);
+  if (root.type === "missing")
+    return toolError(`${root.path} does not exist. Name no folder, to search all of ${cwd}.`);
+  if (root.type === "other") return notAFile(root);
   const isFile = root.type === "file";
   const { glob, withIgnored } = query;
   const filter = glob && !EVERY_FILE.test(glob) ? [`--glob=${glob}`] : [];
