@@ -98,7 +98,8 @@ export function when(text: string): When {
 }
 
 export function amount(text: string): number {
-  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  const value = Number(text);
+  if (Number.isFinite(value) && value > 0) return value;
   throw new InvalidArgumentError("It must be a number above 0, such as 2.50.");
 }
 
