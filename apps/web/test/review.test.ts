@@ -1,5 +1,12 @@
 import { expect, test } from "vitest";
-import { excessChars, NO_REVIEW, parseReview, toRequest, unsent } from "../src/task/review/comments.ts";
+import {
+  excessChars,
+  NO_REVIEW,
+  parseReview,
+  toRequest,
+  unsent,
+  wentWith,
+} from "../src/task/review/comments.ts";
 import { diffFiles } from "../src/text/diff-files.ts";
 
 function filesOf(before: string, after: string) {
@@ -50,7 +57,10 @@ test("comments that are written or changed while a review is being sent stay", (
   const sent = { text: "Close.", comments: [on(1, "Why?"), on(2, "Round")] };
   const late = [on(2, "Round this"), on(3, "And this")];
   expect(unsent(sent, sent)).toEqual(NO_REVIEW);
-  expect(unsent({ ...sent, comments: [on(1, "Why?"), ...late] }, sent)).toEqual({ text: "", comments: late });
+  const draft = { ...sent, comments: [on(1, "Why?"), ...late] };
+  expect(unsent(draft, sent)).toEqual({ text: "", comments: late });
+  // Only the first line's box closes. The last one's has just been opened.
+  expect([1, 2, 3, 4].filter((line) => wentWith(on(line, ""), draft, sent))).toEqual([1]);
 });
 
 test.each(["", "{", '{"comments":[1]}'])("the saved draft %j counts as none", (saved) => {

@@ -80,3 +80,9 @@ export function unsent(draft: DraftReview, sent: DraftReview): DraftReview {
     comments: differenceWith(draft.comments, sent.comments, isDeepEqual),
   };
 }
+
+/** Whether the comment at `place` was sent as it now stands. A box in which someone is still writing must stay open. */
+export function wentWith(place: Place, draft: DraftReview, sent: DraftReview): boolean {
+  const comment = draft.comments.find((each) => keyOf(each) === keyOf(place));
+  return sent.comments.some((each) => isDeepEqual(each, comment));
+}

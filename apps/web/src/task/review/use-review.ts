@@ -1,6 +1,14 @@
 import { createContext, use, useMemo, useState } from "react";
 import { useDraft } from "../../lib/draft.ts";
-import { type DraftComment, type DraftReview, keyOf, type Place, parseReview, unsent } from "./comments.ts";
+import {
+  type DraftComment,
+  type DraftReview,
+  keyOf,
+  type Place,
+  parseReview,
+  unsent,
+  wentWith,
+} from "./comments.ts";
 
 /** A review that is being written. Each keystroke is saved, so a reload loses nothing. */
 export interface Review extends DraftReview {
@@ -43,7 +51,7 @@ export function useSavedReview(taskId: string): Review {
       setText: (text) => save({ ...draft, text }),
       clear(sent: DraftReview): void {
         save(unsent(draft, sent));
-        setEditing(null);
+        if (editing && wentWith(editing, draft, sent)) setEditing(null);
       },
     };
   }, [saved, editing]);
