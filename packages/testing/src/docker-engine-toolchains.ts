@@ -7,6 +7,7 @@ import { execa, execaSync } from "execa";
 import which from "which";
 import type { DockerEngine } from "./docker-engine.ts";
 import { librariesOf } from "./docker-engine-image.ts";
+import { findRedis } from "./redis.ts";
 import { requires } from "./requirements.ts";
 
 const IMAGE = "nightjar-test-toolchains:latest";
@@ -59,10 +60,6 @@ export async function loadToolchainImage({ docker }: DockerEngine): Promise<stri
   if (!existsSync(archive)) await writeArchive(archive, packages, goRoot);
   await docker("import", ...VARIABLES.flatMap((variable) => ["--change", `ENV ${variable}`]), archive, IMAGE);
   return IMAGE;
-}
-
-function findRedis(): string | null {
-  return which.sync("redis-server", { nothrow: true }) ?? which.sync("valkey-server", { nothrow: true });
 }
 
 function installedPackages(): Package[] {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer, json } from "node:stream/consumers";
-import type { GitHttpServer } from "./git-server.ts";
+import { type GitHttpServer, isAdmitted } from "./git-server.ts";
 
 export interface LfsServer {
   /** Content by SHA-256. */
@@ -60,13 +60,8 @@ export async function serveLfs(git: GitHttpServer, { token }: { token?: string }
       : { error: { code: 404, message: "Object does not exist" } };
   };
   git.intercept = async (request, response) => {
-    const login = Buffer.from(
-      request.headers.authorization?.replace("Basic ", "") ?? "",
-      "base64",
-    ).toString();
     // The git server refuses a wrong token.
-    if (request.url !== "/repo.git/info/lfs/objects/batch" || (token && !login.endsWith(`:${token}`)))
-      return false;
+    if (request.url !== "/repo.git/info/lfs/objects/batch" || !isAdmitted(request, token)) return false;
     const batch = (await json(request)) as Batch;
     const answers = batch.objects.map((object) => ({ ...object, ...answer(batch.operation, object.oid) }));
     response.setHeader("Content-Type", "application/vnd.git-lfs+json");

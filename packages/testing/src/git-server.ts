@@ -16,6 +16,11 @@ export interface GitHttpServer {
   close(): Promise<void>;
 }
 
+export function isAdmitted({ headers }: IncomingMessage, token: string | undefined): boolean {
+  const login = Buffer.from(headers.authorization?.replace("Basic ", "") ?? "", "base64").toString();
+  return !token || login.endsWith(`:${token}`);
+}
+
 /** Answers with `git http-backend`, a CGI program. */
 async function serve(repo: FixtureRepo, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const url = new URL(request.url ?? "/", "http://localhost");
@@ -51,14 +56,12 @@ export async function startGitHttpServer(
   { token, siblings }: { token?: string; siblings?: Record<string, FixtureRepo> } = {},
 ): Promise<GitHttpServer> {
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const { authorization } = request.headers;
-    handle.authorizations.push(authorization);
+    handle.authorizations.push(request.headers.authorization);
     if (await handle.intercept?.(request, response)) return;
-    const login = Buffer.from(authorization?.replace("Basic ", "") ?? "", "base64").toString();
     const wanted = new Map(Object.entries({ ...siblings, "repo.git": repo })).get(
       request.url?.split("/")[1] ?? "",
     );
-    if (token && !login.endsWith(`:${token}`)) response.writeHead(401, { "WWW-Authenticate": "Basic" }).end();
+    if (!isAdmitted(request, token)) response.writeHead(401, { "WWW-Authenticate": "Basic" }).end();
     else if (!wanted) response.writeHead(404).end();
     else await serve(wanted, request, response);
   };

@@ -3,8 +3,11 @@ import { execa, type ResultPromise } from "execa";
 import which from "which";
 import { freePort } from "./stack-ports.ts";
 
-const serverPath =
-  which.sync("redis-server", { nothrow: true }) ?? which.sync("valkey-server", { nothrow: true });
+export function findRedis(): string | null {
+  return which.sync("redis-server", { nothrow: true }) ?? which.sync("valkey-server", { nothrow: true });
+}
+
+const serverPath = findRedis();
 
 export const hasRedis: boolean = serverPath !== null;
 
