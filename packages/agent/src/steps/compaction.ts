@@ -101,7 +101,7 @@ export async function compactIfNeeded(
   const verbatim = entries.flatMap((entry): Note[] =>
     entry.kind === "person" ? [{ ...entry, hidesImages: true }] : [],
   );
-  const fixedTokens = Math.ceil(estimateTokens(await buildRequest(log, model, verbatim)));
+  const fixedTokens = Math.ceil(estimateTokens(await buildRequest(log, verbatim)));
   const fixedRoom = budget * (COMPACT_AT - SUMMARY_SHARE);
   const roomForTail = fixedRoom - fixedTokens;
   const cut = await findCut(log, Math.min(MAX_TAIL_TOKENS, budget * TAIL_SHARE, roomForTail));
@@ -132,7 +132,7 @@ export async function compactIfNeeded(
   const written = reply.blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
   const summary = summaryNote(written, state, budget);
   const tokensAfter = Math.ceil(
-    estimateTokens(await buildRequest(log, model, compacted(entries, throughSeq, summary))),
+    estimateTokens(await buildRequest(log, compacted(entries, throughSeq, summary))),
   );
   // Each compaction takes at least one step away, so they cannot go on for ever.
   await log.append([

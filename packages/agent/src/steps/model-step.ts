@@ -94,7 +94,7 @@ export async function takeModelStep(around: Surroundings): Promise<Pause | null>
 
   // Taken together, before any await: a message that arrives later must count as unread.
   const readSeq = log.lastSeq;
-  const request = await buildRequest(log, model, [...log.state.conversation.entries]);
+  const request = await buildRequest(log, [...log.state.conversation.entries]);
   const timed = withinTimeLimit(model, log);
   const room = await compactIfNeeded(around, timed, request);
   if (room === "fits") await callModel(around, timed, request, readSeq);

@@ -1,8 +1,7 @@
-import type { Message, Model, ModelRequest, ToolResultMessage } from "@nightjar/models";
+import type { Message, ModelRequest, ToolResultMessage } from "@nightjar/models";
 import { type CallState, type Entry, INTERRUPTED } from "../state/conversation.ts";
 import type { AgentLog } from "../surroundings.ts";
 import { attachmentsNote, imagesOf } from "./attachments.ts";
-import { needsPointers, pointerAfter } from "./pointers.ts";
 
 async function resultMessage({ call, result }: CallState, log: AgentLog): Promise<ToolResultMessage> {
   const { outcome, text, image } = result ?? INTERRUPTED;
@@ -45,19 +44,12 @@ export async function toMessages(entries: readonly Entry[], log: AgentLog): Prom
   return messages;
 }
 
-export async function buildRequest(
-  log: AgentLog,
-  model: Model,
-  entries: readonly Entry[],
-): Promise<ModelRequest> {
+export async function buildRequest(log: AgentLog, entries: readonly Entry[]): Promise<ModelRequest> {
   const { frozen, briefing, job } = log.state;
   if (!frozen) throw new Error("A request needs an agent that has started.");
-  const messages = [fromService(briefing)];
-  const isPointed = needsPointers(model, log.state);
-  for (const [index, entry] of entries.entries()) {
-    messages.push(...(await toMessages([entry], log)));
-    const pointer = isPointed && pointerAfter(entry, index === 0);
-    if (pointer) messages.push(fromService(pointer));
-  }
-  return { ...frozen, messages, cacheKey: job ? `${log.taskId}-${log.agentId}` : log.taskId };
+  return {
+    ...frozen,
+    messages: [fromService(briefing), ...(await toMessages(entries, log))],
+    cacheKey: job ? `${log.taskId}-${log.agentId}` : log.taskId,
+  };
 }
