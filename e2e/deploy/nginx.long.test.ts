@@ -96,8 +96,10 @@ function behindNginx(): void {
   test.runIf(hasChromium)("a browser signs in, and follows a task over the websocket", async () => {
     const { client, repo } = service;
     const { id } = await client.createTask({ repoId: repo.id, prompt: "Wait for a worker" });
-    const browser = parts.adopt(await launchBrowser(), (launched) => launched.close());
-    const page = await openPage(browser, { baseURL: ORIGIN, ignoreHTTPSErrors: true });
+    // Playwright's ignoreHTTPSErrors does not reach the service worker.
+    const browser = await launchBrowser(["--ignore-certificate-errors"]);
+    parts.defer(() => browser.close());
+    const page = await openPage(browser, { baseURL: ORIGIN });
     await page.goto(`/tasks/${id}`);
     await page.getByLabel("Email").fill(ADMIN.email);
     await page.getByLabel("Password", { exact: true }).fill(ADMIN.password);

@@ -21,8 +21,8 @@ const executablePath = ["chromium", "chromium-browser"]
 
 export const hasChromium = requires("Chromium", executablePath !== undefined);
 
-export function launchBrowser(): Promise<Browser> {
-  return chromium.launch({ executablePath });
+export function launchBrowser(args: string[] = []): Promise<Browser> {
+  return chromium.launch({ executablePath, args });
 }
 
 export function launchProfile(folder: string): Promise<BrowserContext> {
