@@ -1,7 +1,6 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { useRouter } from "next/navigation";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
@@ -9,7 +8,7 @@ import { api } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { plural } from "../lib/format.ts";
-import { useIdempotency } from "../lib/hooks.ts";
+import { useIdempotency, useOnward } from "../lib/hooks.ts";
 import { SettingsFields, saveSettings } from "../policy/settings-fields.tsx";
 import { LimitFields, ModeField, ModelField, PriorityField, readOptions } from "../tasks/option-fields.tsx";
 import { Button } from "../ui/button.tsx";
@@ -43,7 +42,8 @@ interface FormProps {
 }
 
 function BatchForm({ means, drafts, onChange }: FormProps): ReactNode {
-  const router = useRouter();
+  const onward = useOnward();
+  const mode = useDraft("new-batch.mode");
   const once = useIdempotency();
   const create = useMutation({
     mutationFn: (values: FormValues) =>
@@ -65,7 +65,8 @@ function BatchForm({ means, drafts, onChange }: FormProps): ReactNode {
       ).catch(nameIssueErrors),
     onSuccess({ id }) {
       onChange([]);
-      router.push(`/batches/${id}`);
+      mode.setText("");
+      onward.push(`/batches/${id}`);
     },
   });
   const repoCount = new Set(drafts.map(({ repoId }) => repoId)).size;
@@ -115,7 +116,7 @@ function BatchForm({ means, drafts, onChange }: FormProps): ReactNode {
           <ModelField models={means.models} />
           <PriorityField />
         </FieldRow>
-        <ModeField />
+        <ModeField draft={mode} />
         <Choice
           name="rehearse"
           defaultChecked

@@ -1,15 +1,14 @@
 import { type Named, SEARCH_CHARS } from "@nightjar/protocol";
 import { useQuery } from "@tanstack/react-query";
 import { ListFilter } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
 import { useMe, useRepos } from "../lib/queries.ts";
 import { repoLabel } from "../repos/twins.ts";
 import { Button } from "../ui/button.tsx";
 import { Input, Select } from "../ui/fields.tsx";
 import type { Days, TaskFilters } from "./url-state.ts";
-
-const TYPING_PAUSE_MS = 250;
+import { useTyping } from "./use-typing.ts";
 
 export interface FieldsProps<Values> {
   values: Values;
@@ -22,23 +21,8 @@ interface FieldProps {
   onChange(value: string | null): void;
 }
 
-/** What is being typed, which is passed on at a pause. It follows a value that changes from outside. */
-function useTyping({ value, onChange }: FieldProps): [string, (text: string) => void] {
-  const [typed, setTyped] = useState<string>();
-  const passOn = useEffectEvent((text: string) => {
-    onChange(text || null);
-    setTyped(undefined);
-  });
-  useEffect(() => {
-    if (typed === undefined) return;
-    const timer = setTimeout(() => passOn(typed), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  return [typed ?? value ?? "", setTyped];
-}
-
 export function SearchField(props: FieldProps): ReactNode {
-  const [text, setText] = useTyping(props);
+  const [text, setText] = useTyping(props.value, props.onChange);
   return (
     <div className="min-w-32 flex-1">
       <Input

@@ -1,8 +1,7 @@
 import { type EventData, hasEnded, type Task } from "@nightjar/protocol";
 import { type UseMutationResult, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
-import { useRouter } from "next/navigation";
 import { api } from "../lib/api.ts";
-import { useIdempotency } from "../lib/hooks.ts";
+import { useIdempotency, useOnward } from "../lib/hooks.ts";
 import { useRepo } from "../lib/queries.ts";
 import { showError } from "../ui/show-error.ts";
 
@@ -17,11 +16,11 @@ export interface LatestRehearsal {
 
 /** Starts one, and goes to its page. */
 export function useRehearse(repoId: string): UseMutationResult<Task, Error, void> {
-  const router = useRouter();
+  const onward = useOnward();
   const once = useIdempotency();
   return useMutation({
     mutationFn: () => api.rehearse(repoId, once({ repoId })),
-    onSuccess: ({ id }) => router.push(`/tasks/${id}`),
+    onSuccess: ({ id }) => onward.push(`/tasks/${id}`),
     onError: showError,
   });
 }

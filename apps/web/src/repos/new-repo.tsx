@@ -1,8 +1,9 @@
 "use client";
 
-import { useRouter, useSearchParams } from "next/navigation";
+import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { ConfirmProposal } from "../environment/confirm-proposal.tsx";
+import { useOnward } from "../lib/hooks.ts";
 import { useRepo, useRepoAccess } from "../lib/queries.ts";
 import { Page } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -10,7 +11,7 @@ import { MendAccess } from "./mend-access.tsx";
 import { RepoForm } from "./repo-form.tsx";
 
 function Registered({ repoId }: { repoId: string }): ReactNode {
-  const router = useRouter();
+  const onward = useOnward();
   const query = useRepo(repoId);
   const isReadable = useRepoAccess(repoId).data?.ok;
   const title = query.data ? `Set up ${query.data.name}` : "Set up the repo";
@@ -24,7 +25,7 @@ function Registered({ repoId }: { repoId: string }): ReactNode {
         {(repo) => (
           <div className="card p-4 sm:p-6">
             {isReadable ? (
-              <ConfirmProposal repo={repo} onDone={() => router.replace(`/repos/${repoId}`)} />
+              <ConfirmProposal repo={repo} onDone={() => onward.replace(`/repos/${repoId}`)} />
             ) : (
               <MendAccess repo={repo} />
             )}
@@ -36,7 +37,7 @@ function Registered({ repoId }: { repoId: string }): ReactNode {
 }
 
 export function NewRepo(): ReactNode {
-  const router = useRouter();
+  const onward = useOnward();
   const repoId = useSearchParams().get("repo");
   if (repoId) return <Registered repoId={repoId} />;
   return (
@@ -46,7 +47,7 @@ export function NewRepo(): ReactNode {
       lead="Nightjar then reads its files, and proposes how to install and test it."
     >
       <div className="card p-4 sm:p-6">
-        <RepoForm onSaved={({ id }) => router.replace(`/new-repo?repo=${id}`)} />
+        <RepoForm onSaved={({ id }) => onward.replace(`/new-repo?repo=${id}`)} />
       </div>
     </Page>
   );

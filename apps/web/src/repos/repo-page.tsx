@@ -3,14 +3,13 @@
 import type { Repo } from "@nightjar/protocol";
 import { useQueryClient } from "@tanstack/react-query";
 import { Plus, Trash2 } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { RepoAgentConfig } from "../agent-config/repo-agent-config.tsx";
 import { Environment } from "../environment/environment.tsx";
 import { RepoExtensions } from "../extensions/repo-extensions.tsx";
 import { api } from "../lib/api.ts";
-import { usePathId } from "../lib/hooks.ts";
+import { useOnward, usePathId } from "../lib/hooks.ts";
 import { useIsAdmin, useRepo } from "../lib/queries.ts";
 import { Registries } from "../policy/registries.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
@@ -26,11 +25,11 @@ import { Secrets } from "./secrets.tsx";
 function DeleteRepo({ repo }: { repo: Repo }): ReactNode {
   const [asking, setAsking] = useState(false);
   const queryClient = useQueryClient();
-  const router = useRouter();
+  const onward = useOnward();
   async function remove(): Promise<void> {
     await api.deleteRepo(repo.id);
     await queryClient.invalidateQueries({ refetchType: "none" });
-    router.replace("/repos");
+    onward.replace("/repos");
   }
   const lead =
     "Its tasks and their logs are deleted from Nightjar for good. The git repository and its branches stay.";

@@ -1,11 +1,11 @@
 import type { Schedule } from "@nightjar/protocol";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Ellipsis, Pause, Pencil, Play, Trash2 } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useTeamName } from "../batches/teams.tsx";
 import { api } from "../lib/api.ts";
 import { formatUsd, plural } from "../lib/format.ts";
+import { useOnward } from "../lib/hooks.ts";
 import { useCanWrite } from "../lib/queries.ts";
 import { modeLabel } from "../tasks/modes.ts";
 import { Button } from "../ui/button.tsx";
@@ -24,7 +24,7 @@ interface CardProps {
 }
 
 function Controls({ schedule: { id, name, paused }, onEdit }: CardProps): ReactNode {
-  const router = useRouter();
+  const onward = useOnward();
   const queryClient = useQueryClient();
   const [isDeleting, setDeleting] = useState(false);
   const reload = (): Promise<void> => queryClient.invalidateQueries({ queryKey: ["schedules"] });
@@ -35,7 +35,7 @@ function Controls({ schedule: { id, name, paused }, onEdit }: CardProps): ReactN
   });
   const run = useMutation({
     mutationFn: () => api.batches.runSchedule(id),
-    onSuccess: ({ batchId }) => router.push(`/batches/${batchId}`),
+    onSuccess: ({ batchId }) => onward.push(`/batches/${batchId}`),
     onError: showError,
   });
   return (

@@ -1,6 +1,7 @@
 import { needsPerson, type Task } from "@nightjar/protocol";
 import { ArrowDown, History } from "lucide-react";
 import { type ReactNode, useDeferredValue, useEffect, useState } from "react";
+import { flushSync } from "react-dom";
 import { useStickToBottom } from "use-stick-to-bottom";
 import { plural } from "../lib/format.ts";
 import { Button } from "../ui/button.tsx";
@@ -54,10 +55,20 @@ function useWindow(length: number, isAtBottom: boolean): { start: number; showMo
   const [{ start, size }, setWindow] = useState(sized(ENTRIES_AT_ONCE));
   if (isAtBottom && length - start > size + ENTRIES_AT_ONCE) setWindow(sized(size));
   const isOpening = useDeferredValue(false, start > 1);
+  // Held still: dropping an entry for each new one would scroll up, which ends the following.
+  const [openingStart] = useState(sized(ENTRIES_AT_FIRST).start);
   return {
-    start: isOpening ? sized(ENTRIES_AT_FIRST).start : start,
+    start: isOpening ? openingStart : start,
     showMore: () => setWindow(sized((length - start) * 2)),
   };
+}
+
+/** The browser keeps a reader's place by itself only below the top of the pane. */
+function addAbove(pane: HTMLElement | null, add: () => void): void {
+  if (!pane) return;
+  const fromEnd = pane.scrollHeight - pane.scrollTop;
+  flushSync(add);
+  pane.scrollTop = pane.scrollHeight - fromEnd;
 }
 
 function activityOf({ status }: Task, { isCancelling, entries, activity }: TaskLog): string | null {
@@ -91,7 +102,7 @@ export function Activity({ task, log }: { task: Task; log: TaskLog }): ReactNode
         <div ref={contentRef} className="mx-auto max-w-3xl space-y-4 px-3 py-5 sm:px-6">
           {prompt && <EntryView entry={prompt} />}
           {start > 1 && (
-            <Button className="w-full" onClick={showMore}>
+            <Button className="w-full" onClick={() => addAbove(scrollRef.current, showMore)}>
               Show earlier activity ({(start - 1).toLocaleString("en")} more)
             </Button>
           )}

@@ -11,9 +11,9 @@ import {
   SquareTerminal,
   Trash2,
 } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { api } from "../lib/api.ts";
+import { useOnward } from "../lib/hooks.ts";
 import { useCanWrite, useMe } from "../lib/queries.ts";
 import { OutcomeBadge } from "../rehearsal/outcome-badge.tsx";
 import { ConnectionBadge } from "../tasks/connection-badge.tsx";
@@ -41,11 +41,11 @@ function download(url: string): void {
 
 function DeleteTask({ task, onClose }: { task: Task; onClose(): void }): ReactNode {
   const queryClient = useQueryClient();
-  const router = useRouter();
+  const onward = useOnward();
   async function remove(): Promise<void> {
     await api.deleteTask(task.id);
     queryClient.removeQueries({ queryKey: ["tasks"] });
-    router.replace(task.kind === "rehearsal" ? `/repos/${task.repoId}` : "/");
+    onward.replace(task.kind === "rehearsal" ? `/repos/${task.repoId}` : "/");
   }
   return (
     <DeleteDialog

@@ -1,10 +1,9 @@
 import { irreversibleAfter, stepEnd } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
-import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { api } from "../lib/api.ts";
 import type { FormValues } from "../lib/form-values.ts";
-import { useIdempotency } from "../lib/hooks.ts";
+import { useIdempotency, useOnward } from "../lib/hooks.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { TextArea } from "../ui/fields.tsx";
@@ -70,7 +69,7 @@ interface RewindDialogProps {
 export function RewindDialog({ cut, seq, place, onClose }: RewindDialogProps): ReactNode {
   const { taskId } = useFeed();
   const isRunning = useFeedPart(({ log }) => log?.progress.status === "running");
-  const router = useRouter();
+  const onward = useOnward();
   const once = useIdempotency();
   const request = useMutation({
     mutationFn(values: FormValues) {
@@ -79,7 +78,7 @@ export function RewindDialog({ cut, seq, place, onClose }: RewindDialogProps): R
     },
     onSuccess(task) {
       onClose();
-      if (cut === "fork") router.push(`/tasks/${task.id}`);
+      if (cut === "fork") onward.push(`/tasks/${task.id}`);
     },
   });
   const { verb, preposition, lead } = WORDS[cut];

@@ -9,6 +9,7 @@ import {
   type UpdateTaskRequest,
 } from "@nightjar/protocol";
 import { type ReactNode, useState } from "react";
+import type { Draft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { usePolicy } from "../lib/queries.ts";
 import { SettingsFields } from "../policy/settings-fields.tsx";
@@ -30,16 +31,26 @@ export function ModeOptions({ modes }: { modes: Mode[] }): ReactNode {
   ));
 }
 
-export function ModeField({ initial = "acceptEdits" }: { initial?: Mode }): ReactNode {
-  const [chosen, setChosen] = useState<Mode>();
+interface ModeProps {
+  initial?: Mode;
+  /** For a form whose text is kept, which must not come back in a laxer mode. */
+  draft?: Draft;
+}
+
+export function ModeField({ initial = "acceptEdits", draft }: ModeProps): ReactNode {
+  const modes = useModes(initial);
+  const [chosen, setChosen] = useState(draft?.text);
   return (
     <Radios
       legend="Mode"
       name="mode"
       options={MODES}
-      values={useModes(initial)}
-      value={chosen ?? initial}
-      onChange={setChosen}
+      values={modes}
+      value={modes.find((mode) => mode === chosen) ?? initial}
+      onChange={(mode) => {
+        setChosen(mode);
+        draft?.setText(mode);
+      }}
     />
   );
 }

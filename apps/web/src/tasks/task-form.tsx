@@ -1,6 +1,6 @@
 import type { Repo, RepoSettings } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
-import { useRouter, useSearchParams } from "next/navigation";
+import { useSearchParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { CommandCompletion } from "../agent-config/command-completion.tsx";
@@ -11,7 +11,7 @@ import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
 import { api } from "../lib/api.ts";
 import { useDraft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
-import { useIdempotency } from "../lib/hooks.ts";
+import { useIdempotency, useOnward } from "../lib/hooks.ts";
 import { saveSettings } from "../policy/settings-fields.tsx";
 import { RepoOptions } from "../repos/repo-options.tsx";
 import { Button } from "../ui/button.tsx";
@@ -30,13 +30,14 @@ import {
 import { useTeamModels } from "./team-models.ts";
 
 export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
-  const router = useRouter();
+  const onward = useOnward();
   const [chosenId, setChosenId] = useState(useSearchParams().get("repo"));
   const { id: repoId, teamId } = repos.find(({ id }) => id === chosenId) ?? repos[0] ?? {};
   const modelQuery = useTeamModels(teamId);
   const models = modelQuery.data ?? [];
   const [attempts, setAttempts] = useState(1);
   const draft = useDraft("new-task");
+  const mode = useDraft("new-task.mode");
   const attachments = useAttachments("new-task");
   const once = useIdempotency();
   const create = useMutation({
@@ -58,9 +59,10 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
     },
     onSuccess(path, { fileIds }) {
       draft.setText("");
+      mode.setText("");
       for (const { name } of attachments.clear(fileIds))
         toast(`${name} was picked too late to go with the task. It is kept in the form for a new one.`);
-      router.push(path);
+      onward.push(path);
     },
   });
   const busy = create.isPending || create.isSuccess;
@@ -123,7 +125,7 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
       )}
       <BudgetWarnings teamId={teamId} />
       {attempts > 1 && <AttemptModelFields attempts={attempts} models={models} />}
-      <ModeField />
+      <ModeField draft={mode} />
       <MoreFields title="Base branch and limits" fields={["baseBranch", "limits", "approvalTimeoutMinutes"]}>
         <BaseBranchField key={repoId} repoId={repoId} />
         <LimitFields />

@@ -7,6 +7,11 @@ import { submitOnModEnter } from "../../ui/form.tsx";
 import { keyOf, lineName, type Place } from "./comments.ts";
 import { useReview } from "./use-review.ts";
 
+/** The focus alone would show the text box, but not the buttons under it. */
+function reveal(form: HTMLElement | null): void {
+  form?.scrollIntoView({ block: "nearest" });
+}
+
 /** The comment on one line, if it has one or is getting one. `onLeave` has to find the focus a new place. */
 export function Comment({ place, onLeave }: { place: Place; onLeave(): void }): ReactNode {
   const review = useReview();
@@ -39,7 +44,8 @@ export function Comment({ place, onLeave }: { place: Place; onLeave(): void }): 
   }
   return (
     <form
-      className={`${box} space-y-2`}
+      ref={reveal}
+      className={`${box} scroll-mb-20 space-y-2`}
       onSubmit={(event) => {
         event.preventDefault();
         leave(text);
