@@ -50,13 +50,27 @@ test("a suite is built from history, and a run of it goes on after a kill", LONG
   const server = await startModelServer(() => replies.shift() ?? { status: 400 });
   onTestFinished(() => server.close());
   const env = { NIGHTJAR_MODEL: "openai-compatible/scripted", NIGHTJAR_MODEL_URL: server.url };
-  const args = ["eval", suite, "--out", out, "--repeats", "3", "--parallel", "1", "--max-steps", "3"];
+  const args = [
+    "eval",
+    suite,
+    "--out",
+    out,
+    "--repeats",
+    "3",
+    "--parallel",
+    "1",
+    "--max-steps",
+    "3",
+    "--max-usd",
+    "1",
+  ];
   const first = stack.spawn(args, env);
   await Promise.race([hanging.promise, first.exited]);
   first.kill("SIGKILL");
   await first.exited;
   expect((await readRun(out)).attempts, first.output()).toMatchObject([{ outcome: "solved" }]);
   expect(server.requests[1]?.messages.at(-1)?.text).toContain("Nobody is there");
+  expect(first.output()).toContain("has no price, so the spend limit did not apply");
 
   const resumed = await stack.run([...args, "--resume"], env);
   expect(resumed).toMatchObject({

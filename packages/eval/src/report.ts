@@ -24,6 +24,13 @@ function cell(estimate: Estimate | null, format: Intl.NumberFormatOptions): stri
   return interval ? `${shown(value)} (${interval.map(shown).join(" to ")})` : shown(value);
 }
 
+function changeCell(estimate: Estimate | null, format: Intl.NumberFormatOptions): string {
+  // "-50%" would read as half as many.
+  return cell(estimate, { ...format, signDisplay: "exceptZero" })
+    .replace("%", " points")
+    .replaceAll("%", "");
+}
+
 function counted(count: number, thing: string): string {
   return `${count} ${thing}${count === 1 ? "" : "s"}`;
 }
@@ -37,10 +44,7 @@ function table({ figures, comparison }: ModelSummary): string {
     title,
     cell(figures[measure], format),
     ...(comparison
-      ? [
-          cell(comparison.before[measure], format),
-          cell(comparison.change[measure], { ...format, signDisplay: "exceptZero" }),
-        ]
+      ? [cell(comparison.before[measure], format), changeCell(comparison.change[measure], format)]
       : []),
   ]);
   return markdownTable([["An attempt", "This run", ...(comparison ? ["Earlier", "Change"] : [])], ...rows]);

@@ -29,6 +29,8 @@ export async function runSuite(rig: Rig, exams: Exam[], folder: RunFolder, paral
     if (!made) return;
     await folder.add(made.attempt, made.transcript);
     onProgress(`[${++done}/${slots.length}] ${describe(made.attempt)}`);
+    if (folder.run.limits.maxUsd !== null && made.attempt.usage.usd === null)
+      onProgress(`${slot.model} has no price, so the spend limit did not apply.`);
     const errors = PROVIDER_FAULTS.includes(made.attempt.cause) ? (errorsInARow.get(slot.model) ?? 0) + 1 : 0;
     errorsInARow.set(slot.model, errors);
     if (errors === MAX_ERRORS_IN_A_ROW)

@@ -110,12 +110,12 @@ describe("a summary", () => {
     expect(writeReport(summarise(now, runOf({ a: "+ + - +" })))).toMatchInlineSnapshot(`
       "## a
 
-      | An attempt | This run               | Earlier                | Change              |
-      | ---------- | ---------------------- | ---------------------- | ------------------- |
-      | Solved     | 33% (6% to 79%)        | 67% (21% to 94%)       | -33% (-73% to +33%) |
-      | Cost       | unknown                | $0.50 ($0.50 to $0.50) | unknown             |
-      | Tokens     | 1,000 (1,000 to 1,000) | 1,000 (1,000 to 1,000) | 0 (0 to 0)          |
-      | Steps      | 3.0 (0.5 to 5.5)       | 3.0 (0.5 to 5.5)       | 0.0 (0.0 to 0.0)    |
+      | An attempt | This run               | Earlier                | Change                  |
+      | ---------- | ---------------------- | ---------------------- | ----------------------- |
+      | Solved     | 33% (6% to 79%)        | 67% (21% to 94%)       | -33 points (-73 to +33) |
+      | Cost       | unknown                | $0.50 ($0.50 to $0.50) | unknown                 |
+      | Tokens     | 1,000 (1,000 to 1,000) | 1,000 (1,000 to 1,000) | 0 (0 to 0)              |
+      | Steps      | 3.0 (0.5 to 5.5)       | 3.0 (0.5 to 5.5)       | 0.0 (0.0 to 0.0)        |
 
       - Solved 1 of 3 attempts at 3 tasks.
       - Failed by: hiddenChecks 2.

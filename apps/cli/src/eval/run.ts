@@ -33,6 +33,12 @@ function limitsOf(ofSuite: TaskLimits, options: RunOptions): TaskLimits {
   return data;
 }
 
+function blame(option: string): (error: Error) => never {
+  return ({ message }) => {
+    throw new Error(`Cannot use ${option}: ${message}`);
+  };
+}
+
 /** Only a folder can be hidden. A run's file under another name has no transcripts beside it. */
 function foldersOfRun(path: string | undefined): string[] {
   if (path === undefined) return [];
@@ -55,13 +61,16 @@ export async function runEval(
   const settings = settingsFor("eval");
   const models = localModel === undefined ? await chooseModels(options, settings.model) : [];
   const earlier = against === undefined ? null : await readRun(against);
-  const instructions = options.instructions === undefined ? "" : await readFile(options.instructions, "utf8");
+  const instructions =
+    options.instructions === undefined
+      ? ""
+      : await readFile(options.instructions, "utf8").catch(blame("--instructions"));
   await using suite = await openSuite(suiteFolder, options);
   const { scratch, exams } = suite;
   const limits = limitsOf(suite.limits, options);
 
   // Transcripts quote the hidden checks, and only a folder that exists as the service starts is hidden.
-  if (!resume) await mkdir(out, { recursive: true });
+  if (!resume) await mkdir(out, { recursive: true }).catch(blame("--out"));
   // A local model answers one request at a time, and an attempt would spend its minutes in the queue.
   const concurrency = options.parallel ?? (localModel === undefined ? settings.concurrency : 1);
   await using rig = await startRig({
