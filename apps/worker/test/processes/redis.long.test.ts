@@ -8,7 +8,7 @@ const EDIT = bash("echo more >> notes.txt");
 const EDITED = { ...FILES, "notes.txt": "Notes\nmore\n" };
 
 describe.runIf(HAS_REDIS).concurrent("without Redis", () => {
-  test("a running task finishes, and after an empty restart the same worker takes jobs again", async () => {
+  test("a running task and the next finish, and after an empty restart the same worker takes jobs again", async () => {
     await using scene = await startScene("Redis");
     const readiness = async () => (await fetch(`${scene.api.url}/readyz`)).status;
     const call = scene.hold("call");
@@ -18,12 +18,13 @@ describe.runIf(HAS_REDIS).concurrent("without Redis", () => {
 
     await scene.redis?.stop();
     const outage = sleep(OUTAGE_MS);
+    // A slot that comes free takes the next task in line from Postgres, without a job.
+    const next = await scene.submit(EDIT);
     call.release();
-    const during = await scene.submit(EDIT);
-    expect(await running.delivered()).toEqual(EDITED);
+    for (const task of [running, next]) expect(await task.delivered()).toEqual(EDITED);
     expect(await readiness()).toBe(503);
     await outage;
-    expect(await during.statuses()).toEqual(["queued"]);
+    const during = await scene.submit(EDIT);
 
     await scene.redis?.start();
     const after = await scene.submit(EDIT);
