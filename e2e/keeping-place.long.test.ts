@@ -25,23 +25,26 @@ describe.runIf(hasChromium)("the app keeps a person's place", () => {
     expect.poll(async () => (await service.api.getTask(id)).status).toBe("finished");
 
   test("a long task that is opened as it runs is followed, and earlier steps come in above the reader", async () => {
-    const replies = [...echoes(400), { text: "All printed." }];
-    const created = await service.addTask("Print numbers", replies, { limits: { maxSteps: 500 } });
-    await expect.poll(async () => (await service.api.getTask(created.id)).steps).toBeGreaterThan(70);
+    const replies = [...echoes(200), { text: "All printed." }];
+    const created = await service.addTask("Print numbers", replies, { limits: { maxSteps: 300 } });
+    const untilStep = (step: number) =>
+      expect.poll(async () => (await service.api.getTask(created.id)).steps).toBeGreaterThan(step);
+    await untilStep(70);
     const task = await service.openTask(created);
+    await untilStep(140);
     await task.untilTurnsFinished(1);
-    await expect.poll(() => topOf(task.step(401))).toBeLessThan(900);
+    await expect.poll(() => topOf(task.step(201))).toBeLessThan(900);
     expect(await task.button("Latest").count()).toBe(0);
 
     await task.page.reload();
-    await task.step(360).waitFor();
+    await task.step(160).waitFor();
     await task.page.mouse.move(400, 500);
     const more = task.activity.getByRole("button", { name: "Show earlier activity" });
     await expect.poll(() => task.page.mouse.wheel(0, -50_000).then(() => topOf(more))).toBeGreaterThan(100);
-    const before = await topOf(task.step(360));
+    const before = await topOf(task.step(160));
     await more.click();
-    await task.step(300).waitFor();
-    expect(await topOf(task.step(360))).toBeCloseTo(before, -1);
+    await task.step(100).waitFor();
+    expect(await topOf(task.step(160))).toBeCloseTo(before, -1);
   });
 
   test("Back returns to the row that was opened, and a link to the list starts at its top", async () => {
@@ -56,6 +59,7 @@ describe.runIf(hasChromium)("the app keeps a person's place", () => {
     await page.goBack();
     await expect.poll(() => topOf(row)).toBe(scrolled);
     await page.goForward();
+    await page.getByRole("region", { name: "Activity" }).waitFor();
     await page.getByRole("link", { name: "Tasks", exact: true }).click();
     expect(await topOf(row)).toBeGreaterThan(400);
   });
@@ -79,13 +83,14 @@ describe.runIf(hasChromium)("the app keeps a person's place", () => {
     expect(await page.title()).not.toMatch(/^Tasks/);
   });
 
-  test("a kept prompt keeps its mode, and a late answer does not pull its author back", async () => {
-    await service.addRepo();
+  test("a kept prompt keeps its repo and mode, and a late answer does not pull its author back", async () => {
+    const { repo } = await service.addRepo({ name: "zoo" });
+    await service.addRepo({ name: "abacus" });
     service.replies.set("Count the till", [{ text: "So." }]);
-    const page = await service.open("/new-task", { serviceWorkers: "block" });
+    const page = await service.open(`/new-task?repo=${repo.id}`, { serviceWorkers: "block" });
     await page.getByLabel("What should the agent do?").fill("Count the till");
     await page.getByText("Manual", { exact: true }).click();
-    await page.reload();
+    await page.goto("/new-task");
     const creation = await hold(page, ({ pathname, search }) => pathname === "/api/v1/tasks" && !search);
     await page.getByRole("button", { name: "Start task" }).click();
     await creation.asked;
@@ -94,7 +99,9 @@ describe.runIf(hasChromium)("the app keeps a person's place", () => {
     creation.release();
     await page.getByRole("listitem").filter({ hasText: "Count the till" }).getByText("Finished").waitFor();
     expect(new URL(page.url()).pathname).toBe("/");
-    expect((await service.api.listTasks()).items[0]).toMatchObject({ mode: "default" });
+    expect((await service.api.listTasks()).items[0]).toMatchObject({ mode: "default", repoId: repo.id });
+    await page.goto("/new-task");
+    expect(await page.getByRole("radio", { checked: true }).inputValue()).toBe("acceptEdits");
   });
 
   test("on a phone, a comment on the lowest line in view shows its buttons", async () => {

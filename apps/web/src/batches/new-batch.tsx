@@ -5,7 +5,7 @@ import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { BudgetWarnings } from "../budgets/budget-warnings.tsx";
 import { api } from "../lib/api.ts";
-import { useDraft } from "../lib/draft.ts";
+import { type Draft, useDraft } from "../lib/draft.ts";
 import type { FormValues } from "../lib/form-values.ts";
 import { plural } from "../lib/format.ts";
 import { useIdempotency, useOnward } from "../lib/hooks.ts";
@@ -38,12 +38,12 @@ const SOURCE_IN_URL = parseAsStringLiteral(Object.keys(SOURCES) as (keyof typeof
 interface FormProps {
   means: Means;
   drafts: DraftTask[];
+  mode: Draft;
   onChange(drafts: DraftTask[]): void;
 }
 
-function BatchForm({ means, drafts, onChange }: FormProps): ReactNode {
+function BatchForm({ means, drafts, mode, onChange }: FormProps): ReactNode {
   const onward = useOnward();
-  const mode = useDraft("new-batch.mode");
   const once = useIdempotency();
   const create = useMutation({
     mutationFn: (values: FormValues) =>
@@ -65,7 +65,6 @@ function BatchForm({ means, drafts, onChange }: FormProps): ReactNode {
       ).catch(nameIssueErrors),
     onSuccess({ id }) {
       onChange([]);
-      mode.setText("");
       onward.push(`/batches/${id}`);
     },
   });
@@ -138,6 +137,7 @@ function Composer({ means }: { means: Means }): ReactNode {
   const [source, setSource] = useQueryState("from", SOURCE_IN_URL);
   const [notes, setNotes] = useState<string[]>([]);
   const saved = useDraft(`new-batch.${means.teamId}`);
+  const mode = useDraft(`new-batch.${means.teamId}.mode`, { for: saved });
   const drafts = parseDrafts(saved.text);
   const setDrafts = (next: DraftTask[]): void => saved.setText(next.length > 0 ? JSON.stringify(next) : "");
   const { Source } = SOURCES[source];
@@ -154,7 +154,7 @@ function Composer({ means }: { means: Means }): ReactNode {
         />
         {notes.length > 0 && <Notice tone="neutral">{notes.join("\n")}</Notice>}
       </div>
-      <BatchForm means={means} drafts={drafts} onChange={setDrafts} />
+      <BatchForm means={means} drafts={drafts} mode={mode} onChange={setDrafts} />
     </>
   );
 }

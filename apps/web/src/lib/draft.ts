@@ -31,10 +31,13 @@ function store(storageKey: string, draft: Saved): void {
   }
 }
 
-/** Unsent text that survives a reload. */
-export function useDraft(name: string): Draft {
+/** Unsent text that survives a reload. A choice, such as a mode, comes back only with the text that it is `for`. */
+export function useDraft(name: string, choice?: { for: Draft }): Draft {
   const storageKey = `nightjar.draft.${name}`;
-  const [draft, setDraft] = useState(() => load(storageKey));
+  const [draft, setDraft] = useState(() => {
+    if (choice?.for.text === "") store(storageKey, fresh(""));
+    return load(storageKey);
+  });
   return useMemo(() => {
     function setText(text: string): void {
       const next = fresh(text);

@@ -52,7 +52,7 @@ export function ScheduleForm({ means, saved, onDone }: ScheduleFormProps): React
         async () => saved?.settings,
         (settings) => send(values, settings),
       ),
-    onSuccess: () => queryClient.invalidateQueries({ queryKey: ["schedules"] }).then(onDone),
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: ["schedules"] }),
   });
   const actions = (
     <>
@@ -69,7 +69,7 @@ export function ScheduleForm({ means, saved, onDone }: ScheduleFormProps): React
     approvalTimeoutMinutes: saved?.approvalTimeoutMinutes ?? DEFAULT_APPROVAL_TIMEOUT_MINUTES,
   };
   return (
-    <Form request={save} onSubmit={save.mutate} actions={actions}>
+    <Form request={save} onSubmit={(values) => save.mutate(values, { onSuccess: onDone })} actions={actions}>
       <Section
         title="When"
         lead={`A run is skipped while the one before is still going. After an outage only the latest is made, if it is under ${CATCH_UP_MINUTES} minutes late.`}

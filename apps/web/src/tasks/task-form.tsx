@@ -1,7 +1,7 @@
 import type { Repo, RepoSettings } from "@nightjar/protocol";
 import { useMutation } from "@tanstack/react-query";
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { toast } from "sonner";
 import { CommandCompletion } from "../agent-config/command-completion.tsx";
 import { AttachButton, DropTarget, PickedFiles, pasteInto } from "../attachments/picking.tsx";
@@ -31,13 +31,17 @@ import { useTeamModels } from "./team-models.ts";
 
 export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
   const onward = useOnward();
-  const [chosenId, setChosenId] = useState(useSearchParams().get("repo"));
+  const draft = useDraft("new-task");
+  const mode = useDraft("new-task.mode", { for: draft });
+  const keptRepo = useDraft("new-task.repo", { for: draft });
+  const [chosenId, setChosenId] = useState(useSearchParams().get("repo") ?? keptRepo.text);
   const { id: repoId, teamId } = repos.find(({ id }) => id === chosenId) ?? repos[0] ?? {};
+  useEffect(() => {
+    if (repoId && repoId !== keptRepo.text) keptRepo.setText(repoId);
+  }, [repoId, keptRepo]);
   const modelQuery = useTeamModels(teamId);
   const models = modelQuery.data ?? [];
   const [attempts, setAttempts] = useState(1);
-  const draft = useDraft("new-task");
-  const mode = useDraft("new-task.mode");
   const attachments = useAttachments("new-task");
   const once = useIdempotency();
   const create = useMutation({
@@ -59,7 +63,6 @@ export function TaskForm({ repos }: { repos: Repo[] }): ReactNode {
     },
     onSuccess(path, { fileIds }) {
       draft.setText("");
-      mode.setText("");
       for (const { name } of attachments.clear(fileIds))
         toast(`${name} was picked too late to go with the task. It is kept in the form for a new one.`);
       onward.push(path);

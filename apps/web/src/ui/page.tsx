@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import type { ReactNode } from "react";
-import { keepScroll } from "./kept-scroll.ts";
+import { useKeptScroll } from "./kept-scroll.ts";
 
 export function DocumentTitle({ children }: { children: string }): ReactNode {
   return <title>{`${children} · Nightjar`}</title>;
@@ -17,7 +17,7 @@ interface PageProps {
 
 export function Page({ title, lead, actions, narrow, wide, children }: PageProps): ReactNode {
   return (
-    <div ref={keepScroll} className="relative flex-1 overflow-y-auto">
+    <div ref={useKeptScroll(title)} className="relative flex-1 overflow-y-auto">
       <DocumentTitle>{title}</DocumentTitle>
       <div
         className={clsx(
