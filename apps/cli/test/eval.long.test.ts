@@ -70,7 +70,7 @@ test("a suite is built from history, and a run of it goes on after a kill", LONG
   await first.exited;
   expect((await readRun(out)).attempts, first.output()).toMatchObject([{ outcome: "solved" }]);
   expect(server.requests[1]?.messages.at(-1)?.text).toContain("Nobody is there");
-  expect(first.output()).toContain("has no price, so the spend limit did not apply");
+  expect(first.output()).toContain("have no price, so the spend limit does not count them");
 
   const resumed = await stack.run([...args, "--resume"], env);
   expect(resumed).toMatchObject({

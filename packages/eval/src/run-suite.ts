@@ -19,6 +19,7 @@ export async function runSuite(rig: Rig, exams: Exam[], folder: RunFolder, paral
   const { signal, onProgress } = rig;
   const slots = openSlots(folder.run);
   const errorsInARow = new Map<string, number>();
+  const unpriced = new Set<string>();
   let done = 0;
   await pLimit(parallel).map(slots, async (slot) => {
     const exam = exams.find(({ task }) => task.id === slot.task);
@@ -29,8 +30,10 @@ export async function runSuite(rig: Rig, exams: Exam[], folder: RunFolder, paral
     if (!made) return;
     await folder.add(made.attempt, made.transcript);
     onProgress(`[${++done}/${slots.length}] ${describe(made.attempt)}`);
-    if (folder.run.limits.maxUsd !== null && made.attempt.usage.usd === null)
-      onProgress(`${slot.model} has no price, so the spend limit did not apply.`);
+    if (folder.run.limits.maxUsd !== null && made.attempt.usage.usd === null && !unpriced.has(slot.model)) {
+      unpriced.add(slot.model);
+      onProgress(`Calls in attempts on ${slot.model} have no price, so the spend limit does not count them.`);
+    }
     const errors = PROVIDER_FAULTS.includes(made.attempt.cause) ? (errorsInARow.get(slot.model) ?? 0) + 1 : 0;
     errorsInARow.set(slot.model, errors);
     if (errors === MAX_ERRORS_IN_A_ROW)
