@@ -17,16 +17,16 @@ describe.runIf(HAS_REDIS).concurrent("without Redis", () => {
     await call.reached();
 
     await scene.redis?.stop();
-    const outage = sleep(OUTAGE_MS);
     // A slot that comes free takes the next task in line from Postgres, without a job.
     const next = await scene.submit(EDIT);
     call.release();
     for (const task of [running, next]) expect(await task.delivered()).toEqual(EDITED);
     expect(await readiness()).toBe(503);
-    await outage;
     const during = await scene.submit(EDIT);
+    await sleep(OUTAGE_MS);
 
     await scene.redis?.start();
+    await during.delivered();
     const after = await scene.submit(EDIT);
     for (const task of [during, after]) {
       expect(await task.delivered()).toEqual(EDITED);
