@@ -15,7 +15,7 @@ const KNOWN_KEYS = new Set(
   memory background effort license version metadata`.split(/\s+/),
 );
 /** They are for people and catalogues, and change nothing that an agent does. */
-const DESCRIPTIVE_KEYS = new Set(
+export const DESCRIPTIVE_KEYS: ReadonlySet<string> = new Set(
   `name description title license version author metadata compatibility tags keywords category
   homepage`.split(/\s+/),
 );

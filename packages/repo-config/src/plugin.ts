@@ -2,6 +2,7 @@ import { isRecord } from "@nightjar/protocol";
 import type { AgentDefinition, Skill } from "./agent-config.ts";
 import { loadAgents } from "./agents.ts";
 import type { Extensions } from "./extensions.ts";
+import { DESCRIPTIVE_KEYS } from "./front-matter.ts";
 import { type Json, listOf, Place } from "./place.ts";
 import { findCommands, findSkills, loadSkills } from "./skills.ts";
 import { type FileSource, isOutside, joinPath, Tree } from "./tree.ts";
@@ -9,15 +10,11 @@ import { type FileSource, isOutside, joinPath, Tree } from "./tree.ts";
 export const MANIFEST = ".claude-plugin/plugin.json";
 const HOOKS_FILE = "hooks/hooks.json";
 const SERVERS_FILE = ".mcp.json";
-const UNSUPPORTED_KEYS = [
-  "lspServers",
-  "outputStyles",
-  "userConfig",
-  "dependencies",
-  "channels",
-  "monitors",
-  "themes",
-];
+/** Of a manifest or a marketplace's entry: those that are used, and those that only describe the plugin. */
+const KNOWN_KEYS = new Set([
+  ..."skills commands agents hooks mcpServers source strict $schema displayName repository".split(" "),
+  ...DESCRIPTIVE_KEYS,
+]);
 const UNSUPPORTED_PATHS = /^(\.lsp\.json$|settings\.json$|output-styles\/|monitors\/|themes\/|workflows\/)/;
 
 export interface PluginFile {
@@ -103,7 +100,7 @@ async function jsonIn(place: Place, manifest: Json, key: "hooks" | "mcpServers")
 function noteUnsupported(place: Place, manifest: Json): void {
   const names = place.tree.paths(UNSUPPORTED_PATHS).map((path) => path.replace(/\/.*/s, ""));
   for (const name of new Set(names)) place.skip("other", name, "It is not supported.");
-  for (const key of UNSUPPORTED_KEYS.filter((each) => manifest[each]))
+  for (const key of Object.keys(manifest).filter((each) => manifest[each] && !KNOWN_KEYS.has(each)))
     place.skip("other", MANIFEST, "It is not supported.", key);
 }
 

@@ -65,7 +65,12 @@ function toSkill(place: Place, file: SkillFile, name: string, document: Document
     document.text("when_to_use"),
   ];
   const isForked = document.choice("context", z.literal("fork"), "fork") !== null;
-  const agent = document.text("agent") ?? "general-purpose";
+  const [agent, ownName] = [document.text("agent"), document.text("name")];
+  if (agent && !isForked) document.remark("Its agent counts only with `context: fork`.");
+  if (ownName && asName(ownName) !== asName(file.name))
+    document.remark(
+      `It is named after its ${file.kind === "skill" ? "folder" : "file"}, not by its name field.`,
+    );
   const hidden = document.flag("disable-model-invocation") ?? document.flag("hide-from-slash-command-tool");
   return {
     kind: file.kind,
@@ -81,7 +86,7 @@ function toSkill(place: Place, file: SkillFile, name: string, document: Document
     forPeople: document.flag("user-invocable") !== false,
     allowedTools: allowedToolsOf(document, trusted),
     disallowedTools: usableRules(document, "deny", document.list("disallowed-tools") ?? []),
-    agent: isForked ? agent : null,
+    agent: isForked ? (agent ?? "general-purpose") : null,
   };
 }
 

@@ -267,6 +267,16 @@ describe("skills and agents", () => {
     ]);
   });
 
+  test.each([
+    ["name: ship", []],
+    ["name: deploy", ["It is named after its folder, not by its name field."]],
+    ["agent: Explore", ["Its agent counts only with `context: fork`."]],
+    ["agent: Explore\ncontext: fork", []],
+  ])("a skill with %j says what of that is unused", async (front, notes) => {
+    const { items } = await load({ ".claude/skills/ship/SKILL.md": md(front) });
+    expect(items).toMatchObject([{ name: "ship", notes }]);
+  });
+
   test("a hundred skills share the list's budget, and all keep their names", async () => {
     const files = Array.from({ length: 100 }, (_, n) => [
       `.claude/skills/s${n}/SKILL.md`,
@@ -469,6 +479,13 @@ describe("hooks, servers and plugins", () => {
       { name: "packed", problem: 'Only plugins in git are supported, and its source is "npm".' },
       { name: "escape", problem: "Its source leads outside the repo." },
     ]);
+  });
+
+  test("a plugin's unknown key is listed, and one that describes it is not", async () => {
+    const plugin = await enable("plugins/lint");
+    const entry = { mcpServer: "./db.json", repository: "team/tools", keywords: ["lint"] };
+    const config = await load({}, { plugins: [{ ...plugin, entry }] });
+    expect(Object.keys(skipped(config)).sort()).toEqual([".lsp.json", "commands: ../up", "mcpServer"]);
   });
 
   test("a plugin's parts carry its name and its folder, and a Read deny holds for the repo's own", async () => {
