@@ -5,7 +5,7 @@ import { COMMAND, createInstallation, parkOn, readOperations, TOKEN } from "./ha
 
 /** They store nothing or only an upload, or have their entries under other names. */
 const NO_ENTRY_OF_THEIR_OWN =
-  /^(test|preview|read[A-Z]|(createUpload|deleteUpload|decideMany|receiveSlack|removeSlackLink)$)/;
+  /^(test|preview|(readLink|readSlackOffer|createUpload|deleteUpload|decideMany|receiveSlack|removeSlackLink)$)/;
 
 test("each change in the areas' tours is in the audit log, and no secret that a reply held", async () => {
   await using installation = await createInstallation();
